@@ -1,0 +1,91 @@
+// Package result holds verdicts, in the shape in which report.json stores them.
+package result
+
+import "github.com/kubechurn/kubechurn/internal/harness/history"
+
+// FormatVersion is the version of report.json that this build writes.
+const FormatVersion = 1
+
+// Verdict is the judgement on one scenario.
+type Verdict string
+
+// The verdicts.
+const (
+	Pass         Verdict = "pass"
+	Fail         Verdict = "fail"
+	Inconclusive Verdict = "inconclusive"
+	Skipped      Verdict = "skipped"
+)
+
+// Report is one run of one subject.
+type Report struct {
+	Version   int        `json:"version"`
+	Subject   string     `json:"subject"`
+	Seconds   float64    `json:"seconds"`
+	Scenarios []Scenario `json:"scenarios"`
+	// Notes qualify the whole run: a process that ran as cluster admin, skipped manifests, unused waivers.
+	Notes []string `json:"notes,omitempty"`
+	// Error says why the run ended early, if it did.
+	Error string `json:"error,omitempty"`
+	Shard *Shard `json:"shard,omitempty"`
+}
+
+// Shard places a report among those of one split run.
+type Shard struct {
+	// Index counts from 1.
+	Index int `json:"index"`
+	Count int `json:"count"`
+	// Selection fingerprints the whole run's scenarios or plans, so that shards of different runs are not merged.
+	Selection string `json:"selection"`
+}
+
+// Scenario is the result of one run of one scenario.
+type Scenario struct {
+	Name    string  `json:"name"`
+	Verdict Verdict `json:"verdict"`
+	Seconds float64 `json:"seconds"`
+	// File replays a failure. It is relative to the report's folder.
+	File       string      `json:"file,omitempty"`
+	Violations []Violation `json:"violations"`
+	// Waived violations are shown and do not count.
+	Waived []Violation `json:"waived,omitempty"`
+	// Reason explains an inconclusive or skipped verdict.
+	Reason string `json:"reason,omitempty"`
+	// NotChecked maps a check to why it could not be applied.
+	NotChecked  map[string]string `json:"notChecked,omitempty"`
+	Notes       []string          `json:"notes,omitempty"`
+	Description string            `json:"description,omitempty"`
+	// Source is the file that the scenario was read from.
+	Source string `json:"source,omitempty"`
+	// Run counts from 1 under --repeat, and is 0 otherwise.
+	Run int `json:"run,omitempty"`
+	// Requested is set when the user named this scenario, so that skipping it is no success.
+	Requested bool `json:"requested,omitempty"`
+	// Replay is the command that runs a failure again.
+	Replay string `json:"replay,omitempty"`
+	// Logs maps a process to its log, and HistoryFile holds History. Both are relative to the report's folder.
+	Logs        map[string]string `json:"logs,omitempty"`
+	HistoryFile string            `json:"history,omitempty"`
+
+	History *history.History `json:"-"`
+	// Output maps a process to what it printed, cut to a bounded size.
+	Output map[string][]byte `json:"-"`
+}
+
+// Violation is one broken promise.
+type Violation struct {
+	Check     string `json:"check"`
+	Process   string `json:"process,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	Message   string `json:"message"`
+	// Evidence is printed under the message, a line each: the watches left open, a stack, a log excerpt.
+	Evidence    []string `json:"evidence,omitempty"`
+	LikelyCause string   `json:"likelyCause,omitempty"`
+	// Step numbers the step during which the promise was broken, and Line is its line in the scenario's source.
+	Step int `json:"step,omitempty"`
+	Line int `json:"line,omitempty"`
+	// AtSeconds is the time in the history.
+	AtSeconds float64 `json:"atSeconds"`
+	// Waiver is the reason given for a waived violation.
+	Waiver string `json:"waiver,omitempty"`
+}
