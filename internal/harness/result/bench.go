@@ -1,0 +1,47 @@
+package result
+
+// The names that the other rows of a benchmark are read against.
+const (
+	// MetricFloor is the time until a bare watcher sees a change, which no controller can beat.
+	MetricFloor = "floor"
+	// OfWatch is the Of of the floor.
+	OfWatch = "watch"
+	// OfSubject is the Of of the controller under test. A baseline goes by its own name.
+	OfSubject = "subject"
+)
+
+// Bench is one benchmark run, in the shape in which bench.json stores it.
+type Bench struct {
+	Version int       `json:"version"`
+	Subject string    `json:"subject"`
+	Results []Latency `json:"results"`
+	Costs   []Cost    `json:"costs,omitempty"`
+	Notes   []string  `json:"notes,omitempty"`
+}
+
+// Latency is one metric of one implementation at one number of resident tenants.
+type Latency struct {
+	// Metric is such as "floor", "remove", "add" or "remove-by-deletion".
+	Metric  string  `json:"metric"`
+	Of      string  `json:"of"`
+	Tenants int     `json:"tenants"`
+	Samples int     `json:"samples"`
+	P50Ms   float64 `json:"p50Ms"`
+	P90Ms   float64 `json:"p90Ms"`
+	P99Ms   float64 `json:"p99Ms"`
+	MaxMs   float64 `json:"maxMs"`
+	// SamplesMs keeps every measurement, so that a later run can be tested against this one.
+	SamplesMs []float64 `json:"samplesMs,omitempty"`
+}
+
+// Cost is what one implementation spends on its tenants. A zero was not measured.
+type Cost struct {
+	Of                   string  `json:"of"`
+	Tenants              int     `json:"tenants"`
+	GoroutinesPerTenant  float64 `json:"goroutinesPerTenant,omitempty"`
+	DescriptorsPerTenant float64 `json:"descriptorsPerTenant,omitempty"`
+	WatchesPerTenant     float64 `json:"watchesPerTenant,omitempty"`
+	MemoryKBPerTenant    float64 `json:"memoryKBPerTenant,omitempty"`
+	// JoinAllSeconds is the time to take on all the tenants at once.
+	JoinAllSeconds float64 `json:"joinAllSeconds,omitempty"`
+}
