@@ -1,0 +1,161 @@
+package specimen
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+)
+
+// part changes a controller's hooks before it starts.
+type part func(*controller)
+
+type controller struct {
+	// ctx lasts as long as the process. stop ends it, and Run returns the cause.
+	ctx   context.Context
+	stop  context.CancelCauseFunc
+	group sync.WaitGroup
+
+	client  kubernetes.Interface
+	dynamic dynamic.Interface
+	log     *slog.Logger
+	series  *prometheus.GaugeVec
+
+	// listed is closed once the namespaces that existed at start have been observed.
+	listed  chan struct{}
+	mu      sync.RWMutex
+	tenants map[string]*tenant
+
+	hooks
+}
+
+// hooks are the seams at which specimens differ.
+type hooks struct {
+	// followNamespaces calls observe and forget, from one goroutine, until the process ends.
+	followNamespaces func()
+	// background tasks run until the process ends.
+	background []func()
+
+	observe    func(*corev1.Namespace)
+	forget     func(deleted any)
+	same       func(*tenant, *corev1.Namespace) bool
+	join       func(*tenant)
+	leave      func(*tenant)
+	dropSeries func(*tenant)
+
+	// serve is a tenant's goroutine: it opens a view, waits for it to fill, and works.
+	serve func(*tenant)
+	open  func(context.Context, *tenant) *view
+	work  func(*tenant)
+
+	sync   func(ctx context.Context, t *tenant, input *corev1.ConfigMap) error
+	create func(ctx context.Context, echo *corev1.Secret) error
+	retry  func(t *tenant, name string, err error)
+
+	routed func(namespace, name string) bool
+}
+
+// newController returns a controller that lacks only a base, which sets open.
+func newController(ctx context.Context, config *rest.Config) (*controller, error) {
+	client, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	untyped, err := dynamic.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	c := &controller{
+		client:  client,
+		dynamic: untyped,
+		log:     slog.New(slog.NewTextHandler(os.Stderr, nil)),
+		series: prometheus.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "echo_tenant_joined_timestamp_seconds",
+			Help: "When the tenant joined.",
+		}, []string{"namespace"}),
+		listed:  make(chan struct{}),
+		tenants: map[string]*tenant{},
+	}
+	c.ctx, c.stop = context.WithCancelCause(ctx)
+	c.hooks = hooks{
+		followNamespaces: c.informOnNamespaces,
+		observe:          c.reconcileMembership,
+		forget:           c.endMembership,
+		same:             func(t *tenant, ns *corev1.Namespace) bool { return t.uid == ns.UID },
+		join:             c.startTenant,
+		leave:            c.stopTenant,
+		dropSeries:       func(t *tenant) { c.series.DeleteLabelValues(t.name) },
+		serve:            c.serveTenant,
+		work:             c.drainQueue,
+		sync:             c.ensureEcho,
+		create:           c.createEcho,
+		retry:            func(t *tenant, name string, _ error) { t.queue.AddRateLimited(name) },
+		routed:           func(namespace, name string) bool { return c.tenant(namespace).input(name) != nil },
+	}
+	return c, nil
+}
+
+// afterJoin runs f on the namespace goroutine whenever a tenant has been started.
+func (c *controller) afterJoin(f func(*tenant)) {
+	join := c.join
+	c.join = func(t *tenant) {
+		join(t)
+		f(t)
+	}
+}
+
+// afterLeave runs f on the namespace goroutine whenever a tenant has been stopped.
+func (c *controller) afterLeave(f func(*tenant)) {
+	leave := c.leave
+	c.leave = func(t *tenant) {
+		leave(t)
+		f(t)
+	}
+}
+
+// await reports whether done was closed before ctx ended.
+func await(ctx context.Context, done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func closed(done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	default:
+		return false
+	}
+}
+
+// pause reports whether d passed before ctx ended.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// scratchFile opens a file that needs no removal. It is closed with the process's context at the latest, which also
+// keeps the garbage collector from closing it earlier.
+func (c *controller) scratchFile(pattern string) (*os.File, error) {
+	file, err := os.CreateTemp("", pattern)
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(c.ctx, func() { _ = file.Close() })
+	return file, os.Remove(file.Name())
+}

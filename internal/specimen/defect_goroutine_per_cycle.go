@@ -1,0 +1,16 @@
+package specimen
+
+import (
+	"time"
+)
+
+// goroutinePerCycle reports each tenant's backlog from a goroutine that only the end of the process stops.
+func goroutinePerCycle(c *controller) {
+	c.afterJoin(func(t *tenant) { go c.reportBacklog(t) })
+}
+
+func (c *controller) reportBacklog(t *tenant) {
+	for pause(c.ctx, time.Minute) {
+		c.log.Info("backlog", "namespace", t.name, "length", t.queue.Len())
+	}
+}

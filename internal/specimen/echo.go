@@ -1,0 +1,72 @@
+package specimen
+
+import (
+	"bytes"
+	"context"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const (
+	// echoLabel is on inputs and on echoes, so that it selects both.
+	echoLabel  = "echo"
+	echoSuffix = "-echo"
+)
+
+func isInput(input *corev1.ConfigMap) bool {
+	return input.Labels[echoLabel] == "input" && input.DeletionTimestamp == nil
+}
+
+func echoOf(input *corev1.ConfigMap) *corev1.Secret {
+	data := map[string][]byte{}
+	for key, value := range input.Data {
+		data[key] = []byte(value)
+	}
+	return &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace:       input.Namespace,
+			Name:            input.Name + echoSuffix,
+			Labels:          map[string]string{echoLabel: "output"},
+			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(input, corev1.SchemeGroupVersion.WithKind("ConfigMap"))},
+		},
+		Data: data,
+	}
+}
+
+func (c *controller) ensureEcho(ctx context.Context, t *tenant, input *corev1.ConfigMap) error {
+	want := echoOf(input)
+	have := cached[corev1.Secret](t.view.echoes, want.Namespace, want.Name)
+	if have == nil {
+		return c.create(ctx, want)
+	}
+	if metav1.IsControlledBy(have, input) && maps.EqualFunc(have.Data, want.Data, bytes.Equal) {
+		return nil
+	}
+	have = have.DeepCopy()
+	have.OwnerReferences, have.Data = want.OwnerReferences, want.Data
+	_, err := c.client.CoreV1().Secrets(have.Namespace).Update(ctx, have, metav1.UpdateOptions{})
+	return err
+}
+
+// createEcho takes an existing echo for success: the cache is behind, and will queue the input again.
+func (c *controller) createEcho(ctx context.Context, echo *corev1.Secret) error {
+	_, err := c.client.CoreV1().Secrets(echo.Namespace).Create(ctx, echo, metav1.CreateOptions{})
+	return ignoreExists(err)
+}
+
+func ignoreExists(err error) error {
+	if apierrors.IsAlreadyExists(err) {
+		return nil
+	}
+	return err
+}
+
+func ignoreNotFound(err error) error {
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
