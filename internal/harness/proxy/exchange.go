@@ -1,0 +1,119 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+)
+
+// maxBody is well above the API server's own limit of 3 MiB, so that its refusal is the one that subjects see.
+const maxBody = 32 << 20
+
+// exchange is one request on its way through the proxy. Only its handler's goroutine uses it.
+type exchange struct {
+	proxy  *Proxy
+	conn   *connection
+	writer http.ResponseWriter
+	in     *http.Request
+	query  url.Values
+	body   []byte
+
+	request *history.Request
+	// lastFault is the serial of the latest fault that has had its chance at this request.
+	lastFault int
+	// stream is set for a watch that is going to be forwarded.
+	stream *stream
+}
+
+func (p *Proxy) handle(c *connection, w http.ResponseWriter, r *http.Request) {
+	if !p.enter() {
+		abort()
+	}
+	defer p.running.Done()
+
+	x := &exchange{proxy: p, conn: c, writer: w, in: r, query: r.URL.Query()}
+	tooLarge := x.readBody()
+	x.recordRequest()
+	if x.request.IsWatch() {
+		defer p.faults.closeWatch(x)
+	}
+	switch {
+	case r.Header.Get("Authorization") == "":
+		x.refuse(http.StatusUnauthorized, "the request has no Authorization header")
+	case tooLarge:
+		x.refuse(http.StatusRequestEntityTooLarge, "the request's body is too large")
+	case r.Header.Get("Upgrade") != "":
+		x.refuse(http.StatusNotImplemented, "WebSocket and SPDY upgrades are not supported")
+	case x.meetFaults():
+		x.forward()
+	}
+}
+
+// readBody comes before any fault, since over HTTP/1.1 a caller's leaving is noticed only once its body is read.
+func (x *exchange) readBody() (tooLarge bool) {
+	if x.in.ContentLength == 0 {
+		return false
+	}
+	var err error
+	x.body, err = io.ReadAll(http.MaxBytesReader(x.writer, x.in.Body, maxBody))
+	if _, tooLarge = errors.AsType[*http.MaxBytesError](err); err != nil && !tooLarge {
+		abort()
+	}
+	return tooLarge
+}
+
+func (x *exchange) recordRequest() {
+	x.request = describe(x.proxy.parser, x.in, x.query, x.body)
+	x.request.ID, x.request.Process = x.proxy.lastID.Add(1), x.conn.process
+	x.proxy.faults.versions.saw(x.resumesFrom())
+	x.proxy.options.Record(history.Event{Request: x.request})
+}
+
+func (x *exchange) recordResponse(response history.Response) {
+	response.Request = x.request.ID
+	x.proxy.options.Record(history.Event{Response: &response})
+}
+
+// resumesFrom is the version after which a watch asks for events, or 0 if it starts with the current state.
+func (x *exchange) resumesFrom() uint64 {
+	if !x.request.IsWatch() || x.request.StreamingList {
+		return 0
+	}
+	return parseVersion(x.query.Get("resourceVersion"))
+}
+
+// meetFaults applies the matching faults in the order of arming, and reports whether to forward the request.
+func (x *exchange) meetFaults() bool {
+	for {
+		x.abortIfAbandoned()
+		f := x.proxy.faults.hitRequest(x)
+		if f == nil {
+			return true
+		}
+		if !x.suffer(f) {
+			return false
+		}
+	}
+}
+
+func (x *exchange) suffer(f *fault) (forward bool) {
+	defer x.proxy.faults.release(f)
+	return f.onRequest(x, f.ended)
+}
+
+// context ends when the caller leaves or the proxy closes.
+func (x *exchange) context() context.Context { return x.in.Context() }
+
+func (x *exchange) abortIfAbandoned() {
+	if x.context().Err() != nil {
+		abort()
+	}
+}
+
+// abort leaves the handler and resets the HTTP/2 stream or closes the HTTP/1.1 connection. Merely returning would
+// tell the caller that all went well.
+func abort() { panic(http.ErrAbortHandler) }

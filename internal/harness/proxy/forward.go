@@ -1,0 +1,157 @@
+package proxy
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"maps"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+)
+
+func (x *exchange) forward() {
+	ctx := x.context()
+	if x.stream != nil {
+		ctx = x.stream.ctx
+	}
+	answer, err := x.proxy.options.Upstream.roundTrip(x.outgoing(ctx))
+	if err == nil {
+		defer answer.Body.Close()
+	}
+	succeeded := err == nil && answer.StatusCode == http.StatusOK
+	if x.stream != nil && !succeeded {
+		// A silenced watch does not hear of errors either.
+		x.proxy.faults.pass(x.stream)
+	}
+	switch {
+	case err != nil:
+		x.badGateway(err)
+	case succeeded && x.stream != nil:
+		x.relayWatch(answer)
+	case succeeded && (x.request.Subresource == "log" || x.request.Subresource == "proxy"):
+		x.relayUnbounded(answer)
+	default:
+		x.relayWhole(answer)
+	}
+}
+
+func (x *exchange) outgoing(ctx context.Context) *http.Request {
+	server := x.proxy.options.Upstream.url
+	target := *x.in.URL
+	target.Scheme, target.Host, target.User, target.Opaque = server.Scheme, server.Host, nil, ""
+	out := &http.Request{Method: x.in.Method, URL: &target, Header: forwardedHeader(x.in.Header)}
+	if len(x.body) > 0 {
+		out.ContentLength = int64(len(x.body))
+		out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(x.body)), nil }
+		out.Body, _ = out.GetBody()
+	}
+	return out.WithContext(ctx)
+}
+
+// forwardedHeader leaves out what concerns one connection only. It also leaves out Accept-Encoding: the proxy must
+// read the answers, and compression gains nothing on loopback.
+func forwardedHeader(header http.Header) http.Header {
+	forwarded := maps.Clone(header)
+	for _, names := range header["Connection"] {
+		for name := range strings.SplitSeq(names, ",") {
+			forwarded.Del(strings.TrimSpace(name))
+		}
+	}
+	for _, name := range []string{"Accept-Encoding", "Connection", "Expect", "Keep-Alive", "Proxy-Authorization", "Proxy-Connection", "Te", "Trailer"} {
+		delete(forwarded, name)
+	}
+	return forwarded
+}
+
+func (x *exchange) relayWhole(answer *http.Response) {
+	body := x.proxy.takeBuffer()
+	defer x.proxy.returnBuffer(body)
+	if _, err := body.ReadFrom(answer.Body); err != nil {
+		x.badGateway(err)
+		return
+	}
+	response := x.examine(answer, body.Bytes())
+	x.meetAnswerFaults(response)
+	if body.Len() > 0 {
+		answer.Header.Set("Content-Length", strconv.Itoa(body.Len()))
+	}
+	x.sendHeader(answer, response)
+	_, _ = x.writer.Write(body.Bytes())
+}
+
+// relayUnbounded passes on a body that may never end, such as a followed log.
+func (x *exchange) relayUnbounded(answer *http.Response) {
+	response := history.Response{Status: answer.StatusCode}
+	x.meetAnswerFaults(response)
+	x.sendHeader(answer, response)
+	x.send(nil)
+	chunk := make([]byte, 4096)
+	for {
+		n, err := answer.Body.Read(chunk)
+		x.send(chunk[:n])
+		if err == io.EOF {
+			return
+		}
+		if err != nil {
+			abort()
+		}
+	}
+}
+
+// examine takes from an answer the little that the history holds, and notes the version that it hands out.
+func (x *exchange) examine(answer *http.Response, body []byte) history.Response {
+	response := history.Response{Status: answer.StatusCode}
+	switch {
+	case answer.StatusCode == http.StatusForbidden:
+		response.Refusal = documentOf(answer.Header, body).message()
+	case answer.StatusCode >= http.StatusMultipleChoices || x.request.Resource == "":
+	case x.request.Verb == "list":
+		// A later page has the version of the first, which may be from before an expiry.
+		if x.query.Get("continue") == "" {
+			x.proxy.faults.versions.listed(x.request, documentOf(answer.Header, body).listVersion())
+		}
+	default:
+		object := documentOf(answer.Header, body)
+		x.proxy.faults.versions.saw(object.objectVersion())
+		// Dry runs and subresources, such as tokens and evictions, answer 201 without making an object.
+		if answer.StatusCode == http.StatusCreated && x.request.Subresource == "" && x.query.Get("dryRun") == "" {
+			response.Created = cmp.Or(object.name(), x.request.Name)
+		}
+	}
+	return response
+}
+
+// meetAnswerFaults does not return if a fault takes the answer away.
+func (x *exchange) meetAnswerFaults(response history.Response) {
+	f := x.proxy.faults.hitAnswer(x)
+	if f == nil {
+		return
+	}
+	defer x.proxy.faults.release(f)
+	f.onAnswer(x, response)
+}
+
+func (x *exchange) sendHeader(answer *http.Response, response history.Response) {
+	x.recordResponse(response)
+	maps.Copy(x.writer.Header(), answer.Header)
+	x.writer.WriteHeader(answer.StatusCode)
+}
+
+// send writes and flushes.
+func (x *exchange) send(data []byte) {
+	if _, err := x.writer.Write(data); err != nil {
+		abort()
+	}
+	if err := http.NewResponseController(x.writer).Flush(); err != nil {
+		abort()
+	}
+}
+
+func (x *exchange) badGateway(err error) {
+	x.abortIfAbandoned()
+	x.refuse(http.StatusBadGateway, "the API server did not answer: "+err.Error())
+}

@@ -1,0 +1,156 @@
+package proxy
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/scenario"
+)
+
+// injector decides which fault hits what. It records under its lock, so the history has the order of its decisions.
+type injector struct {
+	record   func(history.Event)
+	versions versions
+
+	mu         sync.Mutex
+	armed      []*fault
+	lastSerial int
+	streams    map[int64]*stream
+	closed     bool
+}
+
+// fault is an armed fault or an open gap.
+type fault struct {
+	scenario.Fault
+	effect
+	// serial counts faults in the order of arming, from 1.
+	serial int
+	ended  chan struct{}
+
+	passed, hits int
+	// holding counts the requests and watches on which the effect is still at work.
+	holding int
+	timer   *time.Timer
+}
+
+func newInjector(record func(history.Event)) *injector {
+	return &injector{record: record, streams: map[int64]*stream{}}
+}
+
+// arm returns nil once the injector is closed.
+func (in *injector) arm(spec scenario.Fault, description string, e effect) *fault {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.closed {
+		return nil
+	}
+	in.endWhere(func(f *fault) bool { return f.Name == spec.Name })
+	in.lastSerial++
+	f := &fault{Fault: spec, effect: e, serial: in.lastSerial, ended: make(chan struct{})}
+	in.armed = append(in.armed, f)
+	in.record(history.Event{Fault: &history.Fault{Name: f.Name, Phase: history.Armed, Effect: description, Namespace: f.Match.Namespace}})
+	if f.silences || f.cut != nil {
+		in.hitOpenStreams(f)
+	}
+	return f
+}
+
+func (in *injector) heal(chosen func(*fault) bool) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.endWhere(chosen)
+}
+
+func (in *injector) close() {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.closed = true
+	in.endWhere(func(*fault) bool { return true })
+}
+
+// hitRequest returns the next fault to act on a request before it is forwarded, which the caller must release.
+// When there is none, a watch becomes a stream in the same breath, so that no gap can open in between.
+func (in *injector) hitRequest(x *exchange) *fault {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for _, f := range in.armed {
+		if f.serial > x.lastFault && f.onRequest != nil && in.hit(f, x.request) {
+			x.lastFault = f.serial
+			f.holding++
+			return f
+		}
+	}
+	x.lastFault = in.lastSerial
+	if x.request.IsWatch() {
+		x.stream = in.openStream(x)
+	}
+	return nil
+}
+
+// hitAnswer returns the fault that takes a request's answer, which the caller must release. It must have been armed
+// before the request was forwarded.
+func (in *injector) hitAnswer(x *exchange) *fault {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for _, f := range in.armed {
+		if f.serial <= x.lastFault && f.onAnswer != nil && x.context().Err() == nil && in.hit(f, x.request) {
+			f.holding++
+			return f
+		}
+	}
+	return nil
+}
+
+func (in *injector) release(f *fault) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	f.holding--
+	in.endIfSpent(f)
+}
+
+// hit counts a request against a fault, and reports whether the effect applies to it.
+func (in *injector) hit(f *fault, r *history.Request) bool {
+	if f.usedUp() || !f.Match.Matches(r) || f.selects != nil && !f.selects(r) {
+		return false
+	}
+	if f.passed < f.After {
+		f.passed++
+		return false
+	}
+	f.hits++
+	in.record(history.Event{Fault: &history.Fault{Name: f.Name, Phase: history.Hit, Request: r.ID}})
+	if f.hits == 1 && f.For > 0 {
+		f.timer = time.AfterFunc(f.For, func() { in.heal(func(other *fault) bool { return other == f }) })
+	}
+	return true
+}
+
+func (in *injector) endIfSpent(f *fault) {
+	actsOnce := f.cutsOnHit() && f.Times == 0 && f.For == 0
+	if f.holding == 0 && f.usedUp() || actsOnce && f.hits > 0 {
+		in.endWhere(func(other *fault) bool { return other == f })
+	}
+}
+
+func (in *injector) endWhere(chosen func(*fault) bool) {
+	in.armed = slices.DeleteFunc(in.armed, func(f *fault) bool {
+		if !chosen(f) {
+			return false
+		}
+		if f.timer != nil {
+			f.timer.Stop()
+		}
+		if f.silences {
+			in.unsilence(f)
+		}
+		in.record(history.Event{Fault: &history.Fault{Name: f.Name, Phase: history.Ended}})
+		close(f.ended)
+		return true
+	})
+}
+
+func (f *fault) usedUp() bool { return f.Times > 0 && f.hits >= f.Times }
+
+func (f *fault) cutsOnHit() bool { return f.cut != nil && !f.silences }

@@ -1,0 +1,68 @@
+package proxy
+
+import (
+	"crypto/tls"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"sync"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/connrotation"
+)
+
+// Upstream is what successive proxies in front of one API server share: a serving certificate and connections.
+type Upstream struct {
+	url         *url.URL
+	transport   *http.Transport
+	dialer      *connrotation.Dialer
+	certificate tls.Certificate
+	caPEM       []byte
+	// seeking admits one request at a time to look for a connection. Otherwise, whenever the connections are full,
+	// net/http dials one for each request that waits.
+	seeking chan struct{}
+}
+
+// NewUpstream takes the API server's address and CA from the config, and none of its credentials.
+func NewUpstream(config *rest.Config) (*Upstream, error) {
+	anonymous := rest.AnonymousClientConfig(config)
+	anonymous.NextProtos = nil
+	address, _, err := rest.DefaultServerUrlFor(anonymous)
+	if err != nil {
+		return nil, fmt.Errorf("reading the API server's address: %w", err)
+	}
+	if address.Scheme != "https" {
+		return nil, fmt.Errorf("the API server at %s does not serve TLS", address.Redacted())
+	}
+	trust, err := rest.TLSConfigFor(anonymous)
+	if err != nil {
+		return nil, fmt.Errorf("reading the API server's CA: %w", err)
+	}
+	u := &Upstream{url: address, dialer: connrotation.NewDialer(new(net.Dialer).DialContext), seeking: make(chan struct{}, 1)}
+	if u.certificate, u.caPEM, err = newCertificate(); err != nil {
+		return nil, fmt.Errorf("making the proxy's certificate: %w", err)
+	}
+	u.transport = &http.Transport{TLSClientConfig: trust, DialContext: u.dialer.DialContext, DisableCompression: true, Protocols: new(http.Protocols)}
+	u.transport.Protocols.SetHTTP2(true)
+	return u, nil
+}
+
+// Close drops the connections to the API server. Close the proxies first.
+func (u *Upstream) Close() {
+	u.transport.CloseIdleConnections()
+	u.dialer.CloseAll()
+}
+
+func (u *Upstream) roundTrip(r *http.Request) (*http.Response, error) {
+	select {
+	case u.seeking <- struct{}{}:
+	case <-r.Context().Done():
+		return nil, r.Context().Err()
+	}
+	found := sync.OnceFunc(func() { <-u.seeking })
+	defer found()
+	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { found() }}
+	return u.transport.RoundTrip(r.WithContext(httptrace.WithClientTrace(r.Context(), trace)))
+}
