@@ -10,23 +10,23 @@ import (
 
 // Fault is a match, one effect and a lifetime. Without Times or For it lasts until healed.
 type Fault struct {
-	Name  string
-	Match Match
+	Name  string `file:"name,required" doc:"What heal and fired call the fault."`
+	Match Match  `file:"match,empty" doc:"Default: every request."`
 
-	Status       int
-	RetryAfter   time.Duration
-	Delay        time.Duration
-	Hang         bool
-	LoseResponse bool
-	Kill         bool
-	Watch        WatchEffect
+	Status       int           `file:"status,oneof=effect,min=400,max=599" doc:"Answer with this status, without forwarding."`
+	RetryAfter   time.Duration `file:"retryAfter" doc:"With status: the Retry-After to send."`
+	Delay        time.Duration `file:"delay,oneof=effect" doc:"Hold requests this long."`
+	Hang         bool          `file:"hang,oneof=effect" doc:"Hold requests until healed."`
+	LoseResponse bool          `file:"loseResponse,oneof=effect" doc:"Forward, then fail the connection."`
+	Kill         bool          `file:"kill,oneof=effect" doc:"Forward, then kill the process before the reply."`
+	Watch        WatchEffect   `file:"watch,oneof=effect,lower,enum=end|reset|expire|stall" doc:"What happens to open watches."`
 
 	// After lets this many matches pass first.
-	After int
+	After int `file:"after,min=0" doc:"Let this many matches pass first."`
 	// Times ends the fault after this many hits.
-	Times int
+	Times int `file:"times,min=1" doc:"End after this many hits."`
 	// For ends the fault this long after its first hit.
-	For time.Duration
+	For time.Duration `file:"for" doc:"End this long after the first hit."`
 }
 
 // WatchEffect is what a fault does to open watches.
@@ -42,15 +42,15 @@ const (
 
 // Match selects requests. An empty field matches everything.
 type Match struct {
-	Process string
+	Process string `file:"process" doc:"One of the subject's processes."`
 	// Namespace never matches a cluster-wide request.
-	Namespace string
+	Namespace string `file:"namespace" doc:"Never matches a cluster-wide request."`
 	// ClusterWide matches only requests for resources that name no namespace.
-	ClusterWide bool
+	ClusterWide bool `file:"clusterWide" doc:"Only requests that name no namespace."`
 	// Resource is a plural such as "deployments", with an optional group and subresource: "deployments.apps/status".
-	Resource string
+	Resource string `file:"resource,lower" doc:"Such as pods, deployments.apps or pods/status."`
 	// Verbs are lower-case Kubernetes verbs. A streaming list counts as both list and watch.
-	Verbs []string
+	Verbs []string `file:"verbs,single,lower,enum=get|list|watch|create|update|patch|delete|deletecollection" doc:"A streaming list is both list and watch."`
 }
 
 // Matches reports whether the match selects the request.

@@ -1,0 +1,90 @@
+package yamlfile
+
+import (
+	"errors"
+	"io"
+	"regexp"
+	"sort"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+var (
+	// The parser refuses these, though YAML 1.2 allows them.
+	version12Directive = regexp.MustCompile(`(?m)^%YAML[ \t]+1\.2\b`)
+	tabOnIdleLine      = regexp.MustCompile(`(?m)^ *\t[ \t]*(#|$)`)
+
+	parserMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
+)
+
+func parseYAML(file, text string) ([]*yaml.Node, error) {
+	trees, err := yamlTrees(text)
+	if err == nil {
+		return trees, nil
+	}
+	// Only a file that fails is touched, because the same lines could be a block scalar's content.
+	mended := tabOnIdleLine.ReplaceAllString(version12Directive.ReplaceAllString(text, "%YAML 1.1"), "$1")
+	if mended != text {
+		if trees, err = yamlTrees(mended); err == nil {
+			return trees, nil
+		}
+	}
+	return nil, syntaxError(file, mended, err)
+}
+
+func yamlTrees(text string) ([]*yaml.Node, error) {
+	var trees []*yaml.Node
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	for {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return trees, nil
+		} else if err != nil {
+			return nil, err
+		}
+		trees = append(trees, document.Content...)
+	}
+}
+
+func syntaxError(file, text string, err error) error {
+	parts := parserMessage.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(parts[1])
+	cause := parts[2]
+	lines := strings.SplitAfter(text, "\n")
+	line = min(max(line, 1), len(lines))
+	if strings.Contains(cause, "exceeded max depth") {
+		return tooDeep(file, line)
+	}
+	// The parser names the start of the enclosing block, so find the line at which the same error first shows.
+	const largestSearched = 512 << 10
+	if len(text) <= largestSearched {
+		line = 1 + sort.Search(len(lines)-1, func(i int) bool {
+			_, partErr := yamlTrees(strings.Join(lines[:i+1], ""))
+			return partErr != nil && partErr.Error() == err.Error()
+		})
+	}
+	return Errorf(file, line, "%s", explain(cause, lines[line-1]))
+}
+
+func explain(cause, line string) string {
+	indentation := line[:len(line)-len(strings.TrimLeft(line, " \t\u00a0"))]
+	switch {
+	case strings.Contains(indentation, "\t"):
+		return "tab in indentation; YAML is indented with spaces"
+	case strings.Contains(indentation, "\u00a0"):
+		return "no-break space (U+00A0) in indentation; use ordinary spaces"
+	case strings.Contains(cause, "expected ','"):
+		cause += "; close each bracket, and within brackets quote values that hold any of ? , [ ] { }"
+	case strings.Contains(cause, "mapping values are not allowed"):
+		cause += `; check the indentation, and quote values that hold ": "`
+	case strings.Contains(cause, "expected key"), strings.Contains(cause, "expected '-'"):
+		cause += "; check the indentation"
+	}
+	return "invalid YAML: " + cause
+}
+
+func tooDeep(file string, line int) error {
+	return Errorf(file, line, "nested deeper than the limit of %d levels", MaxDepth)
+}
