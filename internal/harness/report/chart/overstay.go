@@ -1,0 +1,82 @@
+package chart
+
+import (
+	"slices"
+	"sort"
+	"time"
+)
+
+// The classes of the pieces of a watch.
+const (
+	rightful = "watch"
+	closing  = "closing"
+	leaked   = "leaked"
+)
+
+// piece is a part of a watch.
+type piece struct {
+	span
+	class string
+}
+
+// markOverstays splits a lane's watches where their membership ends. Every watch outlives that by a moment, and a passed
+// scenario must not look like a leak. So an overstay is leaked only if it used up the released timeout, or if
+// watch-leak accused the namespace and the watch sat out a whole absence.
+func (l *lane) markOverstays(end, released time.Duration, accused bool) {
+	absences := l.absences(end)
+	for _, w := range l.watches {
+		first := sort.Search(len(absences), func(i int) bool { return absences[i].to > w.from })
+		w.pieces = overstays(w.span, absences[first:], func(absence span) bool {
+			overdue := released > 0 && min(w.to, absence.to)-absence.from >= released
+			return overdue || accused && w.to >= absence.to
+		})
+	}
+}
+
+func overstays(w span, absences []span, isLeak func(absence span) bool) []piece {
+	// A watch that lives through many absences of a soak is drawn no finer than this.
+	const maxPieces = 64
+	var pieces []piece
+	at := w.from
+	for _, absence := range absences {
+		if absence.from >= w.to {
+			break
+		}
+		leak := isLeak(absence)
+		if !leak && len(pieces) >= maxPieces {
+			continue
+		}
+		if absence.from > at {
+			pieces, at = append(pieces, piece{span{at, absence.from}, rightful}), absence.from
+		}
+		if leak {
+			// It stays leaked when the namespace joins again: it belongs to the earlier membership.
+			return append(pieces, piece{span{at, w.to}, leaked})
+		}
+		until := min(w.to, absence.to)
+		pieces, at = append(pieces, piece{span{at, until}, closing}), until
+	}
+	if at < w.to || len(pieces) == 0 {
+		pieces = append(pieces, piece{span{at, w.to}, rightful})
+	}
+	return pieces
+}
+
+// absences are the times after a membership and before the next.
+func (l *lane) absences(end time.Duration) []span {
+	var absences []span
+	for i, membership := range l.member.spans {
+		absence := span{membership.to, end}
+		if i+1 < len(l.member.spans) {
+			absence.to = l.member.spans[i+1].from
+		}
+		if absence.from < absence.to {
+			absences = append(absences, absence)
+		}
+	}
+	return absences
+}
+
+func (w *watch) leaked() bool { return w.pieces[len(w.pieces)-1].class == leaked }
+
+func (l *lane) leaks() bool { return slices.ContainsFunc(l.watches, (*watch).leaked) }

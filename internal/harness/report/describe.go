@@ -1,0 +1,106 @@
+// Package report presents results on a terminal, in a folder of files and on GitHub Actions.
+// All of it is drawn from recorded data, so a saved run can be drawn again without a cluster.
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/kubechurn/kubechurn/internal/harness/report/digest"
+	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+)
+
+// Describe explains a result in plain text, without a final line break.
+func Describe(s result.Scenario) string { return describe(&s, palette{}, math.MaxInt) }
+
+// violationsPerCheck bounds the formats that people scroll through. report.json has every violation.
+const violationsPerCheck = 5
+
+func describe(s *result.Scenario, colours palette, perCheck int) string {
+	p := printer{colours: colours}
+	header := fmt.Sprintf("%s %s (%s)", colours.verdict(s.Verdict), plain.Line(digest.Title(s)), plain.Seconds(s.Seconds))
+	if len(s.Violations) > 0 && s.Source != "" {
+		header += "  " + colours.paint(faint, plain.Line(digest.Place(s)))
+	}
+	p.lines = []string{header}
+	p.violations(s.Violations, perCheck, red, "")
+	p.violations(s.Waived, perCheck, yellow, "Waived ")
+	p.field("Reason", faint, s.Reason)
+	for _, note := range s.Notes {
+		p.field("Note", faint, note)
+	}
+	p.field("Replay", faint, s.Replay)
+	return strings.Join(p.lines, "\n")
+}
+
+// printer gathers lines that are safe to print.
+type printer struct {
+	colours palette
+	lines   []string
+}
+
+func (p *printer) violations(all []result.Violation, perCheck int, c colour, prefix string) {
+	shown, rest := digest.Few(all, perCheck)
+	for i, v := range shown {
+		p.field(prefix+v.Check, c, cmp.Or(v.Message, "violated"))
+		for _, evidence := range v.Evidence {
+			p.indent(plain.Lines(evidence))
+		}
+		p.field("Waiver", faint, v.Waiver)
+		// Neighbours that share a cause state it once.
+		if i+1 == len(shown) || shown[i+1].LikelyCause != v.LikelyCause {
+			p.field("Likely cause", faint, v.LikelyCause)
+		}
+	}
+	p.field("Not shown", faint, rest)
+}
+
+func (p *printer) field(label string, c colour, text string) {
+	if text == "" {
+		return
+	}
+	lines := plain.Lines(text)
+	p.lines = append(p.lines, "  "+p.colours.paint(c, plain.Line(label+":"))+" "+lines[0])
+	p.indent(lines[1:])
+}
+
+func (p *printer) indent(lines []string) {
+	for _, line := range lines {
+		p.lines = append(p.lines, "    "+line)
+	}
+}
+
+// colour is the parameter of an ANSI "select graphic rendition" sequence.
+type colour string
+
+const (
+	red    colour = "1;31"
+	green  colour = "32"
+	yellow colour = "33"
+	faint  colour = "2"
+)
+
+// palette paints nothing unless it is on.
+type palette struct{ on bool }
+
+func (p palette) paint(c colour, text string) string {
+	if !p.on {
+		return text
+	}
+	return "\x1b[" + string(c) + "m" + text + "\x1b[0m"
+}
+
+func (p palette) verdict(v result.Verdict) string {
+	switch v {
+	case result.Pass:
+		return p.paint(green, "PASS")
+	case result.Fail:
+		return p.paint(red, "FAIL")
+	case result.Skipped:
+		return p.paint(faint, "SKIP")
+	}
+	return p.paint(yellow, "INCONCLUSIVE")
+}

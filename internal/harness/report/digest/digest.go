@@ -1,0 +1,141 @@
+// Package digest draws the conclusions from a report that every format states, so that all formats agree.
+// What it returns is raw text, which each format has to make inert in its own way.
+package digest
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+)
+
+// Verdict judges a whole run as its exit status does.
+func Verdict(r *result.Report) result.Verdict {
+	switch r.ExitCode() {
+	case 0:
+		return result.Pass
+	case 1:
+		return result.Fail
+	}
+	return result.Inconclusive
+}
+
+// Counts is such as "24 passed, 1 failed".
+func Counts(r *result.Report) string {
+	var parts []string
+	add := func(verdict result.Verdict, word string) {
+		if n := r.Count(verdict); n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, word))
+		}
+	}
+	add(result.Pass, "passed")
+	add(result.Fail, "failed")
+	add(result.Inconclusive, "inconclusive")
+	add(result.Skipped, "skipped")
+	return cmp.Or(strings.Join(parts, ", "), "nothing ran")
+}
+
+// Title tells the runs of a repeated scenario apart.
+func Title(s *result.Scenario) string {
+	if s.Run > 0 {
+		return fmt.Sprintf("%s #%d", s.Name, s.Run)
+	}
+	return s.Name
+}
+
+// Place is the file and line of a scenario's first violation, as far as they are known.
+func Place(s *result.Scenario) string {
+	if s.Source != "" && len(s.Violations) > 0 && s.Violations[0].Line > 0 {
+		return fmt.Sprintf("%s:%d", s.Source, s.Violations[0].Line)
+	}
+	return s.Source
+}
+
+// Checks lists the checks behind some violations, each once.
+func Checks(violations []result.Violation) []string {
+	var checks []string
+	for _, v := range violations {
+		if !slices.Contains(checks, v.Check) {
+			checks = append(checks, v.Check)
+		}
+	}
+	return checks
+}
+
+// Gist says in a few words why a scenario did not pass.
+func Gist(s *result.Scenario) string {
+	return cmp.Or(strings.Join(Checks(s.Violations), ", "), s.Reason)
+}
+
+// NeedsAttention reports whether a scenario keeps its run from passing.
+func NeedsAttention(s *result.Scenario) bool {
+	return s.Verdict != result.Pass && (s.Verdict != result.Skipped || s.Requested)
+}
+
+// ByUrgency puts failures first and skipped scenarios last, and otherwise keeps the order of the run.
+func ByUrgency(r *result.Report) []*result.Scenario {
+	rank := func(s *result.Scenario) int {
+		return slices.Index([]bool{s.Verdict == result.Fail, NeedsAttention(s), len(s.Waived) > 0, s.Verdict == result.Pass, true}, true)
+	}
+	sorted := make([]*result.Scenario, len(r.Scenarios))
+	for i := range sorted {
+		sorted[i] = &r.Scenarios[i]
+	}
+	slices.SortStableFunc(sorted, func(a, b *result.Scenario) int { return rank(a) - rank(b) })
+	return sorted
+}
+
+// Few keeps the first violations of each check, so that a thousand of one kind hide no other kind.
+// It describes the rest, as in "995 more of watch-leak".
+func Few(violations []result.Violation, perCheck int) (kept []result.Violation, rest string) {
+	seen := map[string]int{}
+	for _, v := range violations {
+		if seen[v.Check]++; seen[v.Check] <= perCheck {
+			kept = append(kept, v)
+		}
+	}
+	var parts []string
+	for _, check := range Checks(violations) {
+		if n := seen[check] - perCheck; n > 0 {
+			parts = append(parts, fmt.Sprintf("%d more of %s", n, check))
+		}
+	}
+	return kept, strings.Join(parts, ", ")
+}
+
+// NotChecked lists the checks that one scenario could not apply, each as "check: why".
+func NotChecked(s *result.Scenario) []string {
+	var lines []string
+	for _, check := range slices.Sorted(maps.Keys(s.NotChecked)) {
+		lines = append(lines, check+": "+s.NotChecked[check])
+	}
+	return lines
+}
+
+// NeverChecked lists the checks that no scenario applied, each with the reason given most often.
+// An inconclusive scenario that names no such check may have ended before any was applied, so it has no say.
+func NeverChecked(r *result.Report) []string {
+	judged := 0
+	missed := map[string]int{}
+	reasons := map[[2]string]int{}
+	commonest := map[string]string{}
+	for i := range r.Scenarios {
+		s := &r.Scenarios[i]
+		if s.Verdict == result.Skipped || s.Verdict == result.Inconclusive && len(s.NotChecked) == 0 {
+			continue
+		}
+		judged++
+		for check, why := range s.NotChecked {
+			missed[check]++
+			reasons[[2]string{check, why}]++
+			if reasons[[2]string{check, why}] > reasons[[2]string{check, commonest[check]}] {
+				commonest[check] = why
+			}
+		}
+	}
+	maps.DeleteFunc(commonest, func(check, _ string) bool { return missed[check] < judged })
+	return NotChecked(&result.Scenario{NotChecked: commonest})
+}

@@ -1,0 +1,196 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kubechurn/kubechurn/internal/harness/report/page"
+	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+)
+
+// BenchHTML draws a benchmark as a self-contained page, which belongs in report.html.
+func BenchHTML(b *result.Bench) ([]byte, error) {
+	var html bytes.Buffer
+	err := page.Write(&html, nil, b, nil)
+	return html.Bytes(), err
+}
+
+// Merge draws one saved run, or all the shards of one, into out, with their logs, histories and replay files.
+// An input is a folder, a report.json or a bench.json. out may be an input's folder; if it is empty, the only
+// input is drawn in place. Nothing is written unless every input is good.
+//
+// A benchmark alone has no verdicts: the report that is returned for it has nil Scenarios, which no other has.
+func Merge(inputs []string, out string) (*result.Report, error) {
+	runs, err := loadRuns(inputs)
+	if err != nil {
+		return nil, err
+	}
+	if out == "" && len(runs) > 1 {
+		return nil, badInput("merging %d shards needs a folder to write to; give --out", len(runs))
+	}
+	out = cmp.Or(out, runs[0].dir)
+
+	open := Open
+	if slices.ContainsFunc(runs, func(run *savedRun) bool { return sameFile(run.dir, out) }) {
+		open = openAsIs
+	}
+	f, err := open(out)
+	if err != nil {
+		return nil, err
+	}
+	r, err := f.merge(runs)
+	return r, errors.Join(err, f.Close())
+}
+
+func loadRuns(inputs []string) ([]*savedRun, error) {
+	if len(inputs) == 0 {
+		return nil, badInput("no report to read; name a folder or a %s", reportJSON)
+	}
+	runs := make([]*savedRun, len(inputs))
+	for i, input := range inputs {
+		var err error
+		if runs[i], err = loadRun(input); err != nil {
+			return nil, err
+		}
+	}
+	return runs, sortShards(runs)
+}
+
+func (f *Folder) merge(runs []*savedRun) (*result.Report, error) {
+	first := runs[0]
+	if err := f.copyBench(first); err != nil {
+		return nil, err
+	}
+	if first.report == nil {
+		err := f.writeDurably(reportHTML, func(w io.Writer) error { return page.Write(w, nil, first.bench, nil) })
+		return &result.Report{Version: result.FormatVersion, Subject: first.bench.Subject}, err
+	}
+	if first.report.Scenarios == nil {
+		first.report.Scenarios = []result.Scenario{}
+	}
+	if len(runs) == 1 && sameFile(first.file, filepath.Join(f.dir, reportJSON)) {
+		// Rewriting report.json would lose any field that a later release has added.
+		return first.report, f.draw(first.report, first.bench)
+	}
+	if err := f.gather(runs); err != nil {
+		return nil, err
+	}
+	merged := combine(runs)
+	return merged, f.finish(merged, first.bench)
+}
+
+func (f *Folder) copyBench(run *savedRun) error {
+	if run.bench == nil || sameFile(run.dir, f.dir) {
+		return nil
+	}
+	from, err := os.OpenRoot(run.dir)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	for _, name := range []string{benchJSON, benchText} {
+		if _, err := f.copyIn(from, name, func() string { return name }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// gather brings the runs' files into the folder. Those that are there already keep their names.
+func (f *Folder) gather(runs []*savedRun) error {
+	var elsewhere []*savedRun
+	for _, run := range runs {
+		if !sameFile(run.dir, f.dir) {
+			elsewhere = append(elsewhere, run)
+			continue
+		}
+		for _, s := range run.report.Scenarios {
+			for _, name := range append(slices.Collect(maps.Values(s.Logs)), s.File, s.HistoryFile) {
+				f.markClaimed(name)
+			}
+		}
+	}
+	for _, run := range elsewhere {
+		if err := f.copyRun(run); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *Folder) copyRun(run *savedRun) error {
+	from, err := os.OpenRoot(run.dir)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	missing := 0
+	move := func(old string, claim func() string) string {
+		if old == "" || err != nil {
+			return ""
+		}
+		var name string
+		if name, err = f.copyIn(from, old, claim); name == "" {
+			missing++
+		}
+		return name
+	}
+	for i := range run.report.Scenarios {
+		s := &run.report.Scenarios[i]
+		old := s.File
+		if s.File = move(old, func() string { return f.replayName(s) }); s.File != "" {
+			s.Replay = repoint(s.Replay, old, filepath.Join(f.dir, s.File))
+		}
+		s.HistoryFile = move(s.HistoryFile, func() string { return f.historyName(s) })
+		for _, process := range slices.Sorted(maps.Keys(s.Logs)) {
+			s.Logs[process] = move(s.Logs[process], func() string { return f.logName(s, process) })
+		}
+		maps.DeleteFunc(s.Logs, func(_, name string) bool { return name == "" })
+	}
+	if missing > 0 {
+		note := fmt.Sprintf("%s names %s missing", run.file, plain.Count(missing, "file that is", "files that are"))
+		run.report.Notes = append(run.report.Notes, note)
+	}
+	return err
+}
+
+// copyIn returns the new name of a file, or none if there is no such file.
+func (f *Folder) copyIn(from *os.Root, old string, claim func() string) (string, error) {
+	file, err := openRegular(from, old)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	if err != nil {
+		return "", badInput("%s: %w", from.Name(), err)
+	}
+	defer file.Close()
+	name := claim()
+	return name, f.write(name, func(w io.Writer) error {
+		_, err := io.Copy(w, file)
+		return err
+	})
+}
+
+// repoint makes a replay command name the merged copy of its file, since a shard's folder was on another machine.
+func repoint(command, oldFile, newPath string) string {
+	if regexp.MustCompile(`[^\w@%+=:,./-]`).MatchString(newPath) {
+		newPath = "'" + strings.ReplaceAll(newPath, "'", `'\''`) + "'"
+	}
+	for _, word := range regexp.MustCompile(`(?:'[^']*'|"[^"]*"|\\.|[^\s'"\\])+`).FindAllStringIndex(command, -1) {
+		if strings.HasSuffix(strings.TrimRight(command[word[0]:word[1]], `'"`), oldFile) {
+			return command[:word[0]] + newPath + command[word[1]:]
+		}
+	}
+	return command
+}
