@@ -100,7 +100,7 @@ func (p *Proxy) Arm(spec scenario.Fault) error {
 		err = errors.New("this subject's processes cannot be killed")
 	case spec.Match.Process != "" && p.listeners[spec.Match.Process] == nil:
 		err = fmt.Errorf("the subject has no process %q", spec.Match.Process)
-	case p.faults.arm(spec, effectName(spec), effect) == nil:
+	case p.faults.arm(spec, spec.Effect(), effect) == nil:
 		err = errors.New("the proxy is closed")
 	}
 	if err != nil {
