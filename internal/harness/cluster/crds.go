@@ -1,0 +1,129 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+)
+
+const crdKind = "CustomResourceDefinition.apiextensions.k8s.io"
+
+func dropConversionWebhook(crd object) (dropped bool) {
+	strategy, _, _ := unstructured.NestedString(crd.Object, "spec", "conversion", "strategy")
+	if strategy != string(apiextensionsv1.WebhookConverter) {
+		return false
+	}
+	unstructured.RemoveNestedField(crd.Object, "spec", "conversion")
+	return true
+}
+
+func (c *Cluster) installCRDs(ctx context.Context, crds []object) error {
+	client := c.Dynamic.Resource(apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"))
+	for _, crd := range crds {
+		crd.SetNamespace("")
+		if err := apply(ctx, client, crd); err != nil {
+			return fmt.Errorf("install %s: %w", describe(crd), err)
+		}
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for _, crd := range crds {
+		group.Go(func() error {
+			established, err := c.establish(ctx, client, crd.GetName())
+			if err == nil {
+				err = c.warm(ctx, established)
+			}
+			if err != nil {
+				return fmt.Errorf("install %s: %w", describe(crd), err)
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// establish waits until the CRD is established, and then backdates that. For five seconds after it, the API server
+// holds every create for two, for the sake of peers that this one does not have.
+func (c *Cluster) establish(ctx context.Context, client dynamic.ResourceInterface, name string) (*apiextensionsv1.CustomResourceDefinition, error) {
+	var crd *apiextensionsv1.CustomResourceDefinition
+	err := c.await(ctx, "it to be established", func(ctx context.Context) (bool, error) {
+		live, err := client.Get(ctx, name, metav1.GetOptions{})
+		if err != nil {
+			return false, err
+		}
+		crd = &apiextensionsv1.CustomResourceDefinition{}
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, crd); err != nil {
+			return false, err
+		}
+		for i, condition := range crd.Status.Conditions {
+			if condition.Type == apiextensionsv1.NamesAccepted && condition.Status == apiextensionsv1.ConditionFalse {
+				return false, fmt.Errorf("its names were refused: %s", condition.Message)
+			}
+			if condition.Type == apiextensionsv1.Established && condition.Status == apiextensionsv1.ConditionTrue {
+				return backdate(ctx, client, crd, &crd.Status.Conditions[i].LastTransitionTime)
+			}
+		}
+		return false, nil
+	})
+	return crd, err
+}
+
+func backdate(ctx context.Context, client dynamic.ResourceInterface, crd *apiextensionsv1.CustomResourceDefinition, since *metav1.Time) (bool, error) {
+	if time.Since(since.Time) >= time.Minute {
+		return true, nil
+	}
+	since.Time = since.Add(-time.Minute)
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(crd)
+	if err != nil {
+		return false, err
+	}
+	_, err = client.UpdateStatus(ctx, &unstructured.Unstructured{Object: content}, metav1.UpdateOptions{})
+	if apierrors.IsConflict(err) {
+		return false, nil
+	}
+	return true, err
+}
+
+// warm waits until each served version is discoverable and can be watched. The first watch starts the server's cache
+// and is refused with 429 meanwhile, which a subject would take for a fault.
+func (c *Cluster) warm(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition) error {
+	kind := schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}
+	for _, version := range crd.Spec.Versions {
+		if !version.Served {
+			continue
+		}
+		err := c.await(ctx, "version "+version.Name+" to be served", func(ctx context.Context) (bool, error) {
+			_, err := c.Mapper.RESTMapping(kind, version.Name)
+			if err == nil {
+				err = c.tryWatch(ctx, crd.Spec.Group, version.Name, crd.Spec.Names.Plural)
+			}
+			if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) || apierrors.IsTooManyRequests(err) {
+				return false, nil
+			}
+			return true, err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// tryWatch makes one attempt, where a client would sleep out the second of Retry-After.
+func (c *Cluster) tryWatch(ctx context.Context, group, version, resource string) error {
+	stream, err := c.Typed.Discovery().RESTClient().Get().AbsPath("/apis", group, version, resource).
+		Param("watch", "true").Param("resourceVersion", "0").MaxRetries(0).Stream(ctx)
+	if err != nil {
+		return err
+	}
+	return stream.Close()
+}
