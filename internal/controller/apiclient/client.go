@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/transport"
 	"k8s.io/client-go/util/connrotation"
 )
 
@@ -48,7 +49,10 @@ func New(config *rest.Config, scheme *runtime.Scheme) (*Client, error) {
 	config.Dial = d.dial
 	config.QPS, config.RateLimiter, config.Timeout = -1, nil, 0
 	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
-	config.Wrap(newDialGate)
+	if config.Transport == nil {
+		// Innermost, so that a slow wrapper of the caller's does not hold a turn at the gate.
+		config.WrapTransport = transport.Wrappers(newDialGate, config.WrapTransport)
+	}
 	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, err

@@ -44,6 +44,7 @@ func (e *poolManager) Add(tenant tenancy.Tenant) error {
 	t.deletions = e.deps.Queue(tenant, "pod deletion", t.deletePod)
 	t.environments = tenancy.Watch(tenant, workload.Environments, func(_, _ *v1.Environment) { t.changes.fire() })
 	tenancy.Watch(tenant, workload.Pods, t.podChanged)
+	tenancy.Watch(tenant, workload.Functions, t.functionChanged)
 	keeper := workload.Keep(e.deps, tenant, workload.Rule[*v1.Environment]{
 		Owners: workload.Environments, Kind: "Environment", Role: poolRole,
 		Want: func(environment *v1.Environment) workload.Want {
@@ -72,6 +73,21 @@ func (t *poolTenant) podChanged(before, after *corev1.Pod) {
 	}
 }
 
+// functionChanged gives up the pods of a function that has moved to another executor.
+func (t *poolTenant) functionChanged(before, after *v1.Function) {
+	if before == nil || after == nil || after.Spec.Executor == t.executor {
+		return
+	}
+	for _, pod := range t.podsOf(after) {
+		t.retire(pod.Name, pod.UID)
+	}
+}
+
+func (t *poolTenant) podsOf(function *v1.Function) []*corev1.Pod {
+	owner := ownerOf(function, t.executor)
+	return t.pods.Filter(func(pod *corev1.Pod) bool { return owner.Owns(pod) })
+}
+
 func (t *poolTenant) serves(pod *corev1.Pod, function *v1.Function) bool {
 	_, retired := t.retired.Load(pod.UID)
 	return !retired && workload.Serves(pod, ownerOf(function, t.executor), imageOf(function, t.environments))
@@ -80,8 +96,7 @@ func (t *poolTenant) serves(pod *corev1.Pod, function *v1.Function) bool {
 // prepare specializes the function's pod, or else claims one, whose event wakes the callers again.
 // The claim is on record before the pod is used, so a restart finds it instead of taking another.
 func (t *poolTenant) prepare(ctx context.Context, function *v1.Function) (*corev1.Pod, error) {
-	owner := ownerOf(function, t.executor)
-	for _, pod := range t.pods.Filter(func(pod *corev1.Pod) bool { return owner.Owns(pod) }) {
+	for _, pod := range t.podsOf(function) {
 		if pod.Spec.Containers[0].Image != imageOf(function, t.environments) || pod.Status.Phase == corev1.PodFailed {
 			t.retire(pod.Name, pod.UID)
 		}
