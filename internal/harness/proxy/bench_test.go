@@ -68,6 +68,7 @@ func BenchmarkBesideWatches(b *testing.B) {
 	r.Expect(opening.Wait()).To(Succeed())
 	goroutines, memory = runtime.NumGoroutine()-goroutines, memoryInUse()-memory
 
+	// Like the direct calls, the proxied ones share no connection with the watches.
 	r.compare(b, getOne)
 	r.Expect(r.openWatches()).To(Equal(watches))
 	b.ReportMetric(float64(goroutines)/watches, "goroutines/watch")

@@ -14,11 +14,11 @@ import (
 )
 
 func (x *exchange) forward() {
-	ctx := x.context()
+	ctx, via := x.context(), x.proxy.options.Upstream.requests
 	if x.stream != nil {
-		ctx = x.stream.ctx
+		ctx, via = x.stream.ctx, x.proxy.options.Upstream.watches
 	}
-	answer, err := x.proxy.options.Upstream.roundTrip(x.outgoing(ctx))
+	answer, err := via.roundTrip(x.outgoing(ctx))
 	if err == nil {
 		defer answer.Body.Close()
 	}

@@ -164,10 +164,12 @@ func TestInformerThatReconnectsInsideAGapStillGetsATombstone(t *testing.T) {
 		i := r.watchingInformer()
 		r.openGap()
 		r.remove("a")
+		r.put("b")
+		r.Eventually(r.startInformer(witness).heard).Should(ContainElement("add b"))
 		r.arm(scenario.Fault{Name: "end", Watch: scenario.WatchEnd})
 		r.awaitLife("armed hit hit")
 		r.proxy.HealAll()
-		i.await("add a", "tombstone a")
+		i.await("add a", "tombstone a", "add b")
 		r.Expect(r.responses()).To(ContainElement(history.Response{Status: 200, Injected: true}))
 	})
 }

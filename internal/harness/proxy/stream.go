@@ -36,7 +36,7 @@ const (
 )
 
 func (in *injector) openStream(x *exchange) *stream {
-	s := &stream{request: x.request, lastFault: in.lastSerial}
+	s := &stream{request: x.request, lastFault: in.lastSerial, phase: opening}
 	s.ctx, s.interrupt = context.WithCancel(x.context())
 	in.streams[s.request.ID] = s
 	for _, f := range in.armed {

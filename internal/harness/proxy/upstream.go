@@ -15,14 +15,13 @@ import (
 
 // Upstream is what successive proxies in front of one API server share: a serving certificate and connections.
 type Upstream struct {
-	url         *url.URL
-	transport   *http.Transport
-	dialer      *connrotation.Dialer
+	url    *url.URL
+	dialer *connrotation.Dialer
+	// Watches have connections of their own: to write a frame, Go's HTTP/2 server visits every stream on the connection.
+	requests, watches *lane
+
 	certificate tls.Certificate
 	caPEM       []byte
-	// seeking admits one request at a time to look for a connection. Otherwise, whenever the connections are full,
-	// net/http dials one for each request that waits.
-	seeking chan struct{}
 }
 
 // NewUpstream takes the API server's address and CA from the config, and none of its credentials.
@@ -40,29 +39,41 @@ func NewUpstream(config *rest.Config) (*Upstream, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the API server's CA: %w", err)
 	}
-	u := &Upstream{url: address, dialer: connrotation.NewDialer(new(net.Dialer).DialContext), seeking: make(chan struct{}, 1)}
+	u := &Upstream{url: address, dialer: connrotation.NewDialer(new(net.Dialer).DialContext)}
 	if u.certificate, u.caPEM, err = newCertificate(); err != nil {
 		return nil, fmt.Errorf("making the proxy's certificate: %w", err)
 	}
-	u.transport = &http.Transport{TLSClientConfig: trust, DialContext: u.dialer.DialContext, DisableCompression: true, Protocols: new(http.Protocols)}
-	u.transport.Protocols.SetHTTP2(true)
+	u.requests, u.watches = newLane(trust, u.dialer), newLane(trust, u.dialer)
 	return u, nil
 }
 
 // Close drops the connections to the API server. Close the proxies first.
-func (u *Upstream) Close() {
-	u.transport.CloseIdleConnections()
-	u.dialer.CloseAll()
+func (u *Upstream) Close() { u.dialer.CloseAll() }
+
+// lane is a pool of HTTP/2 connections to the API server.
+type lane struct {
+	transport *http.Transport
+	// seeking admits one request at a time to look for a connection. Otherwise, whenever the connections are full,
+	// net/http dials one for each request that waits.
+	seeking chan struct{}
 }
 
-func (u *Upstream) roundTrip(r *http.Request) (*http.Response, error) {
+func newLane(trust *tls.Config, dialer *connrotation.Dialer) *lane {
+	transport := &http.Transport{
+		TLSClientConfig: trust.Clone(), DialContext: dialer.DialContext, DisableCompression: true, Protocols: new(http.Protocols),
+	}
+	transport.Protocols.SetHTTP2(true)
+	return &lane{transport: transport, seeking: make(chan struct{}, 1)}
+}
+
+func (l *lane) roundTrip(r *http.Request) (*http.Response, error) {
 	select {
-	case u.seeking <- struct{}{}:
+	case l.seeking <- struct{}{}:
 	case <-r.Context().Done():
 		return nil, r.Context().Err()
 	}
-	found := sync.OnceFunc(func() { <-u.seeking })
+	found := sync.OnceFunc(func() { <-l.seeking })
 	defer found()
 	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { found() }}
-	return u.transport.RoundTrip(r.WithContext(httptrace.WithClientTrace(r.Context(), trace)))
+	return l.transport.RoundTrip(r.WithContext(httptrace.WithClientTrace(r.Context(), trace)))
 }

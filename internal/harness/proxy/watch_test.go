@@ -2,7 +2,9 @@ package proxy_test
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -125,15 +127,19 @@ func TestCutWaitsForTheFirstWatchAndItsInitialEvents(t *testing.T) {
 }
 
 func TestCutOfAWatchFromNoVersionComesAfterItsInitialEvents(t *testing.T) {
-	overEncodings(t, func(r *rig) {
-		r.put("a", "b")
-		// The stall keeps the first event waiting at the proxy while the cut is armed.
-		r.arm(scenario.Fault{Name: "stall", Watch: scenario.WatchStall})
-		w := r.watch(from(""))
-		r.arm(scenario.Fault{Watch: scenario.WatchEnd})
-		r.proxy.Heal("stall")
-		r.expectEvents(w, "ADDED a", "ADDED b", ended)
+	t.Parallel()
+	// A busy API server may pause between initial events. This one sends them with its header.
+	_, inFront := standIn(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		for _, name := range []string{"a", "b"} {
+			_, _ = fmt.Fprintf(w, `{"type":"ADDED","object":{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":%q}}}`+"\n", name)
+		}
+		_ = http.NewResponseController(w).Flush()
+		<-r.Context().Done()
 	})
+	r := newRig(t, wire{}, inFront)
+	r.arm(scenario.Fault{Watch: scenario.WatchEnd})
+	r.expectEvents(r.watch(from("")), "ADDED a", "ADDED b", ended)
 }
 
 func TestGapNeverExpiresAnOpeningStreamingList(t *testing.T) {
@@ -201,6 +207,7 @@ func TestStallWithholdsTheServersOwnEnd(t *testing.T) {
 	overEncodings(t, func(r *rig) {
 		brief := metav1.ListOptions{ResourceVersion: r.listVersion(from("")), TimeoutSeconds: new(int64(1))}
 		r.put("a")
+		r.startInformer(witness).await("add a")
 		r.arm(scenario.Fault{Watch: scenario.WatchStall, Times: 2})
 		withEvent := r.watch(brief)
 		brief.LabelSelector = "matches=nothing"
