@@ -158,6 +158,10 @@ func (f *Folder) dropEarlierReplays(r *result.Report) error {
 		}
 		current[s.File] = true
 	}
+	return f.dropReplaysExcept(current)
+}
+
+func (f *Folder) dropReplaysExcept(current map[string]bool) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	err := f.ledger.sweep(func(name string) bool { return !isReplay(name) || current[name] || f.isClaimed(name) })
@@ -182,7 +186,11 @@ func (f *Folder) WriteFile(name string, data []byte) error {
 	f.mu.Lock()
 	f.markClaimed(name)
 	f.mu.Unlock()
-	return f.writeDurably(name, bytesOf(data))
+	if err := f.writeDurably(name, bytesOf(data)); err != nil || name != benchJSON {
+		return err
+	}
+	// A benchmark never calls Finish, and replays nothing.
+	return f.dropReplaysExcept(nil)
 }
 
 // Close releases the folder to other runs. It may be called twice.

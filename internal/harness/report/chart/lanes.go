@@ -132,15 +132,20 @@ func (t *timeline) watchRows(l *lane) []watchRow {
 
 func (t *timeline) drawWatches(row watchRow, limit int) {
 	tracks := pack(row.watches, limit)
-	height := max(rowHeight, 4*float64(len(tracks))+4)
-	pitch := (height - 3) / float64(len(tracks))
+	height := max(rowHeight, 4*float64(len(tracks))+7)
+	pitch := (height - 4) / float64(len(tracks))
 	count := row.name + ": " + plain.Count(len(row.watches), "watch", "watches")
 	leaks := row.leaks()
 	// Leaks come last, so that nothing covers them.
-	for _, style := range [][2]string{{rightful, count}, {closing, count + ", closing in time"}, {leaked, fmt.Sprintf("%s, %d leaked", count, leaks)}} {
+	for _, style := range [][2]string{{rightful, count}, {closing, count + ", open after the leave but within the deadline"}, {leaked, fmt.Sprintf("%s, %d leaked", count, leaks)}} {
 		path := ""
 		for i, track := range tracks {
-			path += boxes(t.axis.extents(piecesOf(track, style[0])), t.y+2+pitch*float64(i), pitch-1, 2)
+			extents := t.axis.extents(piecesOf(track, style[0]))
+			if style[0] == closing {
+				// Widened to be visible, a soak's prompt closings would cover its watches.
+				extents = slices.DeleteFunc(extents, func(e extent) bool { return e.right-e.left < 1 })
+			}
+			path += boxes(extents, t.y+2+pitch*float64(i), pitch-1, 2)
 		}
 		t.path(style[0], path, style[1])
 	}

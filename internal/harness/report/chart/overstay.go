@@ -19,18 +19,24 @@ type piece struct {
 	class string
 }
 
-// markOverstays splits a lane's watches where their membership ends. Every watch outlives that by a moment, and a passed
-// scenario must not look like a leak. So an overstay is leaked only if it used up the released timeout, or if
-// watch-leak accused the namespace and the watch sat out a whole absence.
-func (l *lane) markOverstays(end, released time.Duration, accused bool) {
+// markOverstays splits a lane's watches where their membership ends. Every watch outlives that by a moment, and faults
+// postpone its deadline, so the picture follows the verdict: nothing is leaked unless watch-leak accused the namespace.
+// Then so is each watch that was open at an accusation, or that sat out a whole absence.
+func (l *lane) markOverstays(end time.Duration, accusedAt []time.Duration) {
 	absences := l.absences(end)
 	for _, w := range l.watches {
 		first := sort.Search(len(absences), func(i int) bool { return absences[i].to > w.from })
 		w.pieces = overstays(w.span, absences[first:], func(absence span) bool {
-			overdue := released > 0 && min(w.to, absence.to)-absence.from >= released
-			return overdue || accused && w.to >= absence.to
+			return slices.ContainsFunc(accusedAt, func(at time.Duration) bool {
+				return w.to >= absence.to || absence.holds(at) && w.holds(at)
+			})
 		})
 	}
+}
+
+// holds allows for the rounding of a violation's time, which may be the very moment at which a watch closed.
+func (s span) holds(at time.Duration) bool {
+	return s.from-time.Millisecond <= at && at <= s.to+time.Millisecond
 }
 
 func overstays(w span, absences []span, isLeak func(absence span) bool) []piece {

@@ -20,8 +20,9 @@ const (
 	labelRoom  = 34
 	maxLanes   = 8
 	maxFaults  = 6
-	stepPitch  = 26
 	clockPitch = 56
+	// Past maxCrowdedSteps, the steps' names are only samples, and a few will do.
+	maxCrowdedSteps = 70
 )
 
 // Mark is a violation to point at.
@@ -48,14 +49,16 @@ type timeline struct {
 func Timeline(h *history.History, s *result.Scenario, marks []Mark) Figure {
 	t := &timeline{Figure: Figure{Title: "Timeline", Width: fullWidth}, story: readStory(h), y: stepsBand, laneY: map[string]float64{}}
 	t.axis = newTimeAxis(t.story, extent{plotLeft, plotRight})
-	accused := map[string]bool{}
+	accusedAt := map[string][]time.Duration{}
 	for _, v := range slices.Concat(s.Violations, s.Waived) {
-		accused[v.Namespace] = accused[v.Namespace] || v.Check == result.WatchLeak
+		if v.Check == result.WatchLeak {
+			accusedAt[v.Namespace] = append(accusedAt[v.Namespace], Mark{Violation: v}.at())
+		}
 	}
 	for _, l := range t.story.lanes {
-		l.markOverstays(t.story.end, h.Limits.Released, accused[l.name])
+		l.markOverstays(t.story.end, accusedAt[l.name])
 	}
-	t.story.cluster.markOverstays(t.story.end, 0, false)
+	t.story.cluster.markOverstays(t.story.end, nil)
 
 	t.drawFaults()
 	t.drawLanes(marks)
@@ -167,16 +170,20 @@ func (t *timeline) drawProcesses() {
 
 // drawSteps names as many steps as fit, beginning with those in which a promise was broken.
 func (t *timeline) drawSteps(marks []Mark) {
+	pitch := 24.0
+	if len(t.story.steps) > maxCrowdedSteps {
+		pitch *= 3
+	}
 	var taken []float64
 	grid := ""
 	place := func(class string, s step) {
 		x := t.axis.x(s.at)
-		if slices.ContainsFunc(taken, func(other float64) bool { return math.Abs(other-x) < stepPitch }) {
+		if slices.ContainsFunc(taken, func(other float64) bool { return math.Abs(other-x) < pitch }) {
 			return
 		}
 		taken, grid = append(taken, x), grid+vertical(x, stepsBand-5, t.y+4)
 		// A slanted label near the right edge has less room.
-		room := min(32, int((fullWidth-x)/5.2))
+		room := min(32, int((fullWidth-x)/5.8))
 		t.text(class, x+2, stepsBand-7, fmt.Sprintf("%d %s", s.Number, s.Text), room).Slanted = true
 	}
 	for _, s := range t.story.steps {
@@ -218,8 +225,9 @@ func (t *timeline) drawMarks(marks []Mark) {
 		if !ok {
 			y = t.laneY[""]
 		}
+		inwards := math.Copysign(pitch, (plotLeft+plotRight)/2-x)
 		for slices.ContainsFunc(badges, func(b [2]float64) bool { return b[1] == y && math.Abs(b[0]-x) < pitch }) {
-			x -= pitch
+			x += inwards
 		}
 		badges = append(badges, [2]float64{x, y})
 	}

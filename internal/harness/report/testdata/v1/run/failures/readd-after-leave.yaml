@@ -1,0 +1,1 @@
+name: readd-after-leave
