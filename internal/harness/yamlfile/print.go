@@ -11,7 +11,7 @@ const printWidth = 120
 // Text that starts like a word or a path cannot be taken for a number, a date or YAML syntax.
 var (
 	bareInBrackets = regexp.MustCompile(`^(?:[\pL$/]|\./)[\pL\pN$()_./=-]*$`)
-	bareOnItsLine  = regexp.MustCompile(`^\pL[\pL\pN$()_./=,;' -]*[\pL\pN.)]$`)
+	bareOnItsLine  = regexp.MustCompile(`^\pL[\pL\pM\pN$()_./=,;' -]*[\pL\pM\pN.)]$`)
 	reservedWord   = regexp.MustCompile(`^(?i:true|false|yes|no|on|off|y|n|null)$`)
 )
 

@@ -16,7 +16,8 @@ var (
 	version12Directive = regexp.MustCompile(`(?m)^%YAML[ \t]+1\.2\b`)
 	tabOnIdleLine      = regexp.MustCompile(`(?m)^ *\t[ \t]*(#|$)`)
 
-	parserMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
+	noBreakSpaceAsSyntax = regexp.MustCompile(`^[ -]*([\w.]+:)?\x{a0}`)
+	parserMessage        = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 )
 
 func parseYAML(file, text string) ([]*yaml.Node, error) {
@@ -65,16 +66,22 @@ func syntaxError(file, text string, err error) error {
 			return partErr != nil && partErr.Error() == err.Error()
 		})
 	}
+	// Such a line is valid by itself, as a piece of text, so the parser only trips over the next one.
+	for i := max(line-2, 0); i < line; i++ {
+		if noBreakSpaceAsSyntax.MatchString(lines[i]) {
+			return Errorf(file, i+1, "no-break space (U+00A0) where YAML needs an ordinary space")
+		}
+	}
 	return Errorf(file, line, "%s", explain(cause, lines[line-1]))
 }
 
 func explain(cause, line string) string {
-	indentation := line[:len(line)-len(strings.TrimLeft(line, " \t\u00a0"))]
+	indentation := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
 	switch {
 	case strings.Contains(indentation, "\t"):
 		return "tab in indentation; YAML is indented with spaces"
-	case strings.Contains(indentation, "\u00a0"):
-		return "no-break space (U+00A0) in indentation; use ordinary spaces"
+	case strings.HasPrefix(line, "```"):
+		return "a Markdown code fence is not YAML; remove the lines with ```"
 	case strings.Contains(cause, "expected ','"):
 		cause += "; close each bracket, and within brackets quote values that hold any of ? , [ ] { }"
 	case strings.Contains(cause, "mapping values are not allowed"):
