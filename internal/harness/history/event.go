@@ -34,6 +34,8 @@ type Step struct {
 type Tenant struct {
 	Namespace string `json:"namespace"`
 	Change    Change `json:"change"`
+	// Within goes with ReleaseDue.
+	Within time.Duration `json:"within,omitempty"`
 }
 
 // Change is what the harness did to a namespace.
@@ -49,6 +51,8 @@ const (
 	Deleted  Change = "deleted"
 	// Touched means that the harness wrote objects there, to which a subject may rightly react.
 	Touched Change = "touched"
+	// ReleaseDue means that a step set its own deadline for the release, Within from now.
+	ReleaseDue Change = "release-due"
 )
 
 // Request is the arrival of a request at the proxy. Every Request is followed by at most one Response,
@@ -157,6 +161,8 @@ const (
 // Sample counts a process's goroutines and descriptors. A nil list was not measured.
 type Sample struct {
 	Process string `json:"process"`
+	// Step is the step after which it was taken. A later sample of the same step replaces an earlier one.
+	Step int `json:"step,omitempty"`
 	// Load says how much the subject had been asked to hold. Only samples under equal load are compared.
 	Load Load `json:"load"`
 	// Settled means that the harness gave any growth its full time to drain before it took this sample.

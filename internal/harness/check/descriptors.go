@@ -1,0 +1,69 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+)
+
+const targetsShown = 5
+
+// fdLeak: open descriptors do not grow with cycles or faults.
+func fdLeak(h *history.History) []result.Violation {
+	var found findings
+	h.Replay(func(s *history.State, e history.Event) {
+		if e.Sample == nil || !e.Sample.Settled {
+			return
+		}
+		samples := seriesEndingIn(s, e.Sample, hasDescriptors)
+		for _, g := range growingDescriptors(s, e.Sample) {
+			found.add(s, g.key, result.Violation{
+				Check: result.FDLeak, Process: e.Sample.Process,
+				Message:     fmt.Sprintf("%s gains descriptors of kind %q: %s", e.Sample.Process, g.key, samples.rate(g)),
+				Evidence:    gainedTargets(g.key, samples[0].Sample, e.Sample),
+				LikelyCause: "a file, a response body or a watch is opened for a tenant or an attempt and never closed.",
+			})
+		}
+	})
+	return found.violations
+}
+
+func hasDescriptors(sample *history.Sample) bool { return sample.Descriptors != nil }
+
+// growingDescriptors counts by kind and not by target, since each leaked file may have a name of its own.
+func growingDescriptors(s *history.State, last *history.Sample) []growth {
+	return seriesEndingIn(s, last, hasDescriptors).growing(func(sample *history.Sample) map[string]int {
+		tally := map[string]int{}
+		for _, d := range sample.Descriptors {
+			tally[d.Kind] += d.Count
+		}
+		return tally
+	})
+}
+
+func gainedTargets(kind string, first, last *history.Sample) []string {
+	before := map[string]int{}
+	for _, d := range first.Descriptors {
+		if d.Kind == kind {
+			before[d.Target] = d.Count
+		}
+	}
+	var gained []history.Descriptor
+	for _, d := range last.Descriptors {
+		if d.Count -= before[d.Target]; d.Kind == kind && d.Count > 0 {
+			gained = append(gained, d)
+		}
+	}
+	slices.SortStableFunc(gained, func(a, b history.Descriptor) int { return cmp.Compare(b.Count, a.Count) })
+	var lines []string
+	for i, d := range gained {
+		if i == targetsShown {
+			return append(lines, fmt.Sprintf("and %d more targets", len(gained)-i))
+		}
+		lines = append(lines, fmt.Sprintf("+%d %s %s", d.Count, d.Kind, d.Target))
+	}
+	return lines
+}

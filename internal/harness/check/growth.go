@@ -1,0 +1,109 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+)
+
+// MinSamples is the shortest series in which growth with cycles can be told from a warm-up.
+const MinSamples = 5
+
+// series is the samples of one run of a process that were taken under the same load as the last.
+type series []history.TimedSample
+
+func seriesEndingIn(s *history.State, last *history.Sample, measured func(*history.Sample) bool) series {
+	if !measured(last) {
+		return nil
+	}
+	var same series
+	for _, sample := range s.Process(last.Process).Samples {
+		if sample.Load == last.Load && measured(sample.Sample) {
+			same = same.with(sample)
+		}
+	}
+	return same.with(history.TimedSample{Sample: last, Hits: s.Hits()})
+}
+
+// with keeps one sample for each step, since no cycle lies between two of the same one.
+func (ss series) with(sample history.TimedSample) series {
+	if len(ss) > 0 && ss[len(ss)-1].Step == sample.Step {
+		ss = ss[:len(ss)-1]
+	}
+	return append(ss, sample)
+}
+
+// growth is a count that keeps rising.
+type growth struct {
+	key      string
+	from, to int
+	rises    int
+}
+
+// growing returns the keys whose count keeps rising through the series.
+func (ss series) growing(tally func(*history.Sample) map[string]int) []growth {
+	if len(ss) < MinSamples {
+		return nil
+	}
+	tallies := make([]map[string]int, len(ss))
+	for i, sample := range ss {
+		tallies[i] = tally(sample.Sample)
+	}
+	var found []growth
+	for _, key := range slices.Sorted(maps.Keys(tallies[len(ss)-1])) {
+		if g, leaks := trend(key, tallies); leaks {
+			found = append(found, g)
+		}
+	}
+	return found
+}
+
+// trend judges the lower envelope of a count: what leaked never goes away, so anything above a later sample was only
+// passing. The envelope must rise often, and still rise near the end, which a warm-up or a bounded pool does not.
+func trend(key string, tallies []map[string]int) (growth, bool) {
+	intervals := len(tallies) - 1
+	enough := min(max(MinSamples-1, intervals/4), 10)
+	tail := max(1, intervals/3)
+
+	g := growth{key: key, to: tallies[intervals][key]}
+	g.from = g.to
+	risesLate := false
+	for i := intervals - 1; i >= 0; i-- {
+		if count := tallies[i][key]; count < g.from {
+			g.from = count
+			g.rises++
+			risesLate = risesLate || i >= intervals-tail
+		}
+	}
+	return g, risesLate && g.rises >= enough
+}
+
+// rate words the growth per cycle and, where faults hit in between, per fault.
+func (ss series) rate(g growth) string {
+	gained, cycles := float64(g.to-g.from), len(ss)-1
+	text := fmt.Sprintf("%.3g per cycle", gained/float64(cycles))
+	if hits := ss[cycles].Hits - ss[0].Hits; hits > 0 {
+		text += fmt.Sprintf(", %.3g per fault", gained/float64(hits))
+	}
+	return fmt.Sprintf("%s (%d to %d in %d cycles)", text, g.from, g.to, cycles)
+}
+
+// StillGrowing reports whether the sample would show a leak or a duplicate watch if it were final.
+// The runner asks, and gives the subject more time while it is so.
+func StillGrowing(s *history.State, h *history.History, sample *history.Sample) bool {
+	return len(growingGoroutines(s, h.Stacks, sample)) > 0 || len(growingDescriptors(s, sample)) > 0 ||
+		len(multipliedWatches(s, h.FaultFreeWatches, sample)) > 0
+}
+
+// Compared reports, for one process, whether any series was long enough to judge goroutines, and descriptors.
+func Compared(h *history.History, process string) (goroutines, descriptors bool) {
+	h.Replay(func(s *history.State, e history.Event) {
+		if e.Sample != nil && e.Sample.Settled && e.Sample.Process == process {
+			goroutines = goroutines || len(seriesEndingIn(s, e.Sample, hasGoroutines)) >= MinSamples
+			descriptors = descriptors || len(seriesEndingIn(s, e.Sample, hasDescriptors)) >= MinSamples
+		}
+	})
+	return goroutines, descriptors
+}

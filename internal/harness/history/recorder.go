@@ -1,0 +1,82 @@
+package history
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+)
+
+// Recorder writes a history and keeps its State current. It is safe for concurrent use.
+type Recorder struct {
+	start time.Time
+
+	mu         sync.Mutex
+	history    History
+	state      *State
+	stackIndex map[string]int
+}
+
+// NewRecorder starts the clock.
+func NewRecorder(limits Limits, faultFreeWatches map[string]int) *Recorder {
+	return &Recorder{
+		start:      time.Now(),
+		history:    History{Limits: limits, FaultFreeWatches: faultFreeWatches},
+		state:      newState(limits),
+		stackIndex: map[string]int{},
+	}
+}
+
+// Now reads the history's clock.
+func (r *Recorder) Now() time.Duration { return time.Since(r.start) }
+
+// Record stamps the event with the time and appends it.
+func (r *Recorder) Record(e Event) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	e.At = r.Now()
+	r.history.Events = append(r.history.Events, e)
+	r.state.apply(e)
+}
+
+// Ask answers a question about the present state. The answer must not point into it.
+func Ask[T any](r *Recorder, question func(*State) T) T {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.state.Now = r.Now()
+	return question(r.state)
+}
+
+// Intern returns the index of a stack in the history, so that samples need not repeat it.
+func (r *Recorder) Intern(stack Stack) int {
+	key := fmt.Sprint(stack)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	index, known := r.stackIndex[key]
+	if !known {
+		index = len(r.history.Stacks)
+		r.stackIndex[key] = index
+		r.history.Stacks = append(r.history.Stacks, stack)
+	}
+	return index
+}
+
+// StopJudging marks the start of the teardown.
+func (r *Recorder) StopJudging() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.history.End = r.Now()
+}
+
+// History returns what has been recorded so far.
+func (r *Recorder) History() *History {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	snapshot := r.history
+	snapshot.Events = slices.Clip(snapshot.Events)
+	snapshot.Stacks = slices.Clip(snapshot.Stacks)
+	if snapshot.End == 0 {
+		snapshot.End = r.Now()
+	}
+	return &snapshot
+}

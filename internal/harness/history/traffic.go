@@ -1,0 +1,109 @@
+package history
+
+import (
+	"cmp"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Watch is an open watch.
+type Watch struct {
+	*Request
+	OpenedAt time.Duration
+	OpenedIn Step
+	// Established is set once the API server has accepted it.
+	Established bool
+}
+
+func (s *State) applyRequest(r *Request) {
+	s.requests[r.ID] = r
+	if r.IsWatch() {
+		if s.watches[r.Namespace] == nil {
+			s.watches[r.Namespace] = map[int64]*Watch{}
+		}
+		s.watches[r.Namespace][r.ID] = &Watch{Request: r, OpenedAt: s.Now, OpenedIn: s.Step}
+	}
+	if s.AboutFormerTenant(r) {
+		t := s.tenants[r.Namespace]
+		t.lastRequestAt = s.Now
+		t.lag = max(t.lag, s.Now-max(t.touchedAt, s.setbacks.recoveredAt[""], s.setbacks.recoveredAt[r.Namespace]))
+	}
+}
+
+func (s *State) applyResponse(response *Response) {
+	r := s.requests[response.Request]
+	if r == nil {
+		return
+	}
+	if !r.IsWatch() {
+		delete(s.requests, r.ID)
+	}
+	if response.Injected {
+		s.setBack(r, "")
+		return
+	}
+	s.recover(activityOf(r))
+	if r.IsWatch() && response.Status == http.StatusOK {
+		s.watches[r.Namespace][r.ID].Established = true
+		s.process(r.Process).Watching = true
+	}
+}
+
+func (s *State) applyClosed(closed *Closed) {
+	r := s.requests[closed.Request]
+	if r == nil {
+		return
+	}
+	delete(s.requests, r.ID)
+	delete(s.watches[r.Namespace], r.ID)
+	if len(s.watches[r.Namespace]) == 0 {
+		delete(s.watches, r.Namespace)
+	}
+}
+
+// AboutFormerTenant reports whether the request concerns a namespace that has left. Events are exempt:
+// recorders send them late, and saying goodbye is no work for the tenant.
+func (s *State) AboutFormerTenant(r *Request) bool {
+	t := s.tenants[r.Namespace]
+	return t != nil && t.Former && (r.Resource != "events" || r.IsRead())
+}
+
+// WatchesOn returns the open watches on a namespace, oldest first.
+func (s *State) WatchesOn(namespace string) []Watch {
+	var watches []Watch
+	for _, w := range s.watches[namespace] {
+		watches = append(watches, *w)
+	}
+	slices.SortFunc(watches, func(a, b Watch) int { return cmp.Compare(a.ID, b.ID) })
+	return watches
+}
+
+// IdenticalWatches groups the established watches of a process that ask for the same thing.
+func (s *State) IdenticalWatches(process string) [][]Watch {
+	groups := map[string][]Watch{}
+	for namespace := range s.watches {
+		for _, w := range s.WatchesOn(namespace) {
+			if w.Process == process && w.Established {
+				key := namespace + " " + s.WatchShape(w.Request)
+				groups[key] = append(groups[key], w)
+			}
+		}
+	}
+	var sorted [][]Watch
+	for _, key := range slices.Sorted(maps.Keys(groups)) {
+		sorted = append(sorted, groups[key])
+	}
+	return sorted
+}
+
+// WatchShape describes a watch without its tenant's name, so that one tenant's watches can stand for another's.
+func (s *State) WatchShape(r *Request) string {
+	namespace, selector := r.Namespace, r.Selector
+	if s.scope(namespace) != "" {
+		namespace, selector = "$(NAMESPACE)", strings.ReplaceAll(selector, namespace, "$(NAMESPACE)")
+	}
+	return strings.Join([]string{r.Process, r.GroupResource(), namespace, r.Name, selector}, "|")
+}

@@ -1,0 +1,152 @@
+package launch
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+)
+
+const (
+	headBytes    = 256 << 10
+	tailBytes    = 768 << 10
+	lineBytes    = 16 << 10
+	tailLines    = 12
+	excerptLines = 20
+	excerptWidth = 300
+	maxFindings  = 8
+)
+
+// processLog keeps the start and the end of a process's output, and records the panics and races in all of it.
+type processLog struct {
+	process  string
+	recorder *history.Recorder
+	secrets  []string
+
+	mu         sync.Mutex
+	partial    []byte
+	head, tail []byte
+	dropped    int
+	finding    *history.ProcessNews
+	findings   map[history.ProcessFact]int
+}
+
+func newLog(process string, recorder *history.Recorder, secrets []string) *processLog {
+	return &processLog{process: process, recorder: recorder, secrets: secrets, findings: map[history.ProcessFact]int{}}
+}
+
+func (l *processLog) Write(data []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for piece := range bytes.Lines(data) {
+		l.partial = append(l.partial, piece[:min(len(piece), lineBytes-len(l.partial))]...)
+		if piece[len(piece)-1] == '\n' {
+			l.endLine()
+		}
+	}
+	return len(data), nil
+}
+
+func (l *processLog) endLine() {
+	line := strings.TrimRight(string(l.partial), "\r\n")
+	l.partial = l.partial[:0]
+	for _, secret := range l.secrets {
+		line = strings.ReplaceAll(line, secret, "[token]")
+	}
+	l.scan(line)
+	if len(l.head) < headBytes {
+		l.head = append(append(l.head, line...), '\n')
+		return
+	}
+	l.tail = append(append(l.tail, line...), '\n')
+	if excess := len(l.tail) - tailBytes; excess > tailBytes {
+		l.dropped += excess
+		l.tail = l.tail[:copy(l.tail, l.tail[excess:])]
+	}
+}
+
+func (l *processLog) scan(line string) {
+	if l.finding != nil {
+		if line != "" {
+			l.finding.Excerpt = append(l.finding.Excerpt, clip(line))
+		}
+		if len(l.finding.Excerpt) == excerptLines {
+			l.recordFinding()
+		}
+	}
+	fact, headline := classifyLine(line)
+	if fact == "" || l.findings[fact] == maxFindings || l.finding != nil && l.finding.What == fact {
+		return
+	}
+	l.recordFinding()
+	l.findings[fact]++
+	l.finding = &history.ProcessNews{Name: l.process, What: fact, Detail: clip(headline)}
+}
+
+// classifyLine knows the Go runtime's words, and those of the libraries that recover from a panic and carry on.
+func classifyLine(line string) (history.ProcessFact, string) {
+	if strings.HasPrefix(line, "WARNING: DATA RACE") {
+		return history.Raced, line
+	}
+	if strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ") {
+		return history.Panicked, line
+	}
+	for _, recovered := range []string{"Observed a panic", "http: panic serving"} {
+		if at := strings.Index(line, recovered); at >= 0 {
+			return history.Panicked, line[at:]
+		}
+	}
+	return "", ""
+}
+
+func (l *processLog) recordFinding() {
+	if l.finding != nil {
+		l.recorder.Record(history.Event{Process: l.finding})
+		l.finding = nil
+	}
+}
+
+// flush is for when the output has ended.
+func (l *processLog) flush() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.partial) > 0 {
+		l.endLine()
+	}
+	l.recordFinding()
+}
+
+func (l *processLog) flushFinding() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.recordFinding()
+}
+
+func (l *processLog) bytes() []byte {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var cut []byte
+	if l.dropped > 0 {
+		cut = fmt.Appendf(nil, "[%d bytes left out]\n", l.dropped)
+	}
+	return slices.Concat(l.head, cut, l.tail)
+}
+
+func (l *processLog) lastLines() []string {
+	lines := strings.FieldsFunc(string(l.bytes()), func(r rune) bool { return r == '\n' })
+	var last []string
+	for _, line := range lines[max(0, len(lines)-tailLines):] {
+		last = append(last, clip(line))
+	}
+	return last
+}
+
+func clip(line string) string {
+	if len(line) <= excerptWidth {
+		return strings.Clone(line)
+	}
+	return strings.ToValidUTF8(line[:excerptWidth], "") + "…"
+}

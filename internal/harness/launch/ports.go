@@ -1,0 +1,68 @@
+package launch
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"sync"
+)
+
+// Ports come from below the ephemeral range, so that no outgoing connection takes one before its process binds it,
+// or while that process restarts.
+const (
+	firstPort = 20000
+	portCount = 10000
+)
+
+// ports hands out a TCP port for each name. It holds a UDP port at a fixed distance as a reservation that other
+// kubechurn processes see, and that ends with this one.
+type ports struct {
+	mu           sync.Mutex
+	byName       map[string]int
+	reservations []io.Closer
+}
+
+func (p *ports) named(name string) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if port, known := p.byName[name]; known {
+		return port, nil
+	}
+	start := rand.IntN(portCount)
+	for i := range portCount {
+		port := firstPort + (start+i)%portCount
+		if reservation, err := reserve(port); err == nil {
+			if p.byName == nil {
+				p.byName = map[string]int{}
+			}
+			p.byName[name] = port
+			p.reservations = append(p.reservations, reservation)
+			return port, nil
+		}
+	}
+	return 0, errors.New("no free port")
+}
+
+func reserve(port int) (io.Closer, error) {
+	reservation, err := net.ListenPacket("udp", fmt.Sprintf("127.0.0.1:%d", port-portCount))
+	if err != nil {
+		return nil, err
+	}
+	// Dialling tells a taken port without binding it: a listener of ours could live on in a child that is being forked.
+	if taken, err := net.Dial("tcp", fmt.Sprintf("127.0.0.1:%d", port)); err == nil {
+		_, _ = taken.Close(), reservation.Close()
+		return nil, fmt.Errorf("port %d is in use", port)
+	}
+	return reservation, nil
+}
+
+func (p *ports) release() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, reservation := range p.reservations {
+		_ = reservation.Close()
+	}
+	p.reservations = nil
+}

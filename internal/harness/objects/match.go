@@ -1,0 +1,88 @@
+package objects
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// Find returns an object that has all the fields of want. If there is none, it says what it saw.
+func (c *Client) Find(ctx context.Context, want Placed) (found *unstructured.Unstructured, saw string, err error) {
+	var candidates []unstructured.Unstructured
+	if want.Name == "" {
+		candidates, err = c.List(ctx, want.Ref)
+	} else if found, err = c.Get(ctx, want.Ref); found != nil {
+		candidates = append(candidates, *found)
+	}
+	saw = "no such object"
+	for _, candidate := range candidates {
+		d := differ("", want.Content, candidate.Object)
+		if d == nil {
+			return &candidate, "it", nil
+		}
+		saw = d.describe(candidate.GetKind() == "Secret")
+		if want.Name == "" {
+			saw = fmt.Sprintf("%d of that kind, the last with %s", len(candidates), saw)
+		}
+	}
+	return nil, saw, err
+}
+
+// difference is the first field in which an object falls short.
+type difference struct {
+	path      string
+	want, got any
+}
+
+func (d *difference) describe(secret bool) string {
+	_, wantsMap := d.want.(map[string]any)
+	_, wantsList := d.want.([]any)
+	switch {
+	case d.got == nil:
+		return "no " + d.path
+	case wantsList:
+		return "no matching element in " + d.path
+	case secret || wantsMap:
+		return "another value in " + d.path
+	}
+	return fmt.Sprintf("%s: %.80q in place of %.80q", d.path, fmt.Sprint(d.got), fmt.Sprint(d.want))
+}
+
+// differ returns nil if want is a subset of got. Each element of a wanted list must match some element that is there.
+func differ(path string, want, got any) *difference {
+	switch want := want.(type) {
+	case map[string]any:
+		fields, isMap := got.(map[string]any)
+		if !isMap {
+			return &difference{path, want, got}
+		}
+		for _, key := range slices.Sorted(maps.Keys(want)) {
+			if d := differ(joinPath(path, key), want[key], fields[key]); d != nil {
+				return d
+			}
+		}
+	case []any:
+		elements, _ := got.([]any)
+		for _, element := range want {
+			if !slices.ContainsFunc(elements, func(e any) bool { return differ(path, element, e) == nil }) {
+				return &difference{path, want, got}
+			}
+		}
+	default:
+		// Text is compared, since a variable always expands to a string.
+		if (want == nil) != (got == nil) || fmt.Sprint(want) != fmt.Sprint(got) {
+			return &difference{path, want, got}
+		}
+	}
+	return nil
+}
+
+func joinPath(path, key string) string {
+	if path == "" {
+		return key
+	}
+	return path + "." + key
+}

@@ -1,0 +1,133 @@
+package run
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/poll"
+	"github.com/kubechurn/kubechurn/internal/harness/probe"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/subject"
+)
+
+// expectReleased waits until the watches are closed and the results are gone, then sees fresh work ignored.
+func (r *runner) expectReleased(ctx context.Context, namespace string, e *scenario.Expect) error {
+	t := r.lockTenant(namespace)
+	defer t.Unlock()
+	changes := r.changes.Load()
+	if e.Within > 0 {
+		r.Recorder.Record(history.Event{Tenant: &history.Tenant{Namespace: namespace, Change: history.ReleaseDue, Within: e.Within}})
+	}
+	overdue := r.past(func(s *history.State) time.Duration { return s.ReleaseDeadline(namespace) })
+	probes := r.probes(e.Probes)
+	owed := r.owedOnLeave(t, probes)
+
+	if err := r.awaitWatchesClosed(ctx, namespace); err != nil {
+		return err
+	}
+	if err := r.awaitGone(ctx, owed, overdue); err != nil {
+		return err
+	}
+	if err := r.awaitVanishing(ctx, t); err != nil {
+		return err
+	}
+	if err := r.seeWorkIgnored(ctx, t, probes, e.For, overdue); err != nil {
+		return err
+	}
+	if len(e.Probes) == 0 {
+		t.verifiedAt = changes
+	}
+	if e.For == 0 {
+		return nil
+	}
+	return r.awaitGone(ctx, owed, overdue)
+}
+
+func (r *runner) owedOnLeave(t *tenant, probes []*subject.Probe) []*job {
+	var owed []*job
+	for _, j := range t.live {
+		if j.seenDone && j.Probe.GoneAfterLeave && slices.Contains(probes, j.Probe) {
+			j.mustGo, j.since = history.GoneAfterLeave, r.Namespaces.Standing(t.namespace).LeftAt
+			owed = append(owed, j)
+		}
+	}
+	return owed
+}
+
+// awaitWatchesClosed only waits. The watch-leak check reads the outcome from the history.
+func (r *runner) awaitWatchesClosed(ctx context.Context, namespace string) error {
+	if !r.Namespaces.Standing(namespace).Former || r.hasLost(result.WatchLeak) {
+		return nil
+	}
+	var leaked bool
+	_, err := poll.Until(ctx, poll.Never, func() (bool, error) {
+		return history.Ask(r.Recorder, func(s *history.State) bool {
+			leaked = len(s.OverdueWatches(namespace)) > 0
+			return leaked || len(s.WatchesOn(namespace)) == 0
+		}), nil
+	})
+	if leaked {
+		r.lose(result.WatchLeak)
+	}
+	return err
+}
+
+// seeWorkIgnored gives fresh work until one round of it stays undone. Work that raced the leave may be served.
+func (r *runner) seeWorkIgnored(ctx context.Context, t *tenant, probes []*subject.Probe, hold time.Duration, overdue poll.Expired) error {
+	namespace := t.namespace
+	former := r.Namespaces.Standing(namespace).Former
+	probes = slices.DeleteFunc(slices.Clone(probes), func(p *subject.Probe) bool {
+		return former && !probe.IsFresh(p) || r.hasLost(string(history.WorkIgnored)+p.Name)
+	})
+	if len(probes) == 0 || !r.Namespaces.Exists(namespace) {
+		return poll.Pass(ctx, hold)
+	}
+	// Silence proves nothing unless it lasts longer than the subject takes to serve.
+	quiet := max(r.subject.Timeouts.Quiet, min(2*r.profile.reactionTime, r.subject.Timeouts.Released))
+	start := time.Now()
+	for {
+		done, err := r.offerWork(ctx, namespace, probes, quiet+hold)
+		if err != nil {
+			return err
+		}
+		if len(done) == 0 {
+			r.record(history.Outcome{Of: history.WorkIgnored, Met: true, Namespace: namespace, Waited: time.Since(start)})
+			return nil
+		}
+		if t.racedLeave = true; former && !overdue() {
+			continue
+		}
+		for _, j := range done {
+			r.lose(string(history.WorkIgnored) + j.Probe.Name)
+			r.record(history.Outcome{
+				Of: history.WorkIgnored, Namespace: namespace, Probe: j.Probe.Name,
+				Want: "fresh work ignored", Saw: j.Want(), Waited: time.Since(start),
+			})
+		}
+		return nil
+	}
+}
+
+// offerWork gives one round of work, returns what of it was done within the span, and takes it all back.
+func (r *runner) offerWork(ctx context.Context, namespace string, probes []*subject.Probe, span time.Duration) (done []*job, err error) {
+	jobs, err := r.give(ctx, namespace, probes)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := poll.Throughout(ctx, span, func() (bool, error) {
+		undone, err := stillUndone(ctx, slices.Clone(jobs))
+		return len(undone) == len(jobs), err
+	}); err != nil {
+		return nil, err
+	}
+	defer r.touch(namespace)
+	for _, j := range jobs {
+		if _, err := j.Retire(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return slices.DeleteFunc(jobs, func(j *job) bool { return !j.seenDone }), nil
+}

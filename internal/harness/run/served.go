@@ -1,0 +1,151 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/poll"
+	"github.com/kubechurn/kubechurn/internal/harness/probe"
+	"github.com/kubechurn/kubechurn/internal/harness/scenario"
+)
+
+// expectServed gives fresh work and waits for it and for all earlier work. It then retires the earlier work,
+// so that a correct subject holds as much after every cycle and growth means a leak.
+func (r *runner) expectServed(ctx context.Context, namespace string, e *scenario.Expect) error {
+	t := r.lockTenant(namespace)
+	defer t.Unlock()
+	changes, start := r.changes.Load(), time.Now()
+	probes := r.probes(e.Probes)
+	earlier := slices.DeleteFunc(slices.Clone(t.live), func(j *job) bool { return !slices.Contains(probes, j.Probe) })
+	fresh, err := r.give(ctx, namespace, probes)
+	if err != nil {
+		return err
+	}
+	t.live = append(t.live, fresh...)
+
+	all := slices.Concat(fresh, earlier)
+	undone, err := r.awaitDone(ctx, all, cmp.Or(e.Within, r.subject.Timeouts.Served))
+	if len(undone) == 0 && err == nil && e.For > 0 {
+		_, err = poll.Throughout(ctx, e.For, func() (bool, error) {
+			undone, err = stillUndone(ctx, slices.Clone(all))
+			return len(undone) == 0, err
+		})
+	}
+	if err != nil {
+		return err
+	}
+	for _, j := range undone {
+		want := j.Want()
+		if !slices.Contains(fresh, j) {
+			want += " (earlier work)"
+		}
+		r.record(history.Outcome{Of: history.WorkDone, Namespace: namespace, Probe: j.Probe.Name, Want: want, Saw: j.saw, Waited: time.Since(start)})
+	}
+	if len(undone) > 0 {
+		return errStopEarly
+	}
+	r.record(history.Outcome{Of: history.WorkDone, Met: true, Namespace: namespace, Waited: time.Since(start)})
+	r.served.Store(true)
+
+	if err := r.retire(ctx, t, earlier); err != nil || len(r.faultsOn(namespace)) > 0 {
+		return err
+	}
+	if len(e.Probes) == 0 {
+		t.verifiedAt = changes
+	}
+	return r.awaitVanishing(ctx, t)
+}
+
+// awaitDone returns the jobs that were not done in time.
+func (r *runner) awaitDone(ctx context.Context, jobs []*job, timeout time.Duration) (undone []*job, err error) {
+	undone = slices.Clone(jobs)
+	_, err = poll.Until(ctx, poll.After(timeout), func() (bool, error) {
+		undone, err = stillUndone(ctx, undone)
+		return len(undone) == 0, err
+	})
+	return undone, err
+}
+
+func stillUndone(ctx context.Context, jobs []*job) ([]*job, error) {
+	return remaining(jobs, func(j *job) (bool, error) {
+		sight, err := j.Pursue(ctx)
+		j.saw, j.seenDone = sight.Saw, j.seenDone || sight.Done
+		return sight.Done, err
+	})
+}
+
+// remaining filters the jobs in place, down to those that are not yet finished.
+func remaining(jobs []*job, finished func(*job) (bool, error)) ([]*job, error) {
+	var firstErr error
+	jobs = slices.DeleteFunc(jobs, func(j *job) bool {
+		done, err := finished(j)
+		firstErr = cmp.Or(firstErr, err)
+		return done
+	})
+	return jobs, firstErr
+}
+
+func (r *runner) retire(ctx context.Context, t *tenant, jobs []*job) error {
+	for _, j := range jobs {
+		deleted, err := j.Retire(ctx)
+		if err != nil {
+			return err
+		}
+		t.live = slices.DeleteFunc(t.live, func(live *job) bool { return live == j })
+		if deleted && j.Probe.GoneAfterDelete && probe.IsFresh(j.Probe) {
+			j.mustGo, j.since = history.GoneAfterDelete, r.Recorder.Now()
+			t.vanishing = append(t.vanishing, j)
+		}
+	}
+	return nil
+}
+
+// awaitVanishing waits for the results whose inputs are gone.
+func (r *runner) awaitVanishing(ctx context.Context, t *tenant) error {
+	jobs := t.vanishing
+	t.vanishing = nil
+	if len(jobs) == 0 {
+		return nil
+	}
+	latest := slices.MaxFunc(jobs, func(a, b *job) int { return cmp.Compare(a.since, b.since) }).since
+	return r.awaitGone(ctx, jobs, r.past(func(s *history.State) time.Duration { return s.Deadline(t.namespace, latest) }))
+}
+
+// awaitGone records each result that is still there when the time has run out.
+func (r *runner) awaitGone(ctx context.Context, jobs []*job, expired poll.Expired) (err error) {
+	topic := func(j *job) string { return fmt.Sprint(j.mustGo, j.Probe.Name) }
+	jobs = slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return r.hasLost(topic(j)) })
+	if _, err := poll.Until(ctx, expired, func() (bool, error) {
+		jobs, err = stillThere(ctx, jobs)
+		return len(jobs) == 0, err
+	}); err != nil {
+		return err
+	}
+	now := r.Recorder.Now()
+	for _, j := range jobs {
+		r.lose(topic(j))
+		r.record(history.Outcome{
+			Of: j.mustGo, Namespace: j.Namespace, Probe: j.Probe.Name, Want: "an end of " + j.Want(), Saw: j.saw, Waited: now - jobs[0].since,
+		})
+	}
+	return nil
+}
+
+func stillThere(ctx context.Context, jobs []*job) ([]*job, error) {
+	return remaining(jobs, func(j *job) (bool, error) {
+		sight, err := j.Look(ctx)
+		j.saw = sight.Saw
+		return sight.Gone, err
+	})
+}
+
+// past expires at a deadline that faults may still move.
+func (r *runner) past(deadline func(*history.State) time.Duration) poll.Expired {
+	return func() bool {
+		return history.Ask(r.Recorder, func(s *history.State) bool { return s.Now > deadline(s) })
+	}
+}

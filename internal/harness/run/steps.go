@@ -1,0 +1,181 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/launch"
+	"github.com/kubechurn/kubechurn/internal/harness/scenario"
+)
+
+// namespacesAtOnce bounds the harness's own load on the API server when a step names many namespaces.
+const namespacesAtOnce = 16
+
+func (r *runner) runSteps(ctx context.Context, steps []scenario.Step) error {
+	for _, step := range steps {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		r.beginStep(step.Line, step.String())
+		if step.Expect == nil && step.Repeat == nil {
+			r.changes.Add(1)
+		}
+		if err := r.runStep(ctx, step); err != nil {
+			return r.locate(step, err)
+		}
+	}
+	return nil
+}
+
+func (r *runner) runStep(ctx context.Context, step scenario.Step) error {
+	switch {
+	case step.Create != nil:
+		return forEach(ctx, step.Create, r.create)
+	case step.Join != nil:
+		return forEach(ctx, step.Join, r.join)
+	case step.Leave != nil:
+		return forEach(ctx, step.Leave, r.leave)
+	case step.Delete != nil:
+		return forEach(ctx, step.Delete.Namespaces, func(ctx context.Context, namespace string) error {
+			return r.delete(ctx, namespace, step.Delete.Hold)
+		})
+	case step.Work != nil:
+		return forEach(ctx, step.Work, r.work)
+	case step.Apply != nil:
+		return r.apply(ctx, step.Apply)
+	case step.Remove != nil:
+		return r.remove(ctx, step.Remove)
+	case step.Fault != nil:
+		return r.Proxy.Arm(*step.Fault)
+	case step.Heal != "":
+		return r.heal(ctx, step.Heal)
+	case step.Gap != nil:
+		return r.gap(ctx, step.Gap)
+	case step.Restart != "":
+		return r.restartStep(ctx, step.Restart)
+	case step.Repeat != nil:
+		return r.repeat(ctx, step.Repeat)
+	case step.Parallel != nil:
+		return r.parallel(ctx, step.Parallel)
+	}
+	return r.expect(ctx, step.Expect)
+}
+
+// forEach lets every namespace finish, so that one's failure does not hide another's.
+func forEach(ctx context.Context, namespaces []string, do func(context.Context, string) error) error {
+	var group errgroup.Group
+	group.SetLimit(namespacesAtOnce)
+	for _, namespace := range namespaces {
+		group.Go(func() error { return do(ctx, namespace) })
+	}
+	return group.Wait()
+}
+
+func (r *runner) repeat(ctx context.Context, repeat *scenario.Repeat) error {
+	for cycle := 1; cycle <= repeat.Times; cycle++ {
+		steps := make([]scenario.Step, len(repeat.Steps))
+		for i, step := range repeat.Steps {
+			steps[i] = step.WithCycle(cycle)
+		}
+		if err := r.runSteps(ctx, steps); err != nil {
+			return err
+		}
+		if cycle < repeat.Times {
+			if err := r.sample(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return r.sampleSettled(ctx)
+}
+
+func (r *runner) parallel(ctx context.Context, branches [][]scenario.Step) error {
+	r.branches.Add(1)
+	defer r.branches.Add(-1)
+	group, ctx := errgroup.WithContext(ctx)
+	for _, steps := range branches {
+		group.Go(func() error { return r.runSteps(ctx, steps) })
+	}
+	return group.Wait()
+}
+
+// restartStep does not wait for readiness under a fault, which may rightly keep the process from being ready.
+func (r *runner) restartStep(ctx context.Context, target string) error {
+	// The process's leaks end with it, so they are judged now.
+	if err := r.sampleSettled(ctx); err != nil {
+		return err
+	}
+	for _, process := range r.Group.Processes {
+		if target == scenario.AllProcesses || target == process.Name {
+			if err := process.Restart(); err != nil {
+				return err
+			}
+		}
+	}
+	if r.activeFaults() > 0 {
+		return nil
+	}
+	return r.awaitReadyAgain(ctx)
+}
+
+func (r *runner) awaitReadyAgain(ctx context.Context) error {
+	for _, process := range r.Group.Processes {
+		start := time.Now()
+		err := process.AwaitReady(ctx)
+		if errors.Is(err, launch.ErrNotReady) {
+			r.record(history.Outcome{Of: history.ReadyAgain, Process: process.Name, Want: "it ready", Saw: err.Error(), Waited: time.Since(start)})
+			return errStopEarly
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *runner) apply(ctx context.Context, templates []scenario.Object) error {
+	for _, template := range templates {
+		placed, err := r.Prober.Place(template, "", r.Prober.Lookup)
+		if err != nil {
+			return err
+		}
+		r.touch(placed.Namespace)
+		ref, err := r.Prober.Objects.Apply(ctx, placed)
+		if err != nil {
+			return err
+		}
+		r.mu.Lock()
+		r.applied[fmt.Sprint(ref)] = true
+		r.mu.Unlock()
+	}
+	return nil
+}
+
+func (r *runner) remove(ctx context.Context, templates []scenario.Object) error {
+	for _, template := range templates {
+		placed, err := r.Prober.Place(template, "", r.Prober.Lookup)
+		if err != nil {
+			return err
+		}
+		r.touch(placed.Namespace)
+		if err := r.Prober.Objects.Delete(ctx, placed.Ref); err != nil {
+			return err
+		}
+		r.mu.Lock()
+		delete(r.applied, fmt.Sprint(placed.Ref))
+		r.env.installed.noteChange(placed.Ref)
+		r.mu.Unlock()
+	}
+	return nil
+}
+
+func (r *runner) touch(namespace string) {
+	if r.Namespaces.Exists(namespace) {
+		r.Namespaces.Record(namespace, history.Touched)
+	}
+}

@@ -1,0 +1,19 @@
+package subject
+
+import "github.com/kubechurn/kubechurn/internal/harness/result"
+
+// Excuses reports whether the waiver covers a violation in the named scenario.
+func (w *Waiver) Excuses(scenario string, v result.Violation) bool {
+	return w.Check == v.Check && (w.Process == "" || w.Process == v.Process) &&
+		(w.Scenario == "" || w.Scenario == scenario) && (w.Match == nil || w.Match.MatchString(v.Message))
+}
+
+// WaiverFor returns the first waiver that covers the violation, or nil.
+func (s *Subject) WaiverFor(scenario string, v result.Violation) *Waiver {
+	for i := range s.Waivers {
+		if s.Waivers[i].Excuses(scenario, v) {
+			return &s.Waivers[i]
+		}
+	}
+	return nil
+}
