@@ -17,7 +17,7 @@ func misshapen() map[string]string {
 		"version: 1\nname: x":                 ":1: the file has no steps",
 		"version: 1\nsteps: []":               ":2: steps is empty",
 		"version: 1\ntenant: {}":              ":2: this is a subject file",
-		withSteps("join: a") + "nmae: x":      `:4: unknown key "nmae" in the file; did you mean "name"?`,
+		withSteps("join: a") + "namr: x":      `:4: unknown key "namr" in the file; did you mean "name"?`,
 		withSteps("join: a") + "description:": ":4: description is empty",
 		withSteps("join: a") + "http1: maybe": ":4: http1 must be true or false",
 
