@@ -30,10 +30,11 @@ func TestAThousandWatchesAtOnceCauseNoDialStorm(t *testing.T) {
 	server.EnableHTTP2 = true
 	server.Config.HTTP2 = &http.HTTP2Config{MaxConcurrentStreams: streamLimit}
 	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
-		if state == http.StateNew {
+		switch state {
+		case http.StateNew:
 			dialed.Add(1)
 			open.Add(1)
-		} else if state == http.StateClosed {
+		case http.StateClosed:
 			open.Add(-1)
 		}
 	}
