@@ -49,6 +49,8 @@ type Scenario struct {
 	Violations []Violation `json:"violations"`
 	// Waived violations are shown and do not count.
 	Waived []Violation `json:"waived,omitempty"`
+	// Expected holds the violations of a historic bug under repro, where they are the wanted outcome.
+	Expected []Violation `json:"expected,omitempty"`
 	// Reason explains an inconclusive or skipped verdict.
 	Reason string `json:"reason,omitempty"`
 	// NotChecked maps a check to why it could not be applied.

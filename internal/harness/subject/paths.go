@@ -138,3 +138,12 @@ func (s *crdSet) add(n *yamlfile.Node) error {
 	s.objects, s.nodes = append(s.objects, object), append(s.nodes, n)
 	return nil
 }
+
+// LoadCRDs reads files and folders of CRDs as a subject file's crds does. Errors name the list by listName.
+func LoadCRDs(listName string, paths []string) ([]scenario.Object, error) {
+	source := yamlfile.Source{}
+	for i := range paths {
+		source[&paths[i]] = yamlfile.Encode(listName, paths[i])
+	}
+	return pathReader{source: source}.crds(paths)
+}

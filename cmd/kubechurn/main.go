@@ -1,0 +1,60 @@
+// Command kubechurn tests how a Kubernetes controller copes with namespaces that come and go.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kubechurn/kubechurn/internal/controller/reference"
+)
+
+func main() {
+	os.Exit(execute(interruptible(), os.Args[1:], os.Stdout, os.Stderr))
+}
+
+// interruptible ends at the first signal, and leaves the second to end the process at once.
+func interruptible() context.Context {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	go func() {
+		<-signals
+		signal.Stop(signals)
+		cancel(errors.New("interrupted"))
+	}()
+	return ctx
+}
+
+func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	root := &cobra.Command{
+		Use:           "kubechurn",
+		Short:         "Test how a Kubernetes controller copes with namespaces that come and go",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.AddCommand(
+		runCommand(), reproCommand(), controllerCommand(),
+		initCommand(), listCommand(), validateCommand(), schemaCommand(), reportCommand(), doctorCommand(), versionCommand(),
+	)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
+	})
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	return exitStatus(root.ExecuteContext(ctx), stderr)
+}
+
+func controllerCommand() *cobra.Command {
+	cmd := reference.Command()
+	serve := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return environmentError(serve(cmd, args)) }
+	return cmd
+}

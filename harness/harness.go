@@ -1,0 +1,79 @@
+// Package harness runs kubechurn scenarios from Go: against a controller that a subject file describes, or against
+// a function in this process. Package scenarios has the built-in suite.
+package harness
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kubechurn/kubechurn/internal/harness/run"
+	"github.com/kubechurn/kubechurn/internal/harness/subject"
+)
+
+// Options configure an environment. The zero value is fine.
+type Options struct {
+	// Scheme is used by [Environment.Client]. The default has Kubernetes' own types.
+	Scheme *runtime.Scheme
+	// CRDs lists files and folders of CRDs to install for every subject, beside those that its own file lists.
+	CRDs []string
+	// Progress is told of the slow steps of a first run, which fetches the control plane. The default discards them.
+	Progress io.Writer
+}
+
+// Environment is a private control plane. It never talks to any other cluster, whatever KUBECONFIG says.
+// It runs one scenario at a time, so start one for each parallel process of a suite.
+type Environment struct {
+	env    *run.Environment
+	client client.Client
+}
+
+// Start starts a control plane, first fetching its binaries if need be. Cancelling ctx abandons the start,
+// and does not stop an environment that has started.
+func Start(ctx context.Context, options Options) (*Environment, error) {
+	crds, err := subject.LoadCRDs("Options.CRDs", options.CRDs)
+	if err != nil {
+		return nil, err
+	}
+	env, err := run.Start(ctx, options.Progress)
+	if err != nil {
+		return nil, err
+	}
+	e := &Environment{env: env}
+	if _, err = env.Cluster.Install(ctx, crds, nil); err == nil {
+		e.client, err = client.New(env.Cluster.Config, client.Options{Scheme: options.Scheme, Mapper: env.Cluster.Mapper})
+	}
+	if err != nil {
+		return nil, errors.Join(err, env.Stop())
+	}
+	return e, nil
+}
+
+// Run runs the scenario against a fresh copy of the subject, and leaves a clean cluster. What the subject did wrong is
+// in the result. An error means trouble with the environment, or a subject that cannot serve one tenant without faults.
+func (e *Environment) Run(ctx context.Context, s *Subject, sc *Scenario) (*Result, error) {
+	if len(s.subject.Processes) == 0 {
+		return nil, errors.New("the subject has no processes: list them in its file, or call InProcess")
+	}
+	if err := s.subject.Accepts(sc.scenario); err != nil {
+		return nil, err
+	}
+	res, err := e.env.Run(ctx, s.subject, sc.scenario, run.Options{Generic: sc.generic})
+	if err != nil {
+		return nil, err
+	}
+	return newResult(res), nil
+}
+
+// Config is an administrator's access to the API server, which no fault reaches and no check sees.
+func (e *Environment) Config() *rest.Config { return rest.CopyConfig(e.env.Cluster.Config) }
+
+// Client uses [Environment.Config] and [Options.Scheme].
+func (e *Environment) Client() client.Client { return e.client }
+
+// Stop stops the control plane and removes its files.
+func (e *Environment) Stop() error { return e.env.Stop() }

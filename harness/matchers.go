@@ -1,0 +1,51 @@
+package harness
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/onsi/gomega/types"
+
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+)
+
+// Pass is a Gomega matcher for a *Result that passed. One that is inconclusive or skipped did not.
+func Pass() types.GomegaMatcher {
+	return matcher{"pass", func(r *Result) (bool, error) { return r.Verdict == string(result.Pass), nil }}
+}
+
+// Violate is a Gomega matcher for a *Result that violates the check. A result without evidence satisfies neither it
+// nor its negation, and neither does a check that does not exist.
+func Violate(check string) types.GomegaMatcher {
+	return matcher{"violate " + check, func(r *Result) (bool, error) {
+		if !slices.Contains(result.CheckIDs(), check) {
+			return false, fmt.Errorf("there is no check %q, only %s", check, strings.Join(result.CheckIDs(), ", "))
+		}
+		if r.Verdict != string(result.Pass) && r.Verdict != string(result.Fail) {
+			return false, fmt.Errorf("the scenario gives no evidence on %s:\n%s", check, r)
+		}
+		return slices.ContainsFunc(r.Violations, func(v Violation) bool { return v.Check == check }), nil
+	}}
+}
+
+type matcher struct {
+	verb  string
+	holds func(*Result) (bool, error)
+}
+
+func (m matcher) Match(actual any) (bool, error) {
+	r, isResult := actual.(*Result)
+	if !isResult || r == nil {
+		return false, fmt.Errorf("want a *harness.Result, got %#v", actual)
+	}
+	return m.holds(r)
+}
+
+func (m matcher) FailureMessage(actual any) string {
+	return fmt.Sprintf("Expected the scenario to %s:\n%v", m.verb, actual)
+}
+
+func (m matcher) NegatedFailureMessage(actual any) string {
+	return fmt.Sprintf("Expected the scenario not to %s:\n%v", m.verb, actual)
+}

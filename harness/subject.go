@@ -1,0 +1,69 @@
+package harness
+
+import (
+	"context"
+	"os"
+	"strconv"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/kubechurn/kubechurn/internal/harness/launch"
+	"github.com/kubechurn/kubechurn/internal/harness/subject"
+)
+
+// Subject is a controller under test. It never changes, and an environment runs its preflight only once.
+type Subject struct{ subject *subject.Subject }
+
+// LoadSubject reads a subject file.
+func LoadSubject(path string) (*Subject, error) { return wrapSubject(subject.Load(path)) }
+
+// ParseSubject reads the text of a subject file, with paths relative to the working directory.
+func ParseSubject(text string) (*Subject, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	return wrapSubject(subject.Parse("subject", dir, []byte(text)))
+}
+
+func wrapSubject(s *subject.Subject, err error) (*Subject, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &Subject{s}, nil
+}
+
+// InProcess returns the subject with a function in place of its processes. The function runs a controller until its
+// context ends, and is called anew for each scenario and restart. It takes over the first process's name,
+// ServiceAccount, arguments and endpoints, if the file has one, but not its environment.
+//
+// Its goroutines, and only those, are checked with goleak after removals and when it has returned. Its descriptors are
+// not checked, and a panic outside its own goroutine ends the test binary.
+func (s *Subject) InProcess(controller func(ctx context.Context, config *rest.Config) error) *Subject {
+	process := subject.Process{Name: "controller"}
+	if len(s.subject.Processes) > 0 {
+		process = s.subject.Processes[0]
+	}
+	process.Func = controller
+	changed := *s.subject
+	changed.Processes = []subject.Process{process}
+	return &Subject{&changed}
+}
+
+// Args returns, inside a function given to [Subject.InProcess], the arguments of the process that it stands for,
+// with their variables expanded.
+func Args(ctx context.Context) []string {
+	settings, _ := launch.SettingsFrom(ctx)
+	return settings.Args
+}
+
+// Port returns, inside a function given to [Subject.InProcess], the value of $(PORT_name). Elsewhere it returns 0.
+func Port(ctx context.Context, name string) int {
+	settings, found := launch.SettingsFrom(ctx)
+	if !found {
+		return 0
+	}
+	text, _ := settings.Lookup("PORT_" + name)
+	port, _ := strconv.Atoi(text)
+	return port
+}

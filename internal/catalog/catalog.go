@@ -1,0 +1,140 @@
+// Package catalog turns what a user names into scenarios: built-in names, files and folders.
+package catalog
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/kubechurn/kubechurn/internal/harness/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/subject"
+	"github.com/kubechurn/kubechurn/internal/harness/suite"
+	"github.com/kubechurn/kubechurn/internal/harness/yamlfile"
+	"github.com/kubechurn/kubechurn/scenarios/builtin"
+)
+
+// SlowSet names all the slow built-in scenarios at once.
+const SlowSet = "slow"
+
+// Builtin returns every built-in scenario, by name.
+func Builtin() ([]*scenario.Scenario, error) {
+	entries, err := builtin.Files.ReadDir(".")
+	if err != nil {
+		return nil, err
+	}
+	var all []*scenario.Scenario
+	for _, entry := range entries {
+		data, err := builtin.Files.ReadFile(entry.Name())
+		if err != nil {
+			return nil, err
+		}
+		sc, err := scenario.Parse("scenarios/builtin/"+entry.Name(), data)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, sc)
+	}
+	slices.SortFunc(all, func(a, b *scenario.Scenario) int { return strings.Compare(a.Name, b.Name) })
+	return all, nil
+}
+
+// Resolve returns the named scenarios or, with no names, the default suite.
+func Resolve(names []string) ([]suite.Job, error) {
+	all, err := Builtin()
+	if err != nil {
+		return nil, err
+	}
+	if len(names) == 0 {
+		return set(all, false), nil
+	}
+	var jobs []suite.Job
+	var problems []error
+	for _, name := range names {
+		named, err := resolve(name, all)
+		jobs, problems = append(jobs, named...), append(problems, err)
+	}
+	return jobs, errors.Join(problems...)
+}
+
+func set(all []*scenario.Scenario, slow bool) []suite.Job {
+	var jobs []suite.Job
+	for _, sc := range all {
+		if sc.Slow == slow {
+			jobs = append(jobs, suite.Job{Scenario: sc, Generic: true})
+		}
+	}
+	return jobs
+}
+
+// resolve prefers a built-in name to a file of that name, which ./name still reaches.
+func resolve(name string, all []*scenario.Scenario) ([]suite.Job, error) {
+	known := []string{SlowSet}
+	for _, sc := range all {
+		if known = append(known, sc.Name); sc.Name == name {
+			return []suite.Job{{Scenario: sc, Generic: true, Requested: true}}, nil
+		}
+	}
+	if name == SlowSet {
+		return set(all, true), nil
+	}
+	info, err := os.Stat(name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%s: no such file, folder or built-in scenario%s", name, yamlfile.Suggest(name, known))
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return inFolder(name)
+	}
+	sc, err := scenario.Load(name)
+	return []suite.Job{{Scenario: sc, Requested: true}}, err
+}
+
+func inFolder(dir string) ([]suite.Job, error) {
+	files, err := Files(dir)
+	if err != nil {
+		return nil, err
+	}
+	var jobs []suite.Job
+	var problems []error
+	for _, file := range files {
+		if IsSubjectFile(file) {
+			continue
+		}
+		sc, err := scenario.Load(file)
+		jobs, problems = append(jobs, suite.Job{Scenario: sc}), append(problems, err)
+	}
+	if len(jobs) == 0 {
+		return nil, fmt.Errorf("%s: the folder holds no scenario file (*.yaml, *.yml or *.json)", dir)
+	}
+	return jobs, errors.Join(problems...)
+}
+
+// Files lists the YAML and JSON files in a folder and below it, leaving out hidden ones and JSON Schemas.
+func Files(dir string) ([]string, error) {
+	var files []string
+	root := filepath.Clean(dir) + string(filepath.Separator)
+	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || path == root:
+			return err
+		case strings.HasPrefix(entry.Name(), ".") && entry.IsDir():
+			return filepath.SkipDir
+		case strings.HasPrefix(entry.Name(), "."), entry.IsDir(), strings.HasSuffix(path, ".schema.json"):
+		case slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
+			files = append(files, path)
+		}
+		return nil
+	})
+	return files, err
+}
+
+// IsSubjectFile reports whether the file can be read and describes a subject.
+func IsSubjectFile(path string) bool {
+	data, err := yamlfile.ReadFile(path, yamlfile.MaxFileSize)
+	return err == nil && subject.IsSubjectFile(data)
+}

@@ -1,0 +1,68 @@
+// Package repro shows each historic bug failing with its expected check, and the fixed controller passing.
+package repro
+
+import (
+	"embed"
+	"fmt"
+	"slices"
+
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/scenario"
+)
+
+//go:embed scenarios/*.yaml
+var files embed.FS
+
+// symptom is a check that must be violated in a given step, counting executed steps from 1.
+type symptom struct {
+	anyOf []string
+	// step is 0 for a race, which has no moment of its own.
+	step int
+}
+
+type reproduction struct {
+	scenario string
+	symptoms []symptom
+}
+
+func at(step int, checks ...string) symptom { return symptom{anyOf: checks, step: step} }
+
+func reproductions() map[string]reproduction {
+	return map[string]reproduction{
+		"executor-dedup":       {"readd", []symptom{at(6, result.NotServed)}},
+		"informer-leak":        {"churn", []symptom{at(5, result.WatchLeak), at(25, result.GoroutineLeak), at(25, result.FDLeak)}},
+		"stale-routes":         {"leave", []symptom{at(4, result.StaleOutput)}},
+		"resolver-stale":       {"readd", []symptom{at(6, result.NotServed)}},
+		"serial-dispatch":      {"held-executor", []symptom{at(4, result.NotServed)}},
+		"stuck-failed":         {"outage-at-join", []symptom{at(5, result.NotServed)}},
+		"track-only":           {"leave", []symptom{at(4, result.WatchLeak), at(4, result.StaleOutput)}},
+		"stale-function-cache": {"call-then-leave", []symptom{at(5, result.TrafficAfterLeave)}},
+		"unlocked-maps":        {"busy-churn", []symptom{at(0, result.DataRace, result.Crash)}},
+	}
+}
+
+func (r reproduction) load() (*scenario.Scenario, error) {
+	file := "scenarios/" + r.scenario + ".yaml"
+	data, err := files.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	return scenario.Parse("internal/repro/"+file, data)
+}
+
+// missing describes the first symptom that the result lacks. Any other failure is no reproduction.
+func (r reproduction) missing(res result.Scenario) string {
+	for _, s := range r.symptoms {
+		if !slices.ContainsFunc(res.Violations, s.isShownBy) {
+			if s.step == 0 {
+				return fmt.Sprintf("no %s", s.anyOf[0])
+			}
+			return fmt.Sprintf("no %s at step %d", s.anyOf[0], s.step)
+		}
+	}
+	return ""
+}
+
+func (s symptom) isShownBy(v result.Violation) bool {
+	return slices.Contains(s.anyOf, v.Check) && (s.step == 0 || v.Step == s.step)
+}
