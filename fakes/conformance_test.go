@@ -38,7 +38,7 @@ func TestConformanceOfTheRealControllers(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	c, err := cluster.Start(t.Context(), cluster.Options{NoFakes: true})
 	g.Expect(err).NotTo(HaveOccurred())
-	defer c.Stop()
+	defer func() { g.Expect(c.Stop()).To(Succeed()) }()
 	defineKinds(t, c) // first, because the real collector looks for new kinds only twice a minute
 
 	var log child.Tail

@@ -59,7 +59,7 @@ func TestLifeOfAClusterAmongDecoys(t *testing.T) {
 	c, err := Start(ctx, Options{NoFakes: true})
 	cancel() // which no longer matters
 	g.Expect(err).NotTo(HaveOccurred())
-	defer c.Stop()
+	defer func() { g.Expect(c.Stop()).To(Succeed()) }()
 	g.Expect(c.Config.Host).To(HavePrefix("https://127.0.0.1:"))
 	g.Expect(c.Version).To(MatchRegexp(`^v1\.\d+\.\d+`))
 	g.Expect(c.StartTime).To(BeNumerically(">", 0))
