@@ -37,8 +37,8 @@ export class Follower<T extends KubernetesObject> {
       try {
         if (this.#version === '') await withDeadline(signal, deadlineMs, (s) => this.#list(s));
         await withDeadline(signal, deadlineMs, (s) => this.#watch(s));
-        // The planted bug: reconnect when the watch ends, although the loop is about to do so too.
-        if (plantedBug) withDeadline(signal, deadlineMs, (s) => this.#watch(s)).catch(() => undefined);
+        // The planted bug: start again when the watch ends, although this loop carries on too.
+        if (plantedBug) void this.run(signal);
       } catch (error) {
         if (isExpired(error)) this.#version = '';
         if (!signal.aborted) console.error(`${this.collection.path}: ${String(error)}`);

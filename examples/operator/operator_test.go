@@ -1,0 +1,74 @@
+package main
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/kubechurn/kubechurn/harness"
+	"github.com/kubechurn/kubechurn/scenarios"
+)
+
+func TestOperator(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "Operator")
+}
+
+var (
+	env               *harness.Environment
+	binary, inProcess *harness.Subject
+)
+
+// Under `ginkgo -p`, the binary is built once and each worker has its own control plane.
+var _ = SynchronizedBeforeSuite(func(ctx SpecContext) {
+	output, err := exec.CommandContext(ctx, "go", "build", "-o", "bin/operator", ".").CombinedOutput()
+	Expect(err).NotTo(HaveOccurred(), "%s", output)
+}, func() {
+	ctrl.SetLogger(GinkgoLogr)
+
+	var err error
+	binary, err = harness.LoadSubject("kubechurn.yaml")
+	Expect(err).NotTo(HaveOccurred())
+	inProcess = binary.InProcess(func(ctx context.Context, config *rest.Config) error {
+		return run(ctx, config, harness.Args(ctx))
+	})
+
+	env, err = harness.Start(context.Background(), harness.Options{Progress: GinkgoWriter})
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(env.Stop)
+})
+
+var _ = Describe("The operator in process", func() { specs(func() *harness.Subject { return inProcess }) })
+
+var _ = Describe("The operator as a binary", func() { specs(func() *harness.Subject { return binary }) })
+
+func specs(subject func() *harness.Subject) {
+	runScenario := func(ctx context.Context, name string) (*harness.Result, error) {
+		scenario, err := scenarios.Named(name)
+		if err != nil {
+			return nil, err
+		}
+		return env.Run(ctx, subject(), scenario)
+	}
+
+	if os.Getenv("KUBECHURN_FULL") == "1" {
+		scenarios.Specs(func() (*harness.Environment, *harness.Subject) { return env, subject() })
+	} else {
+		for _, name := range []string{"unlabel-relabel", "churn-http2"} {
+			It("passes "+name, func(ctx SpecContext) {
+				Expect(runScenario(ctx, name)).To(harness.Pass())
+			})
+		}
+	}
+
+	It("is caught with the planted bug", func(ctx SpecContext) {
+		GinkgoT().Setenv("PLANTED_BUG", "1")
+		Expect(runScenario(ctx, "unlabel-relabel")).To(harness.Violate("watch-leak"))
+	})
+}
