@@ -54,6 +54,7 @@ func correctVariants() []variant {
 		{Entry{Name: "per-namespace", Kind: "An informer factory per tenant"}, []part{perNamespace}},
 		{Entry{Name: "cluster-wide", Kind: "Shared informers with a handler per tenant"}, []part{clusterWide}},
 		{Entry{Name: "raw", Kind: "List-and-watch loops over JSON, without informers"}, []part{raw()}},
+		{Entry{Name: "raw-http1", Kind: "The same over HTTP/1.1, with a deadline on each watch"}, []part{withoutPings, raw()}},
 		{Entry{Name: "harmless", Kind: "Everything that resembles a defect and is none"}, []part{perNamespace, harmless}},
 		{Entry{Name: "polling", Kind: "Polls each tenant while it is a member"}, []part{perNamespace, polling}},
 		{Entry{Name: "provisioning", Kind: "Sets each new namespace up once"}, []part{perNamespace, provisioning}},
@@ -164,9 +165,9 @@ func defectiveVariants() []variant {
 			Kind: "A watch that gets 410 is not reopened",
 		}, []part{raw(expiredWatchNotResumed)}},
 		{Entry{
-			Name: "black-hole-unnoticed", Twin: "raw", Checks: []string{"not-served"}, Slow: true,
+			Name: "black-hole-unnoticed", Twin: "raw-http1", Checks: []string{"not-served"}, Slow: true,
 			Kind: "A silent watch is trusted for ever",
-		}, []part{raw(blackHoleUnnoticed)}},
+		}, []part{withoutPings, raw(blackHoleUnnoticed)}},
 		{Entry{
 			Name: "tombstone-ignored", Twin: "per-namespace", Checks: []string{"stale-output", "watch-leak"},
 			Kind: "A leave that only a relist reveals is dropped",

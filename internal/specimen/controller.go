@@ -23,6 +23,7 @@ type controller struct {
 	stop  context.CancelCauseFunc
 	group sync.WaitGroup
 
+	config  *rest.Config
 	client  kubernetes.Interface
 	dynamic dynamic.Interface
 	log     *slog.Logger
@@ -73,6 +74,7 @@ func newController(ctx context.Context, config *rest.Config) (*controller, error
 		return nil, err
 	}
 	c := &controller{
+		config:  config,
 		client:  client,
 		dynamic: untyped,
 		log:     slog.New(slog.NewTextHandler(os.Stderr, nil)),

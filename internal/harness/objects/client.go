@@ -86,12 +86,19 @@ func (c *Client) resource(ref Ref) dynamic.ResourceInterface {
 
 // Apply creates the object or brings it to the given content, and returns where it is.
 func (c *Client) Apply(ctx context.Context, p Placed) (Ref, error) {
+	if p.Name == "" {
+		return c.Create(ctx, p)
+	}
 	object := &unstructured.Unstructured{Object: p.Content}
 	return c.write(ctx, p, func() (*unstructured.Unstructured, error) {
-		if p.Name == "" {
-			return c.resource(p.Ref).Create(ctx, object, metav1.CreateOptions{FieldManager: fieldManager})
-		}
 		return c.resource(p.Ref).Apply(ctx, p.Name, object, metav1.ApplyOptions{FieldManager: fieldManager, Force: true})
+	})
+}
+
+// Create is Apply for an object that is known to be new, and costs the API server less.
+func (c *Client) Create(ctx context.Context, p Placed) (Ref, error) {
+	return c.write(ctx, p, func() (*unstructured.Unstructured, error) {
+		return c.resource(p.Ref).Create(ctx, &unstructured.Unstructured{Object: p.Content}, metav1.CreateOptions{FieldManager: fieldManager})
 	})
 }
 

@@ -95,11 +95,16 @@ func (w *Work) apply(ctx context.Context, templates []scenario.Object, lookup Lo
 		if err != nil {
 			return err
 		}
-		ref, err := w.prober.Objects.Apply(ctx, placed)
+		isNewInput := (placed.Name == "" || strings.Contains(placed.Name, w.name)) && !slices.Contains(w.inputs, placed.Ref)
+		write := w.prober.Objects.Apply
+		if isNewInput {
+			write = w.prober.Objects.Create
+		}
+		ref, err := write(ctx, placed)
 		if err != nil {
 			return err
 		}
-		if own := placed.Name == "" || strings.Contains(ref.Name, w.name); own && !slices.Contains(w.inputs, ref) {
+		if isNewInput {
 			w.inputs = append(w.inputs, ref)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -26,6 +27,8 @@ type connection struct {
 	tls     *tls.Conn
 	server  *http.Server
 	gone    chan struct{}
+	// swallowing drops whatever is sent either way.
+	swallowing atomic.Bool
 
 	mu          sync.Mutex
 	multiplexed bool
@@ -130,8 +133,21 @@ func (c *connection) setState(state http.ConnState) {
 	c.state, c.since, c.heard = state, time.Now(), false
 }
 
+func (c *connection) Write(b []byte) (int, error) {
+	if c.swallowing.Load() {
+		return len(b), nil
+	}
+	return c.TCPConn.Write(b)
+}
+
 func (c *connection) Read(b []byte) (int, error) {
 	n, err := c.TCPConn.Read(b)
+	for c.swallowing.Load() {
+		if err != nil {
+			return 0, err
+		}
+		_, err = c.TCPConn.Read(b)
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.retired && !c.multiplexed {

@@ -46,6 +46,7 @@ func effectOf(spec scenario.Fault) (effect, error) {
 	add(spec.Watch == scenario.WatchReset, resetWatch())
 	add(spec.Watch == scenario.WatchExpire, expireWatch())
 	add(spec.Watch == scenario.WatchStall, stallWatch())
+	add(spec.Watch == scenario.WatchBlackHole, blackHoleWatch())
 	switch {
 	case len(found) != 1:
 		return effect{}, fmt.Errorf("it needs exactly one known effect, and has %d", len(found))

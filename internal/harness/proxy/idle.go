@@ -16,7 +16,7 @@ const (
 	quietAfterDial = 250 * time.Millisecond
 )
 
-// goAwayPatience bounds the wait for an HTTP/2 connection to end. net/http closes an idle one a second after GOAWAY.
+// goAwayPatience bounds the wait for an HTTP/2 connection that took a request as it was told to go.
 const goAwayPatience = 2 * time.Second
 
 // CloseIdle closes the subject's connections that have no request in flight, and returns how many.
@@ -77,13 +77,22 @@ func (c *connection) hasUnreadBytes() bool {
 	return n > 0
 }
 
+func (c *connection) isMultiplexed() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.multiplexed
+}
+
 func (c *connection) hangUp() {
-	if c.multiplexed {
+	if c.isMultiplexed() {
 		// GOAWAY tells the client which requests were not taken, and it sends those again elsewhere.
 		ctx, cancel := context.WithCancel(context.Background())
 		cancel()
 		_ = c.server.Shutdown(ctx)
-	} else {
+		// net/http would leave an idle connection open for another second.
+		time.Sleep(quietAfterUse)
+	}
+	if _, _, idle := c.idleSince(); idle || !c.isMultiplexed() {
 		_ = c.tls.Close()
 	}
 	select {

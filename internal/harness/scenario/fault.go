@@ -19,7 +19,7 @@ type Fault struct {
 	Hang         bool          `file:"hang,oneof=effect" doc:"Hold requests until healed."`
 	LoseResponse bool          `file:"loseResponse,oneof=effect" doc:"Forward, then fail the connection."`
 	Kill         bool          `file:"kill,oneof=effect" doc:"Forward, then kill the process before the reply."`
-	Watch        WatchEffect   `file:"watch,oneof=effect,lower,enum=end|reset|expire|stall" doc:"What happens to open watches."`
+	Watch        WatchEffect   `file:"watch,oneof=effect,lower,enum=end|reset|expire|stall|blackhole" doc:"What happens to open watches."`
 
 	// After lets this many matches pass first.
 	After int `file:"after,min=0" doc:"Let this many matches pass first."`
@@ -38,6 +38,8 @@ const (
 	WatchReset  WatchEffect = "reset"
 	WatchExpire WatchEffect = "expire"
 	WatchStall  WatchEffect = "stall"
+	// WatchBlackHole silences the connection under a watch for good.
+	WatchBlackHole WatchEffect = "blackhole"
 )
 
 // Match selects requests. An empty field matches everything.

@@ -1,0 +1,37 @@
+package scenarios_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"testing"
+
+	"github.com/kubechurn/kubechurn/internal/controller/reference"
+	"github.com/kubechurn/kubechurn/internal/specimen"
+)
+
+// The test binary stands in for the subjects' programs, so that they are built with the race detector too.
+func TestMain(m *testing.M) {
+	switch append(os.Args, "")[1] {
+	case "specimen":
+		os.Exit(specimen.Main(os.Args[2:]))
+	case "controller":
+		ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+		command := reference.Command()
+		command.SetArgs(os.Args[2:])
+		err := command.ExecuteContext(ctx)
+		stop()
+		if err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			os.Exit(1)
+		}
+	default:
+		// The race detector would otherwise hold every subject's exit back for a second.
+		_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
+		os.Exit(m.Run())
+	}
+}
+
+func full() bool { return os.Getenv("KUBECHURN_FULL") == "1" }
