@@ -15,6 +15,7 @@ type Recorder struct {
 	history    History
 	state      *State
 	stackIndex map[string]int
+	tap        func(Event)
 }
 
 // NewRecorder starts the clock.
@@ -37,6 +38,16 @@ func (r *Recorder) Record(e Event) {
 	e.At = r.Now()
 	r.history.Events = append(r.history.Events, e)
 	r.state.apply(e)
+	if r.tap != nil {
+		r.tap(e)
+	}
+}
+
+// Tap shows every later event to listen, in order. listen must be quick and must not call the Recorder.
+func (r *Recorder) Tap(listen func(Event)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.tap = listen
 }
 
 // Ask answers a question about the present state. The answer must not point into it.
