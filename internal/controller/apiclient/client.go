@@ -60,6 +60,9 @@ func New(config *rest.Config, scheme *runtime.Scheme) (*Client, error) {
 	return &Client{config: config, http: httpClient, dialer: d, groups: map[schema.GroupVersion]*rest.RESTClient{}}, nil
 }
 
+// Connection lets another client library use the same settings and connections.
+func (c *Client) Connection() (*rest.Config, *http.Client) { return rest.CopyConfig(c.config), c.http }
+
 // Close closes every connection for good.
 func (c *Client) Close() { c.dialer.close() }
 

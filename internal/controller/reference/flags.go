@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/kubechurn/kubechurn/internal/controller/baseline"
 	"github.com/kubechurn/kubechurn/internal/controller/platform"
 )
 
@@ -19,6 +20,7 @@ import (
 type settings struct {
 	platform.Options
 	bug      string
+	baseline string
 	logLevel slog.Level
 }
 
@@ -36,6 +38,9 @@ func (s *settings) register(flags *pflag.FlagSet) {
 	flags.DurationVar(&s.ColdStartWait, "cold-start-wait", 10*time.Second, "how long a call waits for a pod before it gets 503")
 	flags.IntVar(&s.Lifecycle.MaxStarting, "max-starting", 16, "how many tenants may be starting at once")
 	flags.TextVar(&s.logLevel, "log-level", slog.LevelInfo, "`level` of the log: debug, info, warn or error")
+	// Only kubechurn bench passes this one, so it is no part of the command's interface.
+	flags.StringVar(&s.baseline, "baseline", "", "informer design to run on in place of the library's")
+	_ = flags.MarkHidden("baseline")
 }
 
 func bugNames() []string {
@@ -60,6 +65,9 @@ func (s *settings) validate() error {
 	}
 	if s.bug != "" {
 		errs = append(errs, oneOf("bug", s.bug, bugNames()))
+	}
+	if s.baseline != "" {
+		errs = append(errs, oneOf("baseline", s.baseline, baseline.Names()))
 	}
 	if len(s.Components) == 0 {
 		errs = append(errs, oneOf("component", "", platform.Components()))

@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/kubechurn/kubechurn/internal/controller/baseline"
 	"github.com/kubechurn/kubechurn/internal/controller/historic"
 	"github.com/kubechurn/kubechurn/internal/controller/platform"
 )
@@ -98,6 +99,11 @@ func (s *settings) run(ctx context.Context, config *rest.Config, log io.Writer) 
 	for _, variant := range historic.Variants() {
 		if variant.Name == s.bug {
 			variant.Apply(ctx, plan)
+		}
+	}
+	if s.baseline != "" {
+		if err := baseline.Apply(s.baseline, plan); err != nil {
+			return err
 		}
 	}
 	return plan.Run(ctx)
