@@ -40,7 +40,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceErrors: true,
 	}
 	root.AddCommand(
-		runCommand(), reproCommand(), controllerCommand(),
+		runCommand(), reproCommand(), benchCommand(), exploreCommand(), controllerCommand(),
 		initCommand(), listCommand(), validateCommand(), schemaCommand(), reportCommand(), doctorCommand(), versionCommand(),
 	)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {

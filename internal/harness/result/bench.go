@@ -17,6 +17,9 @@ type Bench struct {
 	Results []Latency `json:"results"`
 	Costs   []Cost    `json:"costs,omitempty"`
 	Notes   []string  `json:"notes,omitempty"`
+	HTTP1   bool      `json:"http1,omitempty"`
+	// Error says why the run is incomplete.
+	Error string `json:"error,omitempty"`
 }
 
 // Latency is one metric of one implementation at one number of resident tenants.

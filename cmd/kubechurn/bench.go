@@ -1,0 +1,157 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kubechurn/kubechurn/internal/controller/baseline"
+	"github.com/kubechurn/kubechurn/internal/harness/bench"
+	"github.com/kubechurn/kubechurn/internal/harness/report"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+)
+
+const mostResidents = 100_000
+
+type benchFlags struct {
+	subject          subjectFlags
+	out, compare     string
+	tenants          []int
+	metrics          []string
+	samples          count
+	baselines, http1 bool
+}
+
+func benchCommand() *cobra.Command {
+	flags := benchFlags{samples: 200}
+	cmd := &cobra.Command{
+		Use:   "bench",
+		Short: "Measure how fast tenants are removed and added, and what each costs",
+		Example: `  kubechurn bench --tenants 10,100,1000
+  kubechurn bench --baselines --metrics remove,add,cost
+  kubechurn bench --subject kubechurn.yaml --compare old/bench.json`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return flags.run(cmd) },
+	}
+	flags.subject.addTo(cmd)
+	addOutFlag(cmd, &flags.out)
+	addHTTP1Flag(cmd, &flags.http1)
+	cmd.Flags().IntSliceVar(&flags.tenants, "tenants", []int{10, 100}, "`NUMBERS` of resident tenants at which to measure")
+	cmd.Flags().Var(&flags.samples, "samples", "samples of floor, remove and add; the other metrics get a tenth, or 20 if that is more")
+	cmd.Flags().StringSliceVar(&flags.metrics, "metrics", bench.Metrics(), "`NAMES` of what to measure")
+	cmd.Flags().BoolVar(&flags.baselines, "baselines", false, "also measure the reference controller on "+strings.Join(baseline.Names(), " and ")+" informers")
+	cmd.Flags().StringVar(&flags.compare, "compare", "", "exit 1 on a regression against this bench.json `FILE`")
+	cmd.MarkFlagsMutuallyExclusive("baselines", "subject")
+	cmd.MarkFlagsMutuallyExclusive("baselines", "bug")
+	_ = cmd.MarkFlagFilename("compare", "json")
+	_ = cmd.RegisterFlagCompletionFunc("metrics", cobra.FixedCompletions(bench.Metrics(), cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+func (f *benchFlags) run(cmd *cobra.Command) error {
+	plan, err := f.plan(cmd)
+	if err != nil {
+		return err
+	}
+	// The earlier run is read first, since it may be in the folder that is about to be cleared.
+	earlier, err := f.earlierRun(cmd, plan)
+	if err != nil {
+		return err
+	}
+	folder, err := report.Open(f.out)
+	if err != nil {
+		return environmentError(err)
+	}
+	defer folder.Close()
+
+	terminal := cmd.OutOrStdout()
+	bar := report.NewBar(terminal)
+	plan.Progress = bar.Show
+	measured := bench.Run(cmd.Context(), plan, terminal)
+	bar.Clear()
+	bench.Print(terminal, measured)
+	err = writeBench(folder, measured)
+	if measured.Error != "" {
+		err = errors.Join(errors.New(measured.Error), err)
+	}
+	if earlier != nil {
+		return concludeComparison(terminal, plan.Compare(earlier, measured), err)
+	}
+	return environmentError(err)
+}
+
+func (f *benchFlags) plan(cmd *cobra.Command) (plan bench.Plan, err error) {
+	plan = bench.Plan{Tenants: f.tenants, Samples: int(f.samples), Metrics: f.metrics, HTTP1: f.http1}
+	if len(f.tenants) == 0 || slices.Min(f.tenants) < 1 || slices.Max(f.tenants) > mostResidents {
+		return plan, fmt.Errorf("--tenants: want whole numbers from 1 to %d, such as 10,100", mostResidents)
+	}
+	isUnknown := func(metric string) bool { return !slices.Contains(bench.Metrics(), metric) }
+	if len(f.metrics) == 0 || slices.ContainsFunc(f.metrics, isUnknown) {
+		return plan, fmt.Errorf("--metrics %q: choose from %s", strings.Join(f.metrics, ","), strings.Join(bench.Metrics(), ", "))
+	}
+	if plan.Subject, err = f.subject.load(cmd); err != nil || !f.baselines {
+		return plan, err
+	}
+	for _, name := range baseline.Names() {
+		s, err := referenceSubject("")
+		if err != nil {
+			return plan, err
+		}
+		for i := range s.Processes {
+			s.Processes[i].Command = append(s.Processes[i].Command, "--baseline="+name)
+		}
+		plan.Baselines = append(plan.Baselines, bench.Contender{Of: name, Subject: s})
+	}
+	return plan, nil
+}
+
+// earlierRun refuses an empty value, as from an unset shell variable, which would silently compare nothing.
+func (f *benchFlags) earlierRun(cmd *cobra.Command, plan bench.Plan) (*result.Bench, error) {
+	if !cmd.Flags().Changed("compare") {
+		return nil, nil
+	}
+	if f.compare == "" {
+		return nil, errors.New("--compare needs a value")
+	}
+	earlier, err := report.ReadBench(f.compare)
+	if err != nil {
+		return nil, err
+	}
+	if err := plan.CheckBaseline(earlier); err != nil {
+		return nil, fmt.Errorf("cannot compare with %s: %w", f.compare, err)
+	}
+	return earlier, nil
+}
+
+func writeBench(folder *report.Folder, b *result.Bench) error {
+	data, err := json.MarshalIndent(b, "", "  ")
+	if err != nil {
+		return err
+	}
+	html, err := report.BenchHTML(b)
+	if err != nil {
+		return err
+	}
+	return errors.Join(
+		folder.WriteFile("bench.json", append(data, '\n')),
+		folder.WriteFile("bench.txt", bench.GoFormat(b)),
+		folder.WriteFile("report.html", html),
+	)
+}
+
+// concludeComparison lets a regression outrank whatever else went wrong.
+func concludeComparison(terminal io.Writer, changes []bench.Change, trouble error) error {
+	bench.PrintChanges(terminal, changes)
+	switch bench.Verdict(changes) {
+	case result.Fail:
+		return &exitError{status: exitViolation, cause: errors.Join(errors.New("the subject is slower than in the earlier run"), trouble)}
+	case result.Inconclusive:
+		trouble = errors.Join(trouble, errors.New("the two runs could not be compared in full"))
+	}
+	return environmentError(trouble)
+}

@@ -1,0 +1,100 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/connrotation"
+)
+
+const (
+	floorNamespace = "bench-floor"
+	floorLabel     = "kubechurn.io/floor"
+	// floorWatchSeconds outlasts any run.
+	floorWatchSeconds = 30 * 24 * 60 * 60
+)
+
+// floor is a bare watcher behind the proxy. It follows a label of its own, so that no work of the subject's competes
+// with it, as that would raise the floor and flatter the subject.
+type floor struct {
+	stream watch.Interface
+	dialer *connrotation.Dialer
+}
+
+func (r *rig) watchFloor(ctx context.Context) (*floor, error) {
+	if err := r.Namespaces.Create(ctx, floorNamespace); err != nil {
+		return nil, err
+	}
+	token, err := r.env.Cluster.Token(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	f := &floor{dialer: connrotation.NewDialer(new(net.Dialer).DialContext)}
+	host, ca := r.Proxy.Endpoint(r.Group.Processes[0].Name)
+	client, err := typedcorev1.NewForConfig(&rest.Config{
+		Host: host, BearerToken: token, TLSClientConfig: rest.TLSClientConfig{CAData: ca},
+		ContentConfig: rest.ContentConfig{ContentType: runtime.ContentTypeProtobuf},
+		Dial:          f.dialer.DialContext, Proxy: func(*http.Request) (*url.URL, error) { return nil, nil },
+	})
+	if err != nil {
+		return nil, err
+	}
+	options := metav1.ListOptions{LabelSelector: floorLabel, TimeoutSeconds: new(int64(floorWatchSeconds))}
+	if f.stream, err = client.Namespaces().Watch(ctx, options); err != nil {
+		f.dialer.CloseAll()
+		return nil, err
+	}
+	return f, nil
+}
+
+func (f *floor) stop() {
+	f.stream.Stop()
+	f.dialer.CloseAll()
+}
+
+// setFloorLabel sets the label to a JSON value, and returns how long the watcher took to see that.
+func (r *rig) setFloorLabel(ctx context.Context, value string, want watch.EventType) (time.Duration, error) {
+	patch := fmt.Appendf(nil, `{"metadata":{"labels":{%q:%s}}}`, floorLabel, value)
+	var sent time.Duration
+	patched := make(chan error, 1)
+	go func() {
+		sent = r.Recorder.Now()
+		_, err := r.Namespaces.Client.Patch(ctx, floorNamespace, types.MergePatchType, patch, metav1.PatchOptions{})
+		patched <- err
+	}()
+	unseen := r.floor.await(want, r.Subject.Timeouts.Served)
+	seen := r.Recorder.Now()
+	if err := errors.Join(<-patched, unseen); err != nil {
+		return 0, err
+	}
+	return seen - sent, nil
+}
+
+// await needs no context: the stream ends with the one that opened it.
+func (f *floor) await(want watch.EventType, within time.Duration) error {
+	timeout := time.After(within)
+	for {
+		select {
+		case event, open := <-f.stream.ResultChan():
+			if event.Type == want {
+				return nil
+			}
+			if !open || event.Type == watch.Error {
+				return errors.New("the bare watcher's stream ended")
+			}
+		case <-timeout:
+			return fmt.Errorf("the bare watcher saw no change for %s", within)
+		}
+	}
+}

@@ -1,0 +1,173 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/run"
+)
+
+// Stage is one fresh copy of a contender beside one number of resident tenants.
+type Stage struct {
+	Contender
+	Residents int
+	Samples   int
+	Metrics   []string
+	HTTP1     bool
+	Progress  func(task string, done, total int)
+}
+
+func (s Stage) String() string {
+	name := s.Of
+	if name == result.OfSubject {
+		name = s.Subject.Name
+	}
+	return name + ", " + plain.Count(s.Residents, "resident tenant", "resident tenants")
+}
+
+func (s Stage) spoilsCluster() bool { return s.Residents > mostToCleanUp }
+
+// Measure adds the stage's figures to into: all of them, or none if any sample fails.
+// With more than 100 residents it leaves their namespaces behind, and env is of no further use.
+func (s Stage) Measure(ctx context.Context, env *run.Environment, into *result.Bench) error {
+	s.Progress(s.String()+": starting", 0, 1)
+	profile, err := env.Prepare(ctx, s.Subject)
+	if err != nil {
+		return err
+	}
+	session, live, err := env.Open(ctx, s.Subject, run.SessionOptions{HTTP1: s.HTTP1})
+	if err != nil {
+		return err
+	}
+	r := &rig{Stage: s, Session: session, env: env, ledger: newLedger(), took: map[string][]time.Duration{}}
+	session.Recorder.Tap(r.ledger.record)
+	failure := r.explain(live, r.measure(live))
+	if err := errors.Join(failure, s.close(ctx, session, failure != nil)); err != nil {
+		return fmt.Errorf("%s: %w", s, err)
+	}
+	for _, note := range slices.Concat(profile.Notes, r.notes) {
+		addNote(into, "%s", note)
+	}
+	r.report(into)
+	return nil
+}
+
+func (s Stage) close(ctx context.Context, session *run.Session, failed bool) error {
+	if s.spoilsCluster() {
+		// A session whose context has ended stops the subject and skips the clean-up, of which it then complains.
+		ended, end := context.WithCancel(ctx)
+		end()
+		_, _ = session.Close(ended)
+		return nil
+	}
+	if _, err := session.Close(ctx); !failed {
+		return err
+	}
+	return nil
+}
+
+// rig is a stage while it runs.
+type rig struct {
+	Stage
+	*run.Session
+	env    *run.Environment
+	ledger *ledger
+	floor  *floor
+
+	visitor visitor
+	// watches is how many a served tenant has on its namespace.
+	watches int
+	// goroutinesAtRest is how many the subject has without the visitor.
+	goroutinesAtRest int
+
+	took  map[string][]time.Duration
+	cost  *result.Cost
+	notes []string
+}
+
+func (r *rig) measure(ctx context.Context) (err error) {
+	if err := r.Group.Start(ctx); err != nil {
+		return err
+	}
+	// Only now, since the first watch on a process's listener may be taken for its readiness.
+	if r.floor, err = r.watchFloor(ctx); err != nil {
+		return fmt.Errorf("starting the bare watcher: %w", err)
+	}
+	defer r.floor.stop()
+	return inTurn(ctx, r.meetVisitor, r.dropUnmeasurable, r.admitResidents, r.sample)
+}
+
+func (r *rig) wants(metric string) bool { return slices.Contains(r.Metrics, metric) }
+
+// drop gives up metrics that this subject cannot show, and says why.
+func (r *rig) drop(reason string, metrics ...string) {
+	var kept, dropped []string
+	for _, metric := range r.Metrics {
+		if slices.Contains(metrics, metric) {
+			dropped = append(dropped, metric)
+		} else {
+			kept = append(kept, metric)
+		}
+	}
+	if r.Metrics = kept; len(dropped) > 0 {
+		r.notes = append(r.notes, fmt.Sprintf("%s not measured: %s", strings.Join(dropped, ", "), reason))
+	}
+}
+
+func (r *rig) dropUnmeasurable(ctx context.Context) error {
+	if r.Subject.Tenant.Join.Everyone() {
+		r.drop("every namespace is a tenant, so none can join or leave", Remove, Add, RemoveUnder429, Exit, ExitUnder429)
+	}
+	if !r.showsRelease() {
+		r.drop("a tenant has neither watches of its own nor goneAfter: [leave] results", Remove, RemoveByDeletion, RemoveUnder429)
+	}
+	if r.watches == 0 {
+		r.drop("a tenant has no watches of its own for the storm to hit", RemoveUnder429, ExitUnder429)
+	}
+	if len(r.visitor.transient) == 0 {
+		r.drop("the storm itself closes the watches, and there are no goneAfter: [leave] results", RemoveUnder429)
+	}
+	if len(r.profiled()) == 0 {
+		r.drop("no process has pprof", Exit, ExitUnder429)
+	}
+	if r.wants(Exit) || r.wants(ExitUnder429) {
+		return r.learnGoroutinesAtRest(ctx)
+	}
+	return nil
+}
+
+// explain prefers the reason why the session ended to the errors that follow from it.
+func (r *rig) explain(live context.Context, err error) error {
+	cause := context.Cause(live)
+	if !errors.Is(cause, run.ErrSubjectExited) {
+		if cause != nil {
+			return cause
+		}
+		return err
+	}
+	lines := []string{}
+	for _, process := range r.Group.Processes {
+		lines = append(append(lines, "The log of "+process.Name+" ends:"), process.LogTail()...)
+	}
+	return fmt.Errorf("%w\n  %s", cause, strings.Join(lines, "\n  "))
+}
+
+func (r *rig) report(into *result.Bench) {
+	if floor := r.took[result.MetricFloor]; r.Of == result.OfSubject && len(floor) > 0 {
+		into.Results = append(into.Results, summarize(result.MetricFloor, result.OfWatch, r.Residents, floor))
+	}
+	for _, metric := range Metrics() {
+		if took := r.took[metric]; r.wants(metric) && len(took) > 0 {
+			into.Results = append(into.Results, summarize(metric, r.Of, r.Residents, took))
+		}
+	}
+	if r.cost != nil {
+		into.Costs = append(into.Costs, *r.cost)
+	}
+}
