@@ -15,17 +15,23 @@ func Pass() types.GomegaMatcher {
 	return matcher{"pass", func(r *Result) (bool, error) { return r.Verdict == string(result.Pass), nil }}
 }
 
-// Violate is a Gomega matcher for a *Result that violates the check. A result without evidence satisfies neither it
-// nor its negation, and neither does a check that does not exist.
+// Violate is a Gomega matcher for a *Result that violates the check. A result without evidence on that check
+// satisfies neither it nor its negation, and neither does a check that does not exist.
 func Violate(check string) types.GomegaMatcher {
 	return matcher{"violate " + check, func(r *Result) (bool, error) {
 		if !slices.Contains(result.CheckIDs(), check) {
 			return false, fmt.Errorf("there is no check %q, only %s", check, strings.Join(result.CheckIDs(), ", "))
 		}
+		if slices.ContainsFunc(r.Violations, func(v Violation) bool { return v.Check == check }) {
+			return true, nil
+		}
 		if r.Verdict != string(result.Pass) && r.Verdict != string(result.Fail) {
 			return false, fmt.Errorf("the scenario gives no evidence on %s:\n%s", check, r)
 		}
-		return slices.ContainsFunc(r.Violations, func(v Violation) bool { return v.Check == check }), nil
+		if why := r.notChecked[check]; why != "" {
+			return false, fmt.Errorf("%s was not checked: %s\n%s", check, why, r)
+		}
+		return false, nil
 	}}
 }
 

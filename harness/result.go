@@ -15,6 +15,7 @@ type Result struct {
 	Violations []Violation
 
 	description string
+	notChecked  map[string]string
 }
 
 // Violation is one broken promise.
@@ -30,7 +31,7 @@ type Violation struct {
 func (r *Result) String() string { return r.description }
 
 func newResult(res result.Scenario) *Result {
-	r := &Result{Verdict: string(res.Verdict), Reason: res.Reason, description: report.Describe(res)}
+	r := &Result{Verdict: string(res.Verdict), Reason: res.Reason, description: report.Describe(res), notChecked: res.NotChecked}
 	for _, v := range res.Violations {
 		r.Violations = append(r.Violations, Violation{Check: v.Check, Process: v.Process, Namespace: v.Namespace, Message: v.Message})
 	}

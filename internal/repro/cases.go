@@ -5,6 +5,7 @@ import (
 	"embed"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/scenario"
@@ -64,5 +65,8 @@ func (r reproduction) missing(res result.Scenario) string {
 }
 
 func (s symptom) isShownBy(v result.Violation) bool {
+	if v.Check == result.Crash && !strings.Contains(v.Message, "concurrent map") {
+		return false
+	}
 	return slices.Contains(s.anyOf, v.Check) && (s.step == 0 || v.Step == s.step)
 }

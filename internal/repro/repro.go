@@ -4,13 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
+	"os"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/controller/reference"
+	"github.com/kubechurn/kubechurn/internal/harness/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/run"
@@ -144,8 +145,8 @@ func (s *show) run(ctx context.Context, bug string, sc *scenario.Scenario) (resu
 }
 
 func builtWithRace() bool {
-	info, found := debug.ReadBuildInfo()
-	return found && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	self, err := os.Executable()
+	return err == nil && observe.DetectsRaces(self)
 }
 
 func indent(text string) string {

@@ -53,7 +53,7 @@ func gainedTargets(kind string, first, last *history.Sample) []string {
 	}
 	var gained []history.Descriptor
 	for _, d := range last.Descriptors {
-		if d.Count -= before[d.Target]; d.Kind == kind && d.Count > 0 {
+		if d.Kind == kind && d.Count > before[d.Target] {
 			gained = append(gained, d)
 		}
 	}
@@ -63,7 +63,7 @@ func gainedTargets(kind string, first, last *history.Sample) []string {
 		if i == targetsShown {
 			return append(lines, fmt.Sprintf("and %d more targets", len(gained)-i))
 		}
-		lines = append(lines, fmt.Sprintf("+%d %s %s", d.Count, d.Kind, d.Target))
+		lines = append(lines, fmt.Sprintf("%d open: %s %s", d.Count, d.Kind, d.Target))
 	}
 	return lines
 }

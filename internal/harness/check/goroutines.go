@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
-
-const stacksShown = 4
 
 // leakedStack is growth, with a stack that stands for the goroutines in it.
 type leakedStack struct {
@@ -25,31 +22,17 @@ func goroutineLeak(h *history.History) []result.Violation {
 		if e.Sample == nil || !e.Sample.Settled {
 			return
 		}
-		leaks := growingGoroutines(s, h.Stacks, e.Sample)
-		if len(leaks) == 0 {
-			return
-		}
+		// Each creator gets a violation of its own, so that a waiver of one leak excuses no other.
 		samples := seriesEndingIn(s, e.Sample, hasGoroutines)
-		var total growth
-		var evidence, creators []string
-		for i, leak := range leaks {
-			total.from, total.to = total.from+leak.from, total.to+leak.to
-			if i < stacksShown {
-				evidence = append(evidence, leak.stack.Describe(samples.rate(leak.growth))...)
-			}
-			creators = append(creators, leak.stack.CreatedBy.ShortName())
+		for _, leak := range growingGoroutines(s, h.Stacks, e.Sample) {
+			found.add(s, origin(leak.stack), result.Violation{
+				Check: result.GoroutineLeak, Process: e.Sample.Process,
+				Message: fmt.Sprintf("%s gains goroutines started by %s: %s",
+					e.Sample.Process, leak.stack.CreatedBy.ShortName(), samples.rate(leak.growth)),
+				Evidence:    leak.stack.Describe(),
+				LikelyCause: "something started for a tenant or an attempt is not stopped when that ends.",
+			})
 		}
-		if more := len(leaks) - stacksShown; more > 0 {
-			evidence = append(evidence, fmt.Sprintf("and %d more stacks", more))
-		}
-		slices.Sort(creators)
-		found.add(s, strings.Join(creators, " "), result.Violation{
-			Check: result.GoroutineLeak, Process: e.Sample.Process,
-			Message: fmt.Sprintf("%s gains goroutines: %s, started by %s",
-				e.Sample.Process, samples.rate(total), strings.Join(slices.Compact(creators), ", ")),
-			Evidence:    evidence,
-			LikelyCause: "something started for a tenant or an attempt is not stopped when that ends.",
-		})
 	})
 	return found.violations
 }
@@ -119,4 +102,3 @@ func origin(stack history.Stack) string {
 func AnyBackingOff(h *history.History, sample *history.Sample) bool {
 	return slices.ContainsFunc(sample.Goroutines, func(g history.Goroutines) bool { return h.Stacks[g.Stack].SleepsOutBackOff() })
 }
-

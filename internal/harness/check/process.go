@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
@@ -28,8 +29,13 @@ func processFailures(h *history.History) []result.Violation {
 
 func judgeProcess(found *findings, s *history.State, p *history.ProcessNews) {
 	v := result.Violation{Check: result.Crash, Process: p.Name, Evidence: p.Excerpt}
+	// A fatal panic and the exit that follows are one crash. Each recovered panic is another, which needs its own waiver.
+	topic := ""
 	switch p.What {
 	case history.Panicked:
+		if !strings.HasPrefix(p.Detail, "panic: ") && !strings.HasPrefix(p.Detail, "fatal error: ") {
+			topic = p.Detail
+		}
 		v.Message = fmt.Sprintf("%s panicked: %s", p.Name, p.Detail)
 	case history.Exited:
 		v.Message = fmt.Sprintf("%s exited by itself: %s", p.Name, p.Detail)
@@ -42,5 +48,5 @@ func judgeProcess(found *findings, s *history.State, p *history.ProcessNews) {
 	default:
 		return
 	}
-	found.add(s, "", v)
+	found.add(s, topic, v)
 }

@@ -17,6 +17,8 @@ type setbacks struct {
 type activity struct {
 	process, resource, namespace string
 	read                         bool
+	// selection keeps a GET, or another informer, from passing for the recovery of a reflector that still backs off.
+	selection string
 }
 
 type setback struct {
@@ -26,7 +28,11 @@ type setback struct {
 }
 
 func activityOf(r *Request) activity {
-	return activity{process: r.Process, resource: r.GroupResource() + r.Path, namespace: r.Namespace, read: r.IsRead()}
+	a := activity{process: r.Process, resource: r.GroupResource() + r.Path, namespace: r.Namespace, read: r.IsRead()}
+	if a.read {
+		a.selection = r.Name + "|" + r.Selector
+	}
+	return a
 }
 
 func (s *State) setBack(r *Request, fault string) {

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -60,14 +59,14 @@ func Ask[T any](r *Recorder, question func(*State) T) T {
 
 // Intern returns the index of a stack in the history, so that samples need not repeat it.
 func (r *Recorder) Intern(stack Stack) int {
-	key := fmt.Sprint(stack)
+	key := stack.Key()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	index, known := r.stackIndex[key]
 	if !known {
 		index = len(r.history.Stacks)
 		r.stackIndex[key] = index
-		r.history.Stacks = append(r.history.Stacks, stack)
+		r.history.Stacks = append(r.history.Stacks, stack.clone())
 	}
 	return index
 }

@@ -2,10 +2,22 @@ package history
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 )
 
 const framesShown = 3
+
+// Key is equal for equal stacks.
+func (s Stack) Key() string {
+	var key []byte
+	for _, frame := range append(slices.Clip(s.Frames), s.CreatedBy) {
+		key = strconv.AppendInt(append(append(key, frame.Function...), ':'), int64(frame.Line), 10)
+		key = append(key, ' ')
+	}
+	return string(key)
+}
 
 // SleepsOutBackOff recognises client-go's wait between streaming lists, which cancelling does not interrupt.
 // Such a goroutine is slow to go, not leaked.
@@ -13,16 +25,34 @@ func (s Stack) SleepsOutBackOff() bool {
 	return len(s.Frames) > 0 && strings.HasSuffix(s.Frames[0].Function, "client-go/tools/cache.(*Reflector).watchList")
 }
 
-// Describe returns the headline, and under it the innermost frames and the creator.
-func (s Stack) Describe(headline string) []string {
-	lines := []string{headline}
-	for _, frame := range s.Frames[:min(len(s.Frames), framesShown)] {
-		lines = append(lines, "  "+frame.String())
+// Describe returns the innermost frames and the creator, a line each.
+func (s Stack) Describe() []string {
+	var lines []string
+	frames := s.Frames
+	for len(frames) > 1 && frames[0].onlyWaits() {
+		frames = frames[1:]
 	}
-	return append(lines, "  created by "+s.CreatedBy.String())
+	for _, frame := range frames[:min(len(frames), framesShown)] {
+		lines = append(lines, frame.String())
+	}
+	return append(lines, "created by "+s.CreatedBy.String())
+}
+
+func (f Frame) onlyWaits() bool {
+	return strings.HasPrefix(f.Function, "sync.") || strings.HasPrefix(f.Function, "runtime.") || strings.HasPrefix(f.Function, "internal/")
 }
 
 // ShortName is the function without its package's path.
 func (f Frame) ShortName() string { return f.Function[strings.LastIndex(f.Function, "/")+1:] }
 
 func (f Frame) String() string { return fmt.Sprintf("%s  %s:%d", f.ShortName(), f.File, f.Line) }
+
+// clone lets go of the dump that the stack's strings were cut from.
+func (s Stack) clone() Stack {
+	clone := func(f Frame) Frame { return Frame{strings.Clone(f.Function), strings.Clone(f.File), f.Line} }
+	cloned := Stack{CreatedBy: clone(s.CreatedBy)}
+	for _, frame := range s.Frames {
+		cloned.Frames = append(cloned.Frames, clone(frame))
+	}
+	return cloned
+}

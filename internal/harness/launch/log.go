@@ -31,6 +31,7 @@ type processLog struct {
 	head, tail []byte
 	dropped    int
 	finding    *history.ProcessNews
+	stackLines int
 	findings   map[history.ProcessFact]int
 }
 
@@ -70,9 +71,7 @@ func (l *processLog) endLine() {
 
 func (l *processLog) scan(line string) {
 	if l.finding != nil {
-		if line != "" {
-			l.finding.Excerpt = append(l.finding.Excerpt, clip(line))
-		}
+		l.extendExcerpt(line)
 		if len(l.finding.Excerpt) == excerptLines {
 			l.recordFinding()
 		}
@@ -84,6 +83,17 @@ func (l *processLog) scan(line string) {
 	l.recordFinding()
 	l.findings[fact]++
 	l.finding = &history.ProcessNews{Name: l.process, What: fact, Detail: clip(headline)}
+}
+
+// extendExcerpt keeps only the top of each stack in a race report, so that both accesses fit.
+func (l *processLog) extendExcerpt(line string) {
+	const raceStackLines = 4
+	if l.stackLines++; !strings.HasPrefix(line, " ") {
+		l.stackLines = 0
+	}
+	if line != "" && (l.finding.What != history.Raced || l.stackLines <= raceStackLines) {
+		l.finding.Excerpt = append(l.finding.Excerpt, clip(line))
+	}
 }
 
 // classifyLine knows the Go runtime's words, and those of the libraries that recover from a panic and carry on.

@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/kubechurn/kubechurn/internal/harness/child"
 	"github.com/kubechurn/kubechurn/internal/harness/subject"
 	"github.com/kubechurn/kubechurn/internal/harness/vars"
 )
@@ -47,7 +48,15 @@ func (g *Group) prepare(spec subject.Process) (*Process, error) {
 	for _, name := range slices.Sorted(maps.Keys(spec.Env)) {
 		env = append(env, name+"="+x.text(spec.Env[name]))
 	}
-	p.spawn = func() (instance, error) { return spawnChild(command, env, g.options.Subject.Dir, p.log) }
+	dir := g.options.Subject.Dir
+	var missing error
+	p.program, missing = findProgram(command[0], dir)
+	p.spawn = func() (instance, error) {
+		if missing != nil {
+			return nil, missing
+		}
+		return child.Start(child.Spec{Command: append([]string{p.program}, command[1:]...), Env: env, Dir: dir, Output: p.log})
+	}
 	return p, x.err
 }
 

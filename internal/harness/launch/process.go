@@ -4,15 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/kubechurn/kubechurn/internal/harness/child"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/subject"
 )
@@ -39,6 +38,7 @@ type Process struct {
 	InProcess *InProcess
 
 	options     Options
+	program     string
 	ready       *subject.Endpoint
 	readyAtOnce bool
 	log         *processLog
@@ -63,16 +63,12 @@ type life struct {
 	hasExited bool
 }
 
-func spawnChild(command, env []string, dir string, output io.Writer) (instance, error) {
-	program := command[0]
+// findProgram resolves a path against the subject's folder, and a bare name through PATH.
+func findProgram(program, dir string) (string, error) {
 	if strings.ContainsRune(program, filepath.Separator) && !filepath.IsAbs(program) {
 		program = filepath.Join(dir, program)
 	}
-	program, err := exec.LookPath(program)
-	if err != nil {
-		return nil, err
-	}
-	return child.Start(child.Spec{Command: append([]string{program}, command[1:]...), Env: env, Dir: dir, Output: output})
+	return exec.LookPath(program)
 }
 
 // Start starts the process without waiting until it is ready.
@@ -227,3 +223,6 @@ func (p *Process) record(news history.ProcessNews) {
 
 // HasStarted reports whether the process has ever run.
 func (p *Process) HasStarted() bool { return p.life().instance != nil }
+
+// DetectsRaces reports whether the process would tell of a data race in its log.
+func (p *Process) DetectsRaces() bool { return observe.DetectsRaces(p.program) }

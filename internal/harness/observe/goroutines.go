@@ -3,7 +3,6 @@ package observe
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -32,15 +31,17 @@ func (c *Client) Goroutines(ctx context.Context, base subject.Endpoint) ([]Stack
 	return stacks, nil
 }
 
-var goroutineHeader = regexp.MustCompile(`(?m)^goroutine \d+ .*\[.*\].*:$`)
-
 // parseDump groups the goroutines in the output of runtime.Stack, in order of first appearance.
 func parseDump(dump string) []StackCount {
 	var counts []StackCount
 	index := map[string]int{}
-	for _, trace := range goroutineHeader.Split(dump, -1)[1:] {
+	for _, goroutine := range strings.Split("\n"+dump, "\ngoroutine ")[1:] {
+		header, trace, _ := strings.Cut(goroutine, "\n")
+		if !strings.HasSuffix(strings.TrimSpace(header), "]:") {
+			continue
+		}
 		stack := parseTrace(trace)
-		key := fmt.Sprint(stack)
+		key := stack.Key()
 		if _, known := index[key]; !known {
 			index[key] = len(counts)
 			counts = append(counts, StackCount{Stack: stack})

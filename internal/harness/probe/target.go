@@ -26,7 +26,9 @@ type Sight struct {
 
 // Target is an object or a URL to look at.
 type Target interface {
+	// Want and WantGone say what the result looks like when it is there, and when it is gone.
 	Want() string
+	WantGone() string
 	// Look returns an error only for trouble with the environment.
 	Look(ctx context.Context) (Sight, error)
 }
@@ -49,7 +51,8 @@ type objectTarget struct {
 	want   objects.Placed
 }
 
-func (t objectTarget) Want() string { return t.want.String() }
+func (t objectTarget) Want() string     { return t.want.String() }
+func (t objectTarget) WantGone() string { return "no " + t.want.String() }
 
 func (t objectTarget) Look(ctx context.Context) (Sight, error) {
 	found, saw, err := t.client.Find(ctx, t.want)
@@ -64,8 +67,11 @@ type httpTarget struct {
 	want   scenario.HTTP
 }
 
-func (t httpTarget) Want() string {
-	return fmt.Sprintf("status %d from %s", t.want.Status, observe.Printable(t.want.URL))
+func (t httpTarget) Want() string     { return t.answering(t.want.Status) }
+func (t httpTarget) WantGone() string { return t.answering(t.want.GoneStatus) }
+
+func (t httpTarget) answering(status int) string {
+	return fmt.Sprintf("status %d from %s", status, observe.Printable(t.want.URL))
 }
 
 func (t httpTarget) Look(ctx context.Context) (Sight, error) {

@@ -55,6 +55,9 @@ func (w *Work) Want() string {
 	return w.target.Want()
 }
 
+// WantGone says what it looks like when the result has vanished.
+func (w *Work) WantGone() string { return w.target.WantGone() }
+
 // Look looks for the result once.
 func (w *Work) Look(ctx context.Context) (Sight, error) {
 	sight, err := w.target.Look(ctx)

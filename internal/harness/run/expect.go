@@ -40,7 +40,7 @@ func (r *runner) expectCondition(ctx context.Context, e *scenario.Expect) error 
 	outcome := history.Outcome{Of: history.ScenarioCondition, Want: target.Want()}
 	timeout := r.subject.Timeouts.Served
 	if absent {
-		outcome.Want, timeout = "no "+outcome.Want, r.subject.Timeouts.Released
+		outcome.Want, timeout = target.WantGone(), r.subject.Timeouts.Released
 	}
 	if metadata, isMap := object["metadata"].(map[string]any); isMap {
 		outcome.Namespace, _ = metadata["namespace"].(string)

@@ -75,7 +75,7 @@ func (r *runner) findLeftBehind(ctx context.Context, process *launch.Process, wh
 				backingOff = true
 			} else if counts(s) {
 				total += s.Count
-				excerpt = append(excerpt, s.Stack.Describe(fmt.Sprintf("%d of", s.Count))...)
+				excerpt = append(append(excerpt, fmt.Sprintf("%d of:", s.Count)), s.Stack.Describe()...)
 			}
 		}
 		return total == 0, err

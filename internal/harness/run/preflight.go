@@ -107,18 +107,18 @@ func (r *runner) refuseVacuousProbes(ctx context.Context) error {
 	if err := r.Namespaces.Create(ctx, namespace); err != nil {
 		return err
 	}
+	var jobs []*job
 	for _, p := range r.probes(nil) {
 		// An error here may only mean that the subject installs the CRD itself. If not, it comes again.
-		work, err := r.Prober.Give(ctx, p, namespace)
-		if err != nil {
-			continue
-		}
-		if sight, _ := work.Look(ctx); sight.Done {
-			return fmt.Errorf("probe %s holds while the subject is not running, so it cannot fail: expect something that the subject makes", p.Name)
-		}
-		if _, err := work.Retire(ctx); err != nil {
-			return err
-		}
+		given, _ := r.give(ctx, namespace, []*subject.Probe{p})
+		jobs = append(jobs, given...)
+	}
+	done, err := watchWork(ctx, jobs, r.subject.Timeouts.Quiet)
+	if err != nil {
+		return err
+	}
+	if len(done) > 0 {
+		return fmt.Errorf("probe %s holds while the subject is not running, so it cannot fail: expect something that the subject makes", done[0].Probe.Name)
 	}
 	return r.env.Cluster.ForceDelete(ctx, namespace)
 }

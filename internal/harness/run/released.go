@@ -17,7 +17,7 @@ import (
 func (r *runner) expectReleased(ctx context.Context, namespace string, e *scenario.Expect) error {
 	t := r.lockTenant(namespace)
 	defer t.Unlock()
-	changes := r.changes.Load()
+	changes, undisturbed := r.changes.Load(), len(r.faultsOn(namespace)) == 0
 	if e.Within > 0 {
 		r.Recorder.Record(history.Event{Tenant: &history.Tenant{Namespace: namespace, Change: history.ReleaseDue, Within: e.Within}})
 	}
@@ -37,7 +37,7 @@ func (r *runner) expectReleased(ctx context.Context, namespace string, e *scenar
 	if err := r.seeWorkIgnored(ctx, t, probes, e.For, overdue); err != nil {
 		return err
 	}
-	if len(e.Probes) == 0 {
+	if len(e.Probes) == 0 && undisturbed {
 		t.verifiedAt = changes
 	}
 	if e.For == 0 {
@@ -111,19 +111,23 @@ func (r *runner) seeWorkIgnored(ctx context.Context, t *tenant, probes []*subjec
 	}
 }
 
-// offerWork gives one round of work, returns what of it was done within the span, and takes it all back.
 func (r *runner) offerWork(ctx context.Context, namespace string, probes []*subject.Probe, span time.Duration) (done []*job, err error) {
 	jobs, err := r.give(ctx, namespace, probes)
 	if err != nil {
 		return nil, err
 	}
+	defer r.touch(namespace)
+	return watchWork(ctx, jobs, span)
+}
+
+// watchWork returns what of the work is done within the span, and takes it all back.
+func watchWork(ctx context.Context, jobs []*job, span time.Duration) (done []*job, err error) {
 	if _, err := poll.Throughout(ctx, span, func() (bool, error) {
 		undone, err := stillUndone(ctx, slices.Clone(jobs))
 		return len(undone) == len(jobs), err
 	}); err != nil {
 		return nil, err
 	}
-	defer r.touch(namespace)
 	for _, j := range jobs {
 		if _, err := j.Retire(ctx); err != nil {
 			return nil, err

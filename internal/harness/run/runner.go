@@ -42,7 +42,6 @@ type runner struct {
 	changes atomic.Int64
 	// branches counts the parallel steps under way, during which no moment is quiet enough for a sample.
 	branches atomic.Int64
-	served   atomic.Bool
 
 	mu      sync.Mutex
 	tenants map[string]*tenant
@@ -50,6 +49,7 @@ type runner struct {
 	// lost holds the kinds of wait that have run out once. Later steps do not sit them out again.
 	lost map[string]bool
 
+	settling     bool
 	sampler      sampler
 	seriesBefore map[string]observe.Series
 	notes        []string
@@ -100,6 +100,14 @@ func (r *runner) beginStep(line int, text string) {
 	if r.options.OnStep != nil {
 		r.options.OnStep(text)
 	}
+}
+
+// lastStep does not count the final settling, which is no further cycle.
+func (r *runner) lastStep() int64 {
+	if r.settling {
+		return r.steps.Load() - 1
+	}
+	return r.steps.Load()
 }
 
 func (r *runner) record(outcome history.Outcome) {

@@ -126,7 +126,7 @@ func totals(sample *history.Sample) (counts [2]int) {
 
 // measure leaves out what cannot be read.
 func (r *runner) measure(ctx context.Context, process *launch.Process, load history.Load, namePort func(int) string) *history.Sample {
-	sample := &history.Sample{Process: process.Name, Step: int(r.steps.Load()), Load: load}
+	sample := &history.Sample{Process: process.Name, Step: int(r.lastStep()), Load: load}
 	var stacks []observe.StackCount
 	var err error
 	switch {

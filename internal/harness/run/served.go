@@ -49,7 +49,6 @@ func (r *runner) expectServed(ctx context.Context, namespace string, e *scenario
 		return errStopEarly
 	}
 	r.record(history.Outcome{Of: history.WorkDone, Met: true, Namespace: namespace, Waited: time.Since(start)})
-	r.served.Store(true)
 
 	if err := r.retire(ctx, t, earlier); err != nil || len(r.faultsOn(namespace)) > 0 {
 		return err
@@ -129,7 +128,7 @@ func (r *runner) awaitGone(ctx context.Context, jobs []*job, expired poll.Expire
 	for _, j := range jobs {
 		r.lose(topic(j))
 		r.record(history.Outcome{
-			Of: j.mustGo, Namespace: j.Namespace, Probe: j.Probe.Name, Want: "an end of " + j.Want(), Saw: j.saw, Waited: now - jobs[0].since,
+			Of: j.mustGo, Namespace: j.Namespace, Probe: j.Probe.Name, Want: j.WantGone(), Saw: j.saw, Waited: now - jobs[0].since,
 		})
 	}
 	return nil

@@ -10,7 +10,6 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/poll"
-	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/scenario"
 )
 
@@ -18,9 +17,11 @@ import (
 // After steps that stopped early it does not wait for members again: one of them has just run out of time.
 func (r *runner) settle(ctx context.Context, stepsCompleted bool) error {
 	r.beginStep(0, "heal and settle")
+	r.settling = true
 	if err := r.healAll(ctx); err != nil {
 		return err
 	}
+	r.regainPatience()
 	members, others := r.partition()
 	var stoppedEarly error
 	if stepsCompleted {
@@ -41,6 +42,9 @@ func (r *runner) settle(ctx context.Context, stepsCompleted bool) error {
 	}
 	if !stepsCompleted || stoppedEarly != nil {
 		return stoppedEarly
+	}
+	if len(members) > 0 {
+		return nil
 	}
 	return r.proveAlive(ctx)
 }
@@ -74,11 +78,17 @@ func (r *runner) verifyMembers(ctx context.Context, members []string) error {
 	})
 }
 
-// verifyOthers is patient again: steps stop waiting for what has failed once, but each namespace is owed a verdict.
-func (r *runner) verifyOthers(ctx context.Context, others []string) error {
+// regainPatience has what failed once waited for again if a waiver may excuse that failure, but not the next.
+func (r *runner) regainPatience() {
 	r.mu.Lock()
-	delete(r.lost, result.WatchLeak)
-	r.mu.Unlock()
+	defer r.mu.Unlock()
+	if len(r.subject.Waivers) > 0 && len(r.lost) > 0 {
+		clear(r.lost)
+		r.changes.Add(1)
+	}
+}
+
+func (r *runner) verifyOthers(ctx context.Context, others []string) error {
 	return forEach(ctx, others, func(ctx context.Context, namespace string) error {
 		if !r.isVerified(namespace) {
 			if err := r.expectReleased(ctx, namespace, &scenario.Expect{}); err != nil {
@@ -96,11 +106,8 @@ func (r *runner) verifyOthers(ctx context.Context, others []string) error {
 	})
 }
 
-// proveAlive makes sure that a scenario which never saw work done was not judged on a subject that does nothing at all.
+// proveAlive ends a scenario that leaves no member to serve. A subject that has seized up ignores former tenants too.
 func (r *runner) proveAlive(ctx context.Context) error {
-	if r.served.Load() {
-		return nil
-	}
 	const witness = "kubechurn-witness"
 	if err := r.Namespaces.Join(ctx, witness); err != nil {
 		return err
@@ -113,7 +120,7 @@ func (r *runner) proveAlive(ctx context.Context) error {
 	if err != nil || len(undone) == 0 {
 		return err
 	}
-	return &noEvidence{reason: fmt.Sprintf("the subject never served a tenant: probe %s wanted %s, saw %s",
+	return &noEvidence{reason: fmt.Sprintf("the subject does not serve a fresh tenant, so its silence proves nothing: probe %s wanted %s, saw %s",
 		undone[0].Probe.Name, undone[0].Want(), undone[0].saw)}
 }
 

@@ -10,8 +10,10 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/observe"
+	"github.com/kubechurn/kubechurn/internal/harness/probe"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/subject"
 )
 
 func newResult(sc *scenario.Scenario) result.Scenario {
@@ -94,9 +96,15 @@ func (r *runner) notChecked(h *history.History) map[string]string {
 		case !descriptors:
 			reasons[result.FDLeak] = tooFew
 		}
+		if !process.DetectsRaces() {
+			reasons[result.DataRace] = process.Name + " is not a child process built with -race"
+		}
 		if process.Metrics == nil {
 			reasons[result.MetricLeak] = process.Name + " has no metrics in the subject file"
 		}
+	}
+	if !slices.ContainsFunc(r.probes(nil), func(p *subject.Probe) bool { return probe.IsFresh(p) || p.GoneAfterLeave }) {
+		reasons[result.StaleOutput] = "no probe has $(NAME) in its expect, or goneAfter: [leave]"
 	}
 	if !slices.ContainsFunc(h.Events, func(e history.Event) bool { return e.Census != nil }) {
 		reasons[result.StateDiverged] = "it is compared only after a lost response or a kill"
