@@ -1,0 +1,39 @@
+VERSION   ?= $(shell git describe --tags --always --dirty)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+APIDIFF   := golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5
+
+.PHONY: build test repro lint generate dist apidiff
+
+build:
+	go build -o bin/kubechurn ./cmd/kubechurn
+
+# doctor fetches the control plane first, so that a first run's download or build counts against no test's timeout.
+test:
+	go run ./cmd/kubechurn doctor
+	go test -race -timeout 40m ./...
+
+repro:
+	go build -race -o bin/kubechurn-race ./cmd/kubechurn
+	bin/kubechurn-race repro
+
+lint:
+	golangci-lint run
+
+generate:
+	go generate ./...
+
+dist:
+	@set -e; for platform in $(PLATFORMS); do \
+		name=kubechurn-$(VERSION)-$${platform%/*}-$${platform#*/}; \
+		echo dist/$$name.tar.gz; \
+		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath \
+			-ldflags '-s -w -X main.version=$(VERSION)' -o dist/$$name/kubechurn ./cmd/kubechurn; \
+		cp LICENSE README.md dist/$$name; \
+		tar -C dist -czf dist/$$name.tar.gz $$name; \
+		rm -r dist/$$name; \
+	done
+
+# make apidiff BASE=COMMIT fails if the public Go API has changed incompatibly since that commit.
+apidiff:
+	@test -n "$(BASE)" || { echo 'usage: make apidiff BASE=COMMIT' >&2; exit 2; }
+	ci/apidiff.sh $(APIDIFF) $(BASE)

@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# Everything that a change must pass. Needs Go, a C compiler, Node 20 and micromamba, and installs the rest.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+stage() { printf '\n== %s (%d s in)\n' "$1" "$SECONDS"; }
+
+stage tools
+. ci/tools.sh
+
+stage "generated code and modules are current"
+before=$(git status --porcelain; git diff)
+make generate
+if [ "$before" != "$(git status --porcelain; git diff)" ]; then
+	git status --short
+	echo "make generate changed files: commit them" >&2
+	exit 1
+fi
+go mod tidy -diff
+
+stage lint
+make lint
+actionlint ci/github-actions.yaml
+
+stage build
+go build ./...
+make build
+
+stage test
+KUBECHURN_CONFORMANCE=1 KUBECHURN_BROWSER_TEST=1 make test
+
+stage "the built-in suite"
+bin/kubechurn run
+
+stage "historic bugs"
+make repro
+
+stage examples
+ci/examples.sh
+
+stage "installing outside the checkout"
+ci/install.sh
+
+stage passed

@@ -1,0 +1,20 @@
+# shellcheck shell=bash
+# Sourced by check.sh: puts the pinned tools from conda-forge on PATH, and installs Chromium if there is none.
+packages=(golangci-lint=2.12.2 actionlint=1.7 kubernetes-server=1.34.3)
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/kubechurn-ci/$(echo "${packages[@]}" | cksum | cut -d' ' -f1)
+if [ ! -e "$tools/complete" ]; then
+	rm -rf "$tools"
+	micromamba create --yes --quiet --prefix "$tools" --override-channels --channel conda-forge "${packages[@]}"
+	touch "$tools/complete"
+fi
+# Only these three, since the environment's other programs would shadow the machine's.
+mkdir -p "$tools/chosen"
+ln -sf "$tools"/bin/{golangci-lint,actionlint,kube-controller-manager} "$tools/chosen"
+export PATH=$tools/chosen:$PATH
+
+if ! command -v chromium >/dev/null; then
+	as_root=()
+	[ "$(id -u)" = 0 ] || as_root=(sudo)
+	"${as_root[@]}" apt-get update -qq
+	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium fonts-dejavu-core >/dev/null
+fi
