@@ -5,9 +5,11 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"maps"
 	"runtime/pprof"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/google/pprof/profile"
 	"go.uber.org/goleak"
@@ -19,10 +21,14 @@ const ownerLabel = "kubechurn-subject"
 
 // Owner tells the goroutines of one in-process subject from the harness's and the test's, by a profiler label that
 // every goroutine inherits from the one that starts it. Goroutines that timers start inherit none and go unseen.
-type Owner struct{ id string }
+type Owner struct {
+	id string
+	// known maps call paths to their full stacks, which spares most samples a dump of the whole process.
+	known *sync.Map
+}
 
 // NewOwner returns an owner without goroutines.
-func NewOwner() Owner { return Owner{id: rand.Text()} }
+func NewOwner() Owner { return Owner{id: rand.Text(), known: &sync.Map{}} }
 
 // Do runs f, and all that it starts, as the owner's.
 func (o Owner) Do(ctx context.Context, f func(context.Context)) {
@@ -35,11 +41,28 @@ func (o Owner) Goroutines() ([]StackCount, error) {
 	if err != nil {
 		return nil, err
 	}
+	counts := []StackCount{}
+	for _, path := range slices.Sorted(maps.Keys(owned)) {
+		stack, isKnown := o.known.Load(path)
+		if !isKnown {
+			return o.goroutinesFromDump(owned)
+		}
+		counts = append(counts, StackCount{Stack: stack.(history.Stack), Count: owned[path]})
+	}
+	return counts, nil
+}
+
+func (o Owner) goroutinesFromDump(owned map[string]int) ([]StackCount, error) {
 	var dump bytes.Buffer
 	if err := pprof.Lookup("goroutine").WriteTo(&dump, 2); err != nil {
 		return nil, err
 	}
-	return keepOwned(parseDump(dump.String()), owned), nil
+	counts := keepOwned(parseDump(dump.String()), owned)
+	for i, s := range counts {
+		first, _ := o.known.LoadOrStore(pathOf(outsideRuntime(s.Stack.Frames)), s.Stack)
+		counts[i].Stack = first.(history.Stack)
+	}
+	return counts, nil
 }
 
 // Checkpoint is the set of goroutines at one moment.

@@ -54,6 +54,8 @@ func (r *runner) executeAndCompare(ctx context.Context) (trouble error, h *histo
 	return nil, withCensus(h, found, expected, confirmed), nil
 }
 
+func (r *runner) comparing() bool { return r.epilogue != nil }
+
 func interruptsWrites(sc *scenario.Scenario) (interrupts bool) {
 	scenario.Walk(sc.Steps, func(step scenario.Step) {
 		interrupts = interrupts || step.Fault != nil && (step.Fault.LoseResponse || step.Fault.Kill)
@@ -75,10 +77,11 @@ func (r *runner) faultFreeCensus(ctx context.Context, n int) (census, error) {
 		if _, err := twin.execute(ctx); err != nil {
 			return nil, err
 		}
-		r.env.faultFree[key] = append(r.env.faultFree[key], counts)
-		if err := r.env.install(ctx, r.subject); err != nil {
+		if err := r.env.install(ctx, r.subject); err != nil || counts == nil {
+			r.notes = append(r.notes, "the scenario does not run to its end without its faults, so state-diverged had nothing to compare")
 			return nil, err
 		}
+		r.env.faultFree[key] = append(r.env.faultFree[key], counts)
 	}
 	return r.env.faultFree[key][n], nil
 }

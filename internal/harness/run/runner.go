@@ -32,7 +32,7 @@ type runner struct {
 	scenario *scenario.Scenario
 	profile  *Profile
 	options  Options
-	// epilogue runs after a scenario that went through to its end, while the subject is still up.
+	// epilogue takes the census after a scenario that went through to its end, while the subject is still up.
 	epilogue func(context.Context) error
 
 	*Session

@@ -50,6 +50,10 @@ func (r *runner) expectServed(ctx context.Context, namespace string, e *scenario
 	}
 	r.record(history.Outcome{Of: history.WorkDone, Met: true, Namespace: namespace, Waited: time.Since(start)})
 
+	if r.settling && r.comparing() {
+		// A duplicate that has an owner would go with its input, uncounted.
+		earlier = nil
+	}
 	if err := r.retire(ctx, t, earlier); err != nil || len(r.faultsOn(namespace)) > 0 {
 		return err
 	}

@@ -22,6 +22,10 @@ func (r *runner) settle(ctx context.Context, stepsCompleted bool) error {
 		return err
 	}
 	r.regainPatience()
+	if r.comparing() {
+		// With and without faults, the members must get the same rounds of work.
+		r.changes.Add(1)
+	}
 	members, others := r.partition()
 	var stoppedEarly error
 	if stepsCompleted {
