@@ -8,6 +8,8 @@ import (
 	"syscall"
 	"testing"
 
+	"go.uber.org/goleak"
+
 	"github.com/kubechurn/kubechurn/internal/controller/reference"
 	"github.com/kubechurn/kubechurn/internal/specimen"
 )
@@ -30,7 +32,10 @@ func TestMain(m *testing.M) {
 	default:
 		// The race detector would otherwise hold every subject's exit back for a second.
 		_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
-		os.Exit(m.Run())
+		// Once every environment has stopped, the harness too must have left nothing. Ginkgo keeps two signal handlers.
+		goleak.VerifyTestMain(m,
+			goleak.IgnoreAnyFunction("github.com/onsi/ginkgo/v2/internal/interrupt_handler.(*InterruptHandler).registerForInterrupts.func2"),
+			goleak.IgnoreAnyFunction("github.com/onsi/ginkgo/v2/internal.RegisterForProgressSignal.func1"))
 	}
 }
 

@@ -4,12 +4,12 @@ import (
 	"context"
 	"os"
 	"regexp"
-	"runtime/debug"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/catalog"
+	"github.com/kubechurn/kubechurn/internal/harness/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/run"
@@ -36,12 +36,13 @@ func entry(t *testing.T, name string) specimen.Entry {
 }
 
 func TestEachDefectIsCaughtAndItsTwinIsNot(t *testing.T) {
+	t.Parallel()
 	page, err := os.ReadFile("../docs/suite.md")
 	if err != nil {
 		t.Fatal(err)
 	}
-	info, _ := debug.ReadBuildInfo()
-	detectsRaces := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	self, _ := os.Executable()
+	detectsRaces := observe.DetectsRaces(self)
 
 	listed := []string{"duplicate-after-lost-response", "half-done"}
 	var defects, twins []trial
@@ -126,19 +127,6 @@ func (tr trial) subject(t *testing.T) *subject.Subject {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := subjectRunning(t, path, "specimen")
-	s.Processes[0].Command = append(s.Processes[0].Command, "--variant="+tr.specimen)
-	if tr.check != "" {
-		s.Timeouts.Served = 12 * time.Second
-	} else {
-		// client-go's back-off is for the default to allow for.
-		s.Timeouts.Served = subject.DefaultTimeouts().Served
-	}
-	return s
-}
-
-// subjectRunning loads a subject file, and has this binary run in place of the first word of each command.
-func subjectRunning(t interface{ Fatal(...any) }, path string, words ...string) *subject.Subject {
 	s, err := subject.Load(path)
 	if err != nil {
 		t.Fatal(err)
@@ -147,8 +135,12 @@ func subjectRunning(t interface{ Fatal(...any) }, path string, words ...string) 
 	if err != nil {
 		t.Fatal(err)
 	}
-	for i, process := range s.Processes {
-		s.Processes[i].Command = slices.Concat([]string{self}, words, process.Command[1:])
+	s.Processes[0].Command = slices.Concat([]string{self, "specimen", "--variant=" + tr.specimen}, s.Processes[0].Command[1:])
+	if tr.check != "" {
+		s.Timeouts.Served = 12 * time.Second
+	} else {
+		// client-go's back-off is for the default to allow for.
+		s.Timeouts.Served = subject.DefaultTimeouts().Served
 	}
 	return s
 }

@@ -86,7 +86,12 @@ func (o Owner) Leaked(since Checkpoint) ([]StackCount, error) {
 		return nil, nil
 	}
 	owned, _, err := o.census()
-	return keepOwned(parseDump(finding.Error()), owned), err
+	return keepOwned(parseDump(asDump(finding)), owned), err
+}
+
+// asDump puts back the runtime's header above each stack, which goleak words in its own way.
+func asDump(finding error) string {
+	return strings.ReplaceAll(finding.Error(), " on top of the stack:\n", "\ngoroutine 0 []:\n")
 }
 
 // census counts the owner's goroutines by call path, and lists the functions in which only others are waiting.

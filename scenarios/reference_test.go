@@ -1,0 +1,106 @@
+package scenarios_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"k8s.io/client-go/rest"
+
+	"github.com/kubechurn/kubechurn/harness"
+	"github.com/kubechurn/kubechurn/internal/controller/reference"
+	"github.com/kubechurn/kubechurn/scenarios"
+)
+
+func TestReferenceController(t *testing.T) {
+	t.Parallel()
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "The built-in suite")
+}
+
+var (
+	env                      *harness.Environment
+	binary, split, inProcess *harness.Subject
+)
+
+var _ = BeforeSuite(func(ctx SpecContext) {
+	dir := GinkgoT().TempDir()
+	path, err := reference.WriteSubject(dir)
+	Expect(err).NotTo(HaveOccurred())
+
+	// The subject files call kubechurn, for which this binary stands in.
+	self, err := os.Executable()
+	Expect(err).NotTo(HaveOccurred())
+	Expect(os.Symlink(self, filepath.Join(dir, "kubechurn"))).To(Succeed())
+	GinkgoT().Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
+
+	binary, err = harness.LoadSubject(path)
+	Expect(err).NotTo(HaveOccurred())
+	split, err = harness.LoadSubject(filepath.Join(dir, "subject-split.yaml"))
+	Expect(err).NotTo(HaveOccurred())
+	inProcess = withFlags()
+
+	env, err = harness.Start(ctx, harness.Options{Progress: GinkgoWriter})
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(env.Stop)
+})
+
+func withFlags(flags ...string) *harness.Subject {
+	return binary.InProcess(func(ctx context.Context, config *rest.Config) error {
+		args := append([]string{"--log-level=error"}, harness.Args(ctx)[1:]...)
+		return reference.Run(ctx, config, append(args, flags...))
+	})
+}
+
+func runNamed(ctx context.Context, subject *harness.Subject, name string) (*harness.Result, error) {
+	scenario, err := scenarios.Named(name)
+	if err != nil {
+		return nil, err
+	}
+	return env.Run(ctx, subject, scenario)
+}
+
+var _ = Describe("The reference controller in process, under goleak", func() {
+	scenarios.Specs(func() (*harness.Environment, *harness.Subject) { return env, inProcess })
+
+	It("is caught by goleak when its informers outlive their tenants", func(ctx SpecContext) {
+		scenario, err := harness.ParseScenario("churn", `
+version: 1
+steps:
+  - repeat:
+      times: 5
+      steps: [{join: team-a}, {expect: {served: team-a, probes: [route]}}, {leave: team-a}]
+`)
+		Expect(err).NotTo(HaveOccurred())
+		result, err := env.Run(ctx, withFlags("--bug=informer-leak"), scenario)
+		Expect(result, err).To(And(harness.Violate("watch-leak"), harness.Violate("goroutine-leak")))
+		Expect(result.String()).To(ContainSubstring("left after 5 removals"))
+	})
+})
+
+var _ = Describe("The reference controller as a child process", func() {
+	if full() {
+		scenarios.Specs(func() (*harness.Environment, *harness.Subject) { return env, binary })
+		return
+	}
+	for _, name := range []string{"unlabel-relabel", "restart"} {
+		It("passes "+name, func(ctx SpecContext) {
+			Expect(runNamed(ctx, binary, name)).To(harness.Pass())
+		})
+	}
+})
+
+var _ = Describe("The reference controller as one process per component", func() {
+	It("passes unlabel-relabel", func(ctx SpecContext) {
+		Expect(runNamed(ctx, split, "unlabel-relabel")).To(harness.Pass())
+	})
+})
+
+var _ = Describe("Named", func() {
+	It("refuses an unknown name", func() {
+		Expect(scenarios.Named("no-such")).Error().To(MatchError(ContainSubstring(`"no-such"`)))
+	})
+})
