@@ -1,0 +1,57 @@
+package catalog
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+
+	. "github.com/onsi/gomega"
+)
+
+const validScenario = "version: 1\nsteps:\n  - join: team-a\n"
+
+func inFolderWith(t *testing.T, files map[string]string) {
+	t.Chdir(t.TempDir())
+	for path, text := range files {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestEveryBuiltinIsInOneSetAndKnownByName(t *testing.T) {
+	g := NewWithT(t)
+	all, err := Builtin()
+	g.Expect(err).NotTo(HaveOccurred())
+	for _, sc := range all {
+		g.Expect(filepath.Base(sc.File)).To(Equal(sc.Name + ".yaml"))
+		g.Expect(sc.Description).NotTo(BeEmpty(), sc.Name)
+		g.Expect(Resolve([]string{sc.Name})).To(ConsistOf(And(HaveField("Requested", true), HaveField("Generic", true))))
+	}
+	quick, _ := Resolve(nil)
+	slow, _ := Resolve([]string{SlowSet})
+	g.Expect(quick).To(HaveEach(And(HaveField("Scenario.Slow", false), HaveField("Requested", false))))
+	g.Expect(slow).To(HaveEach(HaveField("Scenario.Slow", true)))
+	g.Expect(all).To(HaveLen(len(quick) + len(slow)))
+}
+
+func TestFilesAndFolders(t *testing.T) {
+	inFolderWith(t, map[string]string{
+		"own/a.yaml": validScenario, "own/deep/b.YML": validScenario, "restart": validScenario,
+		"own/.hidden/c.yaml": "[", "own/.d.yaml": "[", "own/x.schema.json": "{}", "own/README.md": "",
+		"own/kubechurn.yaml": "version: 1\nprocesses: []\ntenant: {}\n",
+	})
+	g := NewWithT(t)
+	g.Expect(Resolve([]string{"own"})).To(HaveExactElements(HaveField("Scenario.Name", "a"), HaveField("Scenario.Name", "b")))
+	g.Expect(Resolve([]string{"own/a.yaml"})).To(ConsistOf(And(HaveField("Requested", true), HaveField("Generic", false))))
+	g.Expect(Resolve([]string{"restart", "./restart"})).To(HaveExactElements(HaveField("Generic", true), HaveField("Generic", false)))
+}
+
+func TestEveryBadNameIsReportedAtOnce(t *testing.T) {
+	inFolderWith(t, map[string]string{"empty/README.md": "", "bad/typo.yaml": "version: 1\nsteps:\n  - jion: team-a\n"})
+	_, err := Resolve([]string{"unlabel-relable", "empty", "bad"})
+	NewWithT(t).Expect(err).To(MatchError(And(
+		MatchRegexp("unlabel-relable: no such .*unlabel-relabel"), ContainSubstring("empty: the folder holds no"), ContainSubstring("typo.yaml:3"),
+	)))
+}

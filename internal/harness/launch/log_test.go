@@ -1,0 +1,82 @@
+package launch
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+)
+
+const token = "s3cr3t-t0k3n"
+
+func newTestLog() *processLog {
+	return newLog("manager", history.NewRecorder(history.Limits{}, nil), []string{token})
+}
+
+func newsIn(recorder *history.Recorder) (news []history.ProcessNews) {
+	for _, e := range recorder.History().Events {
+		if e.Process != nil {
+			news = append(news, *e.Process)
+		}
+	}
+	return news
+}
+
+func TestLogScanning(t *testing.T) {
+	for text, want := range map[string]history.ProcessFact{
+		"panic: boom\n\ngoroutine 1 [running]:\n":                history.Panicked,
+		"fatal error: concurrent map writes":                     history.Panicked,
+		`E0101 runtime.go:1] "Observed a panic" panic="boom"`:    history.Panicked,
+		"2026/01/01 http: panic serving 127.0.0.1:1: boom\r\n":   history.Panicked,
+		"==================\nWARNING: DATA RACE\nWrite at 0x0\n": history.Raced,
+		"E0101 failed to watch: too many requests\n":             "",
+		"level=info msg=\"on panic: restart\"\n":                 "",
+		"\x00\xff\n\n\n":                                         "",
+	} {
+		g, l := NewWithT(t), newTestLog()
+		for _, b := range []byte(text) {
+			_, _ = l.Write([]byte{b})
+		}
+		l.flush()
+		if want == "" {
+			g.Expect(newsIn(l.recorder)).To(BeEmpty(), text)
+		} else {
+			g.Expect(newsIn(l.recorder)).To(ConsistOf(HaveField("What", want)), text)
+		}
+	}
+}
+
+func TestAFloodKeepsItsEndsAndThePanicInItsMiddle(t *testing.T) {
+	g, l := NewWithT(t), newTestLog()
+	flood := bytes.Repeat([]byte(strings.Repeat("x", 999)+"\n"), 4000)
+	fmt.Fprintf(l, "first\n%spanic: boom\nmain.f()\n%s", flood, flood)
+	fmt.Fprintf(l, "%s\nlast", bytes.Repeat([]byte("y"), 8<<20))
+	l.flush()
+
+	kept := string(l.bytes())
+	g.Expect(len(kept)).To(BeNumerically("<", 2<<20))
+	g.Expect(strings.HasPrefix(kept, "first\n") && strings.HasSuffix(kept, "\nlast\n") && strings.Contains(kept, "bytes left out")).To(BeTrue())
+	g.Expect(l.lastLines()).To(HaveLen(tailLines))
+	g.Expect(newsIn(l.recorder)).To(ConsistOf(And(HaveField("Detail", "panic: boom"), HaveField("Excerpt", ContainElement("main.f()")))))
+}
+
+func TestEndlessPanicsDoNotHideARace(t *testing.T) {
+	g, l := NewWithT(t), newTestLog()
+	_, _ = io.WriteString(l, strings.Repeat("Observed a panic\n", 10000)+"WARNING: DATA RACE\n")
+	l.flush()
+	g.Expect(newsIn(l.recorder)).To(And(HaveLen(maxFindings+1), ContainElement(HaveField("What", history.Raced))))
+}
+
+func TestTokensAreRedacted(t *testing.T) {
+	g, l := NewWithT(t), newTestLog()
+	_, _ = io.WriteString(l, "panic: bad "+token[:5])
+	_, _ = io.WriteString(l, token[5:]+"\nBearer "+token)
+	l.flush()
+	g.Expect(string(l.bytes())).To(Equal("panic: bad [token]\nBearer [token]\n"))
+	g.Expect(fmt.Sprint(newsIn(l.recorder))).To(And(ContainSubstring("[token]"), Not(ContainSubstring(token))))
+}

@@ -1,0 +1,54 @@
+package objects
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/yaml"
+)
+
+func parse(t *testing.T, text string) (object map[string]any) {
+	t.Helper()
+	data, err := yaml.YAMLToJSON([]byte(text))
+	if err == nil {
+		err = json.Unmarshal(data, &object)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return object
+}
+
+func TestSubsetMatch(t *testing.T) {
+	got := parse(t, `{spec: {replicas: 3, paused: false, name: web},
+status: {conditions: [{type: Synced, status: "False"}, {type: Ready, status: "True", reason: Up}]}}`)
+	for want, saw := range map[string]string{
+		`{}`:                                   "",
+		`{spec: {replicas: 3, paused: false}}`: "",
+		`{spec: {replicas: "3"}}`:              "",
+		`{spec: {gone: null}}`:                 "",
+		`{status: {conditions: [{type: Ready, status: "True"}]}}`:  "",
+		`{status: {conditions: [{type: Synced, status: "True"}]}}`: "no matching element in status.conditions",
+		`{spec: {replicas: 4}}`:                                    `spec.replicas: "3" in place of "4"`,
+		`{spec: {name: we}}`:                                       `spec.name: "web" in place of "we"`,
+		`{spec: {other: ""}}`:                                      "no spec.other",
+		`{spec: {name: {a: b}}}`:                                   "another value in spec.name",
+		`{metadata: {labels: {}}}`:                                 "no metadata",
+	} {
+		described := ""
+		if d := differ("", parse(t, want), got); d != nil {
+			described = d.describe(false)
+		}
+		if described != saw {
+			t.Errorf("%s: saw %q, want %q", want, described, saw)
+		}
+	}
+}
+
+func TestASecretsValuesStayOutOfMessages(t *testing.T) {
+	secret := parse(t, `{data: {password: actual-value}}`)
+	for _, want := range []string{`{data: {password: wanted-value}}`, `{data: wanted-value}`, `{data: [wanted-value]}`, `{data: {password: null}}`} {
+		NewWithT(t).Expect(differ("", parse(t, want), secret).describe(true)).To(And(ContainSubstring("data"), Not(ContainSubstring("-value"))))
+	}
+}
