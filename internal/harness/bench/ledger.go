@@ -12,21 +12,21 @@ import (
 type traffic struct {
 	// open counts watches from their arrival, and established those of them that the API server has accepted.
 	open, established int
-	// throttled counts injected 429s on watches.
+	// throttled counts injected 429s.
 	throttled int
 }
 
 // ledger follows the proxy's events, so that a wait ends at the time of an event and not of a look.
 type ledger struct {
 	mu          sync.Mutex
-	watches     map[int64]*watchEntry
+	requests    map[int64]*request
 	byNamespace map[string]traffic
 	waiter      *waiter
 }
 
-type watchEntry struct {
-	namespace   string
-	established bool
+type request struct {
+	namespace            string
+	isWatch, established bool
 }
 
 type waiter struct {
@@ -36,39 +36,49 @@ type waiter struct {
 }
 
 func newLedger() *ledger {
-	return &ledger{watches: map[int64]*watchEntry{}, byNamespace: map[string]traffic{}}
+	return &ledger{requests: map[int64]*request{}, byNamespace: map[string]traffic{}}
 }
 
 func (l *ledger) record(e history.Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	switch {
-	case e.Request != nil && e.Request.IsWatch():
-		w := &watchEntry{namespace: e.Request.Namespace}
-		l.watches[e.Request.ID] = w
-		l.add(w, e.At, traffic{open: 1})
-	case e.Response != nil && l.watches[e.Response.Request] != nil:
-		w := l.watches[e.Response.Request]
-		if w.established = e.Response.Status == http.StatusOK && !e.Response.Injected; w.established {
-			l.add(w, e.At, traffic{established: 1})
-		} else if e.Response.Status == http.StatusTooManyRequests && e.Response.Injected {
-			l.add(w, e.At, traffic{throttled: 1})
+	case e.Request != nil:
+		r := &request{namespace: e.Request.Namespace, isWatch: e.Request.IsWatch()}
+		if l.requests[e.Request.ID] = r; r.isWatch {
+			l.add(r, e.At, traffic{open: 1})
 		}
-	case e.Closed != nil && l.watches[e.Closed.Request] != nil:
-		w, change := l.watches[e.Closed.Request], traffic{open: -1}
-		delete(l.watches, e.Closed.Request)
-		if w.established {
+	case e.Response != nil && l.requests[e.Response.Request] != nil:
+		l.answer(e.Response, e.At)
+	case e.Closed != nil && l.requests[e.Closed.Request] != nil:
+		r, change := l.requests[e.Closed.Request], traffic{open: -1}
+		delete(l.requests, e.Closed.Request)
+		if r.established {
 			change.established = -1
 		}
-		l.add(w, e.At, change)
+		l.add(r, e.At, change)
 	}
 }
 
-func (l *ledger) add(w *watchEntry, at time.Duration, change traffic) {
-	t := l.byNamespace[w.namespace]
+func (l *ledger) answer(response *history.Response, at time.Duration) {
+	r := l.requests[response.Request]
+	if !r.isWatch {
+		delete(l.requests, response.Request)
+	}
+	switch {
+	case response.Injected && response.Status == http.StatusTooManyRequests:
+		l.add(r, at, traffic{throttled: 1})
+	case !response.Injected && response.Status == http.StatusOK && r.isWatch:
+		r.established = true
+		l.add(r, at, traffic{established: 1})
+	}
+}
+
+func (l *ledger) add(r *request, at time.Duration, change traffic) {
+	t := l.byNamespace[r.namespace]
 	t = traffic{t.open + change.open, t.established + change.established, t.throttled + change.throttled}
-	l.byNamespace[w.namespace] = t
-	if l.waiter != nil && l.waiter.namespace == w.namespace && l.waiter.holds(t) {
+	l.byNamespace[r.namespace] = t
+	if l.waiter != nil && l.waiter.namespace == r.namespace && l.waiter.holds(t) {
 		l.waiter.at <- at
 		l.waiter = nil
 	}

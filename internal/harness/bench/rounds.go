@@ -21,10 +21,15 @@ const (
 
 // sample runs the rounds. Each takes a sample of the floor, remove and add, and some of them one of the slow metrics,
 // so that a change in the machine's speed reaches all of them alike.
-func (r *rig) sample(ctx context.Context) error {
+func (r *rig) sample(ctx context.Context) (err error) {
 	if !slices.ContainsFunc(r.Metrics, func(metric string) bool { return metric != Cost }) {
 		return nil
 	}
+	// Only now: the API server ends watches that fall behind, as one may while all the residents join.
+	if r.floor, err = r.watchFloor(ctx); err != nil {
+		return fmt.Errorf("starting the bare watcher: %w", err)
+	}
+	defer r.floor.stop()
 	for range warmUpRounds {
 		if err := r.round(ctx); err != nil {
 			return err

@@ -91,16 +91,8 @@ type rig struct {
 	notes []string
 }
 
-func (r *rig) measure(ctx context.Context) (err error) {
-	if err := r.Group.Start(ctx); err != nil {
-		return err
-	}
-	// Only now, since the first watch on a process's listener may be taken for its readiness.
-	if r.floor, err = r.watchFloor(ctx); err != nil {
-		return fmt.Errorf("starting the bare watcher: %w", err)
-	}
-	defer r.floor.stop()
-	return inTurn(ctx, r.meetVisitor, r.dropUnmeasurable, r.admitResidents, r.sample)
+func (r *rig) measure(ctx context.Context) error {
+	return inTurn(ctx, r.Group.Start, r.meetVisitor, r.dropUnmeasurable, r.admitResidents, r.sample)
 }
 
 func (r *rig) wants(metric string) bool { return slices.Contains(r.Metrics, metric) }
