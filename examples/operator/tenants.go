@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -81,10 +82,11 @@ func (t *tenants) start(namespace string) (stop context.CancelFunc) {
 
 func (t *tenants) serve(ctx context.Context, namespace string) error {
 	objects, err := cache.New(t.manager.GetConfig(), cache.Options{
-		HTTPClient:        t.manager.GetHTTPClient(),
-		Scheme:            t.manager.GetScheme(),
-		Mapper:            t.manager.GetRESTMapper(),
-		DefaultNamespaces: map[string]cache.Config{namespace: {}},
+		HTTPClient: t.manager.GetHTTPClient(),
+		Scheme:     t.manager.GetScheme(),
+		Mapper:     t.manager.GetRESTMapper(),
+		// DefaultNamespaces would leave two goroutines for each informer that is stopped before it has synced.
+		DefaultFieldSelector: fields.OneTermEqualSelector("metadata.namespace", namespace),
 		ByObject: map[client.Object]cache.ByObject{
 			&corev1.ConfigMap{}: {Label: labels.SelectorFromSet(labels.Set{echoLabel: "input"})},
 			&corev1.Secret{}:    {Label: labels.SelectorFromSet(labels.Set{echoLabel: "output"})},
