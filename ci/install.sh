@@ -7,7 +7,7 @@ checkout=$PWD module=$(go list -m) commit=$(git rev-parse HEAD) platform=$(go en
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-make dist VERSION=check
+make dist VERSION=check PLATFORMS="$platform"
 cd "$scratch"
 tar -xzf "$checkout/dist/kubechurn-check-${platform/\//-}.tar.gz"
 ./kubechurn-check-*/kubechurn run "${@:-unlabel-relabel}"

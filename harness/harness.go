@@ -7,9 +7,11 @@ import (
 	"errors"
 	"io"
 
+	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/subject"
@@ -45,7 +47,10 @@ func Start(ctx context.Context, options Options) (*Environment, error) {
 	}
 	e := &Environment{env: env}
 	if _, err = env.Cluster.Install(ctx, crds, nil); err == nil {
-		e.client, err = client.New(env.Cluster.Config, client.Options{Scheme: options.Scheme, Mapper: env.Cluster.Mapper})
+		e.client, err = client.New(env.Cluster.Config, client.Options{
+			// Without a logger of its own, the client complains if the caller has set no global one.
+			Scheme: options.Scheme, Mapper: env.Cluster.Mapper, Log: logr.New(log.NullLogSink{}),
+		})
 	}
 	if err != nil {
 		return nil, errors.Join(err, env.Stop())

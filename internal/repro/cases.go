@@ -19,6 +19,8 @@ type symptom struct {
 	anyOf []string
 	// step is 0 for a race, which has no moment of its own.
 	step int
+	// orSettling also accepts the settling that follows the last step, where a deadline may fall in either.
+	orSettling bool
 }
 
 type reproduction struct {
@@ -37,7 +39,7 @@ func reproductions() map[string]reproduction {
 		"serial-dispatch":      {"held-executor", []symptom{at(4, result.NotServed)}},
 		"stuck-failed":         {"outage-at-join", []symptom{at(5, result.NotServed)}},
 		"track-only":           {"leave", []symptom{at(4, result.WatchLeak), at(4, result.StaleOutput)}},
-		"stale-function-cache": {"call-then-leave", []symptom{at(5, result.TrafficAfterLeave)}},
+		"stale-function-cache": {"call-then-leave", []symptom{{anyOf: []string{result.TrafficAfterLeave}, step: 4, orSettling: true}}},
 		"unlocked-maps":        {"busy-churn", []symptom{at(0, result.DataRace, result.Crash)}},
 	}
 }
@@ -68,5 +70,5 @@ func (s symptom) isShownBy(v result.Violation) bool {
 	if v.Check == result.Crash && !strings.Contains(v.Message, "concurrent map") {
 		return false
 	}
-	return slices.Contains(s.anyOf, v.Check) && (s.step == 0 || v.Step == s.step)
+	return slices.Contains(s.anyOf, v.Check) && (s.step == 0 || v.Step == s.step || s.orSettling && v.Step == s.step+1)
 }

@@ -51,12 +51,21 @@ func (s *State) recover(a activity) {
 	}
 }
 
+const stallEffect = "watch stall"
+
+// isStalled is true of a watch that was accepted during a stall, and hears nothing.
+func (s *State) isStalled(r *Request) bool {
+	pending := s.setbacks.pending[activityOf(r)]
+	fault := s.Fault(pending.fault)
+	return pending.request == r.ID && fault.Active && fault.Effect == stallEffect
+}
+
 // faultEnded counts a stalled watch as recovered, since it flows again without a new request.
 func (s *State) faultEnded(fault *FaultState) {
 	for a, pending := range s.setbacks.pending {
 		switch {
 		case pending.fault != fault.Name:
-		case fault.Effect == "watch stall" && s.requests[pending.request] != nil:
+		case fault.Effect == stallEffect && s.requests[pending.request] != nil:
 			s.recover(a)
 		default:
 			pending.at = s.Now

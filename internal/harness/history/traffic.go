@@ -45,7 +45,9 @@ func (s *State) applyResponse(response *Response) {
 		s.setBack(r, "")
 		return
 	}
-	s.recover(activityOf(r))
+	if !s.isStalled(r) {
+		s.recover(activityOf(r))
+	}
 	if r.IsWatch() && response.Status == http.StatusOK {
 		s.watches[r.Namespace][r.ID].Established = true
 		s.process(r.Process).Watching = true

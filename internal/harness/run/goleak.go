@@ -26,10 +26,8 @@ func (r *runner) findLeftBehindAfterRemovals(ctx context.Context, members int) e
 			continue
 		}
 		atStart := r.goroutinesAtStart(process.Name)
-		err := r.findLeftBehind(ctx, process, fmt.Sprintf("after %d removals", memberships), func(s observe.StackCount) bool {
-			return s.Count-atStart[r.Recorder.Intern(s.Stack)] >= memberships
-		})
-		if err != nil {
+		grew := func(s observe.StackCount) bool { return s.Count-atStart[r.Recorder.Intern(s.Stack)] >= memberships }
+		if err := r.findLeftBehind(ctx, process, fmt.Sprintf("after %d removals", memberships), grew); err != nil {
 			return err
 		}
 	}

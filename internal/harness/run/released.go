@@ -86,7 +86,7 @@ func (r *runner) seeWorkIgnored(ctx context.Context, t *tenant, probes []*subjec
 		return poll.Pass(ctx, hold)
 	}
 	// Silence proves nothing unless it lasts longer than the subject takes to serve.
-	quiet := max(r.subject.Timeouts.Quiet, min(2*r.profile.reactionTime, r.subject.Timeouts.Released))
+	quiet := max(r.subject.Timeouts.Quiet, min(2*t.reactionTimeOr(r.profile.reactionTime), r.subject.Timeouts.Released))
 	start := time.Now()
 	for {
 		done, err := r.offerWork(ctx, namespace, probes, quiet+hold)

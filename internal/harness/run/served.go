@@ -27,8 +27,11 @@ func (r *runner) expectServed(ctx context.Context, namespace string, e *scenario
 	}
 	t.live = append(t.live, fresh...)
 
-	all := slices.Concat(fresh, earlier)
+	all, givenAt := slices.Concat(fresh, earlier), time.Now()
 	undone, err := r.awaitDone(ctx, all, cmp.Or(e.Within, r.subject.Timeouts.Served))
+	if len(e.Probes) == 0 {
+		t.reactionTime = time.Since(givenAt)
+	}
 	if len(undone) == 0 && err == nil && e.For > 0 {
 		_, err = poll.Throughout(ctx, e.For, func() (bool, error) {
 			undone, err = stillUndone(ctx, slices.Clone(all))

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,8 +25,15 @@ type tenant struct {
 	vanishing []*job
 	// racedLeave is set when this incarnation served work that was given after it left, and then taken back.
 	racedLeave bool
+	// reactionTime is how long its last full round of work took once it had all been given, or 0.
+	reactionTime time.Duration
 	// verifiedAt is the runner's count of changes at the last full expectation, or 0.
 	verifiedAt int64
+}
+
+// reactionTimeOr takes the shorter of two measurements, since either may include a registration or a busy moment.
+func (t *tenant) reactionTimeOr(inPreflight time.Duration) time.Duration {
+	return min(cmp.Or(t.reactionTime, inPreflight), inPreflight)
 }
 
 // job is a piece of work and what is owed for it.
