@@ -20,16 +20,6 @@ func (m *mixer) disturb(t target) {
 	m.features = append(m.features, t.feature())
 }
 
-// clashes keeps a fault that may outlast the steps out of a plan that is compared with its fault-free twin:
-// healing it would earn the plan one more round of work than the twin gets.
-func (m *mixer) clashes(f *scenario.Fault) bool {
-	compared := func(f *scenario.Fault) bool { return f.LoseResponse || f.Kill }
-	outlasts := func(f *scenario.Fault) bool { return f.For > 0 || f.Times > 1 }
-	return slices.ContainsFunc(m.faults, func(other *scenario.Fault) bool {
-		return compared(f) && outlasts(other) || compared(other) && outlasts(f)
-	})
-}
-
 func (m *mixer) faultRequest(namespace string) bool {
 	sight, found := m.aim(func(sighting) bool { return true })
 	if !found {
@@ -37,9 +27,6 @@ func (m *mixer) faultRequest(namespace string) bool {
 	}
 	t := target{sight, pick(m.random, sight.sweptEffects())}
 	f := faultFor(sight, t.effect, namespace, m.subject.Timeouts)
-	if m.clashes(f) {
-		return false
-	}
 	if t.effect == fail {
 		f.Status = pick(m.random, []int{403, 429, 500, 503, 504})
 		if !m.oneIn(4) {
@@ -70,9 +57,6 @@ func (m *mixer) faultWatch(namespace string) bool {
 	}
 	t := target{sight, pick(m.random, []effect{end, reset, expire, stall})}
 	f := faultFor(sight, t.effect, namespace, m.subject.Timeouts)
-	if m.clashes(f) {
-		return false
-	}
 	m.establish(namespace)
 	m.arm(f)
 	m.expect(scenario.Expect{Fired: f.Name})

@@ -31,7 +31,7 @@ type draft struct {
 	standings map[string]standing
 	// served holds the members that have been seen served since they joined.
 	served map[string]bool
-	faults []*scenario.Fault
+	faults int
 	// features are what the plan tries, for telling it from earlier ones.
 	features []string
 }
@@ -114,8 +114,8 @@ func (d *draft) release(namespace string) {
 }
 
 func (d *draft) arm(f *scenario.Fault) {
-	d.faults = append(d.faults, f)
-	f.Name = fmt.Sprintf("fault-%d", len(d.faults))
+	d.faults++
+	f.Name = fmt.Sprintf("fault-%d", d.faults)
 	d.add(scenario.Step{Fault: f})
 }
 

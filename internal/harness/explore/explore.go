@@ -136,6 +136,9 @@ func (x *exploration) owns(position int) bool { return position%x.Shards == x.Sh
 
 // try abandons the plan when another worker's failure stops the exploration, to leave the machine to the shrinking.
 func (w *worker) try(ctx context.Context, position int, plan *scenario.Scenario) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
 	planCtx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(w.stopped, cancel)()
@@ -165,7 +168,7 @@ func (w *worker) record(ctx context.Context, position int, plan *scenario.Scenar
 	return w.investigate(ctx, position, plan, res)
 }
 
-// learn runs the cycle. That is also the first plan, which the first shard reports.
+// learn runs the cycle. That is also the first plan, which the first shard reports, and any other in which it fails.
 func (w *worker) learn(ctx context.Context) error {
 	w.recording.Console.Println("Learning the traffic of " + w.Subject.Name + " without faults")
 	plan, stageOfStep := cycle(w.Subject)
@@ -195,7 +198,7 @@ func (w *worker) learn(ctx context.Context) error {
 			res = second
 		}
 	}
-	if err := w.planFrom(traffic); err != nil || !w.owns(0) {
+	if err := w.planFrom(traffic); err != nil || !w.owns(0) && res.Verdict != result.Fail {
 		return err
 	}
 	return w.record(ctx, 0, plan, res)

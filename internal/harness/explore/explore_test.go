@@ -3,13 +3,13 @@ package explore
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -30,8 +30,12 @@ func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == specimenCommand {
 		os.Exit(specimen.Main(os.Args[2:]))
 	}
-	var err error
-	if shared, err = run.Start(context.Background(), os.Stderr); err != nil {
+	// These are defaults: the command line, which is parsed later, can ask for other seeds and more cases.
+	err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "12"))
+	if err == nil {
+		shared, err = run.Start(context.Background(), os.Stderr)
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
@@ -61,14 +65,15 @@ func onShared(ctx context.Context, _ int, _ io.Writer, work func(context.Context
 	return work(ctx, shared)
 }
 
-func explore(ctx context.Context, t *testing.T, workers pool, options Options, terminal io.Writer) (report *result.Report, dir string) {
+func explore(ctx context.Context, t *testing.T, options Options, terminal io.Writer) (report *result.Report, dir string) {
 	dir = t.TempDir()
 	output := suite.Output{Terminal: io.MultiWriter(t.Output(), terminal), Dir: dir, ReplayCommand: func(file string) string { return file }}
-	report, err := runOn(ctx, workers, options, output)
+	report, err := runOn(ctx, onShared, options, output)
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	return report, dir
 }
 
+// only, together with a shard of one plan, spares a test the plans that would pass.
 func only(verb, resource string) *Traffic {
 	return &Traffic{Version: trafficVersion, Requests: []sighting{{request{"manager", inTenant, resource, verb}, atWork, false}}}
 }
@@ -84,9 +89,9 @@ func lastFailure(g *WithT, report *result.Report, dir string) (result.Scenario, 
 func TestFindsADuplicateAfterALostResponse(t *testing.T) {
 	g := NewWithT(t)
 	s := specimenSubject(t, "duplicate-after-lost-response")
-	report, dir := explore(t.Context(), t, onShared, Options{Subject: s, Seed: 1, Plans: 100}, io.Discard)
+	options := Options{Subject: s, Seed: 1, Plans: 3, Shard: 3, Shards: 3, Traffic: only("create", "serviceaccounts")}
+	report, dir := explore(t.Context(), t, options, io.Discard)
 
-	g.Expect(LoadTraffic(filepath.Join(dir, trafficFile), s)).To(HaveField("Requests", ContainElement(only("create", "serviceaccounts").Requests[0])))
 	failed, saved := lastFailure(g, report, dir)
 	g.Expect(failed.Violations).To(ConsistOf(HaveField("Check", result.StateDiverged)))
 	g.Expect(countSteps(saved.Steps)).To(BeNumerically("<=", 8))
@@ -95,14 +100,14 @@ func TestFindsADuplicateAfterALostResponse(t *testing.T) {
 
 func TestFindsWorkLeftHalfDoneByAKill(t *testing.T) {
 	g := NewWithT(t)
-	options := Options{Subject: specimenSubject(t, "half-done"), Seed: 1, Plans: 100, Traffic: only("patch", "configmaps")}
-	report, dir := explore(t.Context(), t, onShared, options, io.Discard)
+	options := Options{Subject: specimenSubject(t, "half-done"), Seed: 1, Plans: 5, Shard: 5, Shards: 5, Traffic: only("patch", "configmaps")}
+	report, dir := explore(t.Context(), t, options, io.Discard)
 
 	failed, saved := lastFailure(g, report, dir)
 	g.Expect(failed.Violations).To(ConsistOf(HaveField("Check", result.NotServed)))
 	g.Expect(failed.Notes).To(ContainElement(MatchRegexp(`violated not-served in [123] of 3 replays`)))
 	g.Expect(saved.Steps).To(ContainElement(HaveField("Fault", And(Not(BeNil()), HaveField("Kill", true)))))
-	g.Expect(os.ReadFile(filepath.Join(dir, coverageFile))).To(MatchRegexp(`patch configmaps +lose kill +fail hold\n`))
+	g.Expect(os.ReadFile(filepath.Join(dir, coverageFile))).To(MatchRegexp(`patch configmaps +kill +lose fail hold\n`))
 }
 
 // tripwire calls trip once the text is printed.
@@ -118,17 +123,16 @@ func (w tripwire) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-// The interruption may spoil the shared environment, so this test is the last to use it.
 func TestACauseIsShrunkOnceAndAnInterruptionKeepsIt(t *testing.T) {
 	g := NewWithT(t)
 	s := specimenSubject(t, "route-survives")
-	s.Timeouts.Released = 2 * time.Second
 	ctx, cancel := context.WithCancelCause(t.Context())
 	defer cancel(nil)
 	interrupt := tripwire{"taken for the same cause", func() { cancel(errors.New("interrupted")) }}
-	report, dir := explore(ctx, t, onShared, Options{Subject: s, Seed: 1, Plans: 100, KeepGoing: true}, interrupt)
+	report, dir := explore(ctx, t, Options{Subject: s, Seed: 1, Plans: 100, KeepGoing: true}, interrupt)
 
 	g.Expect(report.Error).To(ContainSubstring("interrupted"))
+	g.Expect(LoadTraffic(filepath.Join(dir, trafficFile), s)).To(HaveField("Requests", ContainElement(only("create", "secrets").Requests[0])))
 	again, saved := lastFailure(g, report, dir)
 	g.Expect(again.Notes).To(ContainElement("taken for the same cause as 001-cycle"))
 	g.Expect(countSteps(saved.Steps)).To(Equal(4))

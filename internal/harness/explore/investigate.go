@@ -106,7 +106,9 @@ func (w *worker) attempt(ctx context.Context, wanted result.Violation, quick boo
 		if quick {
 			timeouts = shortened(timeouts, w.latency, candidate.Steps)
 		}
-		ran, res, err := w.execute(ctx, candidate, timeouts, "trying "+stepCount(candidate)+": ")
+		described := *candidate
+		described.Description = fmt.Sprintf("A violation of %s, found by explore with seed %d.", wanted.Check, w.Seed)
+		ran, res, err := w.execute(ctx, &described, timeouts, "trying "+stepCount(candidate)+": ")
 		at := slices.IndexFunc(res.Violations, func(v result.Violation) bool { return v.Check == wanted.Check && v.Process == wanted.Process })
 		if err != nil || at < 0 {
 			return nil, err

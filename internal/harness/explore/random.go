@@ -91,7 +91,7 @@ func (m *mixer) mix() {
 		if namespace == previousNamespace {
 			link = ", then "
 		}
-		m.features = append(m.features, previous+link+mv.name)
+		m.features = append(m.features, mv.name, previous+link+mv.name)
 		m.story = append(m.story, mv.name+" ("+namespace+")")
 		previous, previousNamespace = mv.name, namespace
 	}
