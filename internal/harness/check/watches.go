@@ -53,12 +53,21 @@ func listWatches(watches []history.Watch) []string {
 		width = max(width, len(w.GroupResource()))
 	}
 	var lines []string
+	alike := map[string]int{}
 	for _, w := range watches {
 		when := "at start"
 		if w.OpenedIn.Number > 0 {
 			when = fmt.Sprintf("at step %d (%s)", w.OpenedIn.Number, w.OpenedIn.Text)
 		}
-		lines = append(lines, fmt.Sprintf("%-*s  opened %s", width, w.GroupResource(), when))
+		line := fmt.Sprintf("%-*s  opened %s", width, w.GroupResource(), when)
+		if alike[line]++; alike[line] == 1 {
+			lines = append(lines, line)
+		}
+	}
+	for i, line := range lines {
+		if alike[line] > 1 {
+			lines[i] = fmt.Sprintf("%s, %d times", line, alike[line])
+		}
 	}
 	return lines
 }

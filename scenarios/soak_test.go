@@ -1,0 +1,77 @@
+package scenarios_test
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/kubechurn/kubechurn/internal/harness/report"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/run"
+	"github.com/kubechurn/kubechurn/internal/harness/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/suite"
+)
+
+func TestTheHarnessStaysFlatOverAThousandCycles(t *testing.T) {
+	if !full() {
+		t.Skip("takes minutes: set KUBECHURN_FULL=1")
+	}
+	g := NewWithT(t)
+	soak, err := scenario.Parse("soak", []byte(`
+version: 1
+steps:
+  - repeat:
+      times: 1000
+      steps: [{join: team-a}, {expect: {served: team-a}}, {leave: team-a}, {expect: {released: team-a}}]
+`))
+	g.Expect(err).NotTo(HaveOccurred())
+	s := trial{specimen: "per-namespace"}.subject(t)
+	s.Timeouts.Quiet = 10 * time.Millisecond
+	env, err := run.Start(t.Context(), nil)
+	g.Expect(err).NotTo(HaveOccurred())
+	defer func() { g.Expect(env.Stop()).To(Succeed()) }()
+
+	var goroutines, descriptors, heap []int
+	res, err := env.Run(t.Context(), s, soak, run.Options{OnStep: func(text string) {
+		if !strings.HasPrefix(text, "join") {
+			return
+		}
+		open, _ := os.ReadDir("/dev/fd")
+		goroutines, descriptors = append(goroutines, runtime.NumGoroutine()), append(descriptors, len(open))
+		if len(goroutines)%100 == 0 {
+			var stats runtime.MemStats
+			runtime.GC()
+			runtime.ReadMemStats(&stats)
+			heap = append(heap, int(stats.HeapAlloc))
+		}
+	}})
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(res.Verdict).To(Equal(result.Pass), report.Describe(res))
+
+	// The least of a hundred cycles leaves out what was only passing.
+	g.Expect(slices.Min(goroutines[900:])).To(BeNumerically("<=", slices.Min(goroutines[100:200])))
+	g.Expect(slices.Min(descriptors[900:])).To(BeNumerically("<=", slices.Min(descriptors[100:200])))
+	events := len(res.History.Events)
+	perEvent := (heap[9] - heap[0]) / (events * 9 / 10)
+	g.Expect(perEvent).To(BeNumerically("<", 1024), "bytes of heap for each event in the history")
+
+	dir := t.TempDir()
+	recording, err := suite.Record(suite.Output{Terminal: io.Discard, Dir: dir}, s.Name, 1, nil)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(recording.Add(0, res, nil)).To(Succeed())
+	g.Expect(recording.Finish(nil).ExitCode()).To(BeZero())
+	_, err = report.Merge([]string{dir}, "")
+	g.Expect(err).NotTo(HaveOccurred())
+	page, err := os.ReadFile(filepath.Join(dir, "report.html"))
+	g.Expect(string(page), err).To(ContainSubstring("<svg"))
+	t.Logf("goroutines %d to %d, descriptors %d to %d, heap %v, %d events at %d bytes each, page %d bytes",
+		slices.Min(goroutines[100:200]), slices.Min(goroutines[900:]), slices.Min(descriptors[100:200]), slices.Min(descriptors[900:]),
+		heap, events, perEvent, len(page))
+}
