@@ -69,6 +69,9 @@ func (r *rig) ownGoroutines(ctx context.Context) (int, error) {
 // learnGoroutinesAtRest counts them after a visit, so that what the first tenant starts for good is counted in.
 func (r *rig) learnGoroutinesAtRest(ctx context.Context) error {
 	const what = "the number of goroutines"
+	if !r.wants(Exit) && !r.wants(ExitUnder429) {
+		return nil
+	}
 	busy, err := r.steady(ctx, what, r.ownGoroutines)
 	if err != nil {
 		return err

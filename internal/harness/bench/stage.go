@@ -92,7 +92,7 @@ type rig struct {
 }
 
 func (r *rig) measure(ctx context.Context) error {
-	return inTurn(ctx, r.Group.Start, r.meetVisitor, r.dropUnmeasurable, r.admitResidents, r.sample)
+	return inTurn(ctx, r.Group.Start, r.meetVisitor, r.dropUnmeasurable, r.admitResidents, r.learnGoroutinesAtRest, r.sample)
 }
 
 func (r *rig) wants(metric string) bool { return slices.Contains(r.Metrics, metric) }
@@ -112,7 +112,7 @@ func (r *rig) drop(reason string, metrics ...string) {
 	}
 }
 
-func (r *rig) dropUnmeasurable(ctx context.Context) error {
+func (r *rig) dropUnmeasurable(context.Context) error {
 	if r.Subject.Tenant.Join.Everyone() {
 		r.drop("every namespace is a tenant, so none can join or leave", Remove, Add, RemoveUnder429, Exit, ExitUnder429)
 	}
@@ -127,9 +127,6 @@ func (r *rig) dropUnmeasurable(ctx context.Context) error {
 	}
 	if len(r.profiled()) == 0 {
 		r.drop("no process has pprof", Exit, ExitUnder429)
-	}
-	if r.wants(Exit) || r.wants(ExitUnder429) {
-		return r.learnGoroutinesAtRest(ctx)
 	}
 	return nil
 }
