@@ -1,8 +1,9 @@
 version: 1
 name: bystander-hanging
-description: One tenant whose every request hangs blocks no other, also after a restart.
+description: One tenant whose caches never fill blocks no other, also after a restart.
 steps:
-  - fault: {name: broken, match: {namespace: team-a}, hang: true}
+  # Writes are spared: one that hangs rightly holds a worker, of which many correct controllers have just one.
+  - fault: {name: broken, match: {namespace: team-a, verbs: [list, watch]}, hang: true}
   - join: team-a
   - work: team-a
   - expect: {fired: broken}

@@ -5,4 +5,6 @@ steps:
   - join: team-a
   - fault: {name: slow, match: {clusterWide: true, verbs: [list]}, delay: 2500ms}
   - restart: all
-  - expect: {served: team-a}
+  - expect: {fired: slow}
+  - join: team-b
+  - expect: {served: [team-a, team-b]}
