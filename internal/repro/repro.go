@@ -82,7 +82,7 @@ type show struct {
 	env       *run.Environment
 	recording *suite.Recording
 
-	subjects  map[string]*subject.Subject
+	subjects map[string]*subject.Subject
 }
 
 // bug returns the bug's entry in the report, and its story for the terminal.

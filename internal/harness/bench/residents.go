@@ -28,7 +28,7 @@ func (r *rig) admitResidents(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.Progress(r.Stage.String()+": creating namespaces", 0, 1)
+	r.Progress(r.String()+": creating namespaces", 0, 1)
 	works := make([]*probe.Work, r.Residents)
 	err = r.eachResident(ctx, func(ctx context.Context, i int) (err error) {
 		if err := r.Namespaces.Create(ctx, residentName(i)); err != nil {
@@ -66,7 +66,7 @@ func (r *rig) joinAll(ctx context.Context, works []*probe.Work) (time.Duration, 
 	start := time.Now()
 	err := r.eachResident(ctx, func(ctx context.Context, i int) error { return r.Namespaces.Join(ctx, residentName(i)) })
 	for i := 0; i < len(works) && err == nil; i++ {
-		r.Progress(r.Stage.String()+": joining", i, len(works))
+		r.Progress(r.String()+": joining", i, len(works))
 		err = r.await(ctx, r.served(residentName(i), works[i]))
 	}
 	return time.Since(start), err

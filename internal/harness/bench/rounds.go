@@ -38,7 +38,7 @@ func (r *rig) sample(ctx context.Context) (err error) {
 	clear(r.took)
 	slow := min(r.Samples, max(r.Samples/slowShare, MinSamples))
 	for i := range r.Samples {
-		r.Progress(r.Stage.String()+": sampling", i, r.Samples)
+		r.Progress(r.String()+": sampling", i, r.Samples)
 		if err := r.round(ctx); err != nil {
 			return err
 		}
