@@ -143,6 +143,22 @@ func TestInformerMissesNothingInAStall(t *testing.T) {
 	})
 }
 
+// It takes client-go 45 s to give up on a ping. Over HTTP/1.1 there is none.
+func TestInformerLeavesABlackHoleWhenItsPingTimesOut(t *testing.T) {
+	over(t, func(r *rig) {
+		i := r.watchingInformer()
+		r.arm(scenario.Fault{Watch: scenario.WatchBlackHole})
+		r.awaitLife("armed hit ended")
+		r.remove("a")
+		r.put("b")
+		r.Eventually(r.startInformer(witness).heard).Should(ContainElement("add b"))
+		r.Expect(i.heard()).To(Equal([]string{"add a"}))
+		dials := r.dials.Load()
+		i.await("add a", "delete a", "add b")
+		r.Expect(r.dials.Load()).To(Equal(dials + 1))
+	}, wire{}, wire{protobuf: true, streaming: true})
+}
+
 func TestInformerGetsATombstoneAfterAGap(t *testing.T) {
 	overEveryWire(t, func(r *rig) {
 		i := r.watchingInformer()
