@@ -154,7 +154,7 @@ func TestInformerLeavesABlackHoleWhenItsPingTimesOut(t *testing.T) {
 		r.Eventually(r.startInformer(witness).heard).Should(ContainElement("add b"))
 		r.Expect(i.heard()).To(Equal([]string{"add a"}))
 		dials := r.dials.Load()
-		i.await("add a", "delete a", "add b")
+		i.await("add a", "tombstone a", "add b")
 		r.Expect(r.dials.Load()).To(Equal(dials + 1))
 	}, wire{}, wire{protobuf: true, streaming: true})
 }
