@@ -125,7 +125,8 @@ func (x *exploration) take() (position int, plan *scenario.Scenario) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	for x.stopped.Err() == nil && (x.Plans == 0 || x.planner.made < x.Plans) && (x.Budget == 0 || time.Now().Before(x.deadline)) {
-		if position, plan = x.planner.made, x.planner.next(); x.owns(position) {
+		position = x.planner.made
+		if plan = x.planner.next(); x.owns(position) {
 			return position, plan
 		}
 	}
