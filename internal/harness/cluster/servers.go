@@ -147,8 +147,9 @@ func apiServerSettings(h *child.Handover, dir, tokens string) *envtest.APIServer
 		// Otherwise it looks for an outside interface, and fails on a machine without one.
 		Set("advertise-address", "127.0.0.1").
 		Set("endpoint-reconciler-type", "none").
+		// To write a frame, the server visits every stream of the connection: thousands on one slow down each event.
+		Set("http2-max-streams-per-connection", "250").
 		// Limits belong to the fault proxy, so that every refusal is one that a scenario asked for.
-		Set("http2-max-streams-per-connection", "100000").
 		Set("enable-priority-and-fairness", "false").
 		Set("max-requests-inflight", "0").
 		Set("max-mutating-requests-inflight", "0").
