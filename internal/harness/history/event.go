@@ -92,7 +92,11 @@ func (r *Request) IsWatch() bool { return r.Verb == "watch" }
 // IsRead reports whether the request changes nothing.
 func (r *Request) IsRead() bool { return r.Verb == "get" || r.Verb == "list" || r.IsWatch() }
 
-// Response is the status line that the subject was sent. A request that the subject gave up on has none.
+// MayCreate reports whether the request can make an object, as an update or an apply also can.
+func (r *Request) MayCreate() bool { return !r.IsRead() && r.Subresource == "" }
+
+// Response is the status line that the subject was sent. A request that the subject gave up on has none,
+// unless it may create and had been forwarded.
 type Response struct {
 	Request int64 `json:"request"`
 	// Status is 0 when the connection failed in place of an answer.

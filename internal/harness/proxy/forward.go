@@ -15,8 +15,12 @@ import (
 
 func (x *exchange) forward() {
 	ctx, via := x.context(), x.proxy.options.Upstream.requests
-	if x.stream != nil {
+	switch {
+	case x.stream != nil:
 		ctx, via = x.stream.ctx, x.proxy.options.Upstream.watches
+	case x.request.MayCreate():
+		// It may commit although its caller has left or was killed, and only the answer says what it made.
+		ctx = x.proxy.ctx
 	}
 	answer, err := via.roundTrip(x.outgoing(ctx))
 	if err == nil {

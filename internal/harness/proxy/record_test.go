@@ -1,7 +1,9 @@
 package proxy_test
 
 import (
+	"context"
 	"encoding/json"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -76,6 +78,30 @@ func TestCreatedObjectsAreNamedAndNothingElseIsKept(t *testing.T) {
 		r.Expect(names).To(Equal([]string{"", "named", "named", "applied", "applied", "dry"}))
 		r.Expect(json.Marshal(r.all())).NotTo(Or(ContainSubstring("confidential"), ContainSubstring(shared.token)))
 	})
+}
+
+func TestObjectIsNamedAlthoughItsCallerHasLeft(t *testing.T) {
+	t.Parallel()
+	arrived, commit := make(chan struct{}), make(chan struct{})
+	_, inFront := standIn(t, func(w http.ResponseWriter, request *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		if request.Method == http.MethodPost {
+			close(arrived)
+			<-commit
+			w.WriteHeader(http.StatusCreated)
+		}
+		_, _ = w.Write([]byte(`{"metadata": {"name": "generated"}}`))
+	})
+	r := newRig(t, wire{}, inFront)
+	ctx, leave := context.WithCancel(r.ctx)
+	done := r.createInBackground(ctx, "")
+	<-arrived
+	leave()
+	r.Expect(<-done).To(MatchError(context.Canceled))
+	// This follows the reset on the same connection, so the proxy has seen the caller leave.
+	r.Expect(r.get("other")).To(Succeed())
+	close(commit)
+	r.Eventually(r.responses).Should(ContainElement(history.Response{Status: 201, Created: "generated"}))
 }
 
 func TestRealRefusalIsKept(t *testing.T) {

@@ -44,7 +44,7 @@ func createdBySubject(h *history.History) []objects.Ref {
 	var created []objects.Ref
 	for _, e := range h.Events {
 		switch {
-		case e.Request != nil && !e.Request.IsRead() && e.Request.Subresource == "":
+		case e.Request != nil && e.Request.MayCreate():
 			writes[e.Request.ID] = e.Request
 		case e.Response != nil && e.Response.Created != "" && writes[e.Response.Request] != nil:
 			r := writes[e.Response.Request]
