@@ -113,7 +113,8 @@ func (m *mixer) breakOneTenant(namespace string) bool {
 	m.arm(f)
 	m.join(namespace)
 	m.work(namespace)
-	m.expect(scenario.Expect{Fired: f.Name})
+	// Otherwise the machine's speed would decide whether the subject gets as far as giving up on the tenant.
+	m.expect(scenario.Expect{Fired: f.Name, For: outageLength(m.subject.Timeouts)})
 	m.join(m.another(namespace))
 	m.expectServed(m.another(namespace))
 	m.add(scenario.Step{Heal: f.Name})

@@ -72,7 +72,7 @@ func faultFor(sight sighting, e effect, tenant string, timeouts subject.Timeouts
 		f.Status, f.Times = 500, 2
 	case e == fail && sight.Scope == inTenant && sight.Stage != atLeave:
 		// An informer retries a list by itself, so only an outage reaches the code that gives up on a tenant.
-		f.Status, f.For = 500, min(3*time.Second, timeouts.Served/4)
+		f.Status, f.For = 500, outageLength(timeouts)
 	case e == fail:
 		f.Status, f.For = 500, moment
 	case e == hold:
@@ -87,4 +87,8 @@ func faultFor(sight sighting, e effect, tenant string, timeouts subject.Timeouts
 		f.Watch = scenario.WatchEffect(e)
 	}
 	return f
+}
+
+func outageLength(timeouts subject.Timeouts) time.Duration {
+	return min(3*time.Second, timeouts.Served/4)
 }
