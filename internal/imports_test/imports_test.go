@@ -19,7 +19,7 @@ var (
 	harnessCode    = []string{"harness", "internal/harness", "fakes"}
 	controllerCode = []string{"controller", "internal/controller"}
 	testSupport    = []string{"internal/controller/testkit"}
-	variants       = []string{"internal/controller/historic", "internal/controller/baseline"}
+	variants       = []string{"internal/controller/historic", "internal/controller/baseline", "internal/controller/stock"}
 )
 
 const ginkgo = "github.com/onsi/ginkgo/v2"

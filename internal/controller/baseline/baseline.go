@@ -5,11 +5,9 @@
 package baseline
 
 import (
-	"context"
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
@@ -42,13 +40,6 @@ func Apply(name string, plan *platform.Plan) error {
 		return fmt.Errorf("unknown baseline %q", name)
 	}
 	return nil
-}
-
-// informers is a set of shared informers on one namespace. They stop with the context that made the set.
-type informers interface {
-	informerFor(ctx context.Context, resource controller.Resource) (cache.SharedIndexInformer, error)
-	// waitForCacheSync waits in the way that is usual for the design.
-	waitForCacheSync(ctx context.Context) bool
 }
 
 // process is what all tenants share.

@@ -11,15 +11,16 @@ import (
 
 	"github.com/kubechurn/kubechurn/controller"
 	"github.com/kubechurn/kubechurn/internal/controller/platform"
+	"github.com/kubechurn/kubechurn/internal/controller/stock"
 	"github.com/kubechurn/kubechurn/internal/controller/tenancy"
 )
 
 // factoryPerComponent gives each component an informer factory for each namespace, which its parts share.
 func (p process) factoryPerComponent(parts platform.Parts) []tenancy.Subscriber {
 	return []tenancy.Subscriber{
-		&group{name: platform.Executor, parts: parts.Executors, open: p.newFactory},
-		&group{name: platform.BuilderMgr, parts: parts.Builders, open: p.newFactory},
-		&group{name: platform.Router, parts: parts.Routers, open: p.newFactory},
+		stock.Group(platform.Executor, p.newFactory, parts.Executors...),
+		stock.Group(platform.BuilderMgr, p.newFactory, parts.Builders...),
+		stock.Group(platform.Router, p.newFactory, parts.Routers...),
 	}
 }
 
@@ -29,13 +30,13 @@ type factory struct {
 	shared    clientinformers.SharedInformerFactory
 }
 
-func (p process) newFactory(_ context.Context, namespace string) (informers, error) {
-	// It needs no clientset: informerFor builds each informer as generated code does, on the platform's client.
+func (p process) newFactory(_ context.Context, namespace string) (stock.Informers, error) {
+	// It needs no clientset: For builds each informer as generated code does, on the platform's client.
 	shared := clientinformers.NewSharedInformerFactoryWithOptions(nil, 0, clientinformers.WithTransform(runtimecache.TransformStripManagedFields()))
 	return factory{p, namespace, shared}, nil
 }
 
-func (f factory) informerFor(_ context.Context, resource controller.Resource) (cache.SharedIndexInformer, error) {
+func (f factory) For(_ context.Context, resource controller.Resource) (cache.SharedIndexInformer, error) {
 	example, err := f.exampleOf(resource)
 	if err != nil {
 		return nil, err
@@ -47,8 +48,8 @@ func (f factory) informerFor(_ context.Context, resource controller.Resource) (c
 	}), nil
 }
 
-// waitForCacheSync uses the factory's method, which does not poll, unlike the function of that name in package cache.
-func (f factory) waitForCacheSync(ctx context.Context) bool {
+// WaitForCacheSync uses the factory's method, which does not poll, unlike the function of that name in package cache.
+func (f factory) WaitForCacheSync(ctx context.Context) bool {
 	f.shared.Start(ctx.Done())
 	f.shared.WaitForCacheSync(ctx.Done())
 	return ctx.Err() == nil

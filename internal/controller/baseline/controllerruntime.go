@@ -16,6 +16,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/controller"
 	"github.com/kubechurn/kubechurn/internal/controller/platform"
+	"github.com/kubechurn/kubechurn/internal/controller/stock"
 	"github.com/kubechurn/kubechurn/internal/controller/tenancy"
 	"github.com/kubechurn/kubechurn/internal/controller/workload"
 )
@@ -23,7 +24,7 @@ import (
 // cachePerNamespace gives each namespace one cache, which all parts share.
 func (p process) cachePerNamespace(parts platform.Parts) []tenancy.Subscriber {
 	runtimelog.SetLogger(logr.FromSlogHandler(p.plan.Lifecycle.Logger.Handler()))
-	return []tenancy.Subscriber{&group{name: "platform", parts: parts.All(), open: p.newCache}}
+	return []tenancy.Subscriber{stock.Group("platform", p.newCache, parts.All()...)}
 }
 
 type namespaceCache struct {
@@ -33,7 +34,7 @@ type namespaceCache struct {
 	built sync.Map
 }
 
-func (p process) newCache(ctx context.Context, namespace string) (informers, error) {
+func (p process) newCache(ctx context.Context, namespace string) (stock.Informers, error) {
 	selectors, err := p.selectors()
 	if err != nil {
 		return nil, err
@@ -75,7 +76,7 @@ func (c *namespaceCache) newInformer(source cache.ListerWatcher, example runtime
 	return informer
 }
 
-func (c *namespaceCache) informerFor(ctx context.Context, resource controller.Resource) (cache.SharedIndexInformer, error) {
+func (c *namespaceCache) For(ctx context.Context, resource controller.Resource) (cache.SharedIndexInformer, error) {
 	example, err := c.exampleOf(resource)
 	if err != nil {
 		return nil, err
@@ -87,6 +88,6 @@ func (c *namespaceCache) informerFor(ctx context.Context, resource controller.Re
 	return informer.(cache.SharedIndexInformer), nil
 }
 
-func (c *namespaceCache) waitForCacheSync(ctx context.Context) bool {
+func (c *namespaceCache) WaitForCacheSync(ctx context.Context) bool {
 	return c.shared.WaitForCacheSync(ctx)
 }

@@ -2,14 +2,13 @@ package historic
 
 import (
 	"context"
-	"errors"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/kubechurn/kubechurn/controller"
 	"github.com/kubechurn/kubechurn/internal/controller/apiclient"
 	"github.com/kubechurn/kubechurn/internal/controller/platform"
+	"github.com/kubechurn/kubechurn/internal/controller/stock"
 	"github.com/kubechurn/kubechurn/internal/controller/tenancy"
 )
 
@@ -20,9 +19,12 @@ func informerLeak() Variant {
 		Summary: "Each time a namespace was added, the executors started fresh informers on the process's context, " +
 			"so removal neither stopped them nor waited for them.",
 		Apply: func(ctx context.Context, plan *platform.Plan) {
+			open := func(_ context.Context, namespace string) (stock.Informers, error) {
+				return leakyInformers{ctx, plan.API, namespace, map[controller.Resource]cache.SharedIndexInformer{}}, nil
+			}
 			plan.Arrange = func(parts platform.Parts) []tenancy.Subscriber {
 				parts.Executors = wrap(parts.Executors, func(part tenancy.Subscriber) tenancy.Subscriber {
-					return &ownInformers{Subscriber: part, process: ctx, api: plan.API}
+					return stock.Group(part.Name(), open, part)
 				})
 				return parts.All()
 			}
@@ -30,70 +32,29 @@ func informerLeak() Variant {
 	}
 }
 
-// ownInformers gives a part client-go informers of its own in place of the tenant's.
-type ownInformers struct {
-	tenancy.Subscriber
-	process context.Context
-	api     *apiclient.Client
-}
-
-func (o *ownInformers) Add(tenant tenancy.Tenant) error {
-	return o.Subscriber.Add(&leakyTenant{Tenant: tenant, owner: o})
-}
-
-type leakyTenant struct {
-	tenancy.Tenant
-	owner  *ownInformers
-	synced []cache.DoneChecker
-}
-
-func (t *leakyTenant) Watch(resource controller.Resource, handler tenancy.Handler) tenancy.Store {
-	if handler == nil {
-		handler = func(_, _ metav1.Object) {}
-	}
-	source := t.owner.api.In(t.Name(), resource.GroupVersionResource).Matching(resource.Selector)
-	store, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: &cache.ListWatch{ListWithContextFunc: source.ListWithContext, WatchFuncWithContext: source.WatchWithContext},
-		Handler: cache.ResourceEventHandlerFuncs{
-			AddFunc:    func(object any) { handler(nil, objectOf(object)) },
-			UpdateFunc: func(before, after any) { handler(objectOf(before), objectOf(after)) },
-			DeleteFunc: func(object any) { handler(objectOf(object), nil) },
-		},
-	})
-	go informer.RunWithContext(t.owner.process) // The bug: this should be the tenant's context.
-	t.synced = append(t.synced, informer.HasSyncedChecker())
-	return namespacedStore{store, t.Name()}
-}
-
-func (t *leakyTenant) WaitForSync() error {
-	if !cache.WaitFor(t.Context(), "", t.synced...) {
-		return errors.New("the tenant left before its informers synced")
-	}
-	return nil
-}
-
-func objectOf(item any) metav1.Object {
-	if tombstone, ok := item.(cache.DeletedFinalStateUnknown); ok {
-		item = tombstone.Obj
-	}
-	object, _ := item.(metav1.Object)
-	return object
-}
-
-type namespacedStore struct {
-	store     cache.Store
+// leakyInformers is one executor's informers on one namespace.
+type leakyInformers struct {
+	process   context.Context
+	api       *apiclient.Client
 	namespace string
+	running   map[controller.Resource]cache.SharedIndexInformer
 }
 
-func (s namespacedStore) Get(name string) (metav1.Object, bool) {
-	item, exists, _ := s.store.GetByKey(s.namespace + "/" + name) // An in-memory store has no errors.
-	return objectOf(item), exists
-}
-
-func (s namespacedStore) List() []metav1.Object {
-	var objects []metav1.Object
-	for _, item := range s.store.List() {
-		objects = append(objects, objectOf(item))
+func (l leakyInformers) For(_ context.Context, resource controller.Resource) (cache.SharedIndexInformer, error) {
+	if l.running[resource] == nil {
+		source := l.api.In(l.namespace, resource.GroupVersionResource).Matching(resource.Selector)
+		listWatch := &cache.ListWatch{ListWithContextFunc: source.ListWithContext, WatchFuncWithContext: source.WatchWithContext}
+		informer := cache.NewSharedIndexInformer(listWatch, nil, 0, nil)
+		go informer.RunWithContext(l.process) // The bug: this should be the tenant's context.
+		l.running[resource] = informer
 	}
-	return objects
+	return l.running[resource], nil
+}
+
+func (l leakyInformers) WaitForCacheSync(ctx context.Context) bool {
+	var synced []cache.DoneChecker
+	for _, informer := range l.running {
+		synced = append(synced, informer.HasSyncedChecker())
+	}
+	return cache.WaitFor(ctx, "", synced...)
 }

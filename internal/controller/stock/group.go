@@ -1,4 +1,5 @@
-package baseline
+// Package stock runs the platform's parts on client-go's informers in place of the lifecycle library's.
+package stock
 
 import (
 	"context"
@@ -13,11 +14,25 @@ import (
 	"github.com/kubechurn/kubechurn/internal/controller/tenancy"
 )
 
-// group is parts that share a set of informers for each tenant.
+// Informers is a set of shared informers on one namespace.
+type Informers interface {
+	For(ctx context.Context, resource controller.Resource) (cache.SharedIndexInformer, error)
+	// WaitForCacheSync waits in the way that is usual for the design.
+	WaitForCacheSync(ctx context.Context) bool
+}
+
+// Open makes a tenant's informers. ctx ends when the tenant leaves.
+type Open func(ctx context.Context, namespace string) (Informers, error)
+
+// Group makes one subscriber of parts that share a set of informers for each tenant.
+func Group(name string, open Open, parts ...tenancy.Subscriber) tenancy.Subscriber {
+	return &group{name: name, parts: parts, open: open}
+}
+
 type group struct {
 	name  string
 	parts []tenancy.Subscriber
-	open  func(ctx context.Context, namespace string) (informers, error)
+	open  Open
 	views tenancy.Table[[]*view]
 }
 
@@ -40,7 +55,7 @@ func (g *group) Add(tenant tenancy.Tenant) error {
 	return err
 }
 
-// Remove waits for running handlers, but not for the informers, which the tenant's context has told to stop.
+// Remove waits for running handlers, but not for the informers.
 func (g *group) Remove(namespace string) {
 	views := g.views.Get(namespace)
 	if views == nil {
@@ -57,7 +72,7 @@ func (g *group) Remove(namespace string) {
 // view is one part's hold on the shared informers. Its methods are called from the part's Add alone.
 type view struct {
 	tenancy.Tenant
-	shared informers
+	shared Informers
 
 	handled []cache.DoneChecker
 	err     error
@@ -66,7 +81,7 @@ type view struct {
 }
 
 func (v *view) Watch(resource controller.Resource, handler tenancy.Handler) tenancy.Store {
-	informer, err := v.shared.informerFor(v.Context(), resource)
+	informer, err := v.shared.For(v.Context(), resource)
 	if err == nil && handler != nil {
 		err = v.register(informer, handler)
 	}
@@ -99,7 +114,7 @@ func (v *view) register(informer cache.SharedIndexInformer, handler tenancy.Hand
 // WaitForSync waits for the handlers without polling, so that it adds nothing to the design's own wait.
 func (v *view) WaitForSync() error {
 	ctx := v.Context()
-	if v.err == nil && v.shared.waitForCacheSync(ctx) && cache.WaitFor(ctx, "", v.handled...) {
+	if v.err == nil && v.shared.WaitForCacheSync(ctx) && cache.WaitFor(ctx, "", v.handled...) {
 		return nil
 	}
 	return errors.Join(errors.New("the informers did not sync"), v.err)
