@@ -5,6 +5,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -45,7 +46,7 @@ func TestEachDefectIsCaughtAndItsTwinIsNot(t *testing.T) {
 	detectsRaces := observe.DetectsRaces(self)
 
 	listed := []string{"duplicate-after-lost-response", "half-done"}
-	var defects, twins []trial
+	var defects, twins, hotLoops []trial
 	for _, row := range regexp.MustCompile("(?m)^\\| `(.+)` \\| `(.+)` \\| `(.+)` \\| `(.+)` \\|$").FindAllStringSubmatch(string(page), -1) {
 		defect, twin, name, check := entry(t, row[1]), row[2], row[3], row[4]
 		listed = append(listed, defect.Name)
@@ -56,7 +57,11 @@ func TestEachDefectIsCaughtAndItsTwinIsNot(t *testing.T) {
 			t.Logf("%s needs KUBECHURN_FULL=1 or -race", defect.Name)
 			continue
 		}
-		defects = append(defects, trial{specimen: defect.Name, scenario: name, check: check})
+		if fails := (trial{specimen: defect.Name, scenario: name, check: check}); check == result.HotLoop {
+			hotLoops = append(hotLoops, fails)
+		} else {
+			defects = append(defects, fails)
+		}
 		if passes := (trial{specimen: twin, scenario: name}); !slices.Contains(twins, passes) {
 			twins = append(twins, passes)
 		}
@@ -72,7 +77,8 @@ func TestEachDefectIsCaughtAndItsTwinIsNot(t *testing.T) {
 	for _, name := range []string{"churn-http1", "repeated-write-errors", "slow-termination", "watches-end"} {
 		twins = append(twins, trial{specimen: "harmless", scenario: name})
 	}
-	runTrials(t, append(defects, twins...))
+	// A loop that shares two cores with six control planes is no longer hot, so these have a round to themselves.
+	runTrials(t, append(defects, twins...), hotLoops)
 }
 
 func TestEveryTwinPassesTheDefaultSuite(t *testing.T) {
@@ -95,25 +101,41 @@ func TestEveryTwinPassesTheDefaultSuite(t *testing.T) {
 	runTrials(t, trials)
 }
 
-// runTrials uses many workers, since a defect shows by a deadline running out.
-func runTrials(t *testing.T, trials []trial) {
+// runTrials uses many workers, since a defect shows by a deadline running out. Each round waits for the one before.
+func runTrials(t *testing.T, rounds ...[]trial) {
 	const workers = 6
-	queue := make(chan trial, len(trials))
 	subjects := map[trial]*subject.Subject{}
-	for _, tr := range trials {
-		queue <- tr
+	for _, tr := range slices.Concat(rounds...) {
 		if key := tr.subjectKey(); subjects[key] == nil {
 			subjects[key] = tr.subject(t)
 		}
 	}
-	close(queue)
-	err := suite.OnWorkers(t.Context(), workers, nil, func(ctx context.Context, env *run.Environment) error {
-		for tr := range queue {
-			t.Run(tr.specimen+"/"+tr.scenario, func(t *testing.T) { tr.run(ctx, t, env, subjects[tr.subjectKey()]) })
+	queue, stopped := make(chan func(context.Context, *run.Environment)), make(chan error, 1)
+	go func() {
+		stopped <- suite.OnWorkers(t.Context(), workers, nil, func(ctx context.Context, env *run.Environment) error {
+			for job := range queue {
+				job(ctx, env)
+			}
+			return nil
+		})
+	}()
+	for _, round := range rounds {
+		var running sync.WaitGroup
+		for _, tr := range round {
+			running.Add(1)
+			select {
+			case err := <-stopped:
+				t.Fatal(err)
+			case queue <- func(ctx context.Context, env *run.Environment) {
+				defer running.Done()
+				t.Run(tr.specimen+"/"+tr.scenario, func(t *testing.T) { tr.run(ctx, t, env, subjects[tr.subjectKey()]) })
+			}:
+			}
 		}
-		return nil
-	})
-	if err != nil {
+		running.Wait()
+	}
+	close(queue)
+	if err := <-stopped; err != nil {
 		t.Fatal(err)
 	}
 }

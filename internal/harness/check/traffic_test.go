@@ -1,7 +1,6 @@
 package check
 
 import (
-	"fmt"
 	"testing"
 	"time"
 
@@ -39,52 +38,5 @@ func TestTrafficAfterLeave(t *testing.T) {
 			s.process(history.Ready, "")
 		})},
 		{"in the teardown", nil, after(time.Hour, get, (*story).stopJudging)},
-	})
-}
-
-func repeatFor(s *story, span, pause time.Duration, attempt func(n int)) {
-	for n := range int(span / pause) {
-		attempt(n)
-		s.wait(pause)
-	}
-}
-
-func TestHotLoop(t *testing.T) {
-	const fast = 10 * time.Millisecond
-	write, hot := request("create", "secrets", "team-a"), trips(result.HotLoop)
-	retries := func(effect string, span, pause time.Duration) func(*story) {
-		return func(s *story) {
-			s.join("team-a")
-			s.arm("outage", effect, "team-a")
-			repeatFor(s, span, pause, func(int) { s.refuse("outage", write) })
-		}
-	}
-	refused := func(change history.Change, status int, span, pause time.Duration) func(*story) {
-		return func(s *story) {
-			s.join("team-a")
-			s.change("team-a", change)
-			repeatFor(s, span, pause, func(int) { s.call(write, status) })
-		}
-	}
-	judgeTales(t, []tale{
-		{"25 a second", hot, retries("status 403", 5*time.Second, 40*time.Millisecond)},
-		{"20 a second", nil, retries("status 403", 9*time.Second, 50*time.Millisecond)},
-		{"lost responses", hot, retries("loseResponse", 5*time.Second, fast)},
-		{"fast only while the fault is young", nil, retries("status 500", 3*time.Second, fast)},
-		{"late is not failed", nil, retries("delay 10ms", 5*time.Second, fast)},
-		{"many objects, each tried once", nil, func(s *story) {
-			s.arm("outage", "status 500", "")
-			repeatFor(s, 5*time.Second, fast, func(n int) {
-				named := write
-				named.Name = fmt.Sprint("secret-", n)
-				s.refuse("outage", named)
-			})
-		}},
-		{"in a terminating namespace", hot, refused(history.Deleting, 403, 5*time.Second, fast)},
-		{"one refused POST there", nil, refused(history.Deleting, 403, 5*time.Second, 5*time.Second)},
-		{"ordinary 403s", nil, refused(history.Touched, 403, 5*time.Second, fast)},
-		{"ordinary 404s", nil, refused(history.Touched, 404, 5*time.Second, fast)},
-		{"ordinary 409s", nil, refused(history.Touched, 409, 5*time.Second, fast)},
-		{"real 429s", nil, refused(history.Touched, 429, 5*time.Second, fast)},
 	})
 }

@@ -29,7 +29,7 @@ func (r *runner) judge(ctx context.Context) (result.Scenario, error) {
 	}
 	res := newResult(r.scenario)
 	res.Seconds, res.History, res.Output = time.Since(start).Seconds(), h, r.output()
-	res.NotChecked, res.Notes = r.notChecked(h), r.notes
+	res.NotChecked, res.Notes = r.notChecked(h), slices.Concat(r.notes, check.DoubtfulRetries(h))
 	for _, v := range check.All(h) {
 		if waiver := r.subject.WaiverFor(r.scenario.Name, v); waiver != nil {
 			v.Waiver = waiver.Reason
