@@ -8,9 +8,10 @@ build:
 	go build -o bin/kubechurn ./cmd/kubechurn
 
 # doctor fetches the control plane first, so that a first run's download or build counts against no test's timeout.
+# scenarios takes longest and mostly waits, so it starts first.
 test:
 	go run ./cmd/kubechurn doctor
-	go test -race -timeout 40m ./...
+	go test -race -timeout 40m ./scenarios ./...
 
 repro:
 	go build -race -o bin/kubechurn-race ./cmd/kubechurn
