@@ -3,25 +3,24 @@
 # Needs bin/kubechurn, Node, and kube-controller-manager on PATH.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+. ci/side-by-side.sh
 
 # These subjects are light, so their scenarios mostly wait.
-run() { bin/kubechurn run --subject "examples/$1/kubechurn.yaml" --out "kubechurn-out/$1" --parallel 5 "${@:2}"; }
+run() { bin/kubechurn run --subject "examples/$1/kubechurn.yaml" --out "kubechurn-out/$1" --parallel 5; }
 
 catches() {
-	local example=$1 scenario=$2 check=$3 status=0
-	PLANTED_BUG=1 run "$example" "$scenario" || status=$?
-	if [ "$status" != 1 ] || ! grep -q "\"check\": \"$check\"" "kubechurn-out/$example/report.json"; then
+	local example=$1 scenario=$2 check=$3 out=kubechurn-out/$1-planted status=0
+	PLANTED_BUG=1 bin/kubechurn run "$scenario" --subject "examples/$example/kubechurn.yaml" --out "$out" || status=$?
+	if [ "$status" != 1 ] || ! grep -q "\"check\": \"$check\"" "$out/report.json"; then
 		echo "the planted bug in $example was not reported as $check (exit status $status)" >&2
 		exit 1
 	fi
 }
 
 go build -o examples/operator/bin/operator ./examples/operator
-run operator
-catches operator unlabel-relabel watch-leak
+side_by_side "run operator" "catches operator unlabel-relabel watch-leak"
 
 (cd examples/typescript && npm ci --no-audit --no-fund && npm run build)
-run typescript
-catches typescript watches-end duplicate-watch
+side_by_side "run typescript" "catches typescript watches-end duplicate-watch"
 
 run kube-controller-manager
