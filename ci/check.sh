@@ -3,7 +3,6 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 stage() { printf '\n== %s (%d s in)\n' "$1" "$SECONDS"; }
-. ci/side-by-side.sh
 
 stage tools
 . ci/tools.sh
@@ -29,8 +28,11 @@ make build
 stage test
 KUBECHURN_CONFORMANCE=1 KUBECHURN_BROWSER_TEST=1 make test
 
-stage "the built-in suite and the historic bugs"
-side_by_side "bin/kubechurn run --out kubechurn-out/suite" "make repro"
+stage "the built-in suite"
+bin/kubechurn run
+
+stage "historic bugs"
+make repro
 
 stage examples
 ci/examples.sh

@@ -3,7 +3,6 @@
 # Needs bin/kubechurn, Node, and kube-controller-manager on PATH.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-. ci/side-by-side.sh
 
 # These subjects are light, so their scenarios mostly wait.
 run() { bin/kubechurn run --subject "examples/$1/kubechurn.yaml" --out "kubechurn-out/$1" --parallel 5; }
@@ -15,6 +14,20 @@ catches() {
 		echo "the planted bug in $example was not reported as $check (exit status $status)" >&2
 		exit 1
 	fi
+}
+
+# side_by_side runs two commands at once, since scenarios spend much of their time waiting.
+# It prints the output of the second after that of the first, and fails if either does.
+side_by_side() {
+	local log second status=0
+	log=$(mktemp)
+	eval "$2" >"$log" 2>&1 &
+	second=$!
+	(eval "$1") || status=$?
+	wait "$second" || status=$?
+	cat "$log"
+	rm "$log"
+	return "$status"
 }
 
 go build -o examples/operator/bin/operator ./examples/operator
