@@ -21,6 +21,22 @@ func TestReferenceController(t *testing.T) {
 	RunSpecs(t, "The built-in suite")
 }
 
+func TestTheSuiteRunsWithoutGinkgo(t *testing.T) {
+	if !full() {
+		t.Skip("takes minutes: set KUBECHURN_FULL=1")
+	}
+	g := NewWithT(t)
+	path, err := reference.WriteSubject(t.TempDir())
+	g.Expect(err).NotTo(HaveOccurred())
+	subject, err := harness.LoadSubject(path)
+	g.Expect(err).NotTo(HaveOccurred())
+	env, err := harness.Start(t.Context(), harness.Options{})
+	g.Expect(err).NotTo(HaveOccurred())
+	defer func() { g.Expect(env.Stop()).To(Succeed()) }()
+
+	scenarios.Test(t, env, inProcessWith(subject))
+}
+
 var (
 	env                      *harness.Environment
 	binary, split, inProcess *harness.Subject
@@ -41,15 +57,15 @@ var _ = BeforeSuite(func(ctx SpecContext) {
 	Expect(err).NotTo(HaveOccurred())
 	split, err = harness.LoadSubject(filepath.Join(dir, "subject-split.yaml"))
 	Expect(err).NotTo(HaveOccurred())
-	inProcess = withFlags()
+	inProcess = inProcessWith(binary)
 
 	env, err = harness.Start(ctx, harness.Options{Progress: GinkgoWriter})
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(env.Stop)
 })
 
-func withFlags(flags ...string) *harness.Subject {
-	return binary.InProcess(func(ctx context.Context, config *rest.Config) error {
+func inProcessWith(subject *harness.Subject, flags ...string) *harness.Subject {
+	return subject.InProcess(func(ctx context.Context, config *rest.Config) error {
 		args := append([]string{"--log-level=error"}, harness.Args(ctx)[1:]...)
 		return reference.Run(ctx, config, append(args, flags...))
 	})
@@ -75,7 +91,7 @@ steps:
       steps: [{join: team-a}, {expect: {served: team-a, probes: [route]}}, {leave: team-a}]
 `)
 		Expect(err).NotTo(HaveOccurred())
-		result, err := env.Run(ctx, withFlags("--bug=informer-leak"), scenario)
+		result, err := env.Run(ctx, inProcessWith(binary, "--bug=informer-leak"), scenario)
 		Expect(result, err).To(And(harness.Violate("watch-leak"), harness.Violate("goroutine-leak")))
 		Expect(result.String()).To(ContainSubstring("left after 5 removals"))
 	})
