@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
-	"github.com/kubechurn/kubechurn/internal/harness/cluster"
+	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
 )
 
 func readManifests(g *WithT) (claim corev1.PersistentVolumeClaim, job batchv1.Job) {

@@ -23,7 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/kubechurn/kubechurn/internal/controller/testkit"
-	"github.com/kubechurn/kubechurn/internal/harness/cluster"
+	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
 )
 
 var _ manager.Runnable = (*Manager)(nil)

@@ -20,7 +20,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/yaml"
 
-	"github.com/kubechurn/kubechurn/internal/harness/cluster"
+	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
 )
 
 // faked is a control plane with the fakes.

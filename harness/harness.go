@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/kubechurn/kubechurn/internal/harness/run"
-	"github.com/kubechurn/kubechurn/internal/harness/subject"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
 // Options configure an environment. The zero value is fine.

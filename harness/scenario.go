@@ -1,6 +1,6 @@
 package harness
 
-import "github.com/kubechurn/kubechurn/internal/harness/scenario"
+import "github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 
 // Scenario is a list of steps.
 type Scenario struct {

@@ -7,8 +7,8 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/kubechurn/kubechurn/internal/harness/launch"
-	"github.com/kubechurn/kubechurn/internal/harness/subject"
+	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
 // Subject is a controller under test. It never changes, and an environment runs its preflight only once.

@@ -12,11 +12,11 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/suite"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/run"
-	"github.com/kubechurn/kubechurn/internal/harness/scenario"
-	"github.com/kubechurn/kubechurn/internal/harness/suite"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
 func TestTheHarnessStaysFlatOverAThousandCycles(t *testing.T) {

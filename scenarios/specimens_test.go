@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/catalog"
-	"github.com/kubechurn/kubechurn/internal/harness/observe"
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/suite"
+	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/run"
-	"github.com/kubechurn/kubechurn/internal/harness/subject"
-	"github.com/kubechurn/kubechurn/internal/harness/suite"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/specimen"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubechurn/kubechurn/internal/controller/baseline"
-	"github.com/kubechurn/kubechurn/internal/harness/bench"
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/bench"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )

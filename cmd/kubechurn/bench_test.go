@@ -9,7 +9,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/kubechurn/kubechurn/internal/harness/bench"
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/bench"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )

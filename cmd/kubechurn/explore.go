@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubechurn/kubechurn/internal/harness/explore"
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/explore"
 )
 
 const defaultPlans = 100

@@ -9,9 +9,9 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/catalog"
 	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
-	"github.com/kubechurn/kubechurn/internal/harness/scaffold"
-	"github.com/kubechurn/kubechurn/internal/harness/scenario"
-	"github.com/kubechurn/kubechurn/internal/harness/subject"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scaffold"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
 func initCommand() *cobra.Command {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubechurn/kubechurn/internal/harness/suite"
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/suite"
 )
 
 // count is a flag for a whole number of at least 1.

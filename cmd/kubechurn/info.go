@@ -12,9 +12,9 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/catalog"
 	"github.com/kubechurn/kubechurn/internal/controller/reference"
-	"github.com/kubechurn/kubechurn/internal/harness/assets"
-	"github.com/kubechurn/kubechurn/internal/harness/cluster"
-	"github.com/kubechurn/kubechurn/internal/harness/observe"
+	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
+	"github.com/kubechurn/kubechurn/internal/harness/plane/assets"
+	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/kubechurn/kubechurn/internal/catalog"
-	"github.com/kubechurn/kubechurn/internal/harness/scenario"
-	"github.com/kubechurn/kubechurn/internal/harness/subject"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
 const checkout = "../.."

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubechurn/kubechurn/internal/catalog"
-	"github.com/kubechurn/kubechurn/internal/harness/suite"
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/suite"
 )
 
 type runFlags struct {

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubechurn/kubechurn/internal/harness/scenario"
-	"github.com/kubechurn/kubechurn/internal/harness/subject"
-	"github.com/kubechurn/kubechurn/internal/harness/suite"
-	"github.com/kubechurn/kubechurn/internal/harness/yamlfile"
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/suite"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
 	"github.com/kubechurn/kubechurn/scenarios/builtin"
 )
 

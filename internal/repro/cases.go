@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/result"
-	"github.com/kubechurn/kubechurn/internal/harness/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
 //go:embed scenarios/*.yaml

@@ -27,7 +27,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/controller/platform"
 	"github.com/kubechurn/kubechurn/internal/controller/reference"
 	"github.com/kubechurn/kubechurn/internal/controller/testkit"
-	"github.com/kubechurn/kubechurn/internal/harness/cluster"
+	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
 )
 
 // shared is the package's one control plane.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
-	"github.com/kubechurn/kubechurn/internal/harness/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
 // effect says where a fault acts and what it does there. Matching, counting, lifetimes and the history are the

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
-	"github.com/kubechurn/kubechurn/internal/harness/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
 // injector decides which fault hits what. It records under its lock, so the history has the order of its decisions.

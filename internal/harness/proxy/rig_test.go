@@ -19,7 +19,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/kubechurn/kubechurn/internal/harness/proxy"
-	"github.com/kubechurn/kubechurn/internal/harness/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
 // Faults aim at the subject. The witness shows that an event has had time to get through the proxy.

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
-	"github.com/kubechurn/kubechurn/internal/harness/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
 // versions plays etcd's compaction for the subject alone. The proxy has no credentials with which to ask for the

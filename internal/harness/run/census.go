@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
-	"github.com/kubechurn/kubechurn/internal/harness/objects"
-	"github.com/kubechurn/kubechurn/internal/harness/poll"
-	"github.com/kubechurn/kubechurn/internal/harness/scenario"
-	"github.com/kubechurn/kubechurn/internal/harness/subject"
+	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
+	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
 // census counts, for each member, the objects that the subject made and that still exist, by resource.

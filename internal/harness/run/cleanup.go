@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
-	"github.com/kubechurn/kubechurn/internal/harness/objects"
+	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 )
 
 const cleanupTimeout = 10 * time.Minute

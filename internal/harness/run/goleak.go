@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
-	"github.com/kubechurn/kubechurn/internal/harness/launch"
-	"github.com/kubechurn/kubechurn/internal/harness/observe"
-	"github.com/kubechurn/kubechurn/internal/harness/poll"
+	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
+	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 )
 
 // findLeftBehindAfterRemovals asks goleak about an in-process subject that still runs and has no tenant left.

@@ -7,10 +7,10 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
-	"github.com/kubechurn/kubechurn/internal/harness/observe"
-	"github.com/kubechurn/kubechurn/internal/harness/scenario"
-	"github.com/kubechurn/kubechurn/internal/harness/subject"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
 // errStopEarly ends the steps after an outcome that leaves the rest without meaning. The history says why.

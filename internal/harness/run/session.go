@@ -5,15 +5,15 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/kubechurn/kubechurn/internal/harness/cluster"
+	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
-	"github.com/kubechurn/kubechurn/internal/harness/launch"
-	"github.com/kubechurn/kubechurn/internal/harness/objects"
-	"github.com/kubechurn/kubechurn/internal/harness/observe"
-	"github.com/kubechurn/kubechurn/internal/harness/probe"
+	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
 	"github.com/kubechurn/kubechurn/internal/harness/proxy"
-	"github.com/kubechurn/kubechurn/internal/harness/subject"
-	"github.com/kubechurn/kubechurn/internal/harness/tenancy"
+	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
+	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
+	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
+	"github.com/kubechurn/kubechurn/internal/harness/session/tenancy"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
 // ErrSubjectExited ends a session's context when a process exits by itself.

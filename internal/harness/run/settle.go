@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
-	"github.com/kubechurn/kubechurn/internal/harness/observe"
-	"github.com/kubechurn/kubechurn/internal/harness/poll"
-	"github.com/kubechurn/kubechurn/internal/harness/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
 // settle heals every fault and gathers the evidence for every check, whatever the steps expected.

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
-	"github.com/kubechurn/kubechurn/internal/harness/launch"
-	"github.com/kubechurn/kubechurn/internal/harness/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
 // namespacesAtOnce bounds the harness's own load on the API server when a step names many namespaces.

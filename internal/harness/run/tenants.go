@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
-	"github.com/kubechurn/kubechurn/internal/harness/probe"
-	"github.com/kubechurn/kubechurn/internal/harness/subject"
-	"github.com/kubechurn/kubechurn/internal/harness/tenancy"
+	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
+	"github.com/kubechurn/kubechurn/internal/harness/session/tenancy"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
 // tenant is the work that one namespace has been given. Parallel branches take turns at it.

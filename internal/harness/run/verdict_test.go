@@ -11,7 +11,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/kubechurn/kubechurn/internal/harness/result"
-	"github.com/kubechurn/kubechurn/internal/harness/subject"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
 const serveAndRelease = `[{join: team-a}, {expect: {served: team-a}}, {leave: team-a}, {expect: {released: team-a}}]`

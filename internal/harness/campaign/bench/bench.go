@@ -1,0 +1,126 @@
+// Package bench measures how fast a subject lets go of a tenant and takes one on, and what a tenant costs it.
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/run"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+)
+
+// What can be measured, besides the floor.
+const (
+	Remove           = "remove"
+	Add              = "add"
+	RemoveByDeletion = "remove-by-deletion"
+	RemoveUnder429   = "remove-under-429"
+	// Exit and ExitUnder429 last until the tenant's goroutines have exited. They are taken without resident tenants,
+	// since a goroutine profile of a busy process takes far longer than what is being timed.
+	Exit         = "exit"
+	ExitUnder429 = "exit-under-429"
+	// Cost is no latency: it stands for a result.Cost.
+	Cost = "cost"
+)
+
+// Metrics returns everything that can be measured, in the order in which it is reported.
+func Metrics() []string {
+	return []string{Remove, Add, RemoveByDeletion, RemoveUnder429, Exit, ExitUnder429, Cost}
+}
+
+// mostToCleanUp is the most resident tenants that are worth deleting. Beyond it, a new control plane is quicker.
+const mostToCleanUp = 100
+
+// Contender is a subject, and the name under which its rows are reported.
+type Contender struct {
+	Of      string
+	Subject *subject.Subject
+}
+
+// Plan says what to measure.
+type Plan struct {
+	Subject   *subject.Subject
+	Baselines []Contender
+	// Tenants are the numbers of resident tenants.
+	Tenants []int
+	// Samples is the number for floor, remove and add. The other metrics, which take longer, get fewer.
+	Samples int
+	Metrics []string
+	HTTP1   bool
+	// Progress is told how far each task has come.
+	Progress func(task string, done, total int)
+}
+
+// stages returns what is measured at each number of residents. Exits come last: a subject that leaks fails only them.
+func (p Plan) stages() []Stage {
+	var exits, others []string
+	for _, metric := range p.Metrics {
+		if metric == Exit || metric == ExitUnder429 {
+			exits = append(exits, metric)
+		} else {
+			others = append(others, metric)
+		}
+	}
+	var stages []Stage
+	add := func(residents int, metrics []string) {
+		for _, c := range append([]Contender{{result.OfSubject, p.Subject}}, p.Baselines...) {
+			if len(metrics) > 0 {
+				stages = append(stages, Stage{c, residents, p.Samples, metrics, p.HTTP1, p.Progress})
+			}
+		}
+	}
+	for _, residents := range slices.Compact(slices.Sorted(slices.Values(p.Tenants))) {
+		add(residents, others)
+	}
+	add(0, exits)
+	return stages
+}
+
+// Run carries out the plan. If it cannot, the result holds the stages that were completed, and its Error says why.
+func Run(ctx context.Context, plan Plan, firstRunProgress io.Writer) *result.Bench {
+	b := &result.Bench{Version: 1, Subject: plan.Subject.Name, HTTP1: plan.HTTP1, Results: []result.Latency{}}
+	err := runStages(ctx, plan.stages(), firstRunProgress, b)
+	if err == nil && len(b.Costs) == 0 && !slices.ContainsFunc(b.Results, isOfSubject) {
+		err = errors.New("none of the metrics could be measured for this subject")
+	}
+	if err != nil {
+		b.Error = err.Error()
+		addNote(b, "the run is incomplete")
+	}
+	return b
+}
+
+func runStages(ctx context.Context, stages []Stage, progress io.Writer, into *result.Bench) error {
+	for len(stages) > 0 {
+		n := slices.IndexFunc(stages, Stage.spoilsCluster) + 1
+		if n == 0 {
+			n = len(stages)
+		}
+		env, err := run.Start(ctx, progress)
+		if err != nil {
+			return err
+		}
+		for _, stage := range stages[:n] {
+			if err = stage.Measure(ctx, env, into); err != nil {
+				break
+			}
+		}
+		if err := errors.Join(err, env.Stop()); err != nil {
+			return err
+		}
+		stages = stages[n:]
+	}
+	return nil
+}
+
+func isOfSubject(l result.Latency) bool { return l.Of == result.OfSubject }
+
+func addNote(b *result.Bench, format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(b.Notes, note) {
+		b.Notes = append(b.Notes, note)
+	}
+}

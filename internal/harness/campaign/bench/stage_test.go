@@ -1,0 +1,156 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log"
+	"net/http"
+	"os"
+	"os/signal"
+	"syscall"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/run"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/specimen"
+)
+
+// lag is how late the lagging subject hears of namespaces.
+const lag = 100 * time.Millisecond
+
+var shared *run.Environment
+
+func TestMain(m *testing.M) {
+	var err error
+	switch args := append(os.Args, ""); args[1] {
+	case "specimen":
+		os.Exit(specimen.Main(os.Args[2:]))
+	case "lagging":
+		err = runLagging(os.Args[2:])
+	default:
+		if shared, err = run.Start(context.Background(), os.Stderr); err == nil {
+			m.Run()
+			err = shared.Stop()
+		}
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func runLagging(args []string) error {
+	config, err := clientcmd.BuildConfigFromFlags("", os.Getenv("KUBECONFIG"))
+	if err != nil {
+		return err
+	}
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return laggingTransport{next} })
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	defer stop()
+	return specimen.Run(ctx, config, args)
+}
+
+type laggingTransport struct{ next http.RoundTripper }
+
+func (t laggingTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	response, err := t.next.RoundTrip(r)
+	if err == nil && r.URL.Path == "/api/v1/namespaces" {
+		response.Body = laggingBody{response.Body}
+	}
+	return response, err
+}
+
+type laggingBody struct{ io.ReadCloser }
+
+func (b laggingBody) Read(p []byte) (int, error) {
+	defer time.Sleep(lag)
+	return b.ReadCloser.Read(p)
+}
+
+func specimenOf(t *testing.T, mode, variant string) *subject.Subject {
+	t.Helper()
+	path, writeErr := specimen.WriteSubject(t.TempDir(), false)
+	s, loadErr := subject.Load(path)
+	executable, err := os.Executable()
+	if err := errors.Join(writeErr, loadErr, err); err != nil {
+		t.Fatal(err)
+	}
+	process := &s.Processes[0]
+	process.Command = append([]string{executable, mode, "--variant=" + variant}, process.Command[1:]...)
+	// The race runtime would wait a second at each exit.
+	process.Env = map[string]string{"GORACE": "atexit_sleep_ms=0"}
+	s.Timeouts.Served, s.Timeouts.Released = 2*time.Minute, time.Minute
+	return s
+}
+
+func measure(t *testing.T, s *subject.Subject, residents int, metrics ...string) (*result.Bench, error) {
+	b := &result.Bench{}
+	stage := Stage{
+		Contender: Contender{result.OfSubject, s}, Residents: residents, Samples: 2, Metrics: metrics, Progress: func(string, int, int) {},
+	}
+	return b, stage.Measure(t.Context(), shared, b)
+}
+
+func metricsIn(b *result.Bench) []string {
+	var metrics []string
+	for _, l := range b.Results {
+		metrics = append(metrics, l.Metric)
+	}
+	return metrics
+}
+
+func TestEverySampleIncludesTheSubjectsLag(t *testing.T) {
+	g := NewWithT(t)
+	b, err := measure(t, specimenOf(t, "lagging", "raw"), 3, Metrics()...)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(metricsIn(b)).To(Equal([]string{result.MetricFloor, Remove, Add, RemoveByDeletion, RemoveUnder429, Exit, ExitUnder429}))
+	for _, l := range b.Results {
+		g.Expect(l.SamplesMs).To(HaveLen(2), l.Metric)
+		if l.Metric != result.MetricFloor {
+			g.Expect(l.SamplesMs).To(HaveEach(BeNumerically(">=", lag.Milliseconds())), l.Metric)
+		}
+	}
+	g.Expect(b.Costs).To(ConsistOf(And(
+		HaveField("Tenants", 3),
+		HaveField("WatchesPerTenant", BeNumerically(">=", 1)),
+		HaveField("GoroutinesPerTenant", BeNumerically(">=", 1)),
+		HaveField("JoinAllSeconds", BeNumerically(">=", lag.Seconds())),
+	)))
+}
+
+func TestASampleThatNeverEndsFailsTheStage(t *testing.T) {
+	for variant, want := range map[string]string{
+		"informer-outlives-tenant": `remove: after 2s, bench-visitor-1 has \d+ open watches: wanted none`,
+		"route-survives":           `remove: .*after 2s, `,
+	} {
+		t.Run(variant, func(t *testing.T) {
+			g := NewWithT(t)
+			s := specimenOf(t, "specimen", variant)
+			s.Timeouts.Released = 2 * time.Second
+			b, err := measure(t, s, 0, Remove)
+			g.Expect(err).To(MatchError(MatchRegexp(want)))
+			g.Expect(b.Results).To(BeEmpty())
+		})
+	}
+}
+
+func TestWithoutWatchesOfItsOwnOnlyGoneResultsShowARemoval(t *testing.T) {
+	g := NewWithT(t)
+	s := specimenOf(t, "lagging", "cluster-wide")
+	b, err := measure(t, s, 0, Remove, RemoveUnder429)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(metricsIn(b)).To(Equal([]string{result.MetricFloor, Remove}))
+	g.Expect(b.Results[1].SamplesMs).To(HaveLen(2))
+	g.Expect(b.Notes).To(ContainElement(HavePrefix("remove-under-429 not measured: a tenant has no watches")))
+
+	s.Tenant.Probes[1].GoneAfterLeave = false
+	b, err = measure(t, s, 0, Remove)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(b.Results).To(BeEmpty())
+	g.Expect(b.Notes).To(ContainElement(HavePrefix("remove not measured: a tenant has neither")))
+}

@@ -1,0 +1,77 @@
+package explore
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+)
+
+// cause is a failure that has been shrunk and reported.
+type cause struct {
+	plan string
+	// file is its shrunk scenario, in the report's folder.
+	file       string
+	violations []result.Violation
+	trigger    []string
+}
+
+func causeOf(f *failure) cause {
+	return cause{plan: f.scenario.Name, violations: f.result.Violations, trigger: triggerOf(f.scenario.Steps, f.violation.Namespace)}
+}
+
+// explains reports whether the same process broke the same promise, in steps that contain the cause's own.
+func (c cause) explains(steps []scenario.Step, v result.Violation) bool {
+	alike := slices.ContainsFunc(c.violations, func(known result.Violation) bool {
+		return known.Check == v.Check && known.Process == v.Process
+	})
+	rest := c.trigger
+	for _, event := range triggerOf(steps, v.Namespace) {
+		if len(rest) > 0 && rest[0] == event {
+			rest = rest[1:]
+		}
+	}
+	return alike && len(rest) == 0
+}
+
+// triggerOf lists what happens to a namespace. It names no resource, since one defect shows on many,
+// and takes a deletion for a leave.
+func triggerOf(steps []scenario.Step, namespace string) (events []string) {
+	for _, step := range steps {
+		switch concerned := namespacesOf(step); {
+		case step.Repeat != nil:
+			events = append(events, slices.Repeat(triggerOf(step.Repeat.Steps, namespace), step.Repeat.Times)...)
+		case step.Parallel != nil:
+			events = append(events, triggerOf(slices.Concat(step.Parallel...), namespace)...)
+		case step.Gap != nil:
+			events = append(append(events, string(gap)), triggerOf(step.Gap.Steps, namespace)...)
+		case step.Fault != nil:
+			reads := slices.Contains(step.Fault.Match.Verbs, "list") || slices.Contains(step.Fault.Match.Verbs, "get")
+			events = append(events, fmt.Sprint(effectNamed(step.Fault.Effect()), reads))
+		case step.Restart != "":
+			events = append(events, "restart")
+		case namespace != "" && !slices.Contains(concerned, namespace):
+		case step.Join != nil:
+			events = append(events, "join")
+		case step.Leave != nil, step.Delete != nil:
+			events = append(events, "leave")
+		}
+	}
+	return events
+}
+
+// firstUnexplained returns a violation that no known cause explains or, failing that, the cause of the first one.
+func firstUnexplained(causes []cause, steps []scenario.Step, violations []result.Violation) (*result.Violation, *cause) {
+	var known *cause
+	for i, v := range violations {
+		at := slices.IndexFunc(causes, func(c cause) bool { return c.explains(steps, v) })
+		if at < 0 {
+			return &violations[i], nil
+		}
+		if known == nil {
+			known = &causes[at]
+		}
+	}
+	return nil, known
+}

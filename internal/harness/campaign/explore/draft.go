@@ -1,0 +1,207 @@
+package explore
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+)
+
+const firstTenant = "team-a"
+
+// lingering is how long a plan watches a former tenant for polls, which are silent most of the time.
+const lingering = time.Second
+
+type standing int
+
+const (
+	absent standing = iota
+	outsider
+	member
+)
+
+// draft is a plan in the making, and the state that its steps lead to.
+type draft struct {
+	subject *subject.Subject
+	steps   []scenario.Step
+	// standings has every namespace that was ever made.
+	standings map[string]standing
+	// served holds the members that have been seen served since they joined.
+	served map[string]bool
+	faults int
+	// features are what the plan tries, for telling it from earlier ones.
+	features []string
+}
+
+func newDraft(s *subject.Subject) *draft {
+	return &draft{subject: s, standings: map[string]standing{}, served: map[string]bool{}}
+}
+
+func (d *draft) add(step scenario.Step) { d.steps = append(d.steps, step) }
+
+// nested returns the steps that write adds, in place of adding them.
+func (d *draft) nested(write func()) []scenario.Step {
+	outer := d.steps
+	d.steps = nil
+	write()
+	inner := d.steps
+	d.steps = outer
+	return inner
+}
+
+func (d *draft) canLeave() bool { return !d.subject.Tenant.Join.Everyone() }
+
+func (d *draft) create(namespace string) {
+	d.add(scenario.Step{Create: []string{namespace}})
+	d.standings[namespace] = outsider
+}
+
+func (d *draft) join(namespace string) {
+	if d.standings[namespace] != member {
+		d.add(scenario.Step{Join: []string{namespace}})
+		d.standings[namespace], d.served[namespace] = member, false
+	}
+}
+
+// leave deletes the namespace where that is the only way out.
+func (d *draft) leave(namespace string) {
+	switch {
+	case d.standings[namespace] != member:
+	case d.canLeave():
+		d.add(scenario.Step{Leave: []string{namespace}})
+		d.standings[namespace] = outsider
+	default:
+		d.delete(namespace)
+	}
+}
+
+func (d *draft) delete(namespace string) {
+	if d.standings[namespace] != absent {
+		d.add(scenario.Step{Delete: &scenario.Delete{Namespaces: []string{namespace}}})
+		d.standings[namespace] = absent
+	}
+}
+
+func (d *draft) work(namespace string) { d.add(scenario.Step{Work: []string{namespace}}) }
+
+func (d *draft) expect(e scenario.Expect) { d.add(scenario.Step{Expect: &e}) }
+
+func (d *draft) expectServed(namespace string) {
+	d.expect(scenario.Expect{Served: []string{namespace}})
+	d.served[namespace] = true
+}
+
+func (d *draft) expectReleased(namespace string) {
+	d.expect(scenario.Expect{Released: []string{namespace}})
+}
+
+// establish makes the namespace a member that has been served.
+func (d *draft) establish(namespace string) {
+	if d.join(namespace); !d.served[namespace] {
+		d.expectServed(namespace)
+	}
+}
+
+// release ends a membership, if there is one, and waits until the subject has let go.
+func (d *draft) release(namespace string) {
+	if d.standings[namespace] == member {
+		d.leave(namespace)
+		d.expectReleased(namespace)
+	}
+}
+
+func (d *draft) arm(f *scenario.Fault) {
+	d.faults++
+	f.Name = fmt.Sprintf("fault-%d", d.faults)
+	d.add(scenario.Step{Fault: f})
+}
+
+// inflict arms a fault on a kind of request, between the steps that prepare for that request and those that cause it.
+func (d *draft) inflict(sight sighting, f *scenario.Fault, namespace string) {
+	d.prepare(sight.Stage, namespace)
+	d.arm(f)
+	d.provoke(sight, namespace)
+	if sight.Stage == atLeave {
+		d.expect(scenario.Expect{Fired: f.Name})
+		d.expectReleased(namespace)
+		d.join(namespace)
+		return
+	}
+	d.expectServed(namespace)
+	d.expect(scenario.Expect{Fired: f.Name})
+}
+
+// holdAcrossLeave has the tenant leave while the request is in flight, and return.
+func (d *draft) holdAcrossLeave(sight sighting, f *scenario.Fault, namespace string) {
+	d.prepare(sight.Stage, namespace)
+	d.arm(f)
+	d.provoke(sight, namespace)
+	switch {
+	case sight.Stage == atRetire:
+		d.expectServed(namespace)
+	case sight.Stage != atLeave:
+		d.work(namespace)
+	}
+	d.expect(scenario.Expect{Fired: f.Name})
+	d.leave(namespace)
+	d.expectReleased(namespace)
+	d.join(namespace)
+}
+
+func (d *draft) prepare(s stage, namespace string) {
+	switch s {
+	case atJoin:
+		d.release(namespace)
+	case atRetire, atLeave:
+		d.establish(namespace)
+	case atReturn:
+		d.establish(namespace)
+		d.release(namespace)
+	}
+}
+
+func (d *draft) provoke(sight sighting, namespace string) {
+	switch sight.Stage {
+	case atLeave:
+		d.leave(namespace)
+		return
+	case atStart:
+		d.add(scenario.Step{Restart: sight.Process})
+	}
+	d.join(namespace)
+}
+
+// conclude spells out what the harness would check at the end in any case, so that a failure points at a step.
+func (d *draft) conclude(linger time.Duration) {
+	var members, others []string
+	for _, namespace := range slices.Sorted(maps.Keys(d.standings)) {
+		switch {
+		case d.justExpected(namespace):
+		case d.standings[namespace] == member:
+			members = append(members, namespace)
+		default:
+			others = append(others, namespace)
+		}
+	}
+	if members != nil {
+		d.expect(scenario.Expect{Served: members})
+	}
+	if others != nil {
+		d.expect(scenario.Expect{Released: others, For: linger})
+	}
+}
+
+func (d *draft) justExpected(namespace string) bool {
+	for _, step := range slices.Backward(d.steps) {
+		if step.Expect == nil {
+			break
+		}
+		if slices.Contains(namespacesOf(step), namespace) {
+			return true
+		}
+	}
+	return false
+}

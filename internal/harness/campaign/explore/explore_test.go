@@ -1,0 +1,140 @@
+package explore
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/suite"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/run"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/specimen"
+)
+
+// specimenCommand, as the first argument, turns the test binary into a specimen.
+const specimenCommand = "specimen"
+
+var shared *run.Environment
+
+func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == specimenCommand {
+		os.Exit(specimen.Main(os.Args[2:]))
+	}
+	// These are defaults: the command line, which is parsed later, can ask for other seeds and more cases.
+	err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "12"))
+	if err == nil {
+		shared, err = run.Start(context.Background(), os.Stderr)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	status := m.Run()
+	if err := shared.Stop(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		status = 1
+	}
+	os.Exit(status)
+}
+
+func specimenSubject(t *testing.T, variant string) *subject.Subject {
+	g := NewWithT(t)
+	path, err := specimen.WriteSubject(t.TempDir(), false)
+	g.Expect(err).NotTo(HaveOccurred())
+	s, err := subject.Load(path)
+	g.Expect(err).NotTo(HaveOccurred())
+	self, err := os.Executable()
+	g.Expect(err).NotTo(HaveOccurred())
+	process := &s.Processes[0]
+	process.Command = append([]string{self, specimenCommand, "--variant=" + variant}, process.Command[1:]...)
+	process.Env = map[string]string{"GORACE": "atexit_sleep_ms=0"}
+	return s
+}
+
+func onShared(ctx context.Context, _ int, _ io.Writer, work func(context.Context, *run.Environment) error) error {
+	return work(ctx, shared)
+}
+
+func explore(ctx context.Context, t *testing.T, options Options, terminal io.Writer) (report *result.Report, dir string) {
+	dir = t.TempDir()
+	output := suite.Output{Terminal: io.MultiWriter(t.Output(), terminal), Dir: dir, ReplayCommand: func(file string) string { return file }}
+	report, err := runOn(ctx, onShared, options, output)
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	return report, dir
+}
+
+// only, together with a shard of one plan, spares a test the plans that would pass.
+func only(verb, resource string) *Traffic {
+	return &Traffic{Version: trafficVersion, Requests: []sighting{{request{"manager", inTenant, resource, verb}, atWork, false}}}
+}
+
+func lastFailure(g *WithT, report *result.Report, dir string) (result.Scenario, *scenario.Scenario) {
+	g.Expect(report.ExitCode()).To(Equal(1))
+	failed := report.Scenarios[len(report.Scenarios)-1]
+	saved, err := scenario.Load(filepath.Join(dir, failed.File))
+	g.Expect(err).NotTo(HaveOccurred())
+	return failed, saved
+}
+
+func TestFindsADuplicateAfterALostResponse(t *testing.T) {
+	g := NewWithT(t)
+	s := specimenSubject(t, "duplicate-after-lost-response")
+	options := Options{Subject: s, Seed: 1, Plans: 3, Shard: 3, Shards: 3, Traffic: only("create", "serviceaccounts")}
+	report, dir := explore(t.Context(), t, options, io.Discard)
+
+	failed, saved := lastFailure(g, report, dir)
+	g.Expect(failed.Violations).To(ConsistOf(HaveField("Check", result.StateDiverged)))
+	g.Expect(countSteps(saved.Steps)).To(BeNumerically("<=", 8))
+	g.Expect(shared.Run(t.Context(), s, saved, run.Options{})).To(HaveField("Violations", ConsistOf(HaveField("Check", result.StateDiverged))))
+}
+
+func TestFindsWorkLeftHalfDoneByAKill(t *testing.T) {
+	g := NewWithT(t)
+	options := Options{Subject: specimenSubject(t, "half-done"), Seed: 1, Plans: 5, Shard: 5, Shards: 5, Traffic: only("patch", "configmaps")}
+	report, dir := explore(t.Context(), t, options, io.Discard)
+
+	failed, saved := lastFailure(g, report, dir)
+	g.Expect(failed.Violations).To(ConsistOf(HaveField("Check", result.NotServed)))
+	g.Expect(failed.Notes).To(ContainElement(MatchRegexp(`violated not-served in [123] of 3 replays`)))
+	g.Expect(saved.Steps).To(ContainElement(HaveField("Fault", And(Not(BeNil()), HaveField("Kill", true)))))
+	g.Expect(os.ReadFile(filepath.Join(dir, coverageFile))).To(MatchRegexp(`patch configmaps +kill +lose fail hold\n`))
+}
+
+// tripwire calls trip once the text is printed.
+type tripwire struct {
+	text string
+	trip func()
+}
+
+func (w tripwire) Write(line []byte) (int, error) {
+	if strings.Contains(string(line), w.text) {
+		w.trip()
+	}
+	return len(line), nil
+}
+
+func TestACauseIsShrunkOnceAndAnInterruptionKeepsIt(t *testing.T) {
+	g := NewWithT(t)
+	s := specimenSubject(t, "route-survives")
+	ctx, cancel := context.WithCancelCause(t.Context())
+	defer cancel(nil)
+	interrupt := tripwire{"taken for the same cause", func() { cancel(errors.New("interrupted")) }}
+	report, dir := explore(ctx, t, Options{Subject: s, Seed: 1, Plans: 100, KeepGoing: true}, interrupt)
+
+	g.Expect(report.Error).To(ContainSubstring("interrupted"))
+	g.Expect(LoadTraffic(filepath.Join(dir, trafficFile), s)).To(HaveField("Requests", ContainElement(only("create", "secrets").Requests[0])))
+	again, saved := lastFailure(g, report, dir)
+	g.Expect(again.Notes).To(ContainElement("taken for the same cause as 001-cycle"))
+	g.Expect(countSteps(saved.Steps)).To(Equal(4))
+	g.Expect(os.ReadDir(filepath.Join(dir, "failures"))).To(HaveLen(1))
+}

@@ -1,0 +1,90 @@
+package explore
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+)
+
+// admit refuses steps that are not a valid scenario, or that a correct subject could fail.
+func admit(steps []scenario.Step) error {
+	if err := (&scenario.Scenario{Name: "candidate", Steps: steps}).Validate(); err != nil {
+		return err
+	}
+	var unfair error
+	lasting := map[string]scenario.Match{}
+	scenario.Walk(steps, func(step scenario.Step) {
+		switch {
+		case step.Fault != nil && lastsUntilHealed(step.Fault):
+			lasting[step.Fault.Name] = step.Fault.Match
+		case step.Heal != "":
+			delete(lasting, step.Heal)
+		case step.Gap != nil:
+			scenario.Walk(step.Gap.Steps, func(inner scenario.Step) {
+				if inner.Expect != nil || inner.Restart != "" || inner.Delete != nil && step.Gap.Match.Resource != "namespaces" {
+					unfair = fmt.Errorf("%s waits for the subject inside a gap", inner)
+				}
+			})
+		case step.Delete != nil, step.Expect != nil && step.Expect.Fired == "":
+			for name, match := range lasting {
+				if match.Namespace == "" || slices.Contains(namespacesOf(step), match.Namespace) {
+					unfair = fmt.Errorf("%s waits for the subject while %s lasts", step, name)
+				}
+			}
+		}
+	})
+	return unfair
+}
+
+func lastsUntilHealed(f *scenario.Fault) bool {
+	holds := f.Hang || f.Watch == scenario.WatchStall
+	return f.For == 0 && (holds || f.Times == 0 && f.Watch == "")
+}
+
+// races counts the changes of membership that nothing waits for. Where the next change may overtake one,
+// what the subject sees is up to the scheduler, and a failure may not come again.
+func races(steps []scenario.Step) int {
+	count := 0
+	unawaited := map[string]bool{}
+	scenario.Walk(steps, func(step scenario.Step) {
+		for _, namespace := range namespacesOf(step) {
+			switch {
+			case step.Expect != nil:
+				delete(unawaited, namespace)
+			case step.Join != nil, step.Leave != nil, step.Delete != nil:
+				if unawaited[namespace] {
+					count++
+				}
+				unawaited[namespace] = true
+			}
+		}
+		if step.Expect != nil && step.Expect.Fired != "" {
+			// That the subject has sent a request shows that it has seen a join, but judges nothing.
+			for namespace := range unawaited {
+				unawaited[namespace] = false
+			}
+		}
+	})
+	return count + len(unawaited)
+}
+
+// namespacesOf returns the namespaces that the step itself acts on, asks about or aims at.
+func namespacesOf(step scenario.Step) []string {
+	switch {
+	case step.Delete != nil:
+		return step.Delete.Namespaces
+	case step.Expect != nil:
+		return slices.Concat(step.Expect.Served, step.Expect.Released)
+	case step.Fault != nil && step.Fault.Match.Namespace != "":
+		return []string{step.Fault.Match.Namespace}
+	case step.Gap != nil && step.Gap.Match.Namespace != "":
+		return []string{step.Gap.Match.Namespace}
+	}
+	return slices.Concat(step.Create, step.Join, step.Leave, step.Work)
+}
+
+func countSteps(steps []scenario.Step) (count int) {
+	scenario.Walk(steps, func(scenario.Step) { count++ })
+	return count
+}

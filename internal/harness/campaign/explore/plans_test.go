@@ -1,0 +1,234 @@
+package explore
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"pgregory.net/rapid"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+)
+
+func labelledSubject() *subject.Subject {
+	return &subject.Subject{
+		Name: "written", Processes: []subject.Process{{Name: "manager"}, {Name: "router"}}, Timeouts: subject.DefaultTimeouts(),
+		Tenant: subject.Tenant{Join: subject.Join{Labels: map[string]string{"tenant": "true"}}},
+	}
+}
+
+func typicalTraffic() Traffic {
+	return Traffic{Version: trafficVersion, Requests: []sighting{
+		{request{"manager", inTenant, "configmaps", "list"}, atJoin, true},
+		{request{"manager", inTenant, "secrets", "create"}, atWork, false},
+		{request{"manager", clusterWide, "namespaces", "list"}, atStart, true},
+	}}
+}
+
+func drawSubject(t *rapid.T) *subject.Subject {
+	s := labelledSubject()
+	switch rapid.SampledFrom([]string{"label", "object", "everyone"}).Draw(t, "join") {
+	case "object":
+		s.Tenant.Join = subject.Join{Apply: []scenario.Object{{"kind": "Tenant"}}}
+		s.Tenant.Leave.Delete = s.Tenant.Join.Apply
+	case "everyone":
+		s.Tenant.Join = subject.Join{}
+	}
+	return s
+}
+
+func drawTraffic(t *rapid.T) Traffic {
+	one := rapid.Custom(func(t *rapid.T) sighting {
+		verb := rapid.SampledFrom([]string{"list", "get", "create", "update", "patch", "delete"}).Draw(t, "verb")
+		return sighting{
+			request: request{
+				Process:  rapid.SampledFrom([]string{"manager", "router"}).Draw(t, "process"),
+				Scope:    rapid.SampledFrom([]scope{inTenant, clusterWide, elsewhere}).Draw(t, "scope"),
+				Resource: rapid.SampledFrom([]string{"namespaces", "pods", "deployments.apps/status"}).Draw(t, "resource"),
+				Verb:     verb,
+			},
+			Stage: rapid.SampledFrom(stages()).Draw(t, "stage"), Watched: verb == "list" && rapid.Bool().Draw(t, "watched"),
+		}
+	})
+	requests := rapid.SliceOfNDistinct(one, 0, 5, func(s sighting) request { return s.request }).Draw(t, "requests")
+	slices.SortFunc(requests, bySighting)
+	return Traffic{Version: trafficVersion, Requests: requests}
+}
+
+func firstPlans(s *subject.Subject, traffic Traffic, seed uint64, n int) (plans []*scenario.Scenario) {
+	p := newPlanner(s, traffic, seed)
+	for range n {
+		plans = append(plans, p.next())
+	}
+	return plans
+}
+
+func reread(g Gomega, plan *scenario.Scenario) *scenario.Scenario {
+	parsed, err := scenario.Parse("plan.yaml", scenario.Print(plan))
+	g.Expect(err).NotTo(HaveOccurred(), "%s", scenario.Print(plan))
+	return parsed
+}
+
+func withoutLines(steps []scenario.Step) []scenario.Step {
+	for i := range steps {
+		step := &steps[i]
+		step.Line = 0
+		switch {
+		case step.Gap != nil:
+			withoutLines(step.Gap.Steps)
+		case step.Repeat != nil:
+			withoutLines(step.Repeat.Steps)
+		}
+		for _, branch := range step.Parallel {
+			withoutLines(branch)
+		}
+	}
+	return steps
+}
+
+func TestPlansAreValidAndFairAndSurvivePrinting(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(t *rapid.T) {
+		g, s := NewWithT(t), drawSubject(t)
+		for _, plan := range firstPlans(s, drawTraffic(t), rapid.Uint64().Draw(t, "seed"), 12) {
+			g.Expect(admit(plan.Steps)).To(Succeed(), "%s", scenario.Print(plan))
+			g.Expect(s.Accepts(plan)).To(Succeed())
+			parsed := reread(g, plan)
+			parsed.File, parsed.Steps = "", withoutLines(parsed.Steps)
+			g.Expect(parsed).To(Equal(plan))
+		}
+	})
+}
+
+func TestPlansAskOnlyWhatTheSubjectCanDo(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(t *rapid.T) {
+		g, s := NewWithT(t), drawSubject(t)
+		for _, plan := range firstPlans(s, drawTraffic(t), rapid.Uint64().Draw(t, "seed"), 60) {
+			scenario.Walk(plan.Steps, func(step scenario.Step) {
+				if s.Tenant.Join.Everyone() {
+					g.Expect(slices.Concat(step.Leave, step.Create)).To(BeEmpty(), "every namespace is a tenant")
+				}
+				if step.Gap != nil && s.Tenant.Leave.Delete != nil {
+					g.Expect(triggerOf(step.Gap.Steps, "")).NotTo(ContainElement("leave"), "a finalizer may hold the leave")
+				}
+			})
+		}
+	})
+}
+
+func TestSeedAndTrafficFixThePlans(t *testing.T) {
+	g, s := NewWithT(t), labelledSubject()
+	g.Expect(firstPlans(s, typicalTraffic(), 7, 50)).To(Equal(firstPlans(s, typicalTraffic(), 7, 50)))
+	g.Expect(firstPlans(s, typicalTraffic(), 7, 50)).NotTo(Equal(firstPlans(s, typicalTraffic(), 8, 50)))
+
+	options := Options{Subject: s, Seed: 7, Plans: 50}
+	same := fingerprint(options, typicalTraffic())
+	g.Expect(fingerprint(Options{Subject: s, Seed: 7, Plans: 50, Shard: 2, Shards: 3, Workers: 4}, typicalTraffic())).To(Equal(same))
+	g.Expect(fingerprint(Options{Subject: s, Seed: 8, Plans: 50}, typicalTraffic())).NotTo(Equal(same))
+	g.Expect(fingerprint(Options{Subject: s, Seed: 7, Plans: 51}, typicalTraffic())).NotTo(Equal(same))
+	g.Expect(fingerprint(options, Traffic{Requests: typicalTraffic().Requests[1:]})).NotTo(Equal(same))
+}
+
+func TestTheSweepAimsAtEveryRequestInEveryWay(t *testing.T) {
+	var swept []string
+	for _, plan := range firstPlans(labelledSubject(), typicalTraffic(), 1, 22) {
+		if name := plan.Name[len("001-"):]; name != "random" {
+			swept = append(swept, name)
+		}
+	}
+	NewWithT(t).Expect(swept).To(ConsistOf("cycle", "departure",
+		"fail-list-configmaps", "hold-list-configmaps", "lose-list-configmaps",
+		"fail-list-namespaces", "hold-list-namespaces", "lose-list-namespaces",
+		"fail-create-secrets", "hold-create-secrets", "lose-create-secrets", "kill-create-secrets"))
+}
+
+func TestRandomPlansFavourWhatWasNotTried(t *testing.T) {
+	favouring, forgetting := map[string]bool{}, map[string]bool{}
+	for seed := range uint64(10) {
+		with, without := newPlanner(labelledSubject(), typicalTraffic(), seed), newPlanner(labelledSubject(), typicalTraffic(), seed)
+		for range 40 {
+			with.mostNovel()
+			clear(without.tried)
+			without.mostNovel()
+			for feature := range with.tried {
+				favouring[fmt.Sprint(seed, feature)] = true
+			}
+			for feature := range without.tried {
+				forgetting[fmt.Sprint(seed, feature)] = true
+			}
+		}
+	}
+	NewWithT(t).Expect(len(favouring)).To(BeNumerically(">", len(forgetting)*11/10))
+}
+
+func TestShardsShareOutThePlans(t *testing.T) {
+	g := NewWithT(t)
+	plansOf := func(shard, shards int) (plans []*scenario.Scenario) {
+		x := &exploration{Options: Options{Plans: 20, Shard: shard, Shards: shards}, stopped: t.Context()}
+		x.planner = newPlanner(labelledSubject(), typicalTraffic(), 3)
+		for _, plan := x.take(); plan != nil; _, plan = x.take() {
+			plans = append(plans, plan)
+		}
+		return plans
+	}
+	g.Expect(plansOf(1, 1)).To(HaveLen(20))
+	g.Expect(slices.Concat(plansOf(1, 3), plansOf(2, 3), plansOf(3, 3))).To(ConsistOf(plansOf(1, 1)))
+}
+
+func TestTrafficIsLearnedWithoutNamesOrOrder(t *testing.T) {
+	step := func(n int) history.Event { return history.Event{Step: &history.Step{Number: n}} }
+	send := func(verb, resource, namespace string) history.Event {
+		return history.Event{Request: &history.Request{Process: "manager", Verb: verb, Resource: resource, Namespace: namespace}}
+	}
+	events := []history.Event{
+		send("get", "", ""), send("get", "configmaps", "system"),
+		step(1), {Tenant: &history.Tenant{Namespace: "team-a", Change: history.Joined}},
+		send("watch", "namespaces", ""), send("list", "pods", "team-a"), send("watch", "pods", "team-a"),
+		step(2), send("create", "secrets", "team-a"), send("create", "roles", "team-a"), send("create", "events", "team-a"),
+		step(3), send("create", "secrets", "team-a"), send("delete", "secrets", "team-a"),
+		step(5), send("delete", "roles", "team-a"),
+	}
+	_, stageOfStep := cycle(labelledSubject())
+	learned := trafficOf(&history.History{Events: events}, stageOfStep)
+	g := NewWithT(t)
+	g.Expect(learned.Requests).To(Equal([]sighting{
+		{request{"manager", inTenant, "pods", "list"}, atJoin, true},
+		{request{"manager", inTenant, "roles", "create"}, atJoin, false},
+		{request{"manager", inTenant, "roles", "delete"}, atLeave, false},
+		{request{"manager", inTenant, "secrets", "create"}, atWork, false},
+		{request{"manager", inTenant, "secrets", "delete"}, atRetire, false},
+		{request{"manager", elsewhere, "configmaps", "get"}, atStart, false},
+		{request{"manager", clusterWide, "namespaces", "list"}, atStart, true},
+	}))
+	withChance := trafficOf(&history.History{Events: append(events, send("get", "secrets", "team-a"))}, stageOfStep)
+	g.Expect(withChance).NotTo(Equal(learned))
+	g.Expect(withChance.commonWith(learned)).To(Equal(learned))
+}
+
+func TestSavedTrafficIsReadBackOrRefused(t *testing.T) {
+	g, path := NewWithT(t), filepath.Join(t.TempDir(), trafficFile)
+	load := func(text string) (*Traffic, error) {
+		g.Expect(os.WriteFile(path, []byte(text), 0o600)).To(Succeed())
+		return LoadTraffic(path, labelledSubject())
+	}
+	g.Expect(load(string(typicalTraffic().encode()))).To(HaveValue(Equal(typicalTraffic())))
+	one := func(process, scope, verb, stage string) string {
+		return fmt.Sprintf(`{"version": 1, "requests": [{"process": %q, "scope": %q, "resource": "pods", "verb": %q, "stage": %q}]}`, process, scope, verb, stage)
+	}
+	for text, complaint := range map[string]string{
+		"steps: []":                              "is not a traffic.json",
+		`{"version": 1, "scenarios": []}`:        "at least one request",
+		one("ghost", "tenant", "get", "join"):    `no process "ghost"`,
+		one("manager", "world", "get", "join"):   `unknown scope "world"`,
+		one("manager", "tenant", "poke", "join"): "poke",
+		one("manager", "tenant", "get", "later"): `unknown stage "later"`,
+	} {
+		g.Expect(load(text)).Error().To(MatchError(And(ContainSubstring(path), ContainSubstring(complaint))))
+	}
+}

@@ -1,0 +1,81 @@
+package explore
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/run"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+)
+
+// worker runs plans on one control plane.
+type worker struct {
+	*exploration
+	env *run.Environment
+	// subject is the worker's own copy, whose timeouts it sets for each run. The environment knows a subject by its
+	// address, and would install a second copy anew.
+	subject *subject.Subject
+}
+
+// execute runs the plan as it would be read from its file, which it returns, so that violations name that file's lines.
+func (w *worker) execute(ctx context.Context, plan *scenario.Scenario, timeouts subject.Timeouts, activity string) (*scenario.Scenario, result.Scenario, error) {
+	printed := *plan
+	printed.HTTP1 = plan.HTTP1 || w.HTTP1
+	plan, err := scenario.Parse(plan.Name, scenario.Print(&printed))
+	if err != nil {
+		return nil, result.Scenario{}, err
+	}
+	w.subject.Timeouts = timeouts
+	options := run.Options{Generic: true, OnStep: func(text string) { w.recording.Console.Step(plan.Name, activity+text) }}
+	res, err := w.env.Run(ctx, w.subject, plan, options)
+	if err == nil && res.Verdict == result.Skipped && res.History == nil {
+		// The preflight, by which it was skipped unrun, sees no leave and so less traffic than the cycle does.
+		options.Generic = false
+		if res, err = w.env.Run(ctx, w.subject, plan, options); res.Verdict == result.Inconclusive && hasUnfiredFault(res.History) {
+			res.Verdict = result.Skipped
+		}
+	}
+	res.Source = ""
+	return plan, res, err
+}
+
+func hasUnfiredFault(h *history.History) (unfired bool) {
+	h.Replay(func(s *history.State, e history.Event) {
+		if e.At == h.End {
+			unfired = slices.ContainsFunc(s.Faults(), func(f history.FaultState) bool { return !f.EverHit })
+		}
+	})
+	return unfired
+}
+
+// slowestService is the longest that work took to be done in a history.
+func slowestService(h *history.History) (slowest time.Duration) {
+	for _, e := range h.Events {
+		if o := e.Outcome; o != nil && o.Of == history.WorkDone && o.Met {
+			slowest = max(slowest, o.Waited)
+		}
+	}
+	return slowest
+}
+
+// shortened returns timeouts that a correct subject should meet in these steps, going by its latency without faults.
+// They are a guess, good for steering a search and never for a verdict.
+func shortened(own subject.Timeouts, latency time.Duration, steps []scenario.Step) subject.Timeouts {
+	const backOff = 2 * time.Second
+	var recovery time.Duration
+	scenario.Walk(steps, func(step scenario.Step) {
+		switch {
+		case step.Fault != nil:
+			recovery += 2*step.Fault.For + backOff
+		case step.Gap != nil, step.Restart != "":
+			recovery += backOff
+		}
+	})
+	own.Served = min(own.Served, max(2*time.Second, 3*latency)+recovery)
+	own.Released = min(own.Released, max(time.Second, latency)+recovery)
+	return own
+}

@@ -1,0 +1,56 @@
+package suite
+
+import (
+	"crypto/sha256"
+	"fmt"
+
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+)
+
+// Job is one run of one scenario.
+type Job struct {
+	Scenario *scenario.Scenario
+	// Generic is as in run.Options.
+	Generic bool
+	// Requested is set when the user named the scenario.
+	Requested bool
+	// Run counts from 1 under --repeat, and is 0 otherwise.
+	Run int
+}
+
+// Label names the job while it runs.
+func (j Job) Label() string {
+	if j.Run == 0 {
+		return j.Scenario.Name
+	}
+	return fmt.Sprintf("%s #%d", j.Scenario.Name, j.Run)
+}
+
+// Repeat returns the jobs that many times over, one round after the other.
+func Repeat(jobs []Job, times int) []Job {
+	if times == 1 {
+		return jobs
+	}
+	var repeated []Job
+	for round := 1; round <= times; round++ {
+		for _, job := range jobs {
+			job.Run = round
+			repeated = append(repeated, job)
+		}
+	}
+	return repeated
+}
+
+// Shard returns every count-th job, starting with the index-th, and the shard's place in the whole run.
+func Shard(jobs []Job, index, count int) ([]Job, *result.Shard) {
+	selection := sha256.New()
+	var own []Job
+	for i, job := range jobs {
+		selection.Write(scenario.Print(job.Scenario))
+		if i%count == index-1 {
+			own = append(own, job)
+		}
+	}
+	return own, &result.Shard{Index: index, Count: count, Selection: fmt.Sprintf("%.8x", selection.Sum(nil))}
+}

@@ -1,0 +1,116 @@
+package suite
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/report"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/run"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+)
+
+// Output says where results go.
+type Output struct {
+	Terminal io.Writer
+	// Dir is the report's folder.
+	Dir string
+	// ReplayCommand returns the command line that runs a saved scenario against the same subject.
+	ReplayCommand func(file string) string
+}
+
+// Recording shows and saves results as they come. It is safe for concurrent use.
+type Recording struct {
+	Console *report.Console
+	Folder  *report.Folder
+
+	output Output
+	start  time.Time
+
+	mu     sync.Mutex
+	report result.Report
+	order  []int
+}
+
+// Record opens the report's folder. total is the number of results to come, or 0 if that is unknown.
+func Record(output Output, subject string, total int, shard *result.Shard) (*Recording, error) {
+	folder, err := report.Open(output.Dir)
+	if err != nil {
+		return nil, err
+	}
+	return &Recording{
+		Console: report.NewConsole(output.Terminal, total), Folder: folder, output: output, start: time.Now(),
+		report: result.Report{Version: result.FormatVersion, Subject: subject, Shard: shard},
+	}, nil
+}
+
+// Write prints a line of progress above the status line.
+func (r *Recording) Write(line []byte) (int, error) {
+	r.Console.Println(strings.TrimSuffix(string(line), "\n"))
+	return len(line), nil
+}
+
+// Add saves a result, which takes the given position in the report. A failure is saved with the scenario that replays it.
+func (r *Recording) Add(position int, res result.Scenario, replay *scenario.Scenario) error {
+	var file []byte
+	if res.Verdict == result.Fail && replay != nil {
+		file = scenario.Print(replay)
+	}
+	err := r.Folder.Add(&res, file)
+	if res.File != "" {
+		res.Replay = r.output.ReplayCommand(filepath.Join(r.output.Dir, res.File))
+	}
+	r.Console.Finished(res)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	at, _ := slices.BinarySearch(r.order, position)
+	r.order, r.report.Scenarios = slices.Insert(r.order, at, position), slices.Insert(r.report.Scenarios, at, res)
+	return err
+}
+
+// Note adds notes to the report, each once.
+func (r *Recording) Note(notes ...string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, note := range notes {
+		if !slices.Contains(r.report.Notes, note) {
+			r.report.Notes = append(r.report.Notes, note)
+		}
+	}
+}
+
+// Results returns the results so far.
+func (r *Recording) Results() []result.Scenario {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.report.Scenarios)
+}
+
+// Finish writes the reports and prints the summary. cause is why the run ended early, if it did.
+func (r *Recording) Finish(cause error) *result.Report {
+	defer r.Folder.Close()
+	defer r.Console.Close()
+	if failed, isPreflight := errors.AsType[*run.PreflightError](cause); isPreflight {
+		preflight := result.Scenario{Name: "preflight", Verdict: result.Inconclusive, Reason: failed.Cause.Error(), Output: failed.Output}
+		cause = errors.Join(cause, r.Add(-1, preflight, nil))
+	}
+	rep := &r.report
+	rep.Seconds = time.Since(r.start).Seconds()
+	if cause != nil {
+		rep.Error = cause.Error()
+	}
+	if err := r.Folder.Finish(rep); err != nil {
+		rep.Error = errors.Join(cause, fmt.Errorf("writing the report: %w", err)).Error()
+	}
+	r.Console.Summary(rep)
+	if err := report.GitHub(r.output.Terminal, rep); err != nil {
+		r.Console.Println("The job summary could not be written: " + err.Error())
+	}
+	return rep
+}

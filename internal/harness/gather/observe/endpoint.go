@@ -1,0 +1,94 @@
+// Package observe measures a running subject from outside: its goroutines, descriptors and metric series.
+package observe
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+)
+
+const (
+	maxBody        = 64 << 20
+	requestTimeout = 10 * time.Second
+)
+
+// Client fetches what a subject serves. It never uses a proxy from the environment and follows no redirect.
+type Client struct {
+	verifying, insecure *http.Client
+}
+
+// NewClient returns a client with connections of its own.
+func NewClient() *Client {
+	build := func(insecure bool) *http.Client {
+		return &http.Client{
+			Timeout:       requestTimeout,
+			Transport:     &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: insecure}, MaxIdleConnsPerHost: 16},
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		}
+	}
+	return &Client{verifying: build(false), insecure: build(true)}
+}
+
+// CloseIdle closes kept-alive connections, which cost the subject a descriptor and a goroutine each.
+func (c *Client) CloseIdle() {
+	c.verifying.CloseIdleConnections()
+	c.insecure.CloseIdleConnections()
+}
+
+// Get returns the status and body. Its errors leave out the URL, whose query may hold a secret.
+func (c *Client) Get(ctx context.Context, endpoint subject.Endpoint) (int, []byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, endpoint.URL, nil)
+	if err != nil {
+		return 0, nil, withoutURL(err)
+	}
+	if endpoint.Token != "" {
+		request.Header.Set("Authorization", "Bearer "+endpoint.Token)
+	}
+	client := c.verifying
+	if endpoint.Insecure {
+		client = c.insecure
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return 0, nil, withoutURL(err)
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxBody))
+	return response.StatusCode, body, err
+}
+
+// Fetch is Get for an answer that must be a success.
+func (c *Client) Fetch(ctx context.Context, endpoint subject.Endpoint) ([]byte, error) {
+	status, body, err := c.Get(ctx, endpoint)
+	if err != nil {
+		return nil, fmt.Errorf("GET %s: %w", Printable(endpoint.URL), err)
+	}
+	if status/100 != 2 {
+		return nil, fmt.Errorf("GET %s: status %d", Printable(endpoint.URL), status)
+	}
+	return body, nil
+}
+
+// Printable drops the parts of a URL that may hold a secret.
+func Printable(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return "a malformed URL"
+	}
+	parsed.User, parsed.RawQuery, parsed.Fragment = nil, "", ""
+	return parsed.String()
+}
+
+func withoutURL(err error) error {
+	if urlErr, ok := errors.AsType[*url.Error](err); ok {
+		return urlErr.Err
+	}
+	return err
+}

@@ -1,0 +1,89 @@
+package observe
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+)
+
+// Series maps each series that a process exports, such as `name{label="value"}`, to its label values.
+type Series map[string][]string
+
+// Series reads a Prometheus endpoint.
+func (c *Client) Series(ctx context.Context, endpoint subject.Endpoint) (Series, error) {
+	body, err := c.Fetch(ctx, endpoint)
+	if err != nil {
+		return nil, err
+	}
+	parser := expfmt.NewTextParser(model.UTF8Validation)
+	families, err := parser.TextToMetricFamilies(bytes.NewReader(body))
+	if err != nil {
+		return nil, fmt.Errorf("GET %s: %w", Printable(endpoint.URL), err)
+	}
+	series := Series{}
+	for name, family := range families {
+		for _, metric := range family.GetMetric() {
+			var pairs, values []string
+			for _, label := range metric.GetLabel() {
+				pairs = append(pairs, fmt.Sprintf("%s=%q", label.GetName(), label.GetValue()))
+				values = append(values, label.GetValue())
+			}
+			series[name+"{"+strings.Join(pairs, ",")+"}"] = values
+		}
+	}
+	return series, nil
+}
+
+// Naming groups the series by the namespace that a label value names. Series that were there before any of the
+// namespaces existed only happen to spell one.
+func (s Series) Naming(namespaces []string, before Series) map[string][]string {
+	naming := map[string][]string{}
+	for series, values := range s {
+		if _, old := before[series]; old {
+			continue
+		}
+		for _, value := range values {
+			if namespace := longestNamed(value, namespaces); namespace != "" && !slices.Contains(naming[namespace], series) {
+				naming[namespace] = append(naming[namespace], series)
+			}
+		}
+	}
+	for _, series := range naming {
+		slices.Sort(series)
+	}
+	return naming
+}
+
+// longestNamed prefers "team-a-2" to "team-a" in "queue-team-a-2".
+func longestNamed(value string, namespaces []string) string {
+	var longest string
+	for _, namespace := range namespaces {
+		if len(namespace) > len(longest) && containsWord(value, namespace) {
+			longest = namespace
+		}
+	}
+	return longest
+}
+
+func containsWord(text, word string) bool {
+	inWord := func(i int) bool {
+		return i >= 0 && i < len(text) && (text[i] >= 'a' && text[i] <= 'z' || text[i] >= '0' && text[i] <= '9')
+	}
+	for from := 0; ; from++ {
+		found := strings.Index(text[from:], word)
+		if found < 0 {
+			return false
+		}
+		from += found
+		if !inWord(from-1) && !inWord(from+len(word)) {
+			return true
+		}
+	}
+}

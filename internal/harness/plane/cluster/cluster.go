@@ -1,0 +1,224 @@
+// Package cluster runs a private control plane: a real kube-apiserver and etcd started by envtest, and the fakes.
+// It never talks to any other cluster, whatever the environment says.
+package cluster
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/connrotation"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+
+	"github.com/kubechurn/kubechurn/fakes"
+	"github.com/kubechurn/kubechurn/internal/harness/plane/assets"
+)
+
+// patience bounds every wait on the control plane. It is sized for a badly overloaded machine.
+const patience = 3 * time.Minute
+
+// Options configure Start.
+type Options struct {
+	// Progress receives a line for each slow step of a first run. Nil discards them.
+	Progress io.Writer
+	// NoFakes leaves out the namespace controller, the garbage collector and the kubelet.
+	NoFakes bool
+}
+
+// Cluster is a running control plane. Its methods are safe for concurrent use.
+type Cluster struct {
+	// Config is an administrator's, with no client rate limit. It ignores HTTP_PROXY and HTTPS_PROXY.
+	Config *rest.Config
+	// Dynamic, Typed and Mapper use Config. Mapper finds CRDs that are installed later.
+	Dynamic dynamic.Interface
+	Typed   kubernetes.Interface
+	Mapper  meta.RESTMapper
+	// Dir is a private temporary folder with all the servers' files. Stop removes it.
+	Dir string
+	// Version is the API server's, as in "v1.34.3".
+	Version string
+	// StartTime is how long envtest took to start the servers, without fetching them or starting the fakes.
+	StartTime time.Duration
+
+	adminToken string
+	servers    []*server
+	stopFakes  func() // nil without fakes
+	cleanups   []func()
+
+	died     chan struct{}
+	death    error // set before died is closed
+	stopping chan struct{}
+	stopOnce sync.Once
+	stopErr  error
+}
+
+// Start starts a control plane on loopback. Cancelling ctx abandons the start; it does not stop a started cluster.
+func Start(ctx context.Context, options Options) (*Cluster, error) {
+	binaries, err := assets.Find(ctx, options.Progress)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := newTempDir("cluster")
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{Dir: dir.path, adminToken: rand.Text(), died: make(chan struct{}), stopping: make(chan struct{})}
+	c.onStop(func() { c.stopErr = dir.remove() })
+	if err := c.start(ctx, binaries, options); err != nil {
+		if ctx.Err() != nil {
+			err = ctx.Err()
+		} else if death := c.Err(); death != nil {
+			err = death
+		}
+		_ = c.Stop()
+		return nil, fmt.Errorf("start the control plane: %w", err)
+	}
+	return c, nil
+}
+
+func (c *Cluster) start(ctx context.Context, binaries assets.Binaries, options Options) error {
+	began := time.Now()
+	config, err := c.startServers(ctx, binaries)
+	if err != nil {
+		return err
+	}
+	c.watchServers()
+	if err := c.connect(config); err != nil {
+		return err
+	}
+	if err := c.awaitSystemNamespaces(ctx); err != nil {
+		return err
+	}
+	c.StartTime = time.Since(began)
+
+	version, err := c.Typed.Discovery().ServerVersion()
+	if err != nil {
+		return err
+	}
+	c.Version = version.GitVersion
+	if options.NoFakes {
+		return nil
+	}
+	if c.stopFakes, err = fakes.Start(ctx, c.Config); err != nil {
+		return err
+	}
+	c.onStop(c.stopFakes)
+	return nil
+}
+
+func (c *Cluster) connect(config *rest.Config) error {
+	config.QPS = -1
+	config.WarningHandler = rest.NoWarnings{}
+	// Setting Proxy also keeps client-go from caching the transports for the life of the process.
+	config.Proxy = func(*http.Request) (*url.URL, error) { return nil, nil }
+	c.Config = config
+
+	own := rest.CopyConfig(config)
+	dialer := connrotation.NewDialer((&net.Dialer{}).DialContext)
+	own.Dial = dialer.DialContext
+	c.onStop(dialer.CloseAll)
+	client, err := rest.HTTPClientFor(own)
+	if err != nil {
+		return err
+	}
+	if c.Typed, err = kubernetes.NewForConfigAndClient(own, client); err != nil {
+		return err
+	}
+	if c.Dynamic, err = dynamic.NewForConfigAndClient(own, client); err != nil {
+		return err
+	}
+	c.Mapper, err = apiutil.NewDynamicRESTMapper(own, client)
+	return err
+}
+
+func (c *Cluster) awaitSystemNamespaces(ctx context.Context) error {
+	return c.await(ctx, "the system namespaces", func(ctx context.Context) (bool, error) {
+		for _, name := range []string{metav1.NamespaceDefault, metav1.NamespaceSystem} {
+			if _, err := c.Typed.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{}); err != nil {
+				return false, ignoreNotFound(err)
+			}
+		}
+		return true, nil
+	})
+}
+
+// Stop kills the servers, whose data is of no further use, and removes Dir. Further calls return the same result.
+func (c *Cluster) Stop() error {
+	c.stopOnce.Do(func() {
+		close(c.stopping)
+		for i := len(c.cleanups) - 1; i >= 0; i-- {
+			c.cleanups[i]()
+		}
+	})
+	return c.stopErr
+}
+
+func (c *Cluster) onStop(cleanup func()) { c.cleanups = append(c.cleanups, cleanup) }
+
+// Died is closed when etcd or the API server exits other than through Stop.
+func (c *Cluster) Died() <-chan struct{} { return c.died }
+
+// Err says which server died, and quotes the end of its log. It is nil until Died is closed.
+func (c *Cluster) Err() error {
+	select {
+	case <-c.died:
+		return c.death
+	default:
+		return nil
+	}
+}
+
+// PIDs returns the process IDs of etcd and the API server, in that order, while they live.
+func (c *Cluster) PIDs() []int {
+	var pids []int
+	for _, s := range c.servers {
+		pids = append(pids, s.process.PIDs()...)
+	}
+	return pids
+}
+
+func (c *Cluster) watchServers() {
+	var first sync.Once
+	var watchers sync.WaitGroup
+	for _, s := range c.servers {
+		watchers.Go(func() {
+			select {
+			case <-s.process.Done():
+				first.Do(func() {
+					c.death = s.obituary()
+					close(c.died)
+				})
+			case <-c.stopping:
+			}
+		})
+	}
+	c.onStop(watchers.Wait)
+}
+
+// await polls until done reports true or fails.
+func (c *Cluster) await(ctx context.Context, what string, done wait.ConditionWithContextFunc) error {
+	if err := wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, patience, true, done); err != nil {
+		return fmt.Errorf("wait for %s: %w", what, err)
+	}
+	return nil
+}
+
+func ignoreNotFound(err error) error {
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,161 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/kubechurn/kubechurn/internal/harness/plane/assets"
+	"github.com/kubechurn/kubechurn/internal/harness/plane/child"
+)
+
+// portAttempts bounds the starts that may lose a port. envtest keeps its own users apart with lock files, but any
+// other socket may take a port between its choice and the server's bind.
+const portAttempts = 5
+
+var errPortTaken = errors.New("a port was taken")
+
+// server is etcd or the API server.
+type server struct {
+	name     string
+	log      child.Tail
+	handover *child.Handover
+	process  *child.Process // nil if it never ran
+}
+
+func (s *server) obituary() error {
+	return fmt.Errorf("%s ended with %s; the end of its log:%s", s.name, s.process.Status(), s.log.Quote(10))
+}
+
+func (c *Cluster) startServers(ctx context.Context, binaries assets.Binaries) (*rest.Config, error) {
+	for attempt := 1; ; attempt++ {
+		config, err := c.tryServers(ctx, binaries, filepath.Join(c.Dir, fmt.Sprint("servers-", attempt)))
+		if !errors.Is(err, errPortTaken) || attempt == portAttempts {
+			return config, err
+		}
+	}
+}
+
+// tryServers starts envtest's ControlPlane rather than its Environment, which reads USE_EXISTING_CLUSTER, makes
+// temporary folders of its own and retries when cancelled.
+func (c *Cluster) tryServers(ctx context.Context, binaries assets.Binaries, dir string) (*rest.Config, error) {
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return nil, err
+	}
+	tokens := filepath.Join(dir, "tokens.csv")
+	if err := os.WriteFile(tokens, []byte(c.adminToken+",kubechurn-admin,kubechurn-admin,system:masters\n"), 0o600); err != nil {
+		return nil, err
+	}
+	etcd, err := prepareServer("etcd", binaries.Etcd, dir)
+	if err != nil {
+		return nil, err
+	}
+	api, err := prepareServer("kube-apiserver", binaries.APIServer, dir)
+	if err != nil {
+		_, _ = etcd.handover.Process()
+		return nil, err
+	}
+	plane := &envtest.ControlPlane{Etcd: etcdSettings(etcd.handover, dir), APIServer: apiServerSettings(api.handover, dir, tokens)}
+	stop := func() {
+		for _, s := range []*server{api, etcd} {
+			if s.process != nil {
+				s.process.Kill()
+			}
+		}
+		_ = plane.Stop() // only collects the watchdogs, and may find them gone
+	}
+
+	config, err := launch(ctx, plane, etcd, api)
+	if err != nil {
+		stop()
+		return nil, explain(err, etcd, api)
+	}
+	c.servers = []*server{etcd, api}
+	c.onStop(stop)
+	return config, nil
+}
+
+func prepareServer(name, binary, dir string) (*server, error) {
+	// Nothing else is inherited: ETCD_*, proxy and in-cluster variables would all change what the servers do.
+	env := []string{"HOME=" + dir, "TMPDIR=" + dir, "PATH=" + os.Getenv("PATH")}
+	s := &server{name: name}
+	var err error
+	s.handover, err = child.HandOver(child.Spec{Command: []string{binary}, Env: env, Dir: dir, Output: &s.log}, dir)
+	return s, err
+}
+
+func launch(ctx context.Context, plane *envtest.ControlPlane, servers ...*server) (*rest.Config, error) {
+	defer context.AfterFunc(ctx, func() {
+		for _, s := range servers {
+			s.handover.Abort()
+		}
+	})()
+	err := plane.Start()
+	var unstarted error
+	for _, s := range servers {
+		var cause error
+		if s.process, cause = s.handover.Process(); unstarted == nil {
+			unstarted = cause
+		}
+	}
+	if err != nil {
+		if plane.APIServer.EtcdURL == nil && servers[0].process != nil {
+			return nil, err // etcd failed, so the API server was never tried
+		}
+		return nil, errors.Join(unstarted, err)
+	}
+	admin, err := plane.AddUser(envtest.User{Name: "admin", Groups: []string{"system:masters"}}, nil)
+	if err != nil {
+		return nil, err
+	}
+	return admin.Config(), nil
+}
+
+// explain adds the log of the last server that ran, which is the one that failed.
+func explain(err error, etcd, api *server) error {
+	for _, s := range []*server{api, etcd} {
+		if s.process == nil {
+			continue
+		}
+		if strings.Contains(s.log.String(), "address already in use") {
+			err = errPortTaken
+		}
+		return fmt.Errorf("%w\n%w", err, s.obituary())
+	}
+	return err
+}
+
+func etcdSettings(h *child.Handover, dir string) *envtest.Etcd {
+	etcd := &envtest.Etcd{
+		Path: h.Path, Out: h.Stdout, Err: h.Stderr, DataDir: filepath.Join(dir, "etcd"), StartTimeout: patience,
+	}
+	etcd.Configure().Set("unsafe-no-fsync", "true").Set("log-level", "warn")
+	return etcd
+}
+
+func apiServerSettings(h *child.Handover, dir, tokens string) *envtest.APIServer {
+	api := &envtest.APIServer{Path: h.Path, Out: h.Stdout, Err: h.Stderr, CertDir: dir, StartTimeout: patience}
+	api.Configure().
+		Set("token-auth-file", tokens).
+		Set("service-cluster-ip-range", "10.0.0.0/16").
+		// Otherwise it looks for an outside interface, and fails on a machine without one.
+		Set("advertise-address", "127.0.0.1").
+		Set("endpoint-reconciler-type", "none").
+		// To write a frame, the server visits every stream of the connection: thousands on one slow down each event.
+		Set("http2-max-streams-per-connection", "250").
+		// Limits belong to the fault proxy, so that every refusal is one that a scenario asked for.
+		Set("enable-priority-and-fairness", "false").
+		Set("max-requests-inflight", "0").
+		Set("max-mutating-requests-inflight", "0").
+		// Both wait for controllers that do not run here: one for default accounts, one to lift its finalizers.
+		Set("disable-admission-plugins", "ServiceAccount,StorageObjectInUseProtection").
+		// Otherwise one open watch draws out a SIGTERM for a minute.
+		Set("shutdown-watch-termination-grace-period", "1s")
+	return api
+}

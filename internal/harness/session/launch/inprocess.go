@@ -1,0 +1,96 @@
+package launch
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"runtime/debug"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
+)
+
+// InProcess is a controller that runs as a function in this process.
+type InProcess struct {
+	// Owner marks its goroutines, and BeforeStart is the goroutines that existed before it did.
+	Owner       observe.Owner
+	BeforeStart observe.Checkpoint
+
+	run      func(context.Context, *rest.Config) error
+	access   Access
+	settings Settings
+	log      io.Writer
+}
+
+// Settings are what a child process would get from its command line.
+type Settings struct {
+	Args   []string
+	Lookup func(variable string) (string, bool)
+}
+
+type settingsKey struct{}
+
+// SettingsFrom returns the settings of the in-process subject that was given ctx.
+func SettingsFrom(ctx context.Context) (Settings, bool) {
+	settings, found := ctx.Value(settingsKey{}).(Settings)
+	return settings, found
+}
+
+func newInProcess(run func(context.Context, *rest.Config) error, access Access, command []string,
+	lookup func(string) (string, bool), log io.Writer,
+) *InProcess {
+	return &InProcess{
+		Owner: observe.NewOwner(), BeforeStart: observe.NewCheckpoint(),
+		run: run, access: access, log: log, settings: Settings{Args: command[min(1, len(command)):], Lookup: lookup},
+	}
+}
+
+func (p *InProcess) spawn() (instance, error) {
+	config := &rest.Config{
+		Host: p.access.URL, BearerToken: p.access.Token, TLSClientConfig: rest.TLSClientConfig{CAData: p.access.CA},
+		// controller-runtime's loader, which such a function bypasses, also leaves rate limiting to the server.
+		QPS:   -1,
+		Proxy: func(*http.Request) (*url.URL, error) { return nil, nil },
+	}
+	ctx, cancel := context.WithCancel(context.WithValue(context.Background(), settingsKey{}, p.settings))
+	c := &call{cancel: cancel, done: make(chan struct{})}
+	go p.Owner.Do(ctx, func(ctx context.Context) {
+		defer close(c.done)
+		defer func() {
+			if cause := recover(); cause != nil {
+				c.status = "panicked"
+				fmt.Fprintf(p.log, "panic: %v\n\n%s", cause, debug.Stack())
+			}
+		}()
+		c.status = fmt.Sprintf("returned %v", p.run(ctx, config))
+	})
+	return c, nil
+}
+
+// call is one run of the function. It cannot be killed, only asked to return.
+type call struct {
+	cancel context.CancelFunc
+	done   chan struct{}
+	status string
+}
+
+func (c *call) Done() <-chan struct{} { return c.done }
+func (c *call) Status() string        { return c.status }
+func (c *call) PIDs() []int           { return nil }
+func (c *call) Kill()                 { c.Stop(stopGrace) }
+
+// Stop allows at least as long as client-go's longest back-off, which a function that waits for its informers sits out.
+func (c *call) Stop(grace time.Duration) bool {
+	const longestBackOff = time.Minute
+	c.cancel()
+	select {
+	case <-c.done:
+		return false
+	case <-time.After(grace + longestBackOff):
+		return true
+	}
+}

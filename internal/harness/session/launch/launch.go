@@ -1,0 +1,113 @@
+// Package launch runs the processes of a subject for one scenario: it starts, restarts and stops them, waits until
+// they are ready, and records what becomes of them.
+package launch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+)
+
+// Access is how one process reaches the API server.
+type Access struct {
+	URL   string
+	CA    []byte
+	Token string
+}
+
+// Options say what to run and where.
+type Options struct {
+	Subject  *subject.Subject
+	Access   map[string]Access
+	Recorder *history.Recorder
+	HTTP     *observe.Client
+	// Dir is an empty folder that the caller removes.
+	Dir string
+	// Exited is called when a process ends without being told to.
+	Exited func(process string)
+}
+
+// Group is the processes of a subject.
+type Group struct {
+	Processes []*Process
+
+	options Options
+	ports   *ports
+	tempDir string
+}
+
+// Prepare expands the commands and writes the kubeconfigs. It starts nothing.
+func Prepare(options Options) (*Group, error) {
+	g := &Group{options: options, ports: &ports{}, tempDir: filepath.Join(options.Dir, "home")}
+	if err := os.Mkdir(g.tempDir, 0o700); err != nil {
+		return nil, err
+	}
+	for _, spec := range options.Subject.Processes {
+		process, err := g.prepare(spec)
+		if err != nil {
+			g.ports.release()
+			return nil, fmt.Errorf("process %s: %w", spec.Name, err)
+		}
+		g.Processes = append(g.Processes, process)
+	}
+	return g, nil
+}
+
+// Lookup resolves the variables that are the same for all processes, probes and steps.
+func (g *Group) Lookup(name string) (string, bool) {
+	if variable, found := strings.CutPrefix(name, "ENV_"); found {
+		return os.LookupEnv(variable)
+	}
+	if port, found := strings.CutPrefix(name, "PORT_"); found {
+		number, err := g.ports.named(port)
+		return strconv.Itoa(number), err == nil
+	}
+	return g.tempDir, name == "TMPDIR"
+}
+
+// Start starts every process, and waits until all are ready.
+func (g *Group) Start(ctx context.Context) error {
+	for _, process := range g.Processes {
+		if err := process.Start(); err != nil {
+			return err
+		}
+	}
+	waits, ctx := errgroup.WithContext(ctx)
+	for _, process := range g.Processes {
+		waits.Go(func() error { return process.AwaitReady(ctx) })
+	}
+	return waits.Wait()
+}
+
+// Named returns the process of that name, or nil.
+func (g *Group) Named(name string) *Process {
+	for _, process := range g.Processes {
+		if process.Name == name {
+			return process
+		}
+	}
+	return nil
+}
+
+// Stop ends every process for good. Its error lists those that had to be forced, and is no failure.
+func (g *Group) Stop() error {
+	forced := make([]error, len(g.Processes))
+	var stops sync.WaitGroup
+	for i, process := range g.Processes {
+		stops.Go(func() { forced[i] = process.stop() })
+	}
+	stops.Wait()
+	g.ports.release()
+	return errors.Join(forced...)
+}

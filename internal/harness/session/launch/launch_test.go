@@ -1,0 +1,109 @@
+package launch
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"syscall"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	"k8s.io/client-go/rest"
+
+	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+)
+
+const patience = time.Minute
+
+func shell(script string) subject.Process {
+	return subject.Process{Command: []string{"sh", "-c", script}, ReadyAtOnce: true}
+}
+
+func prepared(t *testing.T, process subject.Process) (*Group, *Process) {
+	t.Helper()
+	process.Name = "manager"
+	group, err := Prepare(Options{
+		Subject:  &subject.Subject{Processes: []subject.Process{process}, Dir: t.TempDir(), Timeouts: subject.Timeouts{Ready: patience}},
+		Access:   map[string]Access{"manager": {URL: "https://proxy.invalid", Token: token}},
+		Recorder: history.NewRecorder(history.Limits{}, nil), HTTP: observe.NewClient(), Dir: t.TempDir(), Exited: func(string) {},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = group.Stop() })
+	return group, group.Processes[0]
+}
+
+func TestAChildCannotFindARealCluster(t *testing.T) {
+	for _, name := range []string{"KUBECONFIG", "HOME", "KUBERNETES_SERVICE_HOST", "KUBERNETES_MASTER"} {
+		t.Setenv(name, "real-cluster")
+	}
+	t.Setenv("INHERITED", "yes")
+	process := shell(`env; cat "$KUBECONFIG"; echo end`)
+	process.Env = map[string]string{"ADDED": "$(ENV_INHERITED)"}
+	g := NewWithT(t)
+	_, p := prepared(t, process)
+	g.Expect(p.Start()).To(Succeed())
+	g.Eventually(p.LogTail, patience).Should(ContainElement("end"))
+	g.Expect(string(p.Output())).To(And(
+		ContainSubstring("INHERITED=yes"), ContainSubstring("ADDED=yes"), ContainSubstring("server: https://proxy.invalid"),
+		ContainSubstring("token: [token]"), Not(ContainSubstring("real-cluster")),
+	))
+}
+
+func TestOnlyAnExitOfItsOwnIsRecordedAsOne(t *testing.T) {
+	g := NewWithT(t)
+	group, p := prepared(t, shell("exec sleep 600"))
+	g.Expect(group.Start(t.Context())).To(Succeed())
+	first := p.PIDs()
+	g.Expect(p.Restart()).To(Succeed())
+	g.Expect(syscall.Kill(first[0], 0)).To(MatchError(syscall.ESRCH))
+	g.Expect(group.Stop()).To(Succeed())
+	g.Expect(newsIn(group.options.Recorder)).NotTo(ContainElement(HaveField("What", history.Exited)))
+
+	group, p = prepared(t, shell("echo bye; exit 0"))
+	g.Expect(p.Start()).To(Succeed())
+	g.Eventually(newsIn, patience).WithArguments(group.options.Recorder).Should(ContainElement(
+		history.ProcessNews{Name: "manager", What: history.Exited, Detail: "exit status 0", Excerpt: []string{"bye"}}))
+}
+
+func TestAProcessThatIgnoresSIGTERMIsKilledWithItsChildren(t *testing.T) {
+	t.Parallel()
+	g := NewWithT(t)
+	group, p := prepared(t, shell(`trap "" TERM; sleep 600 & sleep 600 & wait`))
+	g.Expect(group.Start(t.Context())).To(Succeed())
+	g.Eventually(p.PIDs, patience).Should(HaveLen(3))
+	pids := p.PIDs()
+	g.Expect(group.Stop()).To(MatchError(ContainSubstring("manager ignored SIGTERM")))
+	for _, pid := range pids {
+		g.Expect(syscall.Kill(pid, 0)).To(MatchError(syscall.ESRCH))
+	}
+}
+
+func TestAFunctionsPanicIsRecorded(t *testing.T) {
+	g := NewWithT(t)
+	group, p := prepared(t, subject.Process{Func: func(context.Context, *rest.Config) error { panic("boom") }})
+	g.Expect(p.Start()).To(Succeed())
+	g.Eventually(newsIn, patience).WithArguments(group.options.Recorder).Should(ContainElement(
+		And(HaveField("What", history.Panicked), HaveField("Detail", "panic: boom"))))
+}
+
+func TestPortsAreStableDistinctAndFree(t *testing.T) {
+	g := NewWithT(t)
+	var own ports
+	defer own.release()
+	port, err := own.named("HTTP")
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(own.named("HTTP")).To(Equal(port))
+	g.Expect(own.named("METRICS")).NotTo(Equal(port))
+	g.Expect(reserve(port)).Error().To(HaveOccurred(), "another run must not get it")
+
+	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
+	g.Expect(err).NotTo(HaveOccurred())
+	defer listener.Close()
+	own.release()
+	g.Expect(reserve(port)).Error().To(HaveOccurred(), "a port with a listener is taken")
+}

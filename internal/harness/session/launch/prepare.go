@@ -1,0 +1,107 @@
+package launch
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/kubechurn/kubechurn/internal/harness/plane/child"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
+)
+
+func (g *Group) prepare(spec subject.Process) (*Process, error) {
+	access := g.options.Access[spec.Name]
+	kubeconfig := filepath.Join(g.options.Dir, spec.Name+".kubeconfig")
+	if err := clientcmd.WriteToFile(kubeconfigFor(access), kubeconfig); err != nil {
+		return nil, err
+	}
+	x := expander{lookup: func(name string) (string, bool) {
+		switch name {
+		case "KUBECONFIG":
+			return kubeconfig, true
+		case "TOKEN":
+			return access.Token, true
+		}
+		return g.Lookup(name)
+	}}
+
+	p := &Process{Name: spec.Name, Pprof: x.endpoint(spec.Pprof), Metrics: x.endpoint(spec.Metrics), options: g.options}
+	p.ready, p.readyAtOnce = x.endpoint(spec.Ready), spec.ReadyAtOnce
+	p.log = newLog(spec.Name, g.options.Recorder, secrets(g.options.Access))
+	var command []string
+	for _, word := range spec.Command {
+		command = append(command, x.text(word))
+	}
+	if spec.Func != nil {
+		p.InProcess = newInProcess(spec.Func, access, command, x.lookup, p.log)
+		p.spawn = p.InProcess.spawn
+		return p, x.err
+	}
+	env := append(inheritedEnv(), "KUBECONFIG="+kubeconfig, "HOME="+g.tempDir, "TMPDIR="+g.tempDir)
+	for _, name := range slices.Sorted(maps.Keys(spec.Env)) {
+		env = append(env, name+"="+x.text(spec.Env[name]))
+	}
+	dir := g.options.Subject.Dir
+	var missing error
+	p.program, missing = findProgram(command[0], dir)
+	p.spawn = func() (instance, error) {
+		if missing != nil {
+			return nil, missing
+		}
+		return child.Start(child.Spec{Command: append([]string{p.program}, command[1:]...), Env: env, Dir: dir, Output: p.log})
+	}
+	return p, x.err
+}
+
+// expander keeps the first error, so that a process's many fields need not each be checked.
+type expander struct {
+	lookup func(string) (string, bool)
+	err    error
+}
+
+func (x *expander) text(s string) string {
+	expanded, err := vars.Expand(s, x.lookup)
+	x.err = cmp.Or(x.err, err)
+	return expanded
+}
+
+func (x *expander) endpoint(e *subject.Endpoint) *subject.Endpoint {
+	if e == nil {
+		return nil
+	}
+	return &subject.Endpoint{URL: x.text(e.URL), Token: x.text(e.Token), Insecure: e.Insecure}
+}
+
+// inheritedEnv is the caller's environment without whatever could lead a process to a real cluster.
+func inheritedEnv() []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return strings.HasPrefix(name, "KUBERNETES_SERVICE_") || strings.HasPrefix(name, "KUBERNETES_PORT") ||
+			slices.Contains([]string{"KUBECONFIG", "HOME", "TMPDIR", "KUBERNETES_MASTER", "USE_EXISTING_CLUSTER"}, name)
+	})
+}
+
+func kubeconfigFor(access Access) clientcmdapi.Config {
+	const name = "kubechurn"
+	return clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: access.URL, CertificateAuthorityData: access.CA}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: access.Token}},
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
+		CurrentContext: name,
+	}
+}
+
+func secrets(access map[string]Access) []string {
+	var tokens []string
+	for _, a := range access {
+		tokens = append(tokens, a.Token)
+	}
+	return tokens
+}

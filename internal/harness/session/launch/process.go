@@ -1,0 +1,228 @@
+package launch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+)
+
+const stopGrace = 5 * time.Second
+
+// ErrNotReady is wrapped by the error for a process that runs but is not ready in time.
+var ErrNotReady = errors.New("not ready")
+
+// instance is one run of a process.
+type instance interface {
+	Done() <-chan struct{}
+	Status() string
+	Stop(grace time.Duration) (forced bool)
+	Kill()
+	PIDs() []int
+}
+
+// Process is one process of the subject, through all its restarts.
+type Process struct {
+	Name           string
+	Pprof, Metrics *subject.Endpoint
+	// InProcess is nil for a child process.
+	InProcess *InProcess
+
+	options     Options
+	program     string
+	ready       *subject.Endpoint
+	readyAtOnce bool
+	log         *processLog
+	spawn       func() (instance, error)
+
+	// changing is held while the process starts, restarts or stops.
+	changing sync.Mutex
+	stopped  bool
+	mu       sync.Mutex
+	current  *life
+	monitors sync.WaitGroup
+}
+
+// life is an instance and what is known of its readiness.
+type life struct {
+	instance
+	// told ends when the harness ends the instance, whose exit is then no crash.
+	told      context.Context
+	tell      context.CancelFunc
+	isReady   bool
+	obstacle  string
+	hasExited bool
+}
+
+// findProgram resolves a path against the subject's folder, and a bare name through PATH.
+func findProgram(program, dir string) (string, error) {
+	if strings.ContainsRune(program, filepath.Separator) && !filepath.IsAbs(program) {
+		program = filepath.Join(dir, program)
+	}
+	return exec.LookPath(program)
+}
+
+// Start starts the process without waiting until it is ready.
+func (p *Process) Start() error {
+	p.changing.Lock()
+	defer p.changing.Unlock()
+	return p.start()
+}
+
+func (p *Process) start() error {
+	p.record(history.ProcessNews{What: history.Started})
+	started, err := p.spawn()
+	if err != nil {
+		return fmt.Errorf("process %s cannot start: %w", p.Name, err)
+	}
+	l := &life{instance: started, obstacle: "it has opened no watch"}
+	l.told, l.tell = context.WithCancel(context.Background())
+	p.mu.Lock()
+	p.current = l
+	p.mu.Unlock()
+	p.monitors.Go(func() { p.monitorExit(l) })
+	p.monitors.Go(func() { p.monitorReadiness(l) })
+	return nil
+}
+
+// Restart kills the process and starts it again, without waiting until it is ready.
+func (p *Process) Restart() error {
+	p.changing.Lock()
+	defer p.changing.Unlock()
+	if p.stopped {
+		return nil
+	}
+	l := p.life()
+	p.record(history.ProcessNews{What: history.Killed})
+	l.tell()
+	l.Kill()
+	p.log.flush()
+	return p.start()
+}
+
+func (p *Process) stop() error {
+	p.changing.Lock()
+	defer p.changing.Unlock()
+	l := p.life()
+	if p.stopped = true; l.instance == nil {
+		return nil
+	}
+	p.record(history.ProcessNews{What: history.Stopping})
+	l.tell()
+	forced := l.Stop(stopGrace)
+	p.monitors.Wait()
+	p.log.flush()
+	switch {
+	case forced && p.InProcess != nil:
+		return fmt.Errorf("%s did not return when its context ended", p.Name)
+	case forced:
+		return fmt.Errorf("%s ignored SIGTERM for %s and was killed", p.Name, stopGrace)
+	}
+	return nil
+}
+
+func (p *Process) monitorExit(l *life) {
+	select {
+	case <-l.told.Done():
+	case <-l.Done():
+	}
+	if l.told.Err() != nil {
+		return
+	}
+	p.log.flush()
+	p.record(history.ProcessNews{What: history.Exited, Detail: l.Status(), Excerpt: p.LogTail()})
+	p.mu.Lock()
+	l.hasExited = true
+	p.mu.Unlock()
+	l.tell()
+	p.options.Exited(p.Name)
+}
+
+func (p *Process) monitorReadiness(l *life) {
+	_, _ = poll.Until(l.told, poll.Never, func() (bool, error) {
+		err := p.askReady(l.told)
+		if l.told.Err() != nil {
+			return false, nil
+		}
+		if err == nil {
+			p.record(history.ProcessNews{What: history.Ready})
+		}
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if l.isReady = err == nil; err != nil {
+			l.obstacle = err.Error()
+		}
+		return l.isReady, nil
+	})
+}
+
+func (p *Process) askReady(ctx context.Context) error {
+	switch {
+	case p.ready != nil:
+		_, err := p.options.HTTP.Fetch(ctx, *p.ready)
+		return err
+	case p.readyAtOnce, history.Ask(p.options.Recorder, func(s *history.State) bool { return s.Process(p.Name).Watching }):
+		return nil
+	}
+	return errors.New("it has opened no watch")
+}
+
+// AwaitReady waits, for the subject's ready timeout, until the process is ready.
+func (p *Process) AwaitReady(ctx context.Context) error {
+	timeout := p.options.Subject.Timeouts.Ready
+	ready, err := poll.Until(ctx, poll.After(timeout), func() (bool, error) { return p.IsReady(), nil })
+	switch l := p.life(); {
+	case l.hasExited:
+		return fmt.Errorf("process %s exited (%s)", p.Name, l.Status())
+	case err == nil && !ready:
+		return fmt.Errorf("process %s is %w after %s: %s", p.Name, ErrNotReady, timeout, l.obstacle)
+	}
+	return err
+}
+
+// IsReady reports whether the running instance has become ready.
+func (p *Process) IsReady() bool {
+	l := p.life()
+	return l.isReady && l.told.Err() == nil
+}
+
+// PIDs returns the process and its descendants.
+func (p *Process) PIDs() []int { return p.life().PIDs() }
+
+// Output returns what the process has printed, with the middle cut out of a flood.
+func (p *Process) Output() []byte { return p.log.bytes() }
+
+// LogTail returns the last lines that the process printed.
+func (p *Process) LogTail() []string { return p.log.lastLines() }
+
+// FlushLog records a panic or a race whose excerpt is still being read.
+func (p *Process) FlushLog() { p.log.flushFinding() }
+
+func (p *Process) life() life {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.current == nil {
+		return life{}
+	}
+	return *p.current
+}
+
+func (p *Process) record(news history.ProcessNews) {
+	news.Name = p.Name
+	p.options.Recorder.Record(history.Event{Process: &news})
+}
+
+// HasStarted reports whether the process has ever run.
+func (p *Process) HasStarted() bool { return p.life().instance != nil }
+
+// DetectsRaces reports whether the process would tell of a data race in its log.
+func (p *Process) DetectsRaces() bool { return observe.DetectsRaces(p.program) }

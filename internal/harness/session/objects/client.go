@@ -1,0 +1,177 @@
+// Package objects writes and reads arbitrary objects on the harness's own connection, which no fault reaches.
+package objects
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
+)
+
+const (
+	fieldManager = "kubechurn"
+	// admissionLag bounds how long the API server's admission cache may hold a namespace's earlier incarnation.
+	admissionLag = 10 * time.Second
+)
+
+// Ref locates an object.
+type Ref struct {
+	Resource        schema.GroupVersionResource
+	Namespace, Name string
+}
+
+// Placed is an object with its place settled.
+type Placed struct {
+	Ref
+	Content map[string]any
+}
+
+// String names the object for a message.
+func (p Placed) String() string {
+	return strings.TrimSpace(fmt.Sprintf("%v %s", p.Content["kind"], p.Name))
+}
+
+// Client remembers what it wrote, so that a scenario can leave a clean cluster.
+type Client struct {
+	dynamic dynamic.Interface
+	mapper  meta.RESTMapper
+
+	mu      sync.Mutex
+	written map[Ref]bool
+}
+
+// NewClient returns a client that has written nothing.
+func NewClient(client dynamic.Interface, mapper meta.RESTMapper) *Client {
+	return &Client{dynamic: client, mapper: mapper, written: map[Ref]bool{}}
+}
+
+// Place puts a namespaced object in the namespace unless it names another. It keeps and changes the content.
+func (c *Client) Place(content map[string]any, namespace string) (Placed, error) {
+	object := unstructured.Unstructured{Object: content}
+	kind := object.GroupVersionKind()
+	mapping, err := c.mapper.RESTMapping(kind.GroupKind(), kind.Version)
+	if meta.IsNoMatchError(err) {
+		return Placed{}, fmt.Errorf("the API server knows no kind %s in %s: is its CRD listed under crds?", kind.Kind, kind.GroupVersion())
+	}
+	if err != nil {
+		return Placed{}, err
+	}
+	switch {
+	case mapping.Scope.Name() != meta.RESTScopeNameNamespace:
+		object.SetNamespace("")
+	case object.GetNamespace() == "" && namespace == "":
+		return Placed{}, fmt.Errorf("%s %s needs metadata.namespace", kind.Kind, object.GetName())
+	case object.GetNamespace() == "":
+		object.SetNamespace(namespace)
+	}
+	return Placed{Ref{mapping.Resource, object.GetNamespace(), object.GetName()}, object.Object}, nil
+}
+
+func (c *Client) resource(ref Ref) dynamic.ResourceInterface {
+	return c.dynamic.Resource(ref.Resource).Namespace(ref.Namespace)
+}
+
+// Apply creates the object or brings it to the given content, and returns where it is.
+func (c *Client) Apply(ctx context.Context, p Placed) (Ref, error) {
+	if p.Name == "" {
+		return c.Create(ctx, p)
+	}
+	object := &unstructured.Unstructured{Object: p.Content}
+	return c.write(ctx, p, func() (*unstructured.Unstructured, error) {
+		return c.resource(p.Ref).Apply(ctx, p.Name, object, metav1.ApplyOptions{FieldManager: fieldManager, Force: true})
+	})
+}
+
+// Create is Apply for an object that is known to be new, and costs the API server less.
+func (c *Client) Create(ctx context.Context, p Placed) (Ref, error) {
+	return c.write(ctx, p, func() (*unstructured.Unstructured, error) {
+		return c.resource(p.Ref).Create(ctx, &unstructured.Unstructured{Object: p.Content}, metav1.CreateOptions{FieldManager: fieldManager})
+	})
+}
+
+// write waits out refusals that come from a stale admission cache, which still holds a re-created namespace's past.
+func (c *Client) write(ctx context.Context, p Placed, send func() (*unstructured.Unstructured, error)) (Ref, error) {
+	var refusal error
+	_, err := poll.Until(ctx, poll.After(admissionLag), func() (bool, error) {
+		var written *unstructured.Unstructured
+		if written, refusal = send(); refusal == nil {
+			p.Name = written.GetName()
+		}
+		return !apierrors.HasStatusCause(refusal, corev1.NamespaceTerminatingCause), nil
+	})
+	if p.Name != "" {
+		c.mu.Lock()
+		c.written[p.Ref] = true
+		c.mu.Unlock()
+	}
+	if err = errors.Join(err, refusal); err != nil {
+		return Ref{}, fmt.Errorf("applying %s: %w", p, err)
+	}
+	return p.Ref, nil
+}
+
+// Get returns the object, or nil if there is none.
+func (c *Client) Get(ctx context.Context, ref Ref) (*unstructured.Unstructured, error) {
+	object, err := c.resource(ref).Get(ctx, ref.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	return object, err
+}
+
+// List returns the objects of ref's resource in its namespace.
+func (c *Client) List(ctx context.Context, ref Ref) ([]unstructured.Unstructured, error) {
+	list, err := c.resource(ref).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return list.Items, nil
+}
+
+// Delete asks for the object's deletion. A missing object is no error.
+func (c *Client) Delete(ctx context.Context, ref Ref) error {
+	background := metav1.DeletePropagationBackground
+	if err := c.resource(ref).Delete(ctx, ref.Name, metav1.DeleteOptions{PropagationPolicy: &background}); !apierrors.IsNotFound(err) {
+		return err
+	}
+	return nil
+}
+
+// Destroy deletes the object whatever finalizers it has.
+func (c *Client) Destroy(ctx context.Context, ref Ref) error {
+	if err := c.Delete(ctx, ref); err != nil {
+		if apierrors.IsMethodNotSupported(err) {
+			return nil
+		}
+		return err
+	}
+	_, err := c.resource(ref).Patch(ctx, ref.Name, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+// Written returns every object that the client has applied.
+func (c *Client) Written() []Ref {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	refs := make([]Ref, 0, len(c.written))
+	for ref := range c.written {
+		refs = append(refs, ref)
+	}
+	return refs
+}

@@ -1,0 +1,112 @@
+// Package probe gives a tenant a piece of work, and looks whether it is done.
+package probe
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
+	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
+)
+
+// Lookup resolves a variable.
+type Lookup = func(name string) (string, bool)
+
+// Prober gives work, each piece under a name of its own.
+type Prober struct {
+	Objects *objects.Client
+	HTTP    *observe.Client
+	Lookup  Lookup
+
+	names atomic.Int64
+}
+
+// With returns a lookup that knows one more variable.
+func With(lookup Lookup, name, value string) Lookup {
+	return func(asked string) (string, bool) {
+		if asked == name {
+			return value, true
+		}
+		return lookup(asked)
+	}
+}
+
+// Place expands an object and puts it in the namespace, which is also its $(NAMESPACE).
+func (p *Prober) Place(template scenario.Object, namespace string, lookup Lookup) (objects.Placed, error) {
+	if namespace != "" {
+		lookup = With(lookup, "NAMESPACE", namespace)
+	}
+	content, err := vars.ExpandObject(template, lookup)
+	if err != nil {
+		return objects.Placed{}, err
+	}
+	return p.Objects.Place(content, namespace)
+}
+
+// freshName has a fixed width, so that no name is the start of another.
+func (p *Prober) freshName() string {
+	return fmt.Sprintf("work-%05s", strconv.FormatInt(p.names.Add(1), 36))
+}
+
+// Give applies a probe's input under a fresh name.
+func (p *Prober) Give(ctx context.Context, probe *subject.Probe, namespace string) (*Work, error) {
+	w := &Work{Probe: probe, Namespace: namespace, name: p.freshName(), prober: p}
+	w.lookup = With(With(p.Lookup, "NAME", w.name), "NAMESPACE", namespace)
+	if err := w.prepare(ctx); err != nil {
+		return nil, fmt.Errorf("probe %s: %w", probe.Name, err)
+	}
+	return w, nil
+}
+
+// IsFresh reports whether each use of the probe has a result of its own, which earlier work cannot have left.
+func IsFresh(probe *subject.Probe) bool {
+	expect := probe.Expect
+	if expect.HTTP != nil {
+		return vars.Mentions(expect.HTTP.URL+expect.HTTP.Body, "NAME")
+	}
+	return expect.Changed != "" || vars.Mentions(expect.Object, "NAME")
+}
+
+// Retire deletes the inputs that belong to this work alone, and reports whether there were any.
+func (w *Work) Retire(ctx context.Context) (bool, error) {
+	for _, input := range slices.Backward(w.inputs) {
+		if err := w.prober.Objects.Delete(ctx, input); err != nil {
+			return false, fmt.Errorf("probe %s: deleting %s: %w", w.Probe.Name, input.Name, err)
+		}
+	}
+	return len(w.inputs) > 0, nil
+}
+
+// InputsEndWithNamespace reports whether deleting the tenant's namespace deletes all of the work's own inputs.
+func (w *Work) InputsEndWithNamespace() bool {
+	return len(w.inputs) > 0 && !slices.ContainsFunc(w.inputs, func(input objects.Ref) bool { return input.Namespace != w.Namespace })
+}
+
+func (w *Work) apply(ctx context.Context, templates []scenario.Object, lookup Lookup) error {
+	for _, template := range templates {
+		placed, err := w.prober.Place(template, w.Namespace, lookup)
+		if err != nil {
+			return err
+		}
+		isNewInput := (placed.Name == "" || strings.Contains(placed.Name, w.name)) && !slices.Contains(w.inputs, placed.Ref)
+		write := w.prober.Objects.Apply
+		if isNewInput {
+			write = w.prober.Objects.Create
+		}
+		ref, err := write(ctx, placed)
+		if err != nil {
+			return err
+		}
+		if isNewInput {
+			w.inputs = append(w.inputs, ref)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,88 @@
+package probe
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
+	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
+)
+
+// Sight is one look at a result. It may be neither done nor gone, as a server's error is.
+type Sight struct {
+	Done, Gone bool
+	Saw        string
+
+	object *unstructured.Unstructured
+}
+
+// Target is an object or a URL to look at.
+type Target interface {
+	// Want and WantGone say what the result looks like when it is there, and when it is gone.
+	Want() string
+	WantGone() string
+	// Look returns an error only for trouble with the environment.
+	Look(ctx context.Context) (Sight, error)
+}
+
+// Target expands whichever of an object and an HTTP expectation is given.
+func (p *Prober) Target(object scenario.Object, answer *scenario.HTTP, namespace string, lookup Lookup) (Target, error) {
+	if answer == nil {
+		placed, err := p.Place(object, namespace, lookup)
+		return objectTarget{p.Objects, placed}, err
+	}
+	url, urlErr := vars.Expand(answer.URL, lookup)
+	body, bodyErr := vars.Expand(answer.Body, lookup)
+	return httpTarget{p.HTTP, scenario.HTTP{
+		URL: url, Body: body, Status: cmp.Or(answer.Status, http.StatusOK), GoneStatus: cmp.Or(answer.GoneStatus, http.StatusNotFound),
+	}}, cmp.Or(urlErr, bodyErr)
+}
+
+type objectTarget struct {
+	client *objects.Client
+	want   objects.Placed
+}
+
+func (t objectTarget) Want() string     { return t.want.String() }
+func (t objectTarget) WantGone() string { return "no " + t.want.String() }
+
+func (t objectTarget) Look(ctx context.Context) (Sight, error) {
+	found, saw, err := t.client.Find(ctx, t.want)
+	if err != nil {
+		return Sight{}, fmt.Errorf("looking for %s: %w", t.want, err)
+	}
+	return Sight{Done: found != nil, Gone: found == nil, Saw: saw, object: found}, nil
+}
+
+type httpTarget struct {
+	client *observe.Client
+	want   scenario.HTTP
+}
+
+func (t httpTarget) Want() string     { return t.answering(t.want.Status) }
+func (t httpTarget) WantGone() string { return t.answering(t.want.GoneStatus) }
+
+func (t httpTarget) answering(status int) string {
+	return fmt.Sprintf("status %d from %s", status, observe.Printable(t.want.URL))
+}
+
+func (t httpTarget) Look(ctx context.Context) (Sight, error) {
+	status, body, err := t.client.Get(ctx, subject.Endpoint{URL: t.want.URL})
+	if err != nil {
+		return Sight{Saw: err.Error()}, nil
+	}
+	sight := Sight{Done: status == t.want.Status, Gone: status == t.want.GoneStatus, Saw: fmt.Sprintf("status %d", status)}
+	if sight.Done && !bytes.Contains(body, []byte(t.want.Body)) {
+		sight.Done, sight.Saw = false, sight.Saw+" without the expected text in the body"
+	}
+	sight.Gone = sight.Gone && !sight.Done
+	return sight, nil
+}

@@ -1,0 +1,84 @@
+package probe
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+)
+
+const (
+	firstPokePause   = 50 * time.Millisecond
+	longestPokePause = time.Second
+)
+
+// Work is one use of a probe. It is not safe for concurrent use.
+type Work struct {
+	Probe     *subject.Probe
+	Namespace string
+
+	prober *Prober
+	name   string
+	lookup Lookup
+	inputs []objects.Ref
+	target Target
+
+	// original is the first value seen of the field that must change.
+	original     any
+	sawOriginal  bool
+	pokedAt      time.Time
+	pauseForPoke time.Duration
+}
+
+func (w *Work) prepare(ctx context.Context) (err error) {
+	if w.target, err = w.prober.Target(w.Probe.Expect.Object, w.Probe.Expect.HTTP, w.Namespace, w.lookup); err != nil {
+		return err
+	}
+	if err := w.apply(ctx, w.Probe.Apply, w.lookup); err != nil || w.Probe.Expect.Changed == "" {
+		return err
+	}
+	_, err = w.Look(ctx)
+	return err
+}
+
+// Want says what the finished work looks like.
+func (w *Work) Want() string {
+	if changed := w.Probe.Expect.Changed; changed != "" {
+		return fmt.Sprintf("a change of %s in %s", changed, w.target.Want())
+	}
+	return w.target.Want()
+}
+
+// WantGone says what it looks like when the result has vanished.
+func (w *Work) WantGone() string { return w.target.WantGone() }
+
+// Look looks for the result once.
+func (w *Work) Look(ctx context.Context) (Sight, error) {
+	sight, err := w.target.Look(ctx)
+	if changed := w.Probe.Expect.Changed; changed != "" && sight.Done {
+		value, _, _ := unstructured.NestedFieldNoCopy(sight.object.Object, strings.Split(changed, ".")...)
+		if !w.sawOriginal {
+			w.original, w.sawOriginal = value, true
+		}
+		if reflect.DeepEqual(value, w.original) {
+			return Sight{Saw: "no change"}, err
+		}
+	}
+	return sight, err
+}
+
+// Pursue looks for the result and, while it is not there, pokes at growing intervals.
+func (w *Work) Pursue(ctx context.Context) (Sight, error) {
+	sight, err := w.Look(ctx)
+	if err != nil || sight.Done || len(w.Probe.Poke) == 0 || time.Since(w.pokedAt) < w.pauseForPoke {
+		return sight, err
+	}
+	w.pokedAt, w.pauseForPoke = time.Now(), min(max(2*w.pauseForPoke, firstPokePause), longestPokePause)
+	return sight, w.apply(ctx, w.Probe.Poke, With(w.lookup, "NONCE", w.prober.freshName()))
+}

@@ -1,0 +1,188 @@
+package tenancy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
+	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
+)
+
+const (
+	holdFinalizer = "kubechurn.io/hold"
+	// purgeTimeout bounds a deletion that no finalizer holds, which only the harness can be slow at.
+	purgeTimeout = 2 * time.Minute
+)
+
+// StuckError says that a finalizer held a deletion past its deadline.
+type StuckError struct {
+	Namespace string
+	// Holder names the finalizers.
+	Holder string
+	Waited time.Duration
+}
+
+func (e *StuckError) Error() string { return fmt.Sprintf("%s is not gone: %s", e.Namespace, e.Holder) }
+
+// Leave removes the labels, deletes the objects and waits until they are gone.
+func (n *Namespaces) Leave(ctx context.Context, name string) error {
+	labels := map[string]any{}
+	for _, key := range n.Tenant.Leave.Labels {
+		labels[key] = nil
+	}
+	if err := n.patchLabels(ctx, name, labels); err != nil {
+		return err
+	}
+	if err := n.deleteLeaveObjects(ctx, name); err != nil {
+		return err
+	}
+	n.Record(name, history.Left)
+	return nil
+}
+
+func (n *Namespaces) deleteLeaveObjects(ctx context.Context, name string) error {
+	for _, template := range n.Tenant.Leave.Delete {
+		placed, err := n.Prober.Place(template, name, n.Prober.Lookup)
+		if err != nil {
+			return err
+		}
+		if err := n.Remove(ctx, name, placed); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Remove deletes an object on behalf of a namespace and waits until it is gone, or has been made anew.
+func (n *Namespaces) Remove(ctx context.Context, name string, placed objects.Placed) error {
+	client := n.Prober.Objects
+	original, err := client.Get(ctx, placed.Ref)
+	if original == nil {
+		return err
+	}
+	if err := client.Delete(ctx, placed.Ref); err != nil {
+		return fmt.Errorf("deleting %s: %w", placed, err)
+	}
+	return n.awaitGone(ctx, name, func() (bool, string, error) {
+		object, err := client.Get(ctx, placed.Ref)
+		if object == nil || object.GetUID() != original.GetUID() {
+			return err == nil, "", err
+		}
+		return false, fmt.Sprintf("%s is held by %s", placed, strings.Join(object.GetFinalizers(), ", ")), nil
+	})
+}
+
+// Delete deletes the namespace, keeps it Terminating for hold, and waits until it is gone. The objects that made it
+// a member go too, since one outside the namespace would keep its name a tenant.
+func (n *Namespaces) Delete(ctx context.Context, name string, hold time.Duration) error {
+	if err := n.BeginDelete(ctx, name, hold); err != nil {
+		return err
+	}
+	return n.FinishDelete(ctx, name, hold)
+}
+
+// BeginDelete is the part of Delete that the subject must react to.
+func (n *Namespaces) BeginDelete(ctx context.Context, name string, hold time.Duration) error {
+	if hold > 0 {
+		if err := n.patchFinalizers(ctx, name, "finalizers"); err != nil {
+			return err
+		}
+	}
+	n.Record(name, history.Deleting)
+	if err := n.Client.Delete(ctx, name, metav1.DeleteOptions{}); err != nil {
+		return fmt.Errorf("deleting namespace %s: %w", name, err)
+	}
+	return nil
+}
+
+// FinishDelete is the rest of Delete.
+func (n *Namespaces) FinishDelete(ctx context.Context, name string, hold time.Duration) error {
+	if n.IsMember(name) {
+		if err := n.deleteLeaveObjects(ctx, name); err != nil {
+			return err
+		}
+	}
+	if hold > 0 {
+		if err := poll.Pass(ctx, hold); err != nil {
+			return err
+		}
+		if err := n.patchFinalizers(ctx, name, "$deleteFromPrimitiveList/finalizers"); err != nil {
+			return err
+		}
+	}
+	if err := n.awaitGone(ctx, name, func() (bool, string, error) { return n.lookAtNamespace(ctx, name) }); err != nil {
+		return err
+	}
+	n.setUID(name, "")
+	n.Record(name, history.Deleted)
+	return nil
+}
+
+func (n *Namespaces) patchFinalizers(ctx context.Context, name, directive string) error {
+	patch := fmt.Appendf(nil, `{"metadata":{%q:[%q]}}`, directive, holdFinalizer)
+	_, err := n.Client.Patch(ctx, name, types.StrategicMergePatchType, patch, metav1.PatchOptions{})
+	return err
+}
+
+func (n *Namespaces) lookAtNamespace(ctx context.Context, name string) (gone bool, holder string, err error) {
+	namespace, err := n.Client.Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) || err == nil && namespace.UID != n.uid(name) {
+		return true, "", nil
+	}
+	if err != nil {
+		return false, "", err
+	}
+	var holders []string
+	for _, condition := range namespace.Status.Conditions {
+		if condition.Type == corev1.NamespaceFinalizersRemaining && condition.Status == corev1.ConditionTrue {
+			_, finalizers, _ := strings.Cut(condition.Message, "remaining: ")
+			holders = append(holders, finalizers)
+		}
+	}
+	holders = append(holders, namespace.Finalizers...)
+	for _, finalizer := range namespace.Spec.Finalizers {
+		if finalizer != corev1.FinalizerKubernetes {
+			holders = append(holders, string(finalizer))
+		}
+	}
+	if len(holders) > 0 {
+		holder = "held by finalizer " + strings.Join(holders, ", ")
+	}
+	return false, holder, nil
+}
+
+// awaitGone blames the subject only for time in which a finalizer was seen to hold the deletion.
+func (n *Namespaces) awaitGone(ctx context.Context, name string, look func() (gone bool, holder string, err error)) error {
+	start := n.Recorder.Now()
+	unheldAt, holder := start, ""
+	expired := func() bool {
+		return history.Ask(n.Recorder, func(s *history.State) bool {
+			if holder == "" {
+				return s.Now > start+purgeTimeout
+			}
+			return s.Now > s.Deadline(name, unheldAt)
+		})
+	}
+	gone, err := poll.Until(ctx, expired, func() (gone bool, err error) {
+		if gone, holder, err = look(); holder == "" {
+			unheldAt = n.Recorder.Now()
+		}
+		return gone, err
+	})
+	switch {
+	case gone || err != nil:
+		return err
+	case holder == "":
+		return errors.New("the control plane did not finish deleting " + name)
+	}
+	return &StuckError{Namespace: name, Holder: holder, Waited: n.Recorder.Now() - start}
+}

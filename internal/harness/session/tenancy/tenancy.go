@@ -1,0 +1,137 @@
+// Package tenancy creates, joins, leaves and deletes namespaces as a subject file says, and records each change.
+package tenancy
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+)
+
+// Namespaces are the namespaces of one scenario. Different namespaces may be changed concurrently.
+type Namespaces struct {
+	Client   typedcorev1.NamespaceInterface
+	Prober   *probe.Prober
+	Tenant   subject.Tenant
+	Recorder *history.Recorder
+
+	mu sync.Mutex
+	// made holds every name that was ever created, with the UID of the namespace if it exists.
+	made map[string]types.UID
+}
+
+// Made returns every namespace that the scenario has made, whether or not it still exists.
+func (n *Namespaces) Made() []string {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return slices.Sorted(maps.Keys(n.made))
+}
+
+// Exists reports whether the scenario has made the namespace and not seen it go.
+func (n *Namespaces) Exists(name string) bool { return n.uid(name) != "" }
+
+// IsMember reports whether the namespace is a tenant now.
+func (n *Namespaces) IsMember(name string) bool { return n.Standing(name).Member }
+
+// Standing returns what the history says of the namespace.
+func (n *Namespaces) Standing(name string) history.Tenancy {
+	return history.Ask(n.Recorder, func(s *history.State) history.Tenancy {
+		t, _ := s.Tenant(name)
+		return t
+	})
+}
+
+// Record adds a change to the history.
+func (n *Namespaces) Record(name string, change history.Change) {
+	n.Recorder.Record(history.Event{Tenant: &history.Tenant{Namespace: name, Change: change}})
+}
+
+// Create makes the namespace if it does not exist. Where every namespace is a tenant, that joins it.
+func (n *Namespaces) Create(ctx context.Context, name string) error {
+	if n.Exists(name) {
+		return nil
+	}
+	n.Record(name, history.Created)
+	if n.Tenant.Join.Everyone() {
+		n.Record(name, history.Joined)
+	}
+	// A request that is cancelled may still be committed, and the namespace would then be left behind.
+	created, err := n.Client.Create(context.WithoutCancel(ctx), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+	if err != nil {
+		return fmt.Errorf("creating namespace %s: %w", name, err)
+	}
+	n.setUID(name, created.UID)
+	return nil
+}
+
+// Join makes the namespace a tenant, creating it if need be.
+func (n *Namespaces) Join(ctx context.Context, name string) error {
+	if err := n.Create(ctx, name); err != nil {
+		return err
+	}
+	n.Record(name, history.Joined)
+	labels := map[string]any{}
+	for key, value := range n.Tenant.Join.Labels {
+		labels[key] = value
+	}
+	if err := n.patchLabels(ctx, name, labels); err != nil {
+		return err
+	}
+	for _, template := range n.Tenant.Join.Apply {
+		placed, err := n.Prober.Place(template, name, n.Prober.Lookup)
+		if err != nil {
+			return err
+		}
+		if _, err := n.Prober.Objects.Apply(ctx, placed); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// patchLabels sets labels, and removes those whose value is nil. Keys and values may name $(NAMESPACE).
+func (n *Namespaces) patchLabels(ctx context.Context, name string, labels map[string]any) error {
+	if len(labels) == 0 {
+		return nil
+	}
+	placed, err := n.Prober.Place(map[string]any{
+		"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"labels": labels},
+	}, name, n.Prober.Lookup)
+	if err != nil {
+		return err
+	}
+	patch, err := json.Marshal(placed.Content)
+	if err != nil {
+		return err
+	}
+	if _, err := n.Client.Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+		return fmt.Errorf("labelling namespace %s: %w", name, err)
+	}
+	return nil
+}
+
+func (n *Namespaces) uid(name string) types.UID {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.made[name]
+}
+
+func (n *Namespaces) setUID(name string, uid types.UID) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.made == nil {
+		n.made = map[string]types.UID{}
+	}
+	n.made[name] = uid
+}

@@ -1,0 +1,140 @@
+package scaffold
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
+)
+
+// Where kubebuilder keeps things.
+const (
+	crdDir     = "config/crd/bases"
+	rbacDir    = "config/rbac"
+	samplesDir = "config/samples"
+)
+
+// project is what the template fills in. It comments out a key whose value was not found.
+type project struct {
+	Name        string
+	Kubebuilder bool
+
+	CRDs, Manifests, ServiceAccount string
+
+	Command               []string
+	NoWebhooks            bool
+	Ready, Pprof, Metrics string
+
+	Probe         string
+	Input, Result scenario.Object
+}
+
+// inspect takes what it can from a kubebuilder layout, and passes over the parts that are missing or unreadable.
+func inspect(dir string) project {
+	p := project{Name: "my-controller", Command: []string{"./bin/manager"}}
+	if abs, err := filepath.Abs(dir); err == nil {
+		p.Name = scenario.NameOfFile(abs + ".yaml")
+	}
+	p.readProjectFile(filepath.Join(dir, "PROJECT"))
+	p.readMain(dir)
+	p.readRBAC(objectsIn(dir, rbacDir))
+	crds := objectsIn(dir, crdDir)
+	if len(crds) > 0 {
+		p.CRDs = crdDir
+	}
+	p.readSamples(objectsIn(dir, samplesDir), crds)
+	return p
+}
+
+func objectsIn(dir, folder string) []*yamlfile.Node {
+	objects, _ := yamlfile.ObjectsInFolder(filepath.Join(dir, folder), false)
+	return objects
+}
+
+func (p *project) readProjectFile(path string) {
+	data, err := yamlfile.ReadFile(path, yamlfile.MaxFileSize)
+	if err != nil {
+		return
+	}
+	p.Kubebuilder = true
+	if documents, _ := yamlfile.Documents(path, data); len(documents) > 0 {
+		if name := documents[0].TextAt("projectName"); scenario.CheckName(name) == nil {
+			p.Name = name
+		}
+	}
+}
+
+// readMain passes only flags that the program defines, since an unknown one would stop it.
+func (p *project) readMain(dir string) {
+	source, err := os.ReadFile(filepath.Join(dir, "cmd", "main.go"))
+	if err != nil {
+		source, _ = os.ReadFile(filepath.Join(dir, "main.go")) // the layout before go/v4
+	}
+	mentions := func(word string) bool { return strings.Contains(string(source), `"`+word+`"`) }
+	listen := func(flag, port, path string) string {
+		if !mentions(flag) {
+			return ""
+		}
+		address := "127.0.0.1:$(PORT_" + port + ")"
+		p.Command = append(p.Command, "--"+flag+"="+address)
+		return "http://" + address + path
+	}
+	p.Ready = listen("health-probe-bind-address", "HEALTH", "/readyz")
+	p.Pprof = listen("pprof-bind-address", "PPROF", "")
+	p.Metrics = listen("metrics-bind-address", "METRICS", "/metrics")
+	if mentions("metrics-secure") {
+		p.Command = append(p.Command, "--metrics-secure=false")
+	}
+	p.NoWebhooks = mentions("ENABLE_WEBHOOKS")
+}
+
+func (p *project) readRBAC(objects []*yamlfile.Node) {
+	for _, n := range objects {
+		p.Manifests = rbacDir
+		namespace, name := n.TextAt("metadata", "namespace"), n.TextAt("metadata", "name")
+		if n.TextAt("kind") == "ServiceAccount" && namespace != "" && (p.ServiceAccount == "" || name == "controller-manager") {
+			p.ServiceAccount = namespace + "/" + name
+		}
+	}
+}
+
+// readSamples makes a probe of the first sample that a tenant could own.
+func (p *project) readSamples(samples, crds []*yamlfile.Node) {
+	for _, sample := range samples {
+		kind := sample.TextAt("kind")
+		input, err := sample.Object()
+		if err != nil || scenario.CheckName(kind) != nil || !slices.ContainsFunc(crds, func(crd *yamlfile.Node) bool {
+			return crd.TextAt("spec", "names", "kind") == kind && crd.TextAt("spec", "scope") == "Namespaced"
+		}) {
+			continue
+		}
+		p.Probe, p.Input = strings.ToLower(kind), asInput(input)
+		// The input itself must not satisfy the expectation, or a controller that does nothing would pass.
+		p.Result = scenario.Object{
+			"apiVersion": p.Input["apiVersion"], "kind": kind, "metadata": scenario.Object{"name": "$(NAME)"},
+			"status": scenario.Object{"conditions": []any{scenario.Object{"status": "True"}}},
+		}
+		return
+	}
+}
+
+func asInput(sample scenario.Object) scenario.Object {
+	input := vars.Escape(sample)
+	delete(input, "status")
+	if input["spec"] == nil {
+		input["spec"] = scenario.Object{} // a fresh sample has only a comment there
+	}
+	old, _ := input["metadata"].(scenario.Object)
+	metadata := scenario.Object{"name": "$(NAME)"}
+	for _, key := range []string{"labels", "annotations"} {
+		if old[key] != nil {
+			metadata[key] = old[key]
+		}
+	}
+	input["metadata"] = metadata
+	return input
+}

@@ -1,0 +1,69 @@
+package subject
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
+)
+
+// Accepts refuses a scenario that names a process or probe that the subject lacks, or an environment variable that is not set.
+func (s *Subject) Accepts(sc *scenario.Scenario) error {
+	var first error
+	scenario.Walk(sc.Steps, func(step scenario.Step) {
+		if first != nil {
+			return
+		}
+		if err := s.acceptsStep(step); err != nil {
+			first = sc.Errorf(step, "%w", err)
+		}
+	})
+	return first
+}
+
+func (s *Subject) acceptsStep(step scenario.Step) error {
+	switch {
+	case step.Restart != "" && step.Restart != scenario.AllProcesses:
+		return s.checkProcess(step.Restart)
+	case step.Fault != nil:
+		return s.checkProcess(step.Fault.Match.Process)
+	case step.Gap != nil:
+		return s.checkProcess(step.Gap.Match.Process)
+	case step.Expect != nil:
+		return s.acceptsExpect(step.Expect)
+	}
+	return vars.CheckEnv([]any{step.Apply, step.Remove})
+}
+
+func (s *Subject) acceptsExpect(e *scenario.Expect) error {
+	var names []string
+	for _, p := range s.Tenant.Probes {
+		names = append(names, p.Name)
+	}
+	for _, name := range e.Probes {
+		if err := s.checkHas("probe", name, names); err != nil {
+			return err
+		}
+	}
+	if e.HTTP != nil {
+		return vars.CheckEnv([]string{e.HTTP.URL, e.HTTP.Body})
+	}
+	return vars.CheckEnv([]any{e.Object, e.Absent})
+}
+
+func (s *Subject) checkProcess(name string) error {
+	var names []string
+	for _, p := range s.Processes {
+		names = append(names, p.Name)
+	}
+	return s.checkHas("process", name, names)
+}
+
+func (s *Subject) checkHas(what, name string, names []string) error {
+	if name == "" || slices.Contains(names, name) {
+		return nil
+	}
+	return fmt.Errorf("the subject %s has no %s %q%s", yamlfile.Quote(s.Name), what, name, yamlfile.Suggest(name, names))
+}

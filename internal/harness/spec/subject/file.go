@@ -1,0 +1,120 @@
+package subject
+
+import (
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
+)
+
+// document is a subject file. It adds to Subject the keys that are not stored as they are written.
+type document struct {
+	Version       int            `file:"version,required,min=1,max=1" doc:"The version of the file format."`
+	CRDPaths      []string       `file:"crds,single" doc:"Files or folders of CRDs, relative to this file."`
+	ManifestPaths []string       `file:"manifests,single" doc:"Files or folders of objects to apply before start."`
+	ProcessList   []Process      `file:"processes" doc:"The programs under test."`
+	TenantSection *tenantSection `file:"tenant,required" doc:"How a namespace joins, leaves and is given work."`
+	Subject
+}
+
+type tenantSection struct {
+	Tenant
+	ProbeEntries []probeEntry `file:"probes,required" doc:"Pieces of work for a tenant, and how to see them done."`
+}
+
+type probeEntry struct {
+	Probe
+	GoneAfter []string `file:"goneAfter,single,lower,enum=leave|delete" doc:"The result vanishes when the tenant leaves, or when the input is deleted."`
+}
+
+// readyAtOnce stands in place of a URL.
+const readyAtOnce = "none"
+
+// Load reads and validates a subject file, and the CRDs and manifests that it lists.
+func Load(path string) (*Subject, error) {
+	data, err := yamlfile.ReadFile(path, yamlfile.MaxFileSize)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, filepath.Dir(path), data)
+}
+
+// Parse is Load for a file that has been read. Its paths are relative to dir, and its name is for messages.
+func Parse(file, dir string, data []byte) (*Subject, error) {
+	root, err := yamlfile.Document(file, data)
+	if err != nil {
+		return nil, err
+	}
+	if steps := root.Get("steps"); steps != nil && root.Get("tenant") == nil {
+		return nil, steps.Errorf("this is a scenario, not a subject file")
+	}
+	doc := document{Subject: Subject{Name: scenario.NameOfFile(file), Timeouts: DefaultTimeouts(), File: file}}
+	source, err := yamlfile.Decode(root, &doc)
+	if err != nil {
+		return nil, err
+	}
+	if err := validate(&doc, source); err != nil {
+		return nil, err
+	}
+	s := &doc.Subject
+	if s.Dir, err = filepath.Abs(dir); err != nil {
+		return nil, yamlfile.Errorf(file, 0, "%w", err)
+	}
+	paths := pathReader{dir: dir, source: source}
+	if s.CRDs, err = paths.crds(doc.CRDPaths); err != nil {
+		return nil, err
+	}
+	if s.Manifests, err = paths.manifests(doc.ManifestPaths); err != nil {
+		return nil, err
+	}
+	for _, p := range doc.ProcessList {
+		s.Processes = append(s.Processes, completeProcess(p))
+	}
+	s.Tenant = doc.TenantSection.complete()
+	return s, nil
+}
+
+func completeProcess(p Process) Process {
+	if p.Ready != nil && strings.EqualFold(p.Ready.URL, readyAtOnce) {
+		p.Ready, p.ReadyAtOnce = nil, true
+	}
+	if p.Pprof != nil {
+		// People paste the address that they open in a browser.
+		p.Pprof.URL = strings.TrimSuffix(strings.TrimRight(p.Pprof.URL, "/"), "/debug/pprof")
+	}
+	return p
+}
+
+func (section *tenantSection) complete() Tenant {
+	t := section.Tenant
+	if len(t.Leave.Labels)+len(t.Leave.Delete) == 0 {
+		t.Leave = Leave{Labels: slices.Sorted(maps.Keys(t.Join.Labels)), Delete: slices.Clone(t.Join.Apply)}
+		slices.Reverse(t.Leave.Delete)
+	}
+	for _, entry := range section.ProbeEntries {
+		entry.GoneAfterLeave = slices.Contains(entry.GoneAfter, "leave")
+		entry.GoneAfterDelete = slices.Contains(entry.GoneAfter, "delete")
+		t.Probes = append(t.Probes, entry.Probe)
+	}
+	return t
+}
+
+var subjectKeyLine = regexp.MustCompile(`(?m)^(?:\s*")?(?:tenant|processes|crds|manifests)"?\s*:`)
+
+// IsSubjectFile tells a subject file from a scenario, even if it has mistakes.
+func IsSubjectFile(data []byte) bool {
+	documents, err := yamlfile.Documents("", data)
+	if err != nil || len(documents) == 0 {
+		text, _ := yamlfile.Text("", data)
+		return subjectKeyLine.MatchString(text)
+	}
+	has := func(key string) bool { return documents[0].Get(key) != nil }
+	return !has("steps") && slices.ContainsFunc([]string{"tenant", "processes", "crds", "manifests"}, has)
+}
+
+// Schema returns the JSON Schema of subject files.
+func Schema() []byte { return yamlfile.Schema[document]("kubechurn subject") }

@@ -1,0 +1,122 @@
+// Package subject holds the description of a controller under test, and reads it from a subject file.
+package subject
+
+import (
+	"context"
+	"regexp"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+)
+
+// Subject says how to run a controller, how a namespace becomes its tenant, and how to see its work.
+// Strings still hold their $(VARIABLES), except in CRDs and Manifests, where there are none.
+type Subject struct {
+	Name string `file:"name" doc:"Shown in reports. Default: the file's base name."`
+	// CRDs and Manifests are the objects in the files that the subject file lists.
+	CRDs      []scenario.Object
+	Manifests []scenario.Object
+	Processes []Process
+	Tenant    Tenant
+	Timeouts  Timeouts `file:"timeouts" doc:"How long the harness waits."`
+	Waivers   []Waiver `file:"waive" doc:"Known violations: still shown, but no failure."`
+	// Exclusive runs one copy at a time, for subjects with fixed ports.
+	Exclusive bool `file:"exclusive" doc:"Run one copy at a time, for fixed ports."`
+
+	// File is the subject file as the user named it, if there is one.
+	File string
+	// Dir is the absolute working directory of the processes.
+	Dir string
+}
+
+// Process is one program of the subject.
+type Process struct {
+	Name    string            `file:"name,required" doc:"Names the process in faults, restarts and logs."`
+	Command []string          `file:"command,required,blanks" doc:"The program and its arguments. No shell runs."`
+	Env     map[string]string `file:"env,blanks" doc:"Added to the inherited environment."`
+	// ServiceAccount is "namespace/name". Empty means cluster admin.
+	ServiceAccount string `file:"serviceAccount" doc:"As namespace/name. Default: cluster admin."`
+	// Ready is polled until it answers 2xx. Without it, the process is ready when its first watch opens.
+	Ready *Endpoint `file:"ready" doc:"A URL, or none. Default: when its first watch opens."`
+	// ReadyAtOnce is `ready: none`.
+	ReadyAtOnce bool
+	Pprof       *Endpoint `file:"pprof" doc:"The URL under which /debug/pprof/ is served."`
+	Metrics     *Endpoint `file:"metrics" doc:"The URL of its Prometheus metrics."`
+
+	// Func runs in this process in place of Command, until its context ends.
+	Func func(ctx context.Context, config *rest.Config) error
+}
+
+// Endpoint is a URL that a process serves.
+type Endpoint struct {
+	URL      string `file:"url,required,short" doc:"An http or https URL."`
+	Token    string `file:"token" doc:"Sent as a bearer token."`
+	Insecure bool   `file:"insecure" doc:"Accept any TLS certificate."`
+}
+
+// Tenant says how a namespace joins and leaves, and what work it can be given.
+type Tenant struct {
+	Join Join `file:"join,required,empty" doc:"How a namespace joins. With {}, all are tenants."`
+	// Leave is always filled in: where the file has none, it undoes Join.
+	Leave  Leave `file:"leave" doc:"How it leaves. Default: undo join."`
+	Probes []Probe
+}
+
+// Join makes a namespace a tenant.
+type Join struct {
+	Labels map[string]string `file:"labels,blanks" doc:"Set on the namespace."`
+	Apply  []scenario.Object `file:"apply,single" doc:"Objects to apply."`
+}
+
+// Everyone reports whether every namespace is a tenant just by existing.
+func (j Join) Everyone() bool { return len(j.Labels) == 0 && len(j.Apply) == 0 }
+
+// Leave removes the labels, then deletes the objects.
+type Leave struct {
+	Labels []string          `file:"labels,single" doc:"Keys to remove from the namespace."`
+	Delete []scenario.Object `file:"delete,single" doc:"Objects to delete, after the labels."`
+}
+
+// Probe is a piece of work for a tenant, and how to see it done.
+type Probe struct {
+	Name  string            `file:"name,required" doc:"Names the probe in scenarios and reports."`
+	Apply []scenario.Object `file:"apply,single,empty" doc:"The input. $(NAME) is fresh for each use."`
+	// Poke is applied again, with a new $(NONCE), until Expect holds.
+	Poke            []scenario.Object `file:"poke,single" doc:"Applied with a new $(NONCE) until expect holds."`
+	Expect          ProbeExpect       `file:"expect,required" doc:"How to see the work done."`
+	GoneAfterLeave  bool
+	GoneAfterDelete bool
+}
+
+// ProbeExpect has either Object or HTTP set.
+type ProbeExpect struct {
+	// Object is matched as a subset. Without a name, any object of its kind in the namespace may match.
+	Object scenario.Object `file:"object,oneof=check,unnamed" doc:"An object with at least these fields exists."`
+	// Changed is a dotted path in Object whose value must change.
+	Changed string         `file:"changed" doc:"A dotted path in the object whose value must change."`
+	HTTP    *scenario.HTTP `file:"http,oneof=check" doc:"A URL answers as described."`
+}
+
+// Timeouts are all set: the loader fills in the defaults.
+type Timeouts struct {
+	Ready    time.Duration `file:"ready" doc:"For a process to become ready. Default: 30s."`
+	Served   time.Duration `file:"served" doc:"For work to be done. Default: 90s."`
+	Released time.Duration `file:"released" doc:"For a former tenant to be let go. Default: 10s."`
+	Quiet    time.Duration `file:"quiet" doc:"How long fresh work must be ignored. Default: 500ms."`
+}
+
+// DefaultTimeouts returns the timeouts of a subject file that sets none.
+func DefaultTimeouts() Timeouts {
+	return Timeouts{Ready: 30 * time.Second, Served: 90 * time.Second, Released: 10 * time.Second, Quiet: 500 * time.Millisecond}
+}
+
+// Waiver excuses violations of one check. Process, Scenario and Match narrow it.
+type Waiver struct {
+	Check    string         `file:"check,required,lower" doc:"The ID of a check, such as metric-leak."`
+	Reason   string         `file:"reason,required" doc:"Why it is tolerated."`
+	Process  string         `file:"process" doc:"Only in this process."`
+	Scenario string         `file:"scenario" doc:"Only in this scenario."`
+	Match    *regexp.Regexp `file:"match" doc:"Only where this regular expression matches the message."`
+}

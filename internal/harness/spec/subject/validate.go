@@ -1,0 +1,164 @@
+package subject
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
+)
+
+var (
+	envName    = regexp.MustCompile(`^[^=\s\x00]+$`)
+	dottedPath = regexp.MustCompile(`^[^.\s]+(\.[^.\s]+)*$`)
+)
+
+// validator keeps the first error. Its methods take pointers to decoded fields, which lead to their lines.
+type validator struct {
+	source yamlfile.Source
+	err    error
+}
+
+func validate(doc *document, source yamlfile.Source) error {
+	v := validator{source: source}
+	everywhere := vars.Scope{vars.Port, vars.TmpDir, vars.Env}
+	v.refuseIf(strings.ContainsFunc(doc.Name, unicode.IsControl), &doc.Name, "the name must be one line of text")
+	v.variables(vars.Scope{vars.Env}, &doc.CRDPaths, &doc.ManifestPaths)
+	var processes []string
+	for i := range doc.ProcessList {
+		p := &doc.ProcessList[i]
+		processes = v.uniqueName("process", &p.Name, processes)
+		v.process(p, everywhere.With(vars.Kubeconfig, vars.Token))
+	}
+	v.tenant(doc.TenantSection, everywhere.With(vars.Namespace))
+	for i := range doc.Waivers {
+		v.waiver(&doc.Waivers[i], processes)
+	}
+	return v.err
+}
+
+func (v *validator) report(pointer any, cause error) {
+	if v.err == nil && cause != nil {
+		v.err = v.source.Errorf(pointer, "%w", cause)
+	}
+}
+
+func (v *validator) refuseIf(wrong bool, pointer any, format string, args ...any) {
+	if wrong {
+		v.report(pointer, fmt.Errorf(format, args...))
+	}
+}
+
+func (v *validator) variables(scope vars.Scope, pointers ...any) {
+	for _, pointer := range pointers {
+		if v.err != nil {
+			return
+		}
+		v.err = v.source[pointer].CheckTexts(func(text string) error {
+			if err := scope.Check(text); err != nil {
+				return err
+			}
+			return vars.CheckEnv(text)
+		})
+	}
+}
+
+func (v *validator) uniqueName(what string, name *string, taken []string) []string {
+	v.report(name, scenario.CheckName(*name))
+	// Names that differ only in case would share a log file on macOS.
+	clash := slices.ContainsFunc(taken, func(other string) bool { return strings.EqualFold(other, *name) })
+	v.refuseIf(clash, name, "there is already a %s named %q", what, *name)
+	return append(taken, *name)
+}
+
+func (v *validator) process(p *Process, scope vars.Scope) {
+	v.refuseIf(p.Name == scenario.AllProcesses, &p.Name, `a process cannot be named "all": "restart: all" means every process`)
+	v.refuseIf(p.Command[0] == "", &p.Command, "the command must start with a program")
+	v.variables(scope, &p.Command, &p.Env, &p.Ready, &p.Pprof, &p.Metrics)
+	for _, entry := range v.entries(&p.Env) {
+		if v.err == nil && (!envName.MatchString(entry.Key) || strings.Contains(entry.Key, "$(")) {
+			v.err = entry.Errorf("%s is not the name of an environment variable", yamlfile.Quote(entry.Key))
+		}
+	}
+	if p.ServiceAccount != "" {
+		namespace, name, _ := strings.Cut(p.ServiceAccount, "/")
+		wrong := len(validation.IsDNS1123Label(namespace))+len(validation.IsDNS1123Subdomain(name)) > 0
+		v.refuseIf(wrong, &p.ServiceAccount, "serviceAccount must be namespace/name, not %s", yamlfile.Quote(p.ServiceAccount))
+	}
+	for _, e := range []*Endpoint{p.Ready, p.Pprof, p.Metrics} {
+		if e != nil && (e != p.Ready || !strings.EqualFold(e.URL, readyAtOnce)) {
+			v.report(&e.URL, scenario.CheckURL(e.URL))
+		}
+	}
+}
+
+// entries returns those of a map in the order of the file.
+func (v *validator) entries(m *map[string]string) []*yamlfile.Node {
+	if n := v.source[m]; n != nil {
+		return n.Children
+	}
+	return nil
+}
+
+func (v *validator) tenant(t *tenantSection, scope vars.Scope) {
+	v.variables(scope, &t.Join, &t.Leave)
+	for _, entry := range v.entries(&t.Join.Labels) {
+		if err := checkLabel(entry.Key, entry.Text); v.err == nil && err != nil {
+			v.err = entry.Errorf("%w", err)
+		}
+	}
+	for i, key := range t.Leave.Labels {
+		v.report(&t.Leave.Labels[i], checkLabel(key, ""))
+	}
+	v.refuseIf(t.Join.Everyone() && v.source[&t.Leave] != nil, &t.Leave, "leave has nothing to undo: with join: {}, every namespace is a tenant")
+	var probes []string
+	for i := range t.ProbeEntries {
+		p := &t.ProbeEntries[i]
+		probes = v.uniqueName("probe", &p.Name, probes)
+		v.probe(p, scope.With(vars.Name))
+	}
+}
+
+func checkLabel(key, value string) error {
+	if problems := validation.IsQualifiedName(vars.Sample(key)); len(problems) > 0 {
+		return fmt.Errorf("%s is not a label key: %s", yamlfile.Quote(key), problems[0])
+	}
+	if problems := validation.IsValidLabelValue(vars.Sample(value)); len(problems) > 0 {
+		return fmt.Errorf("%s is not a label value: %s", yamlfile.Quote(value), problems[0])
+	}
+	return nil
+}
+
+func (v *validator) probe(p *probeEntry, scope vars.Scope) {
+	e := &p.Expect
+	v.variables(scope, &p.Apply, e)
+	v.variables(scope.With(vars.Nonce), &p.Poke)
+	if e.Changed != "" {
+		v.refuseIf(e.Object == nil, &e.Changed, "changed needs an object to look at")
+		v.refuseIf(!dottedPath.MatchString(e.Changed), &e.Changed, "changed must be a dotted path such as metadata.generation, not %s", yamlfile.Quote(e.Changed))
+	}
+	if h := e.HTTP; h != nil {
+		v.report(&h.URL, scenario.CheckURL(h.URL))
+		v.refuseIf(len(p.GoneAfter) > 0 && h.Status == h.GoneStatus, &p.GoneAfter, "status and goneStatus are both %d, so a result could not be told from one that is gone", h.Status)
+	}
+	v.refuseIf(slices.Contains(p.GoneAfter, "delete") && len(p.Apply) == 0, &p.GoneAfter, "goneAfter: delete needs an input to delete, but apply is empty")
+}
+
+func (v *validator) waiver(w *Waiver, processes []string) {
+	checks := result.CheckIDs()
+	v.refuseIf(!slices.Contains(checks, w.Check), &w.Check, "unknown check %s%s", yamlfile.Quote(w.Check), yamlfile.Suggest(w.Check, checks))
+	v.refuseIf(strings.TrimSpace(w.Reason) == "", &w.Reason, "reason is empty")
+	if w.Process != "" && len(processes) > 0 {
+		v.refuseIf(!slices.Contains(processes, w.Process), &w.Process, "unknown process %s%s", yamlfile.Quote(w.Process), yamlfile.Suggest(w.Process, processes))
+	}
+	if w.Scenario != "" {
+		v.report(&w.Scenario, scenario.CheckName(w.Scenario))
+	}
+}

@@ -1,0 +1,129 @@
+package vars
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
+)
+
+// The variables of subject and scenario files. Port and Env are prefixes.
+const (
+	Namespace  = "NAMESPACE"
+	Name       = "NAME"
+	Nonce      = "NONCE"
+	Kubeconfig = "KUBECONFIG"
+	Token      = "TOKEN"
+	Cycle      = "CYCLE"
+	TmpDir     = "TMPDIR"
+	Port       = "PORT_"
+	Env        = "ENV_"
+)
+
+var (
+	identifier = regexp.MustCompile(`^\w+$`)
+	prefixed   = regexp.MustCompile(`^(PORT_|ENV_)\w+$`)
+)
+
+// Scope lists the variables that may stand in one place of a file.
+type Scope []string
+
+// With returns a wider scope.
+func (s Scope) With(names ...string) Scope { return slices.Concat(s, names) }
+
+// Check refuses a reference that is malformed, unknown or out of place.
+func (s Scope) Check(text string) error {
+	for _, name := range Names(text) {
+		if err := s.checkName(name); err != nil {
+			return err
+		}
+	}
+	_, err := Expand(text, func(string) (string, bool) { return "", true })
+	return err
+}
+
+func (s Scope) checkName(name string) error {
+	kind := name
+	if m := prefixed.FindStringSubmatch(name); m != nil {
+		kind = m[1]
+	} else if name == Port || name == Env {
+		return fmt.Errorf("$(%s) needs a name after the underscore", name)
+	}
+	if slices.Contains(s, kind) {
+		return nil
+	}
+	if place := placeOf(kind); place != "" {
+		return fmt.Errorf("$(%s) cannot be used here, only %s", name, place)
+	}
+	if !identifier.MatchString(name) {
+		return fmt.Errorf("unknown variable %q; write $$( for a literal $(", "$("+name+")")
+	}
+	if near := s.nearest(name); near != "" {
+		return fmt.Errorf("unknown variable $(%s); did you mean $(%s)?", name, near)
+	}
+	return fmt.Errorf("unknown variable $(%s); write $(ENV_%[1]s) for an environment variable, or $$( for a literal $(", name)
+}
+
+func (s Scope) nearest(name string) string {
+	_, suffix, _ := strings.Cut(name, "_")
+	if suffix == "" {
+		suffix = "X"
+	}
+	candidates := slices.Clone(s)
+	for i, c := range candidates {
+		if c == Port || c == Env {
+			candidates[i] += suffix
+		}
+	}
+	return yamlfile.Nearest(name, candidates)
+}
+
+func placeOf(kind string) string {
+	switch kind {
+	case Namespace:
+		return "under tenant in a subject file"
+	case Name:
+		return "in a probe"
+	case Nonce:
+		return "in a probe's poke"
+	case Kubeconfig, Token:
+		return "within a process"
+	case Cycle:
+		return "inside a scenario's repeat"
+	case TmpDir, Port, Env:
+		return "in processes, under tenant, and in a scenario's objects and URLs"
+	}
+	return ""
+}
+
+// LookupEnv resolves $(ENV_X) to the environment variable X, and knows no other name.
+func LookupEnv(name string) (string, bool) {
+	if variable, ok := strings.CutPrefix(name, Env); ok {
+		return os.LookupEnv(variable)
+	}
+	return "", false
+}
+
+// CheckEnv refuses a value that refers to an environment variable that is not set.
+func CheckEnv(value any) error {
+	for _, name := range NamesIn(value) {
+		variable, isEnv := strings.CutPrefix(name, Env)
+		if _, set := LookupEnv(name); isEnv && !set {
+			return fmt.Errorf("$(%s) needs the environment variable %s, which is not set", name, variable)
+		}
+	}
+	return nil
+}
+
+// Sample fills in every variable with a digit, which fits in a name, a label and a port,
+// so that the rest of the text can be checked before the values are known.
+func Sample(text string) string {
+	sample, err := Expand(text, func(string) (string, bool) { return "1", true })
+	if err != nil {
+		return text
+	}
+	return sample
+}
