@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/kubechurn/kubechurn/internal/harness/run"
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
@@ -30,7 +30,7 @@ type Options struct {
 // Environment is a private control plane. It never talks to any other cluster, whatever KUBECONFIG says.
 // It runs one scenario at a time, so start one for each parallel process of a suite.
 type Environment struct {
-	env    *run.Environment
+	env    *trial.Environment
 	client client.Client
 }
 
@@ -41,7 +41,7 @@ func Start(ctx context.Context, options Options) (*Environment, error) {
 	if err != nil {
 		return nil, err
 	}
-	env, err := run.Start(ctx, options.Progress)
+	env, err := trial.Start(ctx, options.Progress)
 	if err != nil {
 		return nil, err
 	}
@@ -61,13 +61,13 @@ func Start(ctx context.Context, options Options) (*Environment, error) {
 // Run runs the scenario against a fresh copy of the subject, and leaves a clean cluster. What the subject did wrong is
 // in the result. An error means trouble with the environment, or a subject that cannot serve one tenant without faults.
 func (e *Environment) Run(ctx context.Context, s *Subject, sc *Scenario) (*Result, error) {
-	if len(s.subject.Processes) == 0 {
-		return nil, errors.New("the subject has no processes: list them in its file, or call InProcess")
+	if len(s.subject.UnderTest()) == 0 {
+		return nil, errors.New("the subject has no processes under test: list them in its file, or call InProcess")
 	}
 	if err := s.subject.Accepts(sc.scenario); err != nil {
 		return nil, err
 	}
-	res, err := e.env.Run(ctx, s.subject, sc.scenario, run.Options{Generic: sc.generic})
+	res, err := e.env.Run(ctx, s.subject, sc.scenario, trial.Options{Generic: sc.generic})
 	if err != nil {
 		return nil, err
 	}

@@ -113,6 +113,17 @@ func TestACheckThatWasNotAppliedIsNotSaidToHold(t *testing.T) {
 	result := must(env.Run(t.Context(), subject, steps(`[{join: team-a}]`)))
 	g.Expect(result).To(harness.Pass())
 	g.Expect(harness.Violate("fd-leak").Match(result)).Error().To(MatchError(ContainSubstring("fd-leak")))
+	g.Expect(harness.Violate("hot-loop").Match(result)).Error().To(MatchError(ContainSubstring("hot-loop was not checked")), "there was no fault")
+	g.Expect(result).NotTo(harness.Violate("crash"))
+}
+
+func TestAScenarioThatWasCutShortShowsNoCheckToHold(t *testing.T) {
+	g := NewWithT(t)
+	result := must(env.Run(t.Context(), specimenFile(t).InProcess(correct), steps(`[{join: team-a},
+  {fault: {name: denied, match: {verbs: [create]}, status: 403}}, {work: team-a}, {expect: {fired: denied, for: 4s}},
+  {expect: {served: team-a, within: 10ms}}, {leave: team-a}]`)))
+	g.Expect(result).To(harness.Violate("not-served"))
+	g.Expect(harness.Violate("hot-loop").Match(result)).Error().To(MatchError(ContainSubstring("cut short")))
 }
 
 func TestTheCallersSchemeAndCRDs(t *testing.T) {

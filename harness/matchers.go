@@ -1,12 +1,14 @@
 package harness
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/onsi/gomega/types"
 
+	checks "github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -15,12 +17,13 @@ func Pass() types.GomegaMatcher {
 	return matcher{"pass", func(r *Result) (bool, error) { return r.Verdict == string(result.Pass), nil }}
 }
 
-// Violate is a Gomega matcher for a *Result that violates the check. A result without evidence on that check
-// satisfies neither it nor its negation, and neither does a check that does not exist.
+// Violate is a Gomega matcher for a *Result that violates the check. A result without full evidence on that check
+// satisfies neither it nor its negation: the check had nothing to judge, could not see some process, or the scenario was
+// cut short. Neither does a check that does not exist.
 func Violate(check string) types.GomegaMatcher {
 	return matcher{"violate " + check, func(r *Result) (bool, error) {
-		if !slices.Contains(result.CheckIDs(), check) {
-			return false, fmt.Errorf("there is no check %q, only %s", check, strings.Join(result.CheckIDs(), ", "))
+		if !slices.Contains(checks.IDs(), check) {
+			return false, fmt.Errorf("there is no check %q, only %s", check, strings.Join(checks.IDs(), ", "))
 		}
 		if slices.ContainsFunc(r.Violations, func(v Violation) bool { return v.Check == check }) {
 			return true, nil
@@ -28,7 +31,10 @@ func Violate(check string) types.GomegaMatcher {
 		if r.Verdict != string(result.Pass) && r.Verdict != string(result.Fail) {
 			return false, fmt.Errorf("the scenario gives no evidence on %s:\n%s", check, r)
 		}
-		if why := r.notChecked[check]; why != "" {
+		if r.cutShort {
+			return false, fmt.Errorf("the scenario was cut short, and gives no evidence on %s:\n%s", check, r)
+		}
+		if why := cmp.Or(r.notChecked[check], r.partlyChecked[check]); why != "" {
 			return false, fmt.Errorf("%s was not checked: %s\n%s", check, why, r)
 		}
 		return false, nil

@@ -14,8 +14,9 @@ type Result struct {
 	// Violations leaves out those that the subject file waives.
 	Violations []Violation
 
-	description string
-	notChecked  map[string]string
+	description               string
+	notChecked, partlyChecked map[string]string
+	cutShort                  bool
 }
 
 // Violation is one broken promise.
@@ -31,7 +32,10 @@ type Violation struct {
 func (r *Result) String() string { return r.description }
 
 func newResult(res result.Scenario) *Result {
-	r := &Result{Verdict: string(res.Verdict), Reason: res.Reason, description: report.Describe(res), notChecked: res.NotChecked}
+	r := &Result{
+		Verdict: string(res.Verdict), Reason: res.Reason,
+		description: report.Describe(res), notChecked: res.NotChecked, partlyChecked: res.PartlyChecked, cutShort: res.CutShort,
+	}
 	for _, v := range res.Violations {
 		r.Violations = append(r.Violations, Violation{Check: v.Check, Process: v.Process, Namespace: v.Namespace, Message: v.Message})
 	}

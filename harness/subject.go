@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 	"os"
+	"slices"
 	"strconv"
 
 	"k8s.io/client-go/rest"
@@ -33,20 +34,21 @@ func wrapSubject(s *subject.Subject, err error) (*Subject, error) {
 	return &Subject{s}, nil
 }
 
-// InProcess returns the subject with a function in place of its processes. The function runs a controller until its
-// context ends, and is called anew for each scenario and restart. It takes over the first process's name,
-// ServiceAccount, arguments and endpoints, if the file has one, but not its environment.
+// InProcess returns the subject with a function in place of its processes, helpers aside. The function runs a
+// controller until its context ends, and is called anew for each scenario and restart, but never while an earlier call
+// still runs. It takes over the first such process's name, ServiceAccount, arguments and endpoints, if the file has
+// one, but not its environment.
 //
 // Its goroutines, and only those, are checked with goleak after removals and when it has returned. Its descriptors are
 // not checked, and a panic outside its own goroutine ends the test binary.
 func (s *Subject) InProcess(controller func(ctx context.Context, config *rest.Config) error) *Subject {
 	process := subject.Process{Name: "controller"}
-	if len(s.subject.Processes) > 0 {
-		process = s.subject.Processes[0]
+	if underTest := s.subject.UnderTest(); len(underTest) > 0 {
+		process = underTest[0]
 	}
 	process.Func = controller
 	changed := *s.subject
-	changed.Processes = []subject.Process{process}
+	changed.Processes = append(slices.DeleteFunc(slices.Clone(changed.Processes), func(p subject.Process) bool { return !p.Helper }), process)
 	return &Subject{&changed}
 }
 

@@ -13,9 +13,9 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/suite"
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
-	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
@@ -32,14 +32,14 @@ steps:
       steps: [{join: team-a}, {expect: {served: team-a}}, {leave: team-a}, {expect: {released: team-a}}]
 `))
 	g.Expect(err).NotTo(HaveOccurred())
-	s := trial{specimen: "per-namespace"}.subject(t)
+	s := attempt{specimen: "per-namespace"}.subject(t)
 	s.Timeouts.Quiet = 10 * time.Millisecond
-	env, err := run.Start(t.Context(), nil)
+	env, err := trial.Start(t.Context(), nil)
 	g.Expect(err).NotTo(HaveOccurred())
 	defer func() { g.Expect(env.Stop()).To(Succeed()) }()
 
 	var goroutines, descriptors, heap []int
-	res, err := env.Run(t.Context(), s, soak, run.Options{OnStep: func(text string) {
+	res, err := env.Run(t.Context(), s, soak, trial.Options{OnStep: func(text string) {
 		if !strings.HasPrefix(text, "join") {
 			return
 		}

@@ -11,16 +11,17 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/catalog"
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/suite"
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
+	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
-	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/specimen"
 )
 
-// trial is one specimen under one built-in scenario. It must violate check or, without one, pass.
-type trial struct {
+// attempt is one specimen under one built-in scenario. It must violate check or, without one, pass.
+type attempt struct {
 	specimen, scenario, check string
 	maySkip                   bool
 	// asAdmin runs a specimen that is meant for restricted RBAC without it.
@@ -46,27 +47,27 @@ func TestEachDefectIsCaughtAndItsTwinIsNot(t *testing.T) {
 	detectsRaces := observe.DetectsRaces(self)
 
 	listed := []string{"duplicate-after-lost-response", "half-done"}
-	var defects, twins, hotLoops []trial
+	var defects, twins, hotLoops []attempt
 	for _, row := range regexp.MustCompile("(?m)^\\| `(.+)` \\| `(.+)` \\| `(.+)` \\| `(.+)` \\|$").FindAllStringSubmatch(string(page), -1) {
-		defect, twin, name, check := entry(t, row[1]), row[2], row[3], row[4]
+		defect, twin, name, id := entry(t, row[1]), row[2], row[3], row[4]
 		listed = append(listed, defect.Name)
-		if defect.Twin != twin || !slices.Contains(defect.Checks, check) {
-			t.Errorf("the page pairs %s with %s and %s, the catalogue with %s and %v", defect.Name, twin, check, defect.Twin, defect.Checks)
+		if defect.Twin != twin || !slices.Contains(defect.Checks, id) {
+			t.Errorf("the page pairs %s with %s and %s, the catalogue with %s and %v", defect.Name, twin, id, defect.Twin, defect.Checks)
 		}
-		if defect.Slow && !full() || check == result.DataRace && !detectsRaces {
+		if defect.Slow && !full() || id == check.DataRace && !detectsRaces {
 			t.Logf("%s needs KUBECHURN_FULL=1 or -race", defect.Name)
 			continue
 		}
-		if fails := (trial{specimen: defect.Name, scenario: name, check: check}); check == result.HotLoop {
+		if fails := (attempt{specimen: defect.Name, scenario: name, check: id}); id == check.HotLoop {
 			hotLoops = append(hotLoops, fails)
 		} else {
 			defects = append(defects, fails)
 		}
-		if passes := (trial{specimen: twin, scenario: name}); !slices.Contains(twins, passes) {
+		if passes := (attempt{specimen: twin, scenario: name}); !slices.Contains(twins, passes) {
 			twins = append(twins, passes)
 		}
 		if defect.Restricted {
-			twins = append(twins, trial{specimen: defect.Name, scenario: name, asAdmin: true})
+			twins = append(twins, attempt{specimen: defect.Name, scenario: name, asAdmin: true})
 		}
 	}
 	for _, e := range specimen.Catalogue() {
@@ -75,10 +76,10 @@ func TestEachDefectIsCaughtAndItsTwinIsNot(t *testing.T) {
 		}
 	}
 	for _, name := range []string{"churn-http1", "repeated-write-errors", "slow-termination", "watches-end"} {
-		twins = append(twins, trial{specimen: "harmless", scenario: name})
+		twins = append(twins, attempt{specimen: "harmless", scenario: name})
 	}
 	// A loop that shares two cores with six control planes is no longer hot, so these have a round to themselves.
-	runTrials(t, append(defects, twins...), hotLoops)
+	runAttempts(t, append(defects, twins...), hotLoops)
 }
 
 func TestEveryTwinPassesTheDefaultSuite(t *testing.T) {
@@ -89,30 +90,30 @@ func TestEveryTwinPassesTheDefaultSuite(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var trials []trial
+	var attempts []attempt
 	for _, e := range specimen.Catalogue() {
 		for _, job := range jobs {
 			// Only the scenario for the reference controller, and faults aimed at a namespace's own reads, may not apply.
 			if e.Twin == "" {
-				trials = append(trials, trial{specimen: e.Name, scenario: job.Scenario.Name, maySkip: job.Scenario.Subject != "" || e.Name == "cluster-wide"})
+				attempts = append(attempts, attempt{specimen: e.Name, scenario: job.Scenario.Name, maySkip: job.Scenario.Subject != "" || e.Name == "cluster-wide" || e.Name == "late-inputs"})
 			}
 		}
 	}
-	runTrials(t, trials)
+	runAttempts(t, attempts)
 }
 
-// runTrials uses many workers, since a defect shows by a deadline running out. Each round waits for the one before.
-func runTrials(t *testing.T, rounds ...[]trial) {
+// runAttempts uses many workers, since a defect shows by a deadline running out. Each round waits for the one before.
+func runAttempts(t *testing.T, rounds ...[]attempt) {
 	const workers = 6
-	subjects := map[trial]*subject.Subject{}
-	for _, tr := range slices.Concat(rounds...) {
-		if key := tr.subjectKey(); subjects[key] == nil {
-			subjects[key] = tr.subject(t)
+	subjects := map[attempt]*subject.Subject{}
+	for _, a := range slices.Concat(rounds...) {
+		if key := a.subjectKey(); subjects[key] == nil {
+			subjects[key] = a.subject(t)
 		}
 	}
-	queue, stopped := make(chan func(context.Context, *run.Environment)), make(chan error, 1)
+	queue, stopped := make(chan func(context.Context, *trial.Environment)), make(chan error, 1)
 	go func() {
-		stopped <- suite.OnWorkers(t.Context(), workers, nil, func(ctx context.Context, env *run.Environment) error {
+		stopped <- suite.OnWorkers(t.Context(), workers, nil, func(ctx context.Context, env *trial.Environment) error {
 			for job := range queue {
 				job(ctx, env)
 			}
@@ -121,14 +122,14 @@ func runTrials(t *testing.T, rounds ...[]trial) {
 	}()
 	for _, round := range rounds {
 		var running sync.WaitGroup
-		for _, tr := range round {
+		for _, a := range round {
 			running.Add(1)
 			select {
 			case err := <-stopped:
 				t.Fatal(err)
-			case queue <- func(ctx context.Context, env *run.Environment) {
+			case queue <- func(ctx context.Context, env *trial.Environment) {
 				defer running.Done()
-				t.Run(tr.specimen+"/"+tr.scenario, func(t *testing.T) { tr.run(ctx, t, env, subjects[tr.subjectKey()]) })
+				t.Run(a.specimen+"/"+a.scenario, func(t *testing.T) { a.run(ctx, t, env, subjects[a.subjectKey()]) })
 			}:
 			}
 		}
@@ -140,12 +141,12 @@ func runTrials(t *testing.T, rounds ...[]trial) {
 	}
 }
 
-func (tr trial) subjectKey() trial {
-	return trial{specimen: tr.specimen, asAdmin: tr.asAdmin}
+func (a attempt) subjectKey() attempt {
+	return attempt{specimen: a.specimen, asAdmin: a.asAdmin}
 }
 
-func (tr trial) subject(t *testing.T) *subject.Subject {
-	path, err := specimen.WriteSubject(t.TempDir(), entry(t, tr.specimen).Restricted && !tr.asAdmin)
+func (a attempt) subject(t *testing.T) *subject.Subject {
+	path, err := specimen.WriteSubject(t.TempDir(), entry(t, a.specimen).Restricted && !a.asAdmin)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -157,30 +158,26 @@ func (tr trial) subject(t *testing.T) *subject.Subject {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s.Processes[0].Command = slices.Concat([]string{self, "specimen", "--variant=" + tr.specimen}, s.Processes[0].Command[1:])
-	if tr.check != "" {
-		s.Timeouts.Served = 12 * time.Second
-	} else {
-		// client-go's back-off is for the default to allow for.
-		s.Timeouts.Served = subject.DefaultTimeouts().Served
-	}
+	s.Processes[0].Command = slices.Concat([]string{self, "specimen", "--variant=" + a.specimen}, s.Processes[0].Command[1:])
+	// A defect and its twin get the same time, so that only the defect tells them apart. It allows for client-go's back-off.
+	s.Timeouts.Served = 30 * time.Second
 	return s
 }
 
-func (tr trial) run(ctx context.Context, t *testing.T, env *run.Environment, s *subject.Subject) {
-	jobs, err := catalog.Resolve([]string{tr.scenario})
+func (a attempt) run(ctx context.Context, t *testing.T, env *trial.Environment, s *subject.Subject) {
+	jobs, err := catalog.Resolve([]string{a.scenario})
 	if err != nil {
 		t.Fatal(err)
 	}
-	res, err := env.Run(ctx, s, jobs[0].Scenario, run.Options{Generic: true})
+	res, err := env.Run(ctx, s, jobs[0].Scenario, trial.Options{Generic: true})
 	switch {
 	case err != nil:
 		t.Fatal(err)
-	case tr.check != "":
-		if !slices.ContainsFunc(res.Violations, func(v result.Violation) bool { return v.Check == tr.check }) {
-			t.Fatalf("want %s, got:\n%s", tr.check, report.Describe(res))
+	case a.check != "":
+		if !slices.ContainsFunc(res.Violations, func(v result.Violation) bool { return v.Check == a.check }) {
+			t.Fatalf("want %s, got:\n%s", a.check, report.Describe(res))
 		}
-	case res.Verdict != result.Pass && (res.Verdict != result.Skipped || !tr.maySkip):
+	case res.Verdict != result.Pass && (res.Verdict != result.Skipped || !a.maySkip):
 		t.Fatalf("want a pass, got:\n%s", report.Describe(res))
 	}
 	t.Log(report.Describe(res))

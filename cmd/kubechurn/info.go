@@ -12,10 +12,10 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/catalog"
 	"github.com/kubechurn/kubechurn/internal/controller/reference"
+	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/assets"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
-	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
 // version is set by the linker in a release build.
@@ -64,7 +64,7 @@ func listCommand() *cobra.Command {
 				fmt.Fprintf(table, "  %s\t%s\n", bug.Name, bug.Summary)
 			}
 			fmt.Fprintln(table, "\nChecks")
-			for _, check := range result.CheckIDs() {
+			for _, check := range check.IDs() {
 				fmt.Fprintln(table, "  "+check)
 			}
 			return environmentError(table.Flush())

@@ -8,7 +8,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/check"
 )
 
 // inProcess runs a command that needs no control plane.
@@ -52,7 +52,7 @@ func TestBadArgumentsAndFilesExit2(t *testing.T) {
 
 func TestCommandsThatOnlyPrint(t *testing.T) {
 	for line, wants := range map[string][]string{
-		"list":                    append(result.CheckIDs(), "unlabel-relabel", "executor-dedup"),
+		"list":                    append(check.IDs(), "unlabel-relabel", "executor-dedup"),
 		"version":                 {"kubechurn ", "go1."},
 		"schema":                  {`"steps"`},
 		"schema subject":          {`"processes"`},

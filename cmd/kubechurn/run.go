@@ -67,7 +67,7 @@ func (f *runFlags) plan(cmd *cobra.Command, names []string) (suite.Plan, error) 
 		}
 	}
 	if plan.Jobs = suite.Repeat(jobs, int(f.repeat)); f.shard.count > 0 {
-		plan.Jobs, plan.Shard = suite.Shard(plan.Jobs, f.shard.index, f.shard.count)
+		plan.Share(f.shard.index, f.shard.count)
 	}
 	return plan, err
 }

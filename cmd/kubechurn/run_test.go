@@ -8,6 +8,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -104,7 +105,7 @@ tenant:
 	g.Expect(output).To(ContainSubstring("tracked upstream"))
 	report := savedReport(t, filepath.Join(dir, "out"))
 	g.Expect(report.Scenarios).To(HaveExactElements(
-		And(entry("leave", result.Pass), HaveField("Waived", ConsistOf(HaveField("Check", result.MetricLeak)))),
+		And(entry("leave", result.Pass), HaveField("Waived", ConsistOf(HaveField("Check", check.MetricLeak)))),
 		entry("foreign", result.Skipped),
 	))
 	g.Expect(report.Notes).To(ConsistOf(ContainSubstring("cluster admin"), ContainSubstring("mended long ago")))
@@ -124,5 +125,5 @@ func TestReproShowsABugAndItsFix(t *testing.T) {
 	g, dir := NewWithT(t), t.TempDir()
 	g.Expect(exits(t, exitPassed, dir, "repro stale-routes --out out")).To(ContainSubstring("reproduced 1 of 1"))
 	g.Expect(savedReport(t, filepath.Join(dir, "out")).Scenarios).To(ConsistOf(
-		And(entry("stale-routes", result.Pass), HaveField("Expected", ContainElement(HaveField("Check", result.StaleOutput))))))
+		And(entry("stale-routes", result.Pass), HaveField("Expected", ContainElement(HaveField("Check", check.StaleOutput))))))
 }

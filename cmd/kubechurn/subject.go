@@ -39,6 +39,9 @@ func (f *subjectFlags) load(cmd *cobra.Command) (*subject.Subject, error) {
 	if err == nil && len(s.Processes) == 0 {
 		return nil, fmt.Errorf("%s:1: processes is missing: only the Go API can do without", f.file)
 	}
+	if err == nil && len(s.UnderTest()) == 0 {
+		return nil, fmt.Errorf("%s:1: every process is a helper, so there is nothing to test", f.file)
+	}
 	return s, err
 }
 

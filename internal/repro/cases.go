@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
@@ -32,15 +33,15 @@ func at(step int, checks ...string) symptom { return symptom{anyOf: checks, step
 
 func reproductions() map[string]reproduction {
 	return map[string]reproduction{
-		"executor-dedup":       {"readd", []symptom{at(6, result.NotServed)}},
-		"informer-leak":        {"churn", []symptom{at(5, result.WatchLeak), at(25, result.GoroutineLeak), at(25, result.FDLeak)}},
-		"stale-routes":         {"leave", []symptom{at(4, result.StaleOutput)}},
-		"resolver-stale":       {"readd", []symptom{at(6, result.NotServed)}},
-		"serial-dispatch":      {"held-executor", []symptom{at(4, result.NotServed)}},
-		"stuck-failed":         {"outage-at-join", []symptom{at(5, result.NotServed)}},
-		"track-only":           {"leave", []symptom{at(4, result.WatchLeak), at(4, result.StaleOutput)}},
-		"stale-function-cache": {"call-then-leave", []symptom{{anyOf: []string{result.TrafficAfterLeave}, step: 4, orSettling: true}}},
-		"unlocked-maps":        {"busy-churn", []symptom{at(0, result.DataRace, result.Crash)}},
+		"executor-dedup":       {"readd", []symptom{at(6, check.NotServed)}},
+		"informer-leak":        {"churn", []symptom{at(5, check.WatchLeak), at(25, check.GoroutineLeak), at(25, check.FDLeak)}},
+		"stale-routes":         {"leave", []symptom{at(4, check.StaleOutput)}},
+		"resolver-stale":       {"readd", []symptom{at(6, check.NotServed)}},
+		"serial-dispatch":      {"held-executor", []symptom{at(4, check.NotServed)}},
+		"stuck-failed":         {"outage-at-join", []symptom{at(5, check.NotServed)}},
+		"track-only":           {"leave", []symptom{at(4, check.WatchLeak), at(4, check.StaleOutput)}},
+		"stale-function-cache": {"call-then-leave", []symptom{{anyOf: []string{check.TrafficAfterLeave}, step: 4, orSettling: true}}},
+		"unlocked-maps":        {"busy-churn", []symptom{at(0, check.DataRace, check.Crash)}},
 	}
 }
 
@@ -67,7 +68,7 @@ func (r reproduction) missing(res result.Scenario) string {
 }
 
 func (s symptom) isShownBy(v result.Violation) bool {
-	if v.Check == result.Crash && !strings.Contains(v.Message, "concurrent map") {
+	if v.Check == check.Crash && !strings.Contains(v.Message, "concurrent map") {
 		return false
 	}
 	return slices.Contains(s.anyOf, v.Check) && (s.step == 0 || v.Step == s.step || s.orSettling && v.Step == s.step+1)

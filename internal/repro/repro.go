@@ -12,6 +12,8 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/controller/reference"
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/suite"
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
+	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
@@ -49,7 +51,7 @@ func Run(ctx context.Context, plan Plan, output suite.Output) (*result.Report, e
 	}
 	close(queue)
 	var printing sync.Mutex
-	err = suite.OnWorkers(ctx, min(plan.Workers, total), recording, func(ctx context.Context, env *run.Environment) error {
+	err = suite.OnWorkers(ctx, min(plan.Workers, total), recording, func(ctx context.Context, env *trial.Environment) error {
 		s := &show{plan: plan, env: env, recording: recording, subjects: map[string]*subject.Subject{}}
 		for position := range queue {
 			bug := plan.Bugs[position%len(plan.Bugs)]
@@ -79,7 +81,7 @@ func Run(ctx context.Context, plan Plan, output suite.Output) (*result.Report, e
 // show is one worker's means of showing bugs.
 type show struct {
 	plan      Plan
-	env       *run.Environment
+	env       *trial.Environment
 	recording *suite.Recording
 
 	subjects map[string]*subject.Subject
@@ -89,7 +91,7 @@ type show struct {
 func (s *show) bug(ctx context.Context, bug reference.Bug) (result.Scenario, *scenario.Scenario, string, error) {
 	story := fmt.Sprintf("\n%s: %s", bug.Name, bug.Summary)
 	if bug.NeedsRace && !builtWithRace() {
-		return result.Scenario{Verdict: result.Skipped, Reason: "it needs a race-detector build: run make repro"}, nil, story, nil
+		return check.Unrun(bug.Name, result.Skipped, "it needs a race-detector build: run make repro"), nil, story, nil
 	}
 	expected := reproductions()[bug.Name]
 	sc, err := expected.load()
@@ -137,9 +139,9 @@ func (s *show) run(ctx context.Context, bug string, sc *scenario.Scenario) (resu
 		}
 		s.subjects[bug] = loaded
 	}
-	res, err := s.env.Run(ctx, s.subjects[bug], sc, run.Options{})
+	res, err := s.env.Run(ctx, s.subjects[bug], sc, trial.Options{})
 	if failed, isPreflight := errors.AsType[*run.PreflightError](err); isPreflight && bug != "" {
-		return result.Scenario{Name: sc.Name, Verdict: result.Inconclusive, Reason: failed.Error()}, nil
+		return check.Unrun(sc.Name, result.Inconclusive, failed.Error()), nil
 	}
 	return res, err
 }

@@ -6,6 +6,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/kubechurn/kubechurn/internal/controller/reference"
+	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -25,24 +26,24 @@ func TestEveryBugHasAScenarioAndASymptom(t *testing.T) {
 
 func TestOnlyTheExpectedCheckAtTheExpectedStepReproduces(t *testing.T) {
 	g := NewWithT(t)
-	r := reproduction{symptoms: []symptom{at(4, result.WatchLeak), at(6, result.NotServed)}}
-	leak := result.Violation{Check: result.WatchLeak, Step: 4}
-	g.Expect(r.missing(failing(leak, result.Violation{Check: result.NotServed, Step: 6}))).To(BeEmpty())
-	for _, other := range []result.Violation{leak, {Check: result.NotServed, Step: 2}, {Check: result.Crash, Step: 6}} {
+	r := reproduction{symptoms: []symptom{at(4, check.WatchLeak), at(6, check.NotServed)}}
+	leak := result.Violation{Check: check.WatchLeak, Step: 4}
+	g.Expect(r.missing(failing(leak, result.Violation{Check: check.NotServed, Step: 6}))).To(BeEmpty())
+	for _, other := range []result.Violation{leak, {Check: check.NotServed, Step: 2}, {Check: check.Crash, Step: 6}} {
 		g.Expect(r.missing(failing(leak, other))).To(Equal("no not-served at step 6"))
 	}
 }
 
 func TestOnlyARaceReproducesTheUnlockedMaps(t *testing.T) {
 	g, r := NewWithT(t), reproductions()["unlocked-maps"]
-	g.Expect(r.missing(failing(result.Violation{Check: result.DataRace, Step: 9, Message: "manager reported a data race"}))).To(BeEmpty())
-	g.Expect(r.missing(failing(result.Violation{Check: result.Crash, Message: "manager panicked: fatal error: concurrent map writes"}))).To(BeEmpty())
-	g.Expect(r.missing(failing(result.Violation{Check: result.Crash, Message: "manager exited by itself: exit status 3"}))).NotTo(BeEmpty())
+	g.Expect(r.missing(failing(result.Violation{Check: check.DataRace, Step: 9, Message: "manager reported a data race"}))).To(BeEmpty())
+	g.Expect(r.missing(failing(result.Violation{Check: check.Crash, Message: "manager panicked: fatal error: concurrent map writes"}))).To(BeEmpty())
+	g.Expect(r.missing(failing(result.Violation{Check: check.Crash, Message: "manager exited by itself: exit status 3"}))).NotTo(BeEmpty())
 }
 
 func TestABugCountsOnlyIfReproducedAndFixed(t *testing.T) {
 	g := NewWithT(t)
-	broken, fixed := failing(result.Violation{Check: result.NotServed}), result.Scenario{Verdict: result.Pass}
+	broken, fixed := failing(result.Violation{Check: check.NotServed}), result.Scenario{Verdict: result.Pass}
 	status := func(entry result.Scenario) int {
 		return (&result.Report{Scenarios: []result.Scenario{entry}}).ExitCode()
 	}

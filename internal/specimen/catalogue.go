@@ -62,6 +62,7 @@ func correctVariants() []variant {
 		{Entry{Name: "farewell", Kind: "Has one write refused in a terminating namespace"}, []part{perNamespace, farewell}},
 		{Entry{Name: "accounts", Kind: "Makes a second object per input, under a fixed name"}, []part{perNamespace, accounts}},
 		{Entry{Name: "marking", Kind: "Marks an input, then writes its echo"}, []part{perNamespace, marking}},
+		{Entry{Name: "late-inputs", Kind: "Shared informers, of which the inputs' is slow to come back"}, []part{lateInputs, clusterWide}},
 		{Entry{Name: "optional-read", Kind: "Does without a permission that it lacks", Restricted: true}, []part{perNamespace, optionalRead}},
 	}
 }
@@ -92,6 +93,10 @@ func defectiveVariants() []variant {
 			Name: "mid-sync-leak", Twin: "per-namespace", Checks: []string{"goroutine-leak"},
 			Kind: "A leave before the caches fill skips the clean-up",
 		}, []part{perNamespace, midSyncLeak}},
+		{Entry{
+			Name: "wedged-after-mid-sync", Twin: "per-namespace", Checks: []string{"not-served"},
+			Kind: "A tenant that left before its caches filled is never listed again",
+		}, []part{perNamespace, wedgedAfterMidSync}},
 		{Entry{
 			Name: "goroutine-per-failed-write", Twin: "per-namespace", Checks: []string{"goroutine-leak"},
 			Kind: "Each failed write leaves one goroutine",
@@ -172,6 +177,10 @@ func defectiveVariants() []variant {
 			Name: "tombstone-ignored", Twin: "per-namespace", Checks: []string{"stale-output", "watch-leak"},
 			Kind: "A leave that only a relist reveals is dropped",
 		}, []part{perNamespace, tombstoneIgnored}},
+		{Entry{
+			Name: "tombstone-ignored-cluster-wide", Twin: "late-inputs", Checks: []string{"stale-output"},
+			Kind: "The same where no watch shows it, and work only once the inputs' informer is back",
+		}, []part{lateInputs, clusterWide, tombstoneIgnored}},
 		{Entry{
 			Name: "tombstone-panics", Twin: "per-namespace", Checks: []string{"crash"},
 			Kind: "A leave that only a relist reveals causes a panic",

@@ -1,12 +1,16 @@
 package specimen
 
 import (
+	"context"
+	"runtime/pprof"
 	"time"
 )
 
-// goroutinePerCycle reports each tenant's backlog from a goroutine that only the end of the process stops.
+// goroutinePerCycle reports each tenant's backlog from a labelled goroutine that only the end of the process stops.
 func goroutinePerCycle(c *controller) {
-	c.afterJoin(func(t *tenant) { go c.reportBacklog(t) })
+	c.afterJoin(func(t *tenant) {
+		pprof.Do(c.ctx, pprof.Labels("tenant", t.name), func(context.Context) { go c.reportBacklog(t) })
+	})
 }
 
 func (c *controller) reportBacklog(t *tenant) {

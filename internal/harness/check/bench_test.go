@@ -38,14 +38,14 @@ func cleanChurn(tenants int) *history.History {
 	return &s.History
 }
 
-// BenchmarkAll reports the time for each event, which should not grow with the number of tenants.
-func BenchmarkAll(b *testing.B) {
+// BenchmarkJudge reports the time for each event, which should not grow with the number of tenants.
+func BenchmarkJudge(b *testing.B) {
 	for _, tenants := range []int{10, 100, 1000} {
 		b.Run(fmt.Sprint("tenants=", tenants), func(b *testing.B) {
 			h := cleanChurn(tenants)
 			b.ReportAllocs()
 			for b.Loop() {
-				if violations := All(h); len(violations) > 0 {
+				if violations := Judge(h, noWaivers{}).Violations; len(violations) > 0 {
 					b.Fatalf("a clean history was flagged: %s", violations[0].Message)
 				}
 			}

@@ -1,68 +1,43 @@
-// Package check judges a history. Each check is a function of the history alone, and knows no controller.
+// Package check judges a history. Each check is a function of the history alone, knows no controller, and counts as
+// not checked unless it says that it weighed some evidence.
 package check
 
 import (
-	"cmp"
-	"fmt"
+	"reflect"
 	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
-	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
-// maxEvidence bounds the lines under one violation.
-const maxEvidence = 24
-
-// All applies every check and returns the violations in the order in which they happened.
-func All(h *history.History) []result.Violation {
-	var violations []result.Violation
-	for _, check := range []func(*history.History) []result.Violation{
-		unmetOutcomes, watchLeak, duplicateWatch, trafficAfterLeave, goroutineLeak, fdLeak,
-		metricLeak, hotLoop, processFailures, stateDiverged,
-	} {
-		violations = append(violations, check(h)...)
-	}
-	slices.SortStableFunc(violations, func(a, b result.Violation) int { return cmp.Compare(a.AtSeconds, b.AtSeconds) })
-	return violations
+// Check is one promise that a subject must keep.
+type Check struct {
+	ID string
+	// lacks says why it had nothing to judge, unless judge knows better.
+	lacks string
+	judge func(*history.History, *judgement)
+	// waits, if set, returns until when it would rather have a later reading than this one, or 0 if this one will do.
+	waits func(w *Wait, reading history.Event) time.Duration
 }
 
-// findings keeps the first violation of each check, process, namespace and topic.
-type findings struct {
-	seen       map[[4]string]bool
-	violations []result.Violation
-}
+// list has a method for each check, in that check's own file, so that none can be written and then left out.
+type list struct{}
 
-func (f *findings) add(s *history.State, topic string, v result.Violation) {
-	key := [4]string{v.Check, v.Process, v.Namespace, topic}
-	if f.seen[key] {
-		return
+var all = sync.OnceValue(func() (checks []Check) {
+	for _, method := range reflect.ValueOf(list{}).Methods() {
+		checks = append(checks, method.Interface().(func() Check)())
 	}
-	if f.seen == nil {
-		f.seen = map[[4]string]bool{}
-	}
-	f.seen[key] = true
-	v.Step, v.Line, v.AtSeconds = s.Step.Number, s.Step.Line, s.Now.Seconds()
-	if extra := len(v.Evidence) - maxEvidence; extra > 0 {
-		v.Evidence = append(v.Evidence[:maxEvidence:maxEvidence], fmt.Sprintf("and %d more lines", extra))
-	}
-	f.violations = append(f.violations, v)
-}
+	slices.SortFunc(checks, func(a, b Check) int { return strings.Compare(a.ID, b.ID) })
+	return checks
+})
 
-func brief(d time.Duration) time.Duration {
-	if d < time.Second {
-		return d.Round(time.Millisecond)
+// IDs names every check, in alphabetical order.
+func IDs() []string {
+	var ids []string
+	for _, c := range all() {
+		ids = append(ids, c.ID)
 	}
-	return d.Round(100 * time.Millisecond)
-}
-
-func describeRequest(r *history.Request) string {
-	text := r.Verb + " " + r.GroupResource() + r.Path
-	if r.Subresource != "" {
-		text += "/" + r.Subresource
-	}
-	if r.Name != "" {
-		text += " " + r.Name
-	}
-	return text
+	return ids
 }

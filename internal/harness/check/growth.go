@@ -8,8 +8,22 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 )
 
-// MinSamples is the shortest series in which growth with cycles can be told from a warm-up.
-const MinSamples = 5
+var tooFewCycles = fmt.Sprintf("growth shows only over %d or more cycles", history.MinSamples-1)
+
+// settled returns the event's sample, if that may be judged.
+func settled(e history.Event) *history.Sample {
+	if e.Sample == nil || !e.Sample.Settled {
+		return nil
+	}
+	return e.Sample
+}
+
+func (j *judgement) weighSeries(samples series, unread *history.Unread) {
+	if j.miss(unread); len(samples) > 0 {
+		j.canSee()
+	}
+	j.weighIf(len(samples) >= history.MinSamples)
+}
 
 // series is the samples of one run of a process that were taken under the same load as the last.
 type series []history.TimedSample
@@ -44,7 +58,7 @@ type growth struct {
 
 // growing returns the keys whose count keeps rising through the series.
 func (ss series) growing(tally func(*history.Sample) map[string]int) []growth {
-	if len(ss) < MinSamples {
+	if len(ss) < history.MinSamples {
 		return nil
 	}
 	tallies := make([]map[string]int, len(ss))
@@ -64,7 +78,7 @@ func (ss series) growing(tally func(*history.Sample) map[string]int) []growth {
 // passing. The envelope must rise often, and still rise near the end, which a warm-up or a bounded pool does not.
 func trend(key string, tallies []map[string]int) (growth, bool) {
 	intervals := len(tallies) - 1
-	enough := min(max(MinSamples-1, intervals/4), 10)
+	enough := min(max(history.MinSamples-1, intervals/4), 10)
 	tail := max(1, intervals/3)
 
 	g := growth{key: key, to: tallies[intervals][key]}
@@ -88,22 +102,4 @@ func (ss series) rate(g growth) string {
 		text += fmt.Sprintf(", %.3g per fault", gained/float64(hits))
 	}
 	return fmt.Sprintf("%s (%d to %d in %d cycles)", text, g.from, g.to, cycles)
-}
-
-// StillGrowing reports whether the sample would show a leak or a duplicate watch if it were final.
-// The runner asks, and gives the subject more time while it is so.
-func StillGrowing(s *history.State, h *history.History, sample *history.Sample) bool {
-	return len(growingGoroutines(s, h.Stacks, sample)) > 0 || len(growingDescriptors(s, sample)) > 0 ||
-		len(multipliedWatches(s, h.FaultFreeWatches, sample)) > 0
-}
-
-// Compared reports, for one process, whether any series was long enough to judge goroutines, and descriptors.
-func Compared(h *history.History, process string) (goroutines, descriptors bool) {
-	h.Replay(func(s *history.State, e history.Event) {
-		if e.Sample != nil && e.Sample.Settled && e.Sample.Process == process {
-			goroutines = goroutines || len(seriesEndingIn(s, e.Sample, hasGoroutines)) >= MinSamples
-			descriptors = descriptors || len(seriesEndingIn(s, e.Sample, hasDescriptors)) >= MinSamples
-		}
-	})
-	return goroutines, descriptors
 }

@@ -8,7 +8,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
-	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
 const reflectorBackOff = "k8s.io/client-go/tools/cache.(*Reflector).watchList"
@@ -64,7 +63,7 @@ func TestGrowth(t *testing.T) {
 	} {
 		var goroutines, descriptors []string
 		if c.leaks {
-			goroutines, descriptors = trips(result.GoroutineLeak), trips(result.FDLeak)
+			goroutines, descriptors = trips(GoroutineLeak), trips(FDLeak)
 		}
 		judgeTales(t, []tale{
 			{"goroutines: " + c.name, goroutines, goroutinesIn("main.loop", c.counts...)},
@@ -74,7 +73,7 @@ func TestGrowth(t *testing.T) {
 }
 
 func TestGoroutinesAreComparedByStackUnderEqualLoad(t *testing.T) {
-	rising, leak := []int{0, 1, 2, 3, 4, 5, 6, 7, 8}, trips(result.GoroutineLeak)
+	rising, leak := []int{0, 1, 2, 3, 4, 5, 6, 7, 8}, trips(GoroutineLeak)
 	judgeTales(t, []tale{
 		{"reflectors that sleep out their back-off", nil, goroutinesIn(reflectorBackOff, rising...)},
 		{"a leak while the total falls", leak, func(s *story) {
@@ -92,12 +91,12 @@ func TestGoroutinesAreComparedByStackUnderEqualLoad(t *testing.T) {
 		{"a second look after one step is no further cycle", leak, func(s *story) {
 			leaking := s.stack("main.a", "main.loop")
 			holding := func(n int) []history.Goroutines { return []history.Goroutines{{Stack: leaking, Count: n}} }
-			for n := range MinSamples {
+			for n := range history.MinSamples {
 				s.sample(history.Sample{Goroutines: holding(n)})
 			}
-			s.add(history.Event{Sample: &history.Sample{Process: manager, Step: s.steps, Settled: true, Goroutines: holding(MinSamples - 1)}})
+			s.add(history.Event{Sample: &history.Sample{Process: manager, Step: s.steps, Settled: true, Goroutines: holding(history.MinSamples - 1)}})
 		}},
-		{"two leaks, of which a waiver may excuse one", trips(result.GoroutineLeak, result.GoroutineLeak), func(s *story) {
+		{"two leaks, of which a waiver may excuse one", trips(GoroutineLeak, GoroutineLeak), func(s *story) {
 			known, fresh := s.stack("main.a", "main.loop"), s.stack("main.b", "main.loop")
 			cycles(s, rising, func(_, n int) history.Sample {
 				return history.Sample{Goroutines: []history.Goroutines{{Stack: known, Count: n}, {Stack: fresh, Count: n}}}
@@ -119,7 +118,7 @@ func TestGoroutinesAreComparedByStackUnderEqualLoad(t *testing.T) {
 
 func TestBoundedCountsNeverLeakAndSteadyGainsAlwaysDo(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		counts := rapid.SliceOfN(rapid.IntRange(0, 3), MinSamples, 60).Draw(t, "noise")
+		counts := rapid.SliceOfN(rapid.IntRange(0, 3), history.MinSamples, 60).Draw(t, "noise")
 		noisy, leaky := newStory(), newStory()
 		goroutinesIn("main.loop", counts...)(noisy)
 		for i := range counts {
@@ -146,20 +145,25 @@ func TestLeaksNameTheirRateAndOrigin(t *testing.T) {
 	))
 }
 
-func TestComparedAdmitsWhatWasNotMeasured(t *testing.T) {
-	for name, c := range map[string]struct {
-		tell func(*story)
-		want [2]bool
-	}{
-		"too few cycles":   {goroutinesIn("main.loop", 1, 1, 1, 1), [2]bool{}},
-		"only goroutines":  {goroutinesIn("main.loop", 1, 1, 1, 1, 1), [2]bool{true, false}},
-		"only descriptors": {files(1, 1, 1, 1, 1), [2]bool{false, true}},
-	} {
-		s := newStory()
-		c.tell(s)
-		s.stopJudging()
-		if goroutines, descriptors := Compared(&s.History, manager); [2]bool{goroutines, descriptors} != c.want {
-			t.Errorf("%s: compared goroutines %t and descriptors %t", name, goroutines, descriptors)
+func TestWhatGoleakFinds(t *testing.T) {
+	left := func(atStart, atEnd int, stopped bool, top string) func(*story) {
+		return func(s *story) {
+			stack := s.stack("main.a", top)
+			s.sample(history.Sample{Goroutines: []history.Goroutines{{Stack: stack, Count: atStart}}})
+			for range 5 {
+				s.join("team-a")
+				s.leave("team-a")
+			}
+			if stopped {
+				s.stopJudging()
+			}
+			s.add(history.Event{Leftovers: &history.Leftovers{Process: manager, Stopped: stopped, Goroutines: []history.Goroutines{{Stack: stack, Count: atEnd}}}})
 		}
 	}
+	judgeTales(t, []tale{
+		{"one for each membership", trips(GoroutineLeak), left(2, 7, false, "main.loop")},
+		{"fewer", nil, left(2, 6, false, "main.loop")},
+		{"any, after the stop", trips(GoroutineLeak), left(1, 1, true, "main.loop")},
+		{"but for a reflector in its back-off", nil, left(0, 1, true, reflectorBackOff)},
+	})
 }

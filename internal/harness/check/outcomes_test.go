@@ -8,14 +8,13 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
-	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
 func TestEachWaitHasItsCheck(t *testing.T) {
 	for awaited, check := range map[history.Awaited]string{
-		history.WorkDone: result.NotServed, history.ReadyAgain: result.NotServed,
-		history.WorkIgnored: result.StaleOutput, history.GoneAfterLeave: result.StaleOutput, history.GoneAfterDelete: result.StaleOutput,
-		history.Deletion: result.DeletionStuck, history.ScenarioCondition: result.Expectation,
+		history.WorkDone: NotServed, history.ReadyAgain: NotServed,
+		history.WorkIgnored: StaleOutput, history.GoneAfterLeave: StaleOutput, history.GoneAfterDelete: StaleOutput,
+		history.Deletion: DeletionStuck, history.ScenarioCondition: Expectation,
 	} {
 		judgeTales(t, []tale{
 			{string(awaited) + " unmet", trips(check), func(s *story) { s.outcome(history.Outcome{Of: awaited, Namespace: "team-a"}) }},
@@ -36,10 +35,10 @@ func TestBystanderBlocked(t *testing.T) {
 	}
 	hold := func(s *story) { s.hit("held", s.send(request("watch", "pods", "team-b"))) }
 	judgeTales(t, []tale{
-		{"while another's fault lasts", trips(result.BystanderBlocked), unserved(hold)},
-		{"which never fired", trips(result.NotServed), unserved(func(*story) {})},
-		{"which is healed", trips(result.NotServed), unserved(func(s *story) { hold(s); s.heal("held") })},
-		{"beside a fault on everyone", trips(result.NotServed), unserved(func(s *story) { hold(s); s.arm("all", "status 500", "") })},
+		{"while another's fault lasts", trips(BystanderBlocked), unserved(hold)},
+		{"which never fired", trips(NotServed), unserved(func(*story) {})},
+		{"which is healed", trips(NotServed), unserved(func(s *story) { hold(s); s.heal("held") })},
+		{"beside a fault on everyone", trips(NotServed), unserved(func(s *story) { hold(s); s.arm("all", "status 500", "") })},
 	})
 }
 
@@ -50,6 +49,7 @@ func TestOutcomesSayWhatWasSeen(t *testing.T) {
 	for _, probe := range []string{"echo", "route"} {
 		s.outcome(history.Outcome{Of: history.WorkDone, Namespace: "team-a", Probe: probe, Want: "it", Saw: "nothing", Waited: served})
 	}
+	s.wait(time.Second)
 	s.step("delete")
 	s.outcome(history.Outcome{Of: history.Deletion, Namespace: "team-a", Saw: "held by finalizer example.com/keep"})
 	NewWithT(t).Expect(s.judge()).To(HaveExactElements(
@@ -74,7 +74,7 @@ func exports(after time.Duration, namespace string, series int) func(*story) {
 
 func TestMetricLeak(t *testing.T) {
 	judgeTales(t, []tale{
-		{"a former tenant's series", trips(result.MetricLeak), exports(released+1, "team-a", 1)},
+		{"a former tenant's series", trips(MetricLeak), exports(released+1, "team-a", 1)},
 		{"before the deadline", nil, exports(released, "team-a", 1)},
 		{"a member's", nil, exports(time.Hour, "team-b", 1)},
 		{"none", nil, exports(time.Hour, "team-a", 0)},
@@ -99,18 +99,17 @@ func TestProcessFailures(t *testing.T) {
 		return func(s *story) { s.stopJudging(); news(history.Stopping, fact)(s) }
 	}
 	judgeTales(t, []tale{
-		{"an exit", trips(result.Crash), news(history.Exited)},
-		{"a recovered panic", trips(result.Crash), news(history.Panicked)},
-		{"a panic and its exit are one crash", trips(result.Crash), func(s *story) {
+		{"an exit", trips(Crash), news(history.Exited)},
+		{"a recovered panic", trips(Crash), news(history.Panicked)},
+		{"a panic and its exit are one crash", trips(Crash), func(s *story) {
 			s.process(history.Panicked, "panic: boom")
 			s.process(history.Exited, "exit status 2")
 		}},
-		{"a race", trips(result.DataRace), news(history.Raced)},
+		{"a race", trips(DataRace), news(history.Raced)},
 		{"a restart by the harness", nil, news(history.Ready, history.Killed, history.Started, history.Ready)},
 		{"a panic while stopping", nil, stopping(history.Panicked)},
-		{"a race while stopping", trips(result.DataRace), stopping(history.Raced)},
-		{"goroutines after the stop", trips(result.GoroutineLeak), stopping(history.LeftBehind)},
-		{"two panics, of which a waiver may excuse one", trips(result.Crash, result.Crash), func(s *story) {
+		{"a race while stopping", trips(DataRace), stopping(history.Raced)},
+		{"two panics, of which a waiver may excuse one", trips(Crash, Crash), func(s *story) {
 			s.process(history.Panicked, "Observed a panic: known")
 			s.process(history.Panicked, "Observed a panic: new")
 		}},
@@ -119,15 +118,21 @@ func TestProcessFailures(t *testing.T) {
 
 func TestStateDiverged(t *testing.T) {
 	type counts = map[string]int
-	census := func(found, faultFree counts) func(*story) {
+	census := func(found counts, faultFree ...counts) func(*story) {
 		return func(s *story) {
-			s.add(history.Event{Census: &history.Census{Namespace: "team-a", Counts: found, FaultFree: faultFree}})
+			for _, twin := range faultFree {
+				s.FaultFreeStates = append(s.FaultFreeStates, history.EndState{"team-a": twin})
+			}
+			s.add(history.Event{Census: &history.Census{Namespace: "team-a", Counts: found}})
 		}
 	}
+	two := counts{"secrets": 2}
 	judgeTales(t, []tale{
-		{"a duplicate", trips(result.StateDiverged), census(counts{"secrets": 3}, counts{"secrets": 2})},
-		{"a kind missing", trips(result.StateDiverged), census(nil, counts{"secrets": 1})},
-		{"the same", nil, census(counts{"secrets": 2}, counts{"secrets": 2})},
-		{"a count on which fault-free runs differ", nil, census(counts{"secrets": 2, "pods": 7}, counts{"secrets": 2})},
+		{"a duplicate", trips(StateDiverged), census(counts{"secrets": 3}, two, two)},
+		{"a kind missing", trips(StateDiverged), census(nil, two, two)},
+		{"a kind too many", trips(StateDiverged), census(counts{"secrets": 2, "pods": 1}, two, two)},
+		{"the same", nil, census(two, two)},
+		{"a difference that no second run confirms", nil, census(counts{"secrets": 3}, two)},
+		{"a count on which fault-free runs differ", nil, census(counts{"secrets": 2, "pods": 7}, two, counts{"secrets": 2, "pods": 1})},
 	})
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
-	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
 func repeatFor(s *story, span, pause time.Duration, attempt func(n int)) {
@@ -19,7 +18,7 @@ func repeatFor(s *story, span, pause time.Duration, attempt func(n int)) {
 
 func TestHotLoop(t *testing.T) {
 	const fast = 10 * time.Millisecond
-	write, hot := request("create", "secrets", "team-a"), trips(result.HotLoop)
+	write, hot := request("create", "secrets", "team-a"), trips(HotLoop)
 	retries := func(effect string, span, pause time.Duration) func(*story) {
 		return func(s *story) {
 			s.join("team-a")
@@ -89,7 +88,7 @@ func TestRetriesThatMayBeASlowedHotLoopAreNoted(t *testing.T) {
 			s.arm("outage", "status 403", "team-a")
 			c.tell(s)
 			s.stopJudging()
-			got := strings.Join(DoubtfulRetries(&s.History), "\n")
+			got := strings.Join(s.result().Notes, "\n")
 			if (got == "") != (c.want == "") || !strings.Contains(got, c.want) {
 				t.Errorf("noted %q, want %q", got, c.want)
 			}

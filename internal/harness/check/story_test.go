@@ -9,15 +9,17 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
 const (
 	manager  = "manager"
 	served   = 90 * time.Second
 	released = 10 * time.Second
+	quiet    = 500 * time.Millisecond
 )
 
-// story writes a history by hand, on a clock that moves only when told to.
+// story writes a history, on a clock that moves only when told to.
 type story struct {
 	history.History
 	now      time.Duration
@@ -26,7 +28,7 @@ type story struct {
 }
 
 func newStory() *story {
-	s := &story{History: history.History{Limits: history.Limits{Served: served, Released: released}}}
+	s := &story{History: history.History{Limits: history.Limits{Served: served, Released: released, Quiet: quiet}}}
 	s.process(history.Started, "")
 	s.wait(time.Second)
 	return s
@@ -80,7 +82,8 @@ func (s *story) watch(resource, namespace string) int64 {
 func (s *story) hangUp(id int64) { s.add(history.Event{Closed: &history.Closed{Request: id}}) }
 
 func (s *story) arm(name, effect, namespace string) {
-	s.add(history.Event{Fault: &history.Fault{Name: name, Phase: history.Armed, Effect: effect, Namespace: namespace}})
+	at := slices.IndexFunc(scenario.Effects(), func(e scenario.Effect) bool { return strings.HasPrefix(effect, e.Key) })
+	s.add(history.Event{Fault: &history.Fault{Name: name, Phase: history.Armed, Effect: effect, Namespace: namespace, Traits: scenario.Effects()[at].Traits}})
 }
 
 func (s *story) hit(name string, id int64) {
@@ -128,11 +131,29 @@ func (s *story) stopJudging() {
 	s.wait(time.Millisecond)
 }
 
-func (s *story) judge() []result.Violation {
+// serve has fresh work done.
+func (s *story) serve(namespace string) {
+	s.wait(time.Second)
+	s.outcome(history.Outcome{Of: history.WorkDone, Met: true, Fresh: true, Namespace: namespace, Waited: time.Millisecond})
+}
+
+type noWaivers struct{}
+
+func (noWaivers) Excuse(string, result.Violation) string { return "" }
+
+func (s *story) result() result.Scenario {
 	if s.End == 0 {
 		s.End = s.now
 	}
-	return All(&s.History)
+	return Judge(&s.History, noWaivers{})
+}
+
+func (s *story) judge() []result.Violation { return s.result().Violations }
+
+func told(tell func(*story)) result.Scenario {
+	s := newStory()
+	tell(s)
+	return s.result()
 }
 
 // tale is a history and the checks that it must trip: none, for correct behaviour.

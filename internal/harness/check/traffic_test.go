@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
-	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
 func TestTrafficAfterLeave(t *testing.T) {
@@ -21,7 +20,7 @@ func TestTrafficAfterLeave(t *testing.T) {
 			s.call(r, 200)
 		}
 	}
-	late := trips(result.TrafficAfterLeave)
+	late := trips(TrafficAfterLeave)
 	judgeTales(t, []tale{
 		{"a late poll", late, after(released+1, get)},
 		{"a late read of events", late, after(released+1, request("list", "events", "team-a"))},

@@ -7,7 +7,6 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
-	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
 // departs opens a watch for a tenant that then leaves.
@@ -38,7 +37,7 @@ func departsUnseen(s *story) int64 {
 }
 
 func TestWatchLeak(t *testing.T) {
-	leak := trips(result.WatchLeak)
+	leak := trips(WatchLeak)
 	judgeTales(t, []tale{
 		{"never closed", leak, func(s *story) { departs(s); s.wait(released + 1) }},
 		{"closed late", leak, closesAfter(released + 1)},
@@ -78,7 +77,7 @@ func TestWatchLeak(t *testing.T) {
 }
 
 func TestFaultsPostponeTheRelease(t *testing.T) {
-	leak := trips(result.WatchLeak)
+	leak := trips(WatchLeak)
 	recovers := func(backOff, then time.Duration) func(*story) {
 		return func(s *story) {
 			id := departsUnseen(s)
@@ -162,7 +161,7 @@ func faultFree(identical int) map[string]int {
 	s.hangUp(s.watch("namespaces", ""))
 	s.watch("namespaces", "")
 	s.End = s.now
-	return FaultFreeWatches(&s.History)
+	return s.MostIdenticalWatches()
 }
 
 func TestDuplicateWatch(t *testing.T) {
@@ -182,7 +181,7 @@ func TestDuplicateWatch(t *testing.T) {
 		}
 	}
 	load := history.Load{Members: 1, Objects: 1}
-	settled, duplicate := history.Sample{Settled: true, Load: load}, trips(result.DuplicateWatch)
+	settled, duplicate := history.Sample{Settled: true, Load: load}, trips(DuplicateWatch)
 	pods, namespaces, unseen := request("watch", "pods", "team-a"), request("watch", "namespaces", ""), request("watch", "jobs", "team-a")
 	selected, routers := pods, pods
 	selected.Selector, routers.Process = "app=web", "router"

@@ -51,13 +51,11 @@ func (s *State) recover(a activity) {
 	}
 }
 
-const stallEffect = "watch stall"
-
 // isStalled is true of a watch that was accepted during a stall, and hears nothing.
 func (s *State) isStalled(r *Request) bool {
 	pending := s.setbacks.pending[activityOf(r)]
 	fault := s.Fault(pending.fault)
-	return pending.request == r.ID && fault.Active && fault.Effect == stallEffect
+	return pending.request == r.ID && fault.Active && fault.stalls()
 }
 
 // faultEnded counts a stalled watch as recovered, since it flows again without a new request.
@@ -65,7 +63,7 @@ func (s *State) faultEnded(fault *FaultState) {
 	for a, pending := range s.setbacks.pending {
 		switch {
 		case pending.fault != fault.Name:
-		case fault.Effect == stallEffect && s.requests[pending.request] != nil:
+		case fault.stalls() && s.requests[pending.request] != nil:
 			s.recover(a)
 		default:
 			pending.at = s.Now
@@ -79,7 +77,7 @@ func (s *State) faultEnded(fault *FaultState) {
 func (s *State) Deadline(namespace string, since time.Duration) time.Duration {
 	start := max(since, s.setbacks.recoveredAt[""], s.setbacks.recoveredAt[namespace])
 	for a, pending := range s.setbacks.pending {
-		if scope := s.scope(a.namespace); scope == "" || scope == namespace {
+		if s.concerns(a.namespace, namespace) {
 			start = max(start, pending.at+s.limits.Served)
 		}
 	}
@@ -117,12 +115,25 @@ func (s *State) OverdueWatches(namespace string) []Watch {
 	return slices.DeleteFunc(watches, func(w Watch) bool { return w.OpenedAt > max(start, t.LeftAt) })
 }
 
-// TrafficDecided reports whether requests about a former tenant have stopped, or have gone on too long.
-// The later a request came after any cause, the longer the silence must be: a poller is silent between polls.
-func (s *State) TrafficDecided(namespace string, quiet time.Duration) bool {
+// TrafficDecidedAt is when requests about a former tenant can be said to have stopped, if no other comes. It is 0 once
+// one has come too late. The later a request came after any cause, the longer the silence must be: a poller is silent
+// between polls.
+func (s *State) TrafficDecidedAt(namespace string) time.Duration {
 	t, _ := s.Tenant(namespace)
-	if t.lastRequestAt == 0 || t.lastRequestAt > s.TrafficDeadline(namespace) {
-		return true
+	if t.lastRequestAt > s.TrafficDeadline(namespace) {
+		return 0
 	}
-	return s.Now-t.lastRequestAt >= max(quiet, min(3*t.lag, t.lag+s.limits.Released))
+	silentSince := max(t.lastRequestAt, t.LeftAt)
+	if hearing := s.Hearing(namespace); !hearing.Hopeless {
+		silentSince = max(silentSince, hearing.Since)
+	}
+	return silentSince + max(s.limits.Quiet, min(3*t.lag, t.lag+s.limits.Released))
+}
+
+// Overstayed reports whether a former tenant's watches, or its traffic, have gone on past their deadline.
+func (s *State) Overstayed(of Awaited, namespace string) bool {
+	if of == WatchesClosed {
+		return len(s.OverdueWatches(namespace)) > 0
+	}
+	return s.TrafficDecidedAt(namespace) == 0
 }

@@ -9,18 +9,46 @@ type Event struct {
 	// At counts from the start of the scenario.
 	At time.Duration `json:"at"`
 
-	Step     *Step        `json:"step,omitempty"`
-	Tenant   *Tenant      `json:"tenant,omitempty"`
-	Request  *Request     `json:"request,omitempty"`
-	Response *Response    `json:"response,omitempty"`
-	Closed   *Closed      `json:"closed,omitempty"`
-	Fault    *Fault       `json:"fault,omitempty"`
-	Outcome  *Outcome     `json:"outcome,omitempty"`
-	Sample   *Sample      `json:"sample,omitempty"`
-	Metrics  *Metrics     `json:"metrics,omitempty"`
-	Process  *ProcessNews `json:"process,omitempty"`
-	Census   *Census      `json:"census,omitempty"`
+	Step      *Step        `json:"step,omitempty"`
+	Tenant    *Tenant      `json:"tenant,omitempty"`
+	Request   *Request     `json:"request,omitempty"`
+	Response  *Response    `json:"response,omitempty"`
+	Closed    *Closed      `json:"closed,omitempty"`
+	Abandoned *Closed      `json:"abandoned,omitempty"`
+	Fault     *Fault       `json:"fault,omitempty"`
+	Outcome   *Outcome     `json:"outcome,omitempty"`
+	Process   *ProcessNews `json:"process,omitempty"`
+	Halt      *Halt        `json:"halt,omitempty"`
+	// Finished means that the harness has healed, settled and taken every reading.
+	Finished bool `json:"finished,omitempty"`
+	// Note is a remark for the report, which changes no verdict.
+	Note string `json:"note,omitempty"`
+
+	Sample    *Sample    `json:"sample,omitempty"`
+	Metrics   *Metrics   `json:"metrics,omitempty"`
+	Census    *Census    `json:"census,omitempty"`
+	Leftovers *Leftovers `json:"leftovers,omitempty"`
 }
+
+// Halt says why the remaining steps were dropped, where no violation does.
+type Halt struct {
+	Cause HaltCause `json:"cause"`
+	// Detail is the fault's name for Unfired, and otherwise a sentence.
+	Detail string `json:"detail"`
+}
+
+// HaltCause is a kind of reason for dropping steps.
+type HaltCause string
+
+// Why steps are dropped.
+const (
+	// Unfired means that a step waited in vain for a fault to hit.
+	Unfired HaltCause = "unfired"
+	// Obstructed means that a step needs the subject to act while a fault keeps it from that.
+	Obstructed HaltCause = "obstructed"
+	// Impossible means that the harness could not carry a step out.
+	Impossible HaltCause = "impossible"
+)
 
 // Step marks the start of a step.
 type Step struct {
@@ -57,6 +85,7 @@ const (
 
 // Request is the arrival of a request at the proxy. Every Request is followed by at most one Response,
 // and a watch, whatever became of it, by exactly one Closed. A watch is open from its Request to its Closed.
+// Any other request that gets no Response is followed by Abandoned.
 type Request struct {
 	// ID is unique within the history, from 1.
 	ID      int64  `json:"id"`
@@ -118,12 +147,32 @@ type Closed struct {
 type Fault struct {
 	Name  string     `json:"name"`
 	Phase FaultPhase `json:"phase"`
-	// Effect, such as "status 500" or "gap", and Namespace, which is the match's, are set when it is armed.
-	Effect    string `json:"effect,omitempty"`
-	Namespace string `json:"namespace,omitempty"`
+	// These four are set when it is armed. Effect, such as "status 500", is only for display. Namespace is the match's.
+	Effect       string `json:"effect,omitempty"`
+	Namespace    string `json:"namespace,omitempty"`
+	EndsByItself bool   `json:"endsByItself,omitempty"`
+	Traits
 	// Request is what was hit: a request that has no Response yet, or an open watch.
 	Request int64 `json:"request,omitempty"`
 }
+
+// Traits say what an effect does to the traffic that it hits.
+type Traits struct {
+	// Family is one word for the effects that differ only in degree, such as "hold" for a delay and a hang.
+	Family string `json:"family,omitempty"`
+	// Fails means that the caller has to try again, and Holds that its request waits before it is forwarded.
+	Fails bool `json:"fails,omitempty"`
+	Holds bool `json:"holds,omitempty"`
+	// Silences means that open watches hear nothing while it lasts, and Cuts that they end.
+	Silences bool `json:"silences,omitempty"`
+	Cuts     bool `json:"cuts,omitempty"`
+	// MayCommit means that a write which fails has been carried out, and Kills that its caller dies.
+	MayCommit bool `json:"mayCommit,omitempty"`
+	Kills     bool `json:"kills,omitempty"`
+}
+
+// OnWatches reports whether the effect acts on open watches.
+func (t Traits) OnWatches() bool { return t.Silences || t.Cuts }
 
 // FaultPhase is a point in a fault's life.
 type FaultPhase string
@@ -146,6 +195,10 @@ type Outcome struct {
 	Want   string        `json:"want,omitempty"`
 	Saw    string        `json:"saw,omitempty"`
 	Waited time.Duration `json:"waited"`
+	// Fresh means that the result cannot be an old one, so that the subject was alive when the wait began.
+	Fresh bool `json:"fresh,omitempty"`
+	// Held means that the harness then watched the result stay.
+	Held bool `json:"held,omitempty"`
 }
 
 // Awaited is what the harness waited for.
@@ -160,62 +213,11 @@ const (
 	Deletion          Awaited = "deletion"
 	ReadyAgain        Awaited = "ready-again"
 	ScenarioCondition Awaited = "expectation"
+	WatchesClosed     Awaited = "watches-closed"
+	TrafficEnded      Awaited = "traffic-ended"
+	// WitnessServed is work for a namespace that joins only to show that the subject is alive.
+	WitnessServed Awaited = "witness-served"
 )
-
-// Sample counts a process's goroutines and descriptors. A nil list was not measured.
-type Sample struct {
-	Process string `json:"process"`
-	// Step is the step after which it was taken. A later sample of the same step replaces an earlier one.
-	Step int `json:"step,omitempty"`
-	// Load says how much the subject had been asked to hold. Only samples under equal load are compared.
-	Load Load `json:"load"`
-	// Settled means that the harness gave any growth its full time to drain before it took this sample.
-	Settled     bool         `json:"settled,omitempty"`
-	Goroutines  []Goroutines `json:"goroutines,omitempty"`
-	Descriptors []Descriptor `json:"descriptors,omitempty"`
-}
-
-// Load is what a correct subject's resource use may depend on.
-type Load struct {
-	Members int `json:"members"`
-	Objects int `json:"objects"`
-	Faults  int `json:"faults"`
-}
-
-// Goroutines counts those that have one stack.
-type Goroutines struct {
-	// Stack indexes History.Stacks.
-	Stack int `json:"stack"`
-	Count int `json:"count"`
-}
-
-// Stack is a goroutine's call stack, innermost frame first.
-type Stack struct {
-	Frames    []Frame `json:"frames"`
-	CreatedBy Frame   `json:"createdBy"`
-}
-
-// Frame is a place in the subject's code.
-type Frame struct {
-	Function string `json:"function"`
-	File     string `json:"file,omitempty"`
-	Line     int    `json:"line,omitempty"`
-}
-
-// Descriptor counts open descriptors of one kind and target.
-type Descriptor struct {
-	// Kind is such as "file", "pipe", "tcp socket" or "tcp listener".
-	Kind   string `json:"kind"`
-	Target string `json:"target,omitempty"`
-	Count  int    `json:"count"`
-}
-
-// Metrics lists the series of a process that name one of the scenario's namespaces.
-type Metrics struct {
-	Process string `json:"process"`
-	// Series maps a namespace to series such as `reconciles_total{namespace="team-a"}`.
-	Series map[string][]string `json:"series,omitempty"`
-}
 
 // ProcessNews is something that happened to a process of the subject.
 type ProcessNews struct {
@@ -224,6 +226,8 @@ type ProcessNews struct {
 	// Detail is an exit status or a headline from the log, and Excerpt the log lines that go with it.
 	Detail  string   `json:"detail,omitempty"`
 	Excerpt []string `json:"excerpt,omitempty"`
+	// DetectsRaces goes with Started, and means that the process would tell of a data race.
+	DetectsRaces bool `json:"detectsRaces,omitempty"`
 }
 
 // ProcessFact is what happened to a process.
@@ -239,14 +243,4 @@ const (
 	Exited   ProcessFact = "exited"
 	Panicked ProcessFact = "panicked"
 	Raced    ProcessFact = "raced"
-	// LeftBehind is goleak's finding about an in-process subject.
-	LeftBehind ProcessFact = "left-behind"
 )
-
-// Census counts the objects that the subject keeps for one tenant, by resource.
-type Census struct {
-	Namespace string         `json:"namespace"`
-	Counts    map[string]int `json:"counts"`
-	// FaultFree holds the counts on which runs without faults agreed.
-	FaultFree map[string]int `json:"faultFree"`
-}

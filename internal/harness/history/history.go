@@ -1,20 +1,89 @@
 package history
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
-// History is a finished record.
+// History is a finished record. With the waivers, it is all that a verdict depends on.
 type History struct {
-	Limits Limits  `json:"limits"`
-	Events []Event `json:"events"`
-	Stacks []Stack `json:"stacks,omitempty"`
+	// Scenario is the name by which a waiver may be narrowed.
+	Scenario string `json:"scenario,omitempty"`
+	// Generic marks a scenario that was written for no subject in particular, and so may not fit this one.
+	Generic bool `json:"generic,omitempty"`
+	// Helpers are the processes that are not under test.
+	Helpers []string `json:"helpers,omitempty"`
+	Limits  Limits   `json:"limits"`
+	Events  []Event  `json:"events"`
+	Stacks  []Stack  `json:"stacks,omitempty"`
 	// End is when the harness stopped judging. Later events belong to the teardown.
 	End time.Duration `json:"end"`
-	// FaultFreeWatches is the most identical watches that the subject held for one tenant without faults, by WatchShape.
-	FaultFreeWatches map[string]int `json:"faultFreeWatches,omitempty"`
+	Baseline
 }
 
-// Limits are the subject's timeouts that checks depend on.
+// Limits are the subject's timeouts.
 type Limits struct {
+	Ready    time.Duration `json:"ready,omitempty"`
 	Served   time.Duration `json:"served"`
 	Released time.Duration `json:"released"`
+	Quiet    time.Duration `json:"quiet,omitempty"`
+}
+
+// Baseline is what other runs showed of the subject without faults.
+type Baseline struct {
+	// FaultFreeWatches is the most identical watches that it held for one tenant, by WatchShape.
+	FaultFreeWatches map[string]int `json:"faultFreeWatches,omitempty"`
+	// FaultFreeSeries counts each process's metric series while it served a tenant.
+	FaultFreeSeries map[string]int `json:"faultFreeSeries,omitempty"`
+	// FaultFreeStates has an entry for each run of this scenario without its faults.
+	FaultFreeStates []EndState `json:"faultFreeStates,omitempty"`
+}
+
+// EndState counts the objects that the subject keeps, by namespace and resource.
+type EndState map[string]map[string]int
+
+// IsHelper reports whether the process is not under test.
+func (h *History) IsHelper(process string) bool { return slices.Contains(h.Helpers, process) }
+
+// Replay shows visit each judged event with the state just before it, and last an empty event at the end.
+// Of a helper it shows only an exit. It returns the state at the end.
+func (h *History) Replay(visit func(*State, Event)) *State {
+	s := newState(h)
+	for _, e := range h.Events {
+		if e.At > h.End {
+			break
+		}
+		if s.Now = e.At; !h.hides(e) {
+			visit(s, e)
+		}
+		s.apply(e)
+	}
+	s.Now = h.End
+	visit(s, Event{At: h.End})
+	return s
+}
+
+// ReplayWithTeardown is Replay, and then the events of the teardown with the state at the end.
+func (h *History) ReplayWithTeardown(visit func(*State, Event)) {
+	s := h.Replay(visit)
+	for _, e := range h.Events {
+		if e.At > h.End && !h.hides(e) {
+			visit(s, e)
+		}
+	}
+}
+
+func (h *History) hides(e Event) bool {
+	return e.Request != nil && h.IsHelper(e.Request.Process) || e.Process != nil && e.Process.What != Exited && h.IsHelper(e.Process.Name)
+}
+
+// EndState returns what the run's census found. It is empty if none was taken.
+func (h *History) EndState() EndState {
+	state := EndState{}
+	for _, e := range h.Events {
+		if e.Census != nil {
+			state[e.Census.Namespace] = e.Census.Counts
+		}
+	}
+	return state
 }

@@ -17,14 +17,9 @@ type Recorder struct {
 	tap        func(Event)
 }
 
-// NewRecorder starts the clock.
-func NewRecorder(limits Limits, faultFreeWatches map[string]int) *Recorder {
-	return &Recorder{
-		start:      time.Now(),
-		history:    History{Limits: limits, FaultFreeWatches: faultFreeWatches},
-		state:      newState(limits),
-		stackIndex: map[string]int{},
-	}
+// NewRecorder starts the clock of a history that has no events yet.
+func NewRecorder(blank History) *Recorder {
+	return &Recorder{start: time.Now(), history: blank, state: newState(&blank), stackIndex: map[string]int{}}
 }
 
 // Now reads the history's clock.
@@ -55,6 +50,11 @@ func Ask[T any](r *Recorder, question func(*State) T) T {
 	defer r.mu.Unlock()
 	r.state.Now = r.Now()
 	return question(r.state)
+}
+
+// AskOfHistory is Ask for a question that also needs what has been recorded, which it must not keep.
+func AskOfHistory[T any](r *Recorder, question func(*History, *State) T) T {
+	return Ask(r, func(s *State) T { return question(&r.history, s) })
 }
 
 // Intern returns the index of a stack in the history, so that samples need not repeat it.

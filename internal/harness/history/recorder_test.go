@@ -13,7 +13,7 @@ import (
 )
 
 func newTestRecorder() *Recorder {
-	return NewRecorder(Limits{Served: 90 * time.Second, Released: 10 * time.Second}, nil)
+	return NewRecorder(History{Limits: Limits{Served: 90 * time.Second, Released: 10 * time.Second, Quiet: 500 * time.Millisecond}})
 }
 
 func change(r *Recorder, changes ...Change) {
@@ -68,7 +68,7 @@ func TestAPollersSilenceDecidesNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, r := NewWithT(t), newTestRecorder()
 		decided := func() bool {
-			return Ask(r, func(s *State) bool { return s.TrafficDecided("team-a", 500*time.Millisecond) })
+			return Ask(r, func(s *State) bool { return s.Now >= s.TrafficDecidedAt("team-a") })
 		}
 		change(r, Joined, Left)
 		for id := range int64(6) {
@@ -83,9 +83,10 @@ func TestAPollersSilenceDecidesNothing(t *testing.T) {
 func TestPromptCleanUpIsDecidedAfterTheQuietTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, r := NewWithT(t), newTestRecorder()
-		decided := func(s *State) bool { return s.TrafficDecided("team-a", time.Second) }
+		decided := func(s *State) bool { return s.Now >= s.TrafficDecidedAt("team-a") }
 		change(r, Joined, Left)
 		time.Sleep(10 * time.Millisecond)
+		g.Expect(Ask(r, decided)).To(BeFalse(), "its first request may still come")
 		r.Record(Event{Request: &Request{ID: 1, Verb: "delete", Resource: "pods", Namespace: "team-a"}})
 		g.Expect(Ask(r, decided)).To(BeFalse())
 		time.Sleep(time.Second)

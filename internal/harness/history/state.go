@@ -2,7 +2,6 @@ package history
 
 import (
 	"maps"
-	"slices"
 	"time"
 )
 
@@ -18,9 +17,18 @@ type State struct {
 	tenants   map[string]*Tenancy
 	faults    map[string]*FaultState
 	processes map[string]*ProcessState
-	setbacks  setbacks
-	hits      int
-	perturbed bool
+	helpers   []string
+
+	setbacks      setbacks
+	deafness      deafness
+	refusedWrites map[target]RefusedWrite
+	hits          int
+	memberships   int
+	perturbed     bool
+	// provenAt is when the latest fresh work that got done was given, and silentAt when a silence last ended.
+	// A restart resets both.
+	provenAt, silentAt time.Duration
+	killedAt           time.Duration
 }
 
 // Tenancy is the standing of one of the scenario's namespaces.
@@ -41,22 +49,11 @@ type Tenancy struct {
 	lag           time.Duration
 }
 
-// FaultState is the standing of a fault since it was last armed.
-type FaultState struct {
-	Name      string
-	Effect    string
-	Namespace string
-	Active    bool
-	Hits      int
-	// EverHit also covers earlier armings under the same name.
-	EverHit  bool
-	FirstHit time.Duration
-}
-
 // ProcessState is the standing of a process since it last started.
 type ProcessState struct {
-	Watching bool
-	Samples  []TimedSample
+	StartedAt time.Duration
+	Watching  bool
+	Samples   []TimedSample
 }
 
 // TimedSample is a sample and the number of fault hits before it.
@@ -65,31 +62,21 @@ type TimedSample struct {
 	Hits int
 }
 
-func newState(limits Limits) *State {
+func newState(h *History) *State {
 	return &State{
-		limits:    limits,
-		requests:  map[int64]*Request{},
-		watches:   map[string]map[int64]*Watch{},
-		tenants:   map[string]*Tenancy{},
-		faults:    map[string]*FaultState{},
-		processes: map[string]*ProcessState{},
-		setbacks:  setbacks{pending: map[activity]setback{}, recoveredAt: map[string]time.Duration{}},
+		limits:        h.Limits,
+		helpers:       h.Helpers,
+		requests:      map[int64]*Request{},
+		watches:       map[string]map[int64]*Watch{},
+		tenants:       map[string]*Tenancy{},
+		faults:        map[string]*FaultState{},
+		processes:     map[string]*ProcessState{},
+		refusedWrites: map[target]RefusedWrite{},
+		setbacks:      setbacks{pending: map[activity]setback{}, recoveredAt: map[string]time.Duration{}},
+		deafness: deafness{
+			gripped: map[int64]grip{}, missing: map[activity]*missingWatch{}, watched: map[activity]bool{}, disturbedAt: map[string]time.Duration{},
+		},
 	}
-}
-
-// Replay shows visit each judged event with the state just before it, and last an empty event at the end.
-func (h *History) Replay(visit func(*State, Event)) {
-	s := newState(h.Limits)
-	for _, e := range h.Events {
-		if e.At > h.End {
-			break
-		}
-		s.Now = e.At
-		visit(s, e)
-		s.apply(e)
-	}
-	s.Now = h.End
-	visit(s, Event{At: h.End})
 }
 
 func (s *State) apply(e Event) {
@@ -105,6 +92,12 @@ func (s *State) apply(e Event) {
 		s.applyResponse(e.Response)
 	case e.Closed != nil:
 		s.applyClosed(e.Closed)
+	case e.Abandoned != nil:
+		s.applyClosed(e.Abandoned)
+	case e.Outcome != nil:
+		s.applyOutcome(e.Outcome)
+	case e.Census != nil:
+		s.silentAt = s.Now
 	case e.Fault != nil:
 		s.applyFault(e.Fault)
 	case e.Process != nil:
@@ -130,6 +123,10 @@ func (s *State) applyTenant(change *Tenant) {
 	case Joined:
 		if !t.Member {
 			*t = Tenancy{Member: true, Joins: t.Joins + 1}
+			s.memberships++
+			maps.DeleteFunc(s.refusedWrites, func(written target, _ RefusedWrite) bool {
+				return s.concerns(written.namespace, change.Namespace)
+			})
 		}
 	case Deleting:
 		t.DeletingSince = s.Now
@@ -142,41 +139,15 @@ func (s *State) applyTenant(change *Tenant) {
 	}
 }
 
-func (s *State) applyFault(news *Fault) {
-	fault := s.faults[news.Name]
-	if news.Phase == Armed {
-		s.faults[news.Name] = &FaultState{
-			Name: news.Name, Effect: news.Effect, Namespace: news.Namespace, Active: true,
-			EverHit: fault != nil && fault.EverHit,
-		}
-		return
-	}
-	if fault == nil {
-		return
-	}
-	if news.Phase == Ended {
-		fault.Active = false
-		s.faultEnded(fault)
-		return
-	}
-	if fault.Hits == 0 {
-		fault.FirstHit = s.Now
-	}
-	fault.Hits++
-	fault.EverHit, s.perturbed = true, true
-	s.hits++
-	if request := s.requests[news.Request]; request != nil {
-		s.setBack(request, fault.Name)
-	}
-}
-
 func (s *State) applyProcess(news *ProcessNews) {
 	switch news.What {
 	case Started:
-		s.processes[news.Name] = &ProcessState{}
+		s.processes[news.Name] = &ProcessState{StartedAt: s.Now}
 	case Killed:
-		s.perturbed = true
+		s.perturbed, s.killedAt, s.provenAt, s.silentAt = true, s.Now, 0, 0
 		s.setbacks.pending[activity{process: news.Name}] = setback{at: s.Now}
+		s.forgetMissing(news.Name)
+		maps.DeleteFunc(s.refusedWrites, func(_ target, w RefusedWrite) bool { return w.Process == news.Name })
 	case Ready:
 		s.recover(activity{process: news.Name})
 	}
@@ -203,39 +174,18 @@ func (s *State) Tenant(namespace string) (Tenancy, bool) {
 // Request returns a request that is unanswered or, for a watch, open. Otherwise it returns nil.
 func (s *State) Request(id int64) *Request { return s.requests[id] }
 
-// Fault returns the standing of a fault. It is zero for one that was never armed.
-func (s *State) Fault(name string) FaultState {
-	if fault := s.faults[name]; fault != nil {
-		return *fault
-	}
-	return FaultState{}
-}
-
-// Faults returns every fault that has been armed, by name.
-func (s *State) Faults() []FaultState {
-	var faults []FaultState
-	for _, name := range slices.Sorted(maps.Keys(s.faults)) {
-		faults = append(faults, *s.faults[name])
-	}
-	return faults
-}
-
-// ActiveFaults splits the active faults into those that can reach the namespace and those aimed at another tenant.
-func (s *State) ActiveFaults(namespace string) (own, others []FaultState) {
-	for _, fault := range s.Faults() {
-		switch scope := s.scope(fault.Namespace); {
-		case !fault.Active:
-		case scope == "" || scope == namespace:
-			own = append(own, fault)
-		default:
-			others = append(others, fault)
+// LastLeave is when the latest of the former tenants left, or 0 if there is none.
+func (s *State) LastLeave() (at time.Duration) {
+	for _, t := range s.tenants {
+		if t.Former {
+			at = max(at, t.LeftAt)
 		}
 	}
-	return own, others
+	return at
 }
 
-// Hits counts fault hits so far.
-func (s *State) Hits() int { return s.hits }
+// Memberships counts the joins so far.
+func (s *State) Memberships() int { return s.memberships }
 
 // Perturbed reports whether a fault has hit, a process has been killed or a tenant has left.
 func (s *State) Perturbed() bool { return s.perturbed }

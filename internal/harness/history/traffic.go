@@ -19,6 +19,11 @@ type Watch struct {
 }
 
 func (s *State) applyRequest(r *Request) {
+	if slices.Contains(s.helpers, r.Process) {
+		helper := s.process(r.Process)
+		helper.Watching = helper.Watching || r.IsWatch()
+		return
+	}
 	s.requests[r.ID] = r
 	if r.IsWatch() {
 		if s.watches[r.Namespace] == nil {
@@ -38,12 +43,16 @@ func (s *State) applyResponse(response *Response) {
 	if r == nil {
 		return
 	}
+	s.hearAnswer(r, response)
 	if !r.IsWatch() {
 		delete(s.requests, r.ID)
 	}
 	if response.Injected {
 		s.setBack(r, "")
 		return
+	}
+	if !r.IsRead() {
+		delete(s.refusedWrites, targetOf(r))
 	}
 	if !s.isStalled(r) {
 		s.recover(activityOf(r))
@@ -59,6 +68,8 @@ func (s *State) applyClosed(closed *Closed) {
 	if r == nil {
 		return
 	}
+	w := s.watches[r.Namespace][r.ID]
+	s.hearEnd(r, w != nil && w.Established)
 	delete(s.requests, r.ID)
 	delete(s.watches[r.Namespace], r.ID)
 	if len(s.watches[r.Namespace]) == 0 {
@@ -108,4 +119,25 @@ func (s *State) WatchShape(r *Request) string {
 		namespace, selector = "$(NAMESPACE)", strings.ReplaceAll(selector, namespace, "$(NAMESPACE)")
 	}
 	return strings.Join([]string{r.Process, r.GroupResource(), namespace, r.Name, selector}, "|")
+}
+
+// MostIdenticalWatches returns the most identical watches that were open at once, by shape.
+func (h *History) MostIdenticalWatches() map[string]int {
+	most := map[string]int{}
+	var grown string
+	h.Replay(func(s *State, e Event) {
+		if grown != "" {
+			for _, group := range s.IdenticalWatches(grown) {
+				shape := s.WatchShape(group[0].Request)
+				most[shape] = max(most[shape], len(group))
+			}
+		}
+		grown = ""
+		if e.Response != nil {
+			if r := s.Request(e.Response.Request); r != nil && r.IsWatch() {
+				grown = r.Process
+			}
+		}
+	})
+	return most
 }

@@ -7,7 +7,6 @@ func gap() effect {
 	return effect{
 		selects:   func(r *history.Request) bool { return r.Verb == "list" || r.IsWatch() },
 		onRequest: hang().onRequest,
-		silences:  true,
 		cut:       expireWatch().cut,
 	}
 }

@@ -22,7 +22,8 @@ type exchange struct {
 	query  url.Values
 	body   []byte
 
-	request *history.Request
+	request  *history.Request
+	answered bool
 	// lastFault is the serial of the latest fault that has had its chance at this request.
 	lastFault int
 	// stream is set for a watch that is going to be forwarded.
@@ -40,6 +41,8 @@ func (p *Proxy) handle(c *connection, w http.ResponseWriter, r *http.Request) {
 	x.recordRequest()
 	if x.request.IsWatch() {
 		defer p.faults.closeWatch(x)
+	} else {
+		defer x.recordIfAbandoned()
 	}
 	switch {
 	case r.Header.Get("Authorization") == "":
@@ -74,8 +77,14 @@ func (x *exchange) recordRequest() {
 }
 
 func (x *exchange) recordResponse(response history.Response) {
-	response.Request = x.request.ID
+	response.Request, x.answered = x.request.ID, true
 	x.proxy.options.Record(history.Event{Response: &response})
+}
+
+func (x *exchange) recordIfAbandoned() {
+	if !x.answered {
+		x.proxy.options.Record(history.Event{Abandoned: &history.Closed{Request: x.request.ID}})
+	}
 }
 
 // resumesFrom is the version after which a watch asks for events, or 0 if it starts with the current state.

@@ -160,7 +160,7 @@ func TestArmingANameAgainEndsTheOldFault(t *testing.T) {
 		r.arm(scenario.Fault{Status: 503})
 		r.Expect(<-held).To(Satisfy(apierrors.IsServiceUnavailable))
 		r.Expect(r.life("f")).To(Equal("armed ended armed hit ended armed hit"))
-		r.Expect(r.all()[0].Fault).To(Equal(&history.Fault{Name: "f", Phase: history.Armed, Effect: "gap", Namespace: r.namespace}))
+		r.Expect(r.all()[0].Fault).To(Equal(&history.Fault{Name: "f", Phase: history.Armed, Effect: "gap", Namespace: r.namespace, Traits: scenario.GapTraits()}))
 	})
 }
 
@@ -168,16 +168,31 @@ func TestBadFaultsAreRefused(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, wire{})
 	for want, fault := range map[string]scenario.Fault{
-		"and has 0":           {Watch: "wobble"},
-		"and has 2":           {Hang: true, Status: 500},
-		"between 400 and 599": {Status: 200},
-		"cannot be negative":  {Hang: true, Times: -1},
-		"cannot be killed":    {Kill: true},
-		`no process "nobody"`: {Hang: true, Match: scenario.Match{Process: "nobody"}},
+		"exactly one known effect": {Watch: "wobble"},
+		"needs exactly one":        {Hang: true, Status: 500},
+		"between 400 and 599":      {Status: 200},
+		"cannot be negative":       {Hang: true, Times: -1},
+		"cannot be killed":         {Kill: true},
+		`no process "nobody"`:      {Hang: true, Match: scenario.Match{Process: "nobody"}},
 	} {
 		r.Expect(r.proxy.Arm(fault)).To(MatchError(ContainSubstring(want)))
 	}
 	r.proxy.Close()
 	r.Expect(r.proxy.Arm(scenario.Fault{Hang: true})).To(MatchError(ContainSubstring("closed")))
 	r.Expect(r.all()).To(BeEmpty())
+}
+
+func TestEveryEffectCanBeArmed(t *testing.T) {
+	r := newRig(t, wire{}, func(o *proxy.Options) { o.Kill = func(string) {} })
+	for _, effect := range scenario.Effects() {
+		r.Expect(r.proxy.Arm(effect.Example)).To(Succeed(), effect.Key)
+	}
+}
+
+func TestOnlyAFaultThatNamesAHelperHitsIt(t *testing.T) {
+	r := newRig(t, wire{}, func(o *proxy.Options) { o.Helpers = []string{subject} })
+	r.Expect(r.proxy.Arm(scenario.Fault{Name: "all", Status: 500})).To(Succeed())
+	r.Expect(r.create(r.ctx, "a")).To(Succeed())
+	r.Expect(r.proxy.Arm(scenario.Fault{Name: "named", Match: scenario.Match{Process: subject}, Status: 503})).To(Succeed())
+	r.Expect(r.create(r.ctx, "b")).To(MatchError(ContainSubstring("named")))
 }

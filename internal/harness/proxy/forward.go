@@ -22,6 +22,9 @@ func (x *exchange) forward() {
 		// It may commit although its caller has left or was killed, and only the answer says what it made.
 		ctx = x.proxy.ctx
 	}
+	if before := x.proxy.options.BeforeWrite; before != nil && !x.request.IsRead() {
+		before(ctx, x.request)
+	}
 	answer, err := via.roundTrip(x.outgoing(ctx))
 	if err == nil {
 		defer answer.Body.Close()

@@ -12,6 +12,7 @@ import (
 // injector decides which fault hits what. It records under its lock, so the history has the order of its decisions.
 type injector struct {
 	record   func(history.Event)
+	helpers  []string
 	versions versions
 
 	mu         sync.Mutex
@@ -25,6 +26,7 @@ type injector struct {
 type fault struct {
 	scenario.Fault
 	effect
+	history.Traits
 	// serial counts faults in the order of arming, from 1.
 	serial int
 	ended  chan struct{}
@@ -35,12 +37,12 @@ type fault struct {
 	timer   *time.Timer
 }
 
-func newInjector(record func(history.Event)) *injector {
-	return &injector{record: record, streams: map[int64]*stream{}}
+func newInjector(record func(history.Event), helpers []string) *injector {
+	return &injector{record: record, helpers: helpers, streams: map[int64]*stream{}}
 }
 
 // arm returns nil once the injector is closed.
-func (in *injector) arm(spec scenario.Fault, description string, e effect) *fault {
+func (in *injector) arm(spec scenario.Fault, description string, traits history.Traits, e effect) *fault {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if in.closed {
@@ -48,10 +50,12 @@ func (in *injector) arm(spec scenario.Fault, description string, e effect) *faul
 	}
 	in.endWhere(func(f *fault) bool { return f.Name == spec.Name })
 	in.lastSerial++
-	f := &fault{Fault: spec, effect: e, serial: in.lastSerial, ended: make(chan struct{})}
+	f := &fault{Fault: spec, effect: e, Traits: traits, serial: in.lastSerial, ended: make(chan struct{})}
 	in.armed = append(in.armed, f)
-	in.record(history.Event{Fault: &history.Fault{Name: f.Name, Phase: history.Armed, Effect: description, Namespace: f.Match.Namespace}})
-	if f.silences || f.cut != nil {
+	in.record(history.Event{Fault: &history.Fault{
+		Name: f.Name, Phase: history.Armed, Effect: description, Namespace: f.Match.Namespace, Traits: traits, EndsByItself: spec.EndsByItself(),
+	}})
+	if f.Silences || f.cut != nil {
 		in.hitOpenStreams(f)
 	}
 	return f
@@ -112,7 +116,8 @@ func (in *injector) release(f *fault) {
 
 // hit counts a request against a fault, and reports whether the effect applies to it.
 func (in *injector) hit(f *fault, r *history.Request) bool {
-	if f.usedUp() || !f.Match.Matches(r) || f.selects != nil && !f.selects(r) {
+	spared := f.Match.Process == "" && slices.Contains(in.helpers, r.Process)
+	if spared || f.usedUp() || !f.Match.Matches(r) || f.selects != nil && !f.selects(r) {
 		return false
 	}
 	if f.passed < f.After {
@@ -128,8 +133,7 @@ func (in *injector) hit(f *fault, r *history.Request) bool {
 }
 
 func (in *injector) endIfSpent(f *fault) {
-	actsOnce := f.cutsOnHit() && f.Times == 0 && f.For == 0
-	if f.holding == 0 && f.usedUp() || actsOnce && f.hits > 0 {
+	if f.holding == 0 && f.usedUp() || f.hits > 0 && f.Lifetime() == scenario.Once {
 		in.endWhere(func(other *fault) bool { return other == f })
 	}
 }
@@ -142,7 +146,7 @@ func (in *injector) endWhere(chosen func(*fault) bool) {
 		if f.timer != nil {
 			f.timer.Stop()
 		}
-		if f.silences {
+		if f.Silences {
 			in.unsilence(f)
 		}
 		in.record(history.Event{Fault: &history.Fault{Name: f.Name, Phase: history.Ended}})
@@ -153,4 +157,4 @@ func (in *injector) endWhere(chosen func(*fault) bool) {
 
 func (f *fault) usedUp() bool { return f.Times > 0 && f.hits >= f.Times }
 
-func (f *fault) cutsOnHit() bool { return f.cut != nil && !f.silences }
+func (f *fault) cutsOnHit() bool { return f.cut != nil && !f.Silences }

@@ -97,6 +97,10 @@ func (l *ledger) brokenRules() (broken []string) {
 			id := e.Response.Request
 			ok = requests[id] != nil && !answered[id] && open[id] == requests[id].IsWatch()
 			answered[id] = true
+		case e.Abandoned != nil:
+			id := e.Abandoned.Request
+			ok = requests[id] != nil && !requests[id].IsWatch() && !answered[id]
+			answered[id] = true
 		case e.Closed != nil:
 			ok = open[e.Closed.Request]
 			delete(open, e.Closed.Request)
@@ -112,6 +116,11 @@ func (l *ledger) brokenRules() (broken []string) {
 		}
 		if !ok {
 			broken = append(broken, fmt.Sprintf("event %d is out of place: %+v %+v %+v %+v", i, e.Request, e.Response, e.Closed, e.Fault))
+		}
+	}
+	for id, r := range requests {
+		if !r.IsWatch() && !answered[id] {
+			broken = append(broken, fmt.Sprintf("neither answered nor abandoned: %+v", r))
 		}
 	}
 	if len(open) > 0 || len(armed) > 0 {

@@ -26,12 +26,16 @@ type Options struct {
 	Upstream *Upstream
 	// Processes each get a listener, by which their traffic is told apart.
 	Processes []string
+	// Helpers are the processes that only a fault which names them hits.
+	Helpers []string
 	// HTTP1 offers the subject only HTTP/1.1.
 	HTTP1 bool
 	// Record is called from many goroutines. It must be quick and must not call the Proxy.
 	Record func(history.Event)
 	// Kill blocks until the process is dead. Without it, kill faults cannot be armed.
 	Kill func(process string)
+	// BeforeWrite, if set, is shown each write just before it is forwarded.
+	BeforeWrite func(context.Context, *history.Request)
 	// MaxStreams limits the streams on one HTTP/2 connection. 0 means 100, as on a real API server.
 	MaxStreams int
 }
@@ -67,7 +71,7 @@ func Start(options Options) (*Proxy, error) {
 	p := &Proxy{
 		options:     options,
 		listeners:   map[string]net.Listener{},
-		faults:      newInjector(options.Record),
+		faults:      newInjector(options.Record, options.Helpers),
 		parser:      newParser(),
 		buffers:     sync.Pool{New: func() any { return new(bytes.Buffer) }},
 		connections: map[*connection]struct{}{},
@@ -96,11 +100,11 @@ func (p *Proxy) Arm(spec scenario.Fault) error {
 	effect, err := effectOf(spec)
 	switch {
 	case err != nil:
-	case spec.Kill && p.options.Kill == nil:
+	case spec.Effect().Kills && p.options.Kill == nil:
 		err = errors.New("this subject's processes cannot be killed")
 	case spec.Match.Process != "" && p.listeners[spec.Match.Process] == nil:
 		err = fmt.Errorf("the subject has no process %q", spec.Match.Process)
-	case p.faults.arm(spec, spec.Effect(), effect) == nil:
+	case p.faults.arm(spec, spec.Describe(), spec.Effect().Traits, effect) == nil:
 		err = errors.New("the proxy is closed")
 	}
 	if err != nil {
@@ -121,7 +125,7 @@ func (p *Proxy) HealAll() {
 
 // OpenGap withholds matching watch events and lists. Closing the gap expires the watches, which forces a relist.
 func (p *Proxy) OpenGap(name string, match scenario.Match) (closeGap func()) {
-	opened := p.faults.arm(scenario.Fault{Name: name, Match: match}, "gap", gap())
+	opened := p.faults.arm(scenario.Fault{Name: name, Match: match}, "gap", scenario.GapTraits(), gap())
 	return func() { p.faults.heal(func(f *fault) bool { return f == opened }) }
 }
 

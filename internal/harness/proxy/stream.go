@@ -40,7 +40,7 @@ func (in *injector) openStream(x *exchange) *stream {
 	s.ctx, s.interrupt = context.WithCancel(x.context())
 	in.streams[s.request.ID] = s
 	for _, f := range in.armed {
-		if f.silences && in.hit(f, s.request) {
+		if f.Silences && in.hit(f, s.request) {
 			s.silence(f)
 		}
 	}
@@ -54,7 +54,7 @@ func (in *injector) hitOpenStreams(f *fault) {
 		if s.cutBy != nil || s.ctx.Err() != nil || !in.hit(f, s.request) {
 			continue
 		}
-		if f.silences {
+		if f.Silences {
 			s.silence(f)
 			continue
 		}

@@ -100,8 +100,12 @@ func (c *Console) Summary(r *result.Report) {
 	p.lines = []string{"", fmt.Sprintf("%s %s: %s (%s)",
 		c.colours.verdict(digest.Verdict(r)), plain.Line(r.Subject), digest.Counts(r), plain.Seconds(r.Seconds))}
 	p.recap(r)
-	for _, check := range digest.NeverChecked(r) {
-		p.field("Not checked", yellow, check)
+	for _, caveat := range digest.Caveats(r) {
+		colour := yellow
+		if caveat.Label == digest.Checked {
+			colour = faint
+		}
+		p.field(caveat.Label, colour, caveat.Text)
 	}
 	for _, note := range r.Notes {
 		p.field("Note", faint, note)

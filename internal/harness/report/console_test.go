@@ -7,13 +7,14 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
 func TestDescribeFailure(t *testing.T) {
 	s := leaking("readd")
 	s.Seconds, s.Violations = 1.8, s.Violations[:1]
-	s.Waived = []result.Violation{{Check: result.MetricLeak, Message: "a series remains", Waiver: "tracked upstream"}}
+	s.Waived = []result.Violation{{Check: check.MetricLeak, Message: "a series remains", Waiver: "tracked upstream"}}
 	wantEqual(t, Describe(s), `FAIL readd (1.8s)  scenarios/readd.yaml:9
   watch-leak: manager still watches team-a 10s after it left
     deployments.apps  opened at step 1 (join team-a)
@@ -64,7 +65,7 @@ func TestConsolePrintsWholeLinesFromManyWorkers(t *testing.T) {
 func TestSummary(t *testing.T) {
 	r := mixedRun()
 	r.Error = "interrupted"
-	r.Scenarios[0].NotChecked[result.FDLeak] = "only here"
+	r.Scenarios[0].NotChecked[check.FDLeak] = "only here"
 	var out strings.Builder
 	NewConsole(&out, 5).Summary(r)
 	wantEqual(t, out.String(), `
@@ -72,6 +73,7 @@ FAIL echo-operator: 2 passed, 1 failed, 1 inconclusive, 1 skipped (41.2s)
   readd-after-leave (fail): watch-leak, goroutine-leak
   slow-list (inconclusive): the fault slow never fired
   Not checked: state-diverged: there was no fault-free run to compare with
+  Waiver: metric-leak (tracked upstream) excused 1 violation in churn-unique-names
   Note: manager ran as cluster admin
   Error: interrupted
 `)
@@ -81,4 +83,36 @@ func TestSummaryOfNothingIsNoPass(t *testing.T) {
 	var out strings.Builder
 	NewConsole(&out, 0).Summary(runOf())
 	wantEqual(t, out.String(), "\nINCONCLUSIVE echo-operator: nothing ran (12.0s)\n")
+}
+
+func TestSummaryTellsWhatWasCheckedAndWhatEachWaiverDid(t *testing.T) {
+	unserved := result.Violation{Check: check.NotServed, Waiver: "known upstream", EndedScenario: true}
+	series := result.Violation{Check: check.MetricLeak, Waiver: "harmless"}
+	noPprof := map[string]string{check.GoroutineLeak: "stub has no pprof"}
+	r := runOf(
+		result.Scenario{Name: "churn", Verdict: result.Pass, Waived: []result.Violation{series, series}, PartlyChecked: noPprof, NotChecked: map[string]string{check.HotLoop: "no fault"}},
+		result.Scenario{Name: "readd", Verdict: result.Skipped, Waived: []result.Violation{unserved}, HistoryFile: "h", NotChecked: map[string]string{check.HotLoop: "no fault"}},
+		check.Unrun("foreign", result.Skipped, "for another subject"),
+	)
+	r.Checked = map[string]int{check.GoroutineLeak: 1, check.NotServed: 2, check.HotLoop: 0}
+	var out strings.Builder
+	NewConsole(&out, 3).Summary(r)
+	wantEqual(t, out.String(), `
+PASS echo-operator: 1 passed, 2 skipped (12.0s)
+  Checked (scenarios): goroutine-leak 1, not-served 2
+  Not checked: hot-loop: no fault
+  Partly checked: goroutine-leak: stub has no pprof
+  Waiver: metric-leak (harmless) excused 2 violations in churn
+  Waiver: not-served (known upstream) excused 1 violation in readd, and cut short readd
+`)
+}
+
+func TestACheckThatFailedInAnOldReportIsNotCalledUnchecked(t *testing.T) {
+	var out strings.Builder
+	NewConsole(&out, 1).Summary(runOf(result.Scenario{
+		Name: "churn", Verdict: result.Fail, Violations: []result.Violation{{Check: check.GoroutineLeak}},
+		NotChecked: map[string]string{check.GoroutineLeak: "stub has no pprof", check.MetricLeak: "stub has no metrics"},
+	}))
+	wantContains(t, out.String(), "Not checked: metric-leak")
+	wantLacks(t, out.String(), "Not checked: goroutine-leak")
 }

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -20,7 +21,7 @@ func wantFiles(t *testing.T, dir string, names ...string) {
 }
 
 func failed(name string) result.Scenario {
-	return result.Scenario{Name: name, Verdict: result.Fail, Violations: []result.Violation{{Check: result.Crash, Message: "it exited"}}}
+	return result.Scenario{Name: name, Verdict: result.Fail, Violations: []result.Violation{{Check: check.Crash, Message: "it exited"}}}
 }
 
 func TestFolderHoldsARun(t *testing.T) {

@@ -21,6 +21,7 @@ const (
 	maxAnnotationText = 4000
 	maxSummaryRows    = 200
 	maxSummaryCell    = 200
+	maxCaveat         = 800
 )
 
 // GitHub writes annotations to w and appends a job summary, when the process runs on GitHub Actions.
@@ -91,13 +92,13 @@ func appendSummary(name string, r *result.Report) error {
 func jobSummary(r *result.Report) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "\n## kubechurn: %s %s\n\n%s in %s.\n\n",
-		palette{}.verdict(digest.Verdict(r)), markdown(r.Subject), digest.Counts(r), plain.Seconds(r.Seconds))
+		palette{}.verdict(digest.Verdict(r)), markdown(r.Subject, maxSummaryCell), digest.Counts(r), plain.Seconds(r.Seconds))
 	if r.Error != "" {
 		fmt.Fprintf(&b, "The run ended early:\n\n%s\n", fenced(plain.Text(r.Error)))
 	}
 	lines := caveats(r)
 	for _, line := range lines[:min(len(lines), maxSummaryRows)] {
-		fmt.Fprintf(&b, "- %s\n", markdown(line))
+		fmt.Fprintf(&b, "- %s\n", markdown(line, maxCaveat))
 	}
 	scenarios := digest.ByUrgency(r)
 	summaryTable(&b, scenarios)
@@ -120,7 +121,7 @@ func summaryTable(b *strings.Builder, scenarios []*result.Scenario) {
 			why = "waived: " + strings.Join(digest.Checks(s.Waived), ", ")
 		}
 		fmt.Fprintf(b, "| %s | %s | %s | %s |\n",
-			palette{}.verdict(s.Verdict), markdown(digest.Title(s)), plain.Seconds(s.Seconds), markdown(why))
+			palette{}.verdict(s.Verdict), markdown(digest.Title(s), maxSummaryCell), plain.Seconds(s.Seconds), markdown(why, maxSummaryCell))
 	}
 	if rest := len(scenarios) - maxSummaryRows; rest > 0 {
 		fmt.Fprintf(b, "\nreport.json has %d more.\n", rest)
@@ -129,8 +130,8 @@ func summaryTable(b *strings.Builder, scenarios []*result.Scenario) {
 
 // markdown makes a code span, because GitHub finds links, mentions and emoji even in escaped text.
 // It spells out the two characters that could end the span or its table cell.
-func markdown(text string) string {
-	text = strings.TrimFunc(plain.Cut(plain.Line(text), maxSummaryCell), unicode.IsSpace)
+func markdown(text string, most int) string {
+	text = strings.TrimFunc(plain.Cut(plain.Line(text), most), unicode.IsSpace)
 	if text == "" {
 		return ""
 	}

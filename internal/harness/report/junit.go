@@ -129,8 +129,8 @@ func runTrouble(r *result.Report) string {
 // caveats are the lines that qualify a whole run.
 func caveats(r *result.Report) []string {
 	var lines []string
-	for _, check := range digest.NeverChecked(r) {
-		lines = append(lines, "Not checked: "+check)
+	for _, caveat := range digest.Caveats(r) {
+		lines = append(lines, caveat.String())
 	}
 	return append(lines, r.Notes...)
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
@@ -132,7 +133,7 @@ func (s *script) result(name string, violations ...result.Violation) result.Scen
 
 func (s *script) watchLeak(namespace string) result.Violation {
 	return result.Violation{
-		Check: result.WatchLeak, Process: "manager", Namespace: namespace, Step: s.steps, Line: 9, AtSeconds: s.now.Seconds(),
+		Check: check.WatchLeak, Process: "manager", Namespace: namespace, Step: s.steps, Line: 9, AtSeconds: s.now.Seconds(),
 		Message:     "manager still watches " + namespace + " 10s after it left",
 		Evidence:    []string{"deployments.apps  opened at step 1 (join " + namespace + ")", "services          opened at step 1 (join " + namespace + ")"},
 		LikelyCause: "informers started on the process's context, not the tenant's.",
@@ -173,7 +174,7 @@ func leaking(name string) result.Scenario {
 	s.now += time.Second
 	s.sample()
 	r := s.result(name, watches, result.Violation{
-		Check: result.GoroutineLeak, Process: "manager", Step: s.steps, AtSeconds: s.now.Seconds(),
+		Check: check.GoroutineLeak, Process: "manager", Step: s.steps, AtSeconds: s.now.Seconds(),
 		Message: "manager gains 36 goroutines with each cycle",
 		Evidence: []string{
 			"+4 a cycle, created by main.(*tenants).add at tenants.go:58",
@@ -204,14 +205,14 @@ func soak(cycles int, uniqueNames, leaky bool) result.Scenario {
 
 func mixedRun() *result.Report {
 	waived := passing("churn-unique-names")
-	waived.Waived = []result.Violation{{Check: result.MetricLeak, Namespace: "team-a", Message: "2 series still name team-a", Waiver: "tracked upstream", AtSeconds: 4}}
+	waived.Waived = []result.Violation{{Check: check.MetricLeak, Namespace: "team-a", Message: "2 series still name team-a", Waiver: "tracked upstream", AtSeconds: 4}}
 	r := &result.Report{Version: 1, Subject: "echo-operator", Seconds: 41.2, Notes: []string{"manager ran as cluster admin"}, Scenarios: []result.Scenario{
 		passing("readd-during-outage"), leaking("readd-after-leave"), waived,
 		{Name: "slow-list", Verdict: result.Inconclusive, Seconds: 3, Reason: "the fault slow never fired"},
 		{Name: "pool-refill", Verdict: result.Skipped, Reason: "it needs the reference controller"},
 	}}
 	for i := range 3 {
-		r.Scenarios[i].NotChecked = map[string]string{result.StateDiverged: "there was no fault-free run to compare with"}
+		r.Scenarios[i].NotChecked = map[string]string{check.StateDiverged: "there was no fault-free run to compare with"}
 	}
 	return r
 }

@@ -26,6 +26,16 @@ func writeHistory(w io.Writer, h *history.History) error {
 	return cmp.Or(json.NewEncoder(zipped).Encode(h), zipped.Close())
 }
 
+// ReadHistory reads a history that a report in the folder names.
+func ReadHistory(dir, name string) (*history.History, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	return savedFiles{root}.History(name)
+}
+
 // savedFiles reads back what Add wrote.
 type savedFiles struct{ root *os.Root }
 
@@ -43,6 +53,7 @@ func (s savedFiles) History(name string) (*history.History, error) {
 	if err := json.NewDecoder(io.LimitReader(unzipped, maxHistoryBytes)).Decode(&h); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	h.Upgrade()
 	return &h, nil
 }
 

@@ -40,7 +40,7 @@ func checkSibling(run, first *savedRun) error {
 	case r.Shard.Count != want.Shard.Count:
 		return badInput("%s is one of %d shards, but %s is one of %d", run.file, r.Shard.Count, first.file, want.Shard.Count)
 	case r.Shard.Selection != want.Shard.Selection:
-		return badInput("%s and %s are shards of different selections of scenarios or plans; give every shard the same arguments",
+		return badInput("%s and %s are shards of different selections of scenarios or plans, or differ in the subject file, --bug or --http1; give every shard the same arguments",
 			run.file, first.file)
 	}
 	return nil
@@ -82,6 +82,12 @@ func combine(runs []*savedRun) *result.Report {
 		prefix := "shard " + shardName(r.Shard) + ": "
 		merged.Seconds = max(merged.Seconds, r.Seconds)
 		merged.Scenarios = append(merged.Scenarios, r.Scenarios...)
+		for check, n := range r.Checked {
+			if merged.Checked == nil {
+				merged.Checked = map[string]int{}
+			}
+			merged.Checked[check] += n
+		}
 		if r.Error != "" {
 			troubles = append(troubles, prefix+r.Error)
 		}

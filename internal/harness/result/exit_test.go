@@ -4,7 +4,7 @@ import "testing"
 
 func TestExitCode(t *testing.T) {
 	pass, fail, unsure, skipped := Scenario{Verdict: Pass}, Scenario{Verdict: Fail}, Scenario{Verdict: Inconclusive}, Scenario{Verdict: Skipped}
-	violation := []Violation{{Check: Crash}}
+	violation := []Violation{{Check: "crash"}}
 	for name, c := range map[string]struct {
 		scenarios []Scenario
 		trouble   string

@@ -23,6 +23,8 @@ type Report struct {
 	Subject   string     `json:"subject"`
 	Seconds   float64    `json:"seconds"`
 	Scenarios []Scenario `json:"scenarios"`
+	// Checked counts, for every check, the scenarios in which it had something to judge. The first release has none.
+	Checked map[string]int `json:"checked,omitempty"`
 	// Notes qualify the whole run: a process that ran as cluster admin, skipped manifests, unused waivers.
 	Notes []string `json:"notes,omitempty"`
 	// Error says why the run ended early, if it did.
@@ -53,10 +55,14 @@ type Scenario struct {
 	Expected []Violation `json:"expected,omitempty"`
 	// Reason explains an inconclusive or skipped verdict.
 	Reason string `json:"reason,omitempty"`
-	// NotChecked maps a check to why it could not be applied.
-	NotChecked  map[string]string `json:"notChecked,omitempty"`
-	Notes       []string          `json:"notes,omitempty"`
-	Description string            `json:"description,omitempty"`
+	// NotChecked maps every check that had nothing to judge to why.
+	NotChecked map[string]string `json:"notChecked,omitempty"`
+	// PartlyChecked maps a check that judged some processes to why it could not judge another.
+	PartlyChecked map[string]string `json:"partlyChecked,omitempty"`
+	// CutShort means that not all the steps ran.
+	CutShort    bool     `json:"cutShort,omitempty"`
+	Notes       []string `json:"notes,omitempty"`
+	Description string   `json:"description,omitempty"`
 	// Source is the file that the scenario was read from.
 	Source string `json:"source,omitempty"`
 	// Run counts from 1 under --repeat, and is 0 otherwise.
@@ -88,6 +94,8 @@ type Violation struct {
 	Line int `json:"line,omitempty"`
 	// AtSeconds is the time in the history.
 	AtSeconds float64 `json:"atSeconds"`
+	// EndedScenario means that the remaining steps were dropped for it.
+	EndedScenario bool `json:"endedScenario,omitempty"`
 	// Waiver is the reason given for a waived violation.
 	Waiver string `json:"waiver,omitempty"`
 }

@@ -3,59 +3,102 @@ package run
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"slices"
 	"time"
 
+	"github.com/kubechurn/kubechurn/internal/harness/gather"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session"
+	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
+	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
 )
 
-func (r *runner) expect(ctx context.Context, e *scenario.Expect) (err error) {
-	switch {
-	case e.Fired != "":
-		return r.expectFired(ctx, e)
-	case e.Served != nil:
-		err = forEach(ctx, e.Served, func(ctx context.Context, namespace string) error { return r.expectServed(ctx, namespace, e) })
-	case e.Released != nil:
-		err = forEach(ctx, e.Released, func(ctx context.Context, namespace string) error { return r.expectReleased(ctx, namespace, e) })
-	default:
-		return r.expectCondition(ctx, e)
-	}
-	if err != nil {
-		return err
-	}
-	return r.sample(ctx)
+// ExpectServed is a step.
+func (r *runner) ExpectServed(ctx context.Context, e *scenario.Expect) error {
+	return r.expectOfEach(ctx, e.Served, e, r.expectServed)
 }
 
-// expectCondition is a scenario's own expectation of an object or a URL.
-func (r *runner) expectCondition(ctx context.Context, e *scenario.Expect) error {
-	object, absent := e.Object, e.Absent != nil
-	if absent {
-		object = e.Absent
+// ExpectReleased is a step.
+func (r *runner) ExpectReleased(ctx context.Context, e *scenario.Expect) error {
+	return r.expectOfEach(ctx, e.Released, e, r.expectReleased)
+}
+
+func (r *runner) expectOfEach(ctx context.Context, namespaces []string, e *scenario.Expect, expect func(context.Context, string, *scenario.Expect) error) error {
+	if err := forEach(ctx, namespaces, func(ctx context.Context, namespace string) error { return expect(ctx, namespace, e) }); err != nil {
+		return err
 	}
-	target, err := r.Prober.Target(object, e.HTTP, "", r.Prober.Lookup)
+	return r.collect(ctx, gather.InPassing)
+}
+
+// ExpectPresent is a step.
+func (r *runner) ExpectPresent(ctx context.Context, e *scenario.Expect) error {
+	target, err := r.Prober.Target(e.Object, e.HTTP, "", r.Prober.Lookup)
 	if err != nil {
 		return err
 	}
-	outcome := history.Outcome{Of: history.ScenarioCondition, Want: target.Want()}
-	timeout := r.subject.Timeouts.Served
-	if absent {
-		outcome.Want, timeout = target.WantGone(), r.subject.Timeouts.Released
+	return r.expectCondition(ctx, e, condition{target: target, want: target.Want(), there: true, namespace: namespaceIn(e.Object), within: r.Timeouts.Served})
+}
+
+// ExpectAbsent is a step.
+func (r *runner) ExpectAbsent(ctx context.Context, e *scenario.Expect) error {
+	pattern, err := r.Prober.Place(e.Absent, "", r.Prober.Lookup)
+	if err != nil {
+		return err
 	}
-	if metadata, isMap := object["metadata"].(map[string]any); isMap {
-		outcome.Namespace, _ = metadata["namespace"].(string)
+	if err := r.refuseImpossible(ctx, pattern); err != nil {
+		return err
 	}
+	target := r.Prober.ObjectTarget(pattern)
+	return r.expectCondition(ctx, e, condition{target: target, want: target.WantGone(), namespace: pattern.Namespace, within: r.Timeouts.Released})
+}
+
+func namespaceIn(object scenario.Object) string {
+	metadata, _ := object["metadata"].(map[string]any)
+	namespace, _ := metadata["namespace"].(string)
+	return namespace
+}
+
+// refuseImpossible refuses a pattern that would be absent whatever the subject did.
+func (r *runner) refuseImpossible(ctx context.Context, pattern objects.Placed) error {
+	if name := pattern.Namespace; name != "" && !r.Namespaces.WasMade(name) {
+		ref := objects.NamespaceRef(name)
+		namespace, err := r.Prober.Objects.Get(ctx, ref)
+		if err != nil {
+			return err
+		}
+		if namespace == nil && !slices.Contains(r.Prober.Objects.Written(), ref) &&
+			!slices.ContainsFunc(session.Creations(r.Recorder.History()), func(c session.Creation) bool { return c.Ref == ref }) {
+			return fmt.Errorf("no %s can match: there has never been a namespace %q%s", pattern, name, yamlfile.Suggest(name, r.Namespaces.Made()))
+		}
+	}
+	return r.Prober.Objects.CheckFields(ctx, pattern)
+}
+
+// condition is a scenario's own expectation of an object or a URL.
+type condition struct {
+	target          probe.Target
+	there           bool
+	want, namespace string
+	within          time.Duration
+}
+
+func (r *runner) expectCondition(ctx context.Context, e *scenario.Expect, c condition) (err error) {
+	outcome := history.Outcome{Of: history.ScenarioCondition, Want: c.want, Namespace: c.namespace}
 	holds := func() (bool, error) {
-		sight, err := target.Look(ctx)
+		sight, err := c.target.Look(ctx)
 		outcome.Saw = sight.Saw
-		return sight.Done != absent && err == nil, err
+		return sight.Done == c.there && err == nil, err
 	}
 
 	start := time.Now()
-	outcome.Met, err = poll.Until(ctx, poll.After(cmp.Or(e.Within, timeout)), holds)
+	outcome.Met, err = poll.Until(ctx, poll.After(cmp.Or(e.Within, c.within)), holds)
 	if outcome.Met && e.For > 0 {
 		outcome.Want += " for " + e.For.String()
-		outcome.Met, err = poll.Throughout(ctx, e.For, holds)
+		outcome.Met, err = r.holdsFor(ctx, c.namespace, e.For, holds)
 	}
 	if err != nil {
 		return err
@@ -63,4 +106,18 @@ func (r *runner) expectCondition(ctx context.Context, e *scenario.Expect) error 
 	outcome.Waited = time.Since(start)
 	r.record(outcome)
 	return nil
+}
+
+// holdsFor counts the span from when the subject hears again after faults that are over. Under a fault that is not,
+// the scenario means the time as it is.
+func (r *runner) holdsFor(ctx context.Context, namespace string, span time.Duration, holds func() (bool, error)) (held bool, err error) {
+	if r.activeFaults() == 0 {
+		if _, err := poll.Until(ctx, poll.After(r.Timeouts.Served), func() (bool, error) {
+			held, err = holds()
+			return !held || r.isWorthListening(namespace), err
+		}); err != nil || !held {
+			return false, err
+		}
+	}
+	return poll.Throughout(ctx, span, holds)
 }

@@ -12,9 +12,20 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// heal first gives a fault that has never fired a moment to, since the step before may only just have caused its traffic.
-func (r *runner) heal(ctx context.Context, name string) error {
-	_, err := r.awaitHit(ctx, name, r.subject.Timeouts.Quiet, func(f history.FaultState) bool { return f.EverHit })
+// Arm is a step.
+func (r *runner) Arm(_ context.Context, f *scenario.Fault) error { return r.Proxy.Arm(*f) }
+
+// Heal first gives a fault that has not fired a moment to, since the step before may only just have caused its traffic.
+// It waits longer for traffic that has come every time so far.
+func (r *runner) Heal(ctx context.Context, name string) error {
+	patience, wait := r.Timeouts.Quiet, "hit of "+name
+	if r.fault(name).EverHit && !r.hasLost(wait) {
+		patience = r.Timeouts.Released
+	}
+	fired, err := r.awaitHit(ctx, name, patience)
+	if !fired {
+		r.lose(wait)
+	}
 	r.Proxy.Heal(name)
 	return err
 }
@@ -23,7 +34,7 @@ func (r *runner) healAll(ctx context.Context) error {
 	for _, fault := range history.Ask(r.Recorder, (*history.State).Faults) {
 		if fault.Active {
 			r.changes.Add(1)
-			if err := r.heal(ctx, fault.Name); err != nil {
+			if err := r.Heal(ctx, fault.Name); err != nil {
 				return err
 			}
 		}
@@ -31,7 +42,8 @@ func (r *runner) healAll(ctx context.Context) error {
 	return nil
 }
 
-func (r *runner) gap(ctx context.Context, gap *scenario.Gap) error {
+// Gap is a step.
+func (r *runner) Gap(ctx context.Context, gap *scenario.Gap) error {
 	name := fmt.Sprintf("gap %d", r.gaps.Add(1))
 	closeGap := r.Proxy.OpenGap(name, gap.Match)
 	defer closeGap()
@@ -39,39 +51,38 @@ func (r *runner) gap(ctx context.Context, gap *scenario.Gap) error {
 	if err := r.runSteps(ctx, gap.Steps); err != nil {
 		return err
 	}
-	_, err := r.awaitHit(ctx, name, r.subject.Timeouts.Quiet, hasHits)
+	_, err := r.awaitHit(ctx, name, r.Timeouts.Quiet)
 	return err
 }
 
-func hasHits(f history.FaultState) bool { return f.Hits > 0 }
-
-// expectFired ends the scenario if the fault does not fire, since the later steps count on it.
-func (r *runner) expectFired(ctx context.Context, e *scenario.Expect) error {
-	fired, err := r.awaitHit(ctx, e.Fired, cmp.Or(e.Within, r.subject.Timeouts.Released), hasHits)
+// ExpectFired ends the steps if the fault does not fire, since the later ones count on it.
+func (r *runner) ExpectFired(ctx context.Context, e *scenario.Expect) error {
+	// A hit may come after the work that was last seen done.
+	defer r.changes.Add(1)
+	fired, err := r.awaitHit(ctx, e.Fired, cmp.Or(e.Within, r.Timeouts.Released))
 	if err != nil {
 		return err
 	}
 	if !fired {
-		return r.neverFired(e.Fired)
+		return &halt{history.Halt{Cause: history.Unfired, Detail: e.Fired}}
 	}
 	// for lets the fault do its work: the subject's retries are what is being recorded.
 	return poll.Pass(ctx, e.For)
 }
 
-func (r *runner) awaitHit(ctx context.Context, name string, timeout time.Duration, hit func(history.FaultState) bool) (bool, error) {
+func (r *runner) awaitHit(ctx context.Context, name string, timeout time.Duration) (bool, error) {
 	var fault history.FaultState
 	_, err := poll.Until(ctx, poll.After(timeout), func() (bool, error) {
-		fault = history.Ask(r.Recorder, func(s *history.State) history.FaultState { return s.Fault(name) })
-		return hit(fault) || !fault.Active, nil
+		if fault = r.fault(name); fault.Hits > 0 || !fault.Active {
+			return true, nil
+		}
+		return false, r.pokeWaitingWork(ctx)
 	})
-	return hit(fault), err
+	return fault.Hits > 0, err
 }
 
-func (r *runner) neverFired(name string) *noEvidence {
-	if r.options.Generic {
-		return &noEvidence{unfit: true, reason: fmt.Sprintf("the subject did not send the traffic at which fault %q aims", name)}
-	}
-	return &noEvidence{reason: fmt.Sprintf("fault %q never fired: no request matched it while it was armed", name)}
+func (r *runner) fault(name string) history.FaultState {
+	return history.Ask(r.Recorder, func(s *history.State) history.FaultState { return s.Fault(name) })
 }
 
 func (r *runner) activeFaults() int {

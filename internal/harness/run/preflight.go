@@ -9,9 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kubechurn/kubechurn/internal/harness/check"
+	"github.com/kubechurn/kubechurn/internal/harness/gather"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
-	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
+	"github.com/kubechurn/kubechurn/internal/harness/session"
+	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
@@ -22,10 +24,18 @@ type Profile struct {
 	// Notes qualify every verdict on the subject.
 	Notes []string
 
-	requests         []*history.Request
-	faultFreeWatches map[string]int
+	requests []*history.Request
+	baseline history.Baseline
 	// reactionTime is how long work took to be done once it had all been given.
 	reactionTime time.Duration
+}
+
+// Sends reports whether the processes under test sent traffic of that kind, in whichever tenant.
+func (p *Profile) Sends(match scenario.Match) bool {
+	if match.Namespace != "" {
+		match.Namespace = preflightNamespace
+	}
+	return slices.ContainsFunc(p.requests, match.Matches)
 }
 
 // PreflightError says why a subject could not serve one tenant without faults.
@@ -43,41 +53,64 @@ func (e *PreflightError) Error() string {
 	return strings.Join(lines, "\n  ")
 }
 
-func (e *Environment) preflight(parent context.Context, s *subject.Subject) (*Profile, error) {
-	session, ctx, err := e.Open(parent, s, SessionOptions{})
+// Preflight has the subject serve one tenant without faults. One that cannot yields a *PreflightError.
+func Preflight(parent context.Context, host *session.Host, s *subject.Subject) (*Profile, error) {
+	opened, ctx, err := host.Open(parent, s, session.Options{})
 	if err != nil {
 		return nil, err
 	}
-	r := &runner{env: e, subject: s, Session: session, profile: &Profile{Notes: e.installed.notes()}}
+	r := newRunner(opened, &Profile{Notes: installationNotes(opened)})
 	cause := r.serveOnce(ctx)
 	failure := &PreflightError{Subject: s.Name, Cause: cause, Hints: r.hints()}
-	if errors.Is(context.Cause(ctx), ErrSubjectExited) {
+	if errors.Is(context.Cause(ctx), session.ErrSubjectExited) {
 		failure.Cause = exitOf(r.Recorder.History())
 	}
-	if _, err := session.Close(parent); err != nil {
+	if err := opened.Close(parent); err != nil {
 		return nil, err
 	}
 	if failure.Cause != nil {
 		failure.Output = r.output()
-		return nil, failure
-	}
-	h := r.Recorder.History()
-	r.profile.faultFreeWatches = check.FaultFreeWatches(h)
-	for _, event := range h.Events {
-		if event.Request != nil {
-			r.profile.requests = append(r.profile.requests, event.Request)
-		}
+		return nil, host.Explain(parent, failure)
 	}
 	return r.profile, nil
 }
 
+// learn fills in the profile from the history, and refuses a subject of which the checks could see nothing.
+func (r *runner) learn() error {
+	h, p := r.Recorder.History(), r.profile
+	p.baseline = history.Baseline{FaultFreeWatches: h.MostIdenticalWatches(), FaultFreeSeries: map[string]int{}}
+	var unread []*history.Unread
+	h.Replay(func(_ *history.State, e history.Event) {
+		switch {
+		case e.Request != nil:
+			p.requests = append(p.requests, e.Request)
+		case e.Metrics != nil:
+			p.baseline.FaultFreeSeries[e.Metrics.Process], unread = e.Metrics.Total, append(unread, e.Metrics.Unread)
+		case e.Sample != nil:
+			unread = slices.AppendSeq(unread, maps.Values(e.Sample.Unread))
+		}
+	})
+	if !slices.ContainsFunc(p.requests, func(request *history.Request) bool { return request.Resource != "" }) {
+		return errors.New("it sent the API server no request about any object, so nothing that a scenario does could reach it")
+	}
+	if at := slices.IndexFunc(unread, func(u *history.Unread) bool { return u != nil && u.Cause == history.Failed }); at >= 0 {
+		return errors.New(unread[at].Why)
+	}
+	return nil
+}
+
 func (r *runner) serveOnce(ctx context.Context) error {
+	// A helper in front of the subject cannot be ready yet.
+	if err := r.Group.StartHelpers(ctx); err != nil && !errors.Is(err, launch.ErrNotReady) {
+		return err
+	}
 	if err := r.refuseVacuousProbes(ctx); err != nil {
 		return err
 	}
 	if err := r.Group.Start(ctx); err != nil {
 		return err
 	}
+	unconditional := r.unconditionalProbes(ctx)
 	if err := r.Namespaces.Join(ctx, preflightNamespace); err != nil {
 		return err
 	}
@@ -88,20 +121,42 @@ func (r *runner) serveOnce(ctx context.Context) error {
 			return err
 		}
 		start := time.Now()
-		undone, err := r.awaitDone(ctx, jobs, r.subject.Timeouts.Served)
+		undone, err := r.awaitDone(ctx, jobs, r.Timeouts.Served)
 		if err != nil {
 			return err
 		}
 		if len(undone) > 0 {
 			j := undone[0]
-			return fmt.Errorf("probe %s wanted %s, and after %s saw %s", j.Probe.Name, j.Want(), r.subject.Timeouts.Served, j.saw)
+			return fmt.Errorf("probe %s wanted %s, and after %s saw %s", j.Probe.Name, j.Want(), r.Timeouts.Served, j.saw)
 		}
 		r.profile.reactionTime = time.Since(start)
 	}
-	return errors.Join(r.awaitProfiles(ctx), r.readSeriesBefore(ctx))
+	if err := r.collect(ctx, gather.AtStart); err != nil {
+		return err
+	}
+	if err := r.learn(); err != nil {
+		return err
+	}
+	for _, name := range unconditional {
+		r.profile.Notes = append(r.profile.Notes, fmt.Sprintf("probe %s holds before any tenant exists, so it shows only that a process is up", name))
+	}
+	if len(unconditional) == len(r.probes(nil)) {
+		return errors.New("every probe holds before any tenant exists: expect something that the subject makes for a tenant")
+	}
+	return nil
 }
 
-// refuseVacuousProbes looks for each result while no process runs: a probe that holds then could never fail.
+// unconditionalProbes names those whose result is there for a namespace that does not exist yet.
+func (r *runner) unconditionalProbes(ctx context.Context) (names []string) {
+	for _, p := range r.probes(nil) {
+		if r.Prober.HoldsUnasked(ctx, p, preflightNamespace) {
+			names = append(names, p.Name)
+		}
+	}
+	return names
+}
+
+// refuseVacuousProbes looks for each result while only helpers run: a probe that holds then could never fail.
 func (r *runner) refuseVacuousProbes(ctx context.Context) error {
 	const namespace = "kubechurn-vacant"
 	if err := r.Namespaces.Create(ctx, namespace); err != nil {
@@ -113,24 +168,14 @@ func (r *runner) refuseVacuousProbes(ctx context.Context) error {
 		given, _ := r.give(ctx, namespace, []*subject.Probe{p})
 		jobs = append(jobs, given...)
 	}
-	done, err := watchWork(ctx, jobs, r.subject.Timeouts.Quiet)
+	done, err := r.watchWork(ctx, jobs, r.Timeouts.Quiet)
 	if err != nil {
 		return err
 	}
 	if len(done) > 0 {
 		return fmt.Errorf("probe %s holds while the subject is not running, so it cannot fail: expect something that the subject makes", done[0].Probe.Name)
 	}
-	return r.env.Cluster.ForceDelete(ctx, namespace)
-}
-
-func (r *runner) awaitProfiles(ctx context.Context) error {
-	_, err := poll.Until(ctx, poll.After(r.subject.Timeouts.Ready), func() (bool, error) {
-		for _, process := range r.Group.Processes {
-			r.measure(ctx, process, history.Load{}, nil)
-		}
-		return r.unreadableProfile() == nil, nil
-	})
-	return errors.Join(err, r.unreadableProfile())
+	return r.ForceDelete(ctx, namespace)
 }
 
 func exitOf(h *history.History) error {
@@ -139,7 +184,7 @@ func exitOf(h *history.History) error {
 			return fmt.Errorf("process %s exited (%s)", p.Name, p.Detail)
 		}
 	}
-	return ErrSubjectExited
+	return session.ErrSubjectExited
 }
 
 // hints lists what the API server refused or did not know, and how each log ends.
@@ -164,7 +209,7 @@ func (r *runner) hints() []string {
 	hints := slices.Sorted(maps.Keys(refusals))
 	hints = hints[:min(len(hints), mostHints)]
 	for _, process := range r.Group.Processes {
-		if !spoke[process.Name] && process.HasStarted() {
+		if !spoke[process.Name] && process.HasStarted() && !process.Helper {
 			hints = append(hints, process.Name+" sent the API server no request. If it ignores KUBECONFIG, pass $(KUBECONFIG) in a flag.")
 		}
 		if tail := process.LogTail(); len(tail) > 0 {
@@ -177,14 +222,14 @@ func (r *runner) hints() []string {
 	return hints
 }
 
-func (i *installation) notes() []string {
+func installationNotes(s *session.Session) []string {
 	var notes []string
-	for _, process := range i.subject.Processes {
-		if process.ServiceAccount == "" {
+	for _, process := range s.Subject.Processes {
+		if process.ServiceAccount == "" && !process.Helper {
 			notes = append(notes, process.Name+" ran as cluster admin, so bugs that need RBAC to show stayed hidden: set serviceAccount")
 		}
 	}
-	for _, skipped := range i.skipped {
+	for _, skipped := range s.SkippedManifests() {
 		notes = append(notes, "manifest skipped: "+skipped)
 	}
 	return notes

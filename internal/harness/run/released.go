@@ -6,14 +6,14 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
-	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
-// expectReleased waits until the watches are closed and the results are gone, then sees fresh work ignored.
+// expectReleased waits until the watches are closed and the results are gone, then sees fresh work ignored and the
+// requests end.
 func (r *runner) expectReleased(ctx context.Context, namespace string, e *scenario.Expect) error {
 	t := r.lockTenant(namespace)
 	defer t.Unlock()
@@ -25,7 +25,7 @@ func (r *runner) expectReleased(ctx context.Context, namespace string, e *scenar
 	probes := r.probes(e.Probes)
 	owed := r.owedOnLeave(t, probes)
 
-	if err := r.awaitWatchesClosed(ctx, namespace); err != nil {
+	if err := r.awaitDecision(ctx, history.WatchesClosed, namespace, false); err != nil {
 		return err
 	}
 	if err := r.awaitGone(ctx, owed, overdue); err != nil {
@@ -37,8 +37,14 @@ func (r *runner) expectReleased(ctx context.Context, namespace string, e *scenar
 	if err := r.seeWorkIgnored(ctx, t, probes, e.For, overdue); err != nil {
 		return err
 	}
-	if len(e.Probes) == 0 && undisturbed {
-		t.verifiedAt = changes
+	// Under a fault, a subject rightly goes on trying to clean up.
+	if undisturbed && !r.hearing(namespace).Hopeless {
+		if err := r.awaitDecision(ctx, history.TrafficEnded, namespace, false); err != nil {
+			return err
+		}
+		if len(e.Probes) == 0 {
+			t.verifiedAt = changes
+		}
 	}
 	if e.For == 0 {
 		return nil
@@ -57,44 +63,34 @@ func (r *runner) owedOnLeave(t *tenant, probes []*subject.Probe) []*job {
 	return owed
 }
 
-// awaitWatchesClosed only waits. The watch-leak check reads the outcome from the history.
-func (r *runner) awaitWatchesClosed(ctx context.Context, namespace string) error {
-	if !r.Namespaces.Standing(namespace).Former || r.hasLost(result.WatchLeak) {
-		return nil
-	}
-	var leaked bool
-	_, err := poll.Until(ctx, poll.Never, func() (bool, error) {
-		return history.Ask(r.Recorder, func(s *history.State) bool {
-			leaked = len(s.OverdueWatches(namespace)) > 0
-			return leaked || len(s.WatchesOn(namespace)) == 0
-		}), nil
-	})
-	if leaked {
-		r.lose(result.WatchLeak)
-	}
-	return err
-}
-
 // seeWorkIgnored gives fresh work until one round of it stays undone. Work that raced the leave may be served.
 func (r *runner) seeWorkIgnored(ctx context.Context, t *tenant, probes []*subject.Probe, hold time.Duration, overdue poll.Expired) error {
 	namespace := t.namespace
 	former := r.Namespaces.Standing(namespace).Former
 	probes = slices.DeleteFunc(slices.Clone(probes), func(p *subject.Probe) bool {
-		return former && !probe.IsFresh(p) || r.hasLost(string(history.WorkIgnored)+p.Name)
+		return former && probe.MayBeOld(p) || r.hasLost(string(history.WorkIgnored)+p.Name)
 	})
 	if len(probes) == 0 || !r.Namespaces.Exists(namespace) {
-		return poll.Pass(ctx, hold)
+		if hold == 0 {
+			return nil
+		}
+		_, err := r.listen(ctx, namespace, func() (bool, error) { return false, poll.Pass(ctx, hold) })
+		return err
 	}
 	// Silence proves nothing unless it lasts longer than the subject takes to serve.
-	quiet := max(r.subject.Timeouts.Quiet, min(2*t.reactionTimeOr(r.profile.reactionTime), r.subject.Timeouts.Released))
+	quiet := max(r.Timeouts.Quiet, min(2*t.reactionTimeOr(r.profile.reactionTime), r.Timeouts.Released))
 	start := time.Now()
 	for {
-		done, err := r.offerWork(ctx, namespace, probes, quiet+hold)
+		var done []*job
+		began, err := r.listen(ctx, namespace, func() (_ bool, err error) {
+			done, err = r.offerWork(ctx, namespace, probes, quiet+hold)
+			return len(done) > 0, err
+		})
 		if err != nil {
 			return err
 		}
 		if len(done) == 0 {
-			r.record(history.Outcome{Of: history.WorkIgnored, Met: true, Namespace: namespace, Waited: time.Since(start)})
+			r.record(history.Outcome{Of: history.WorkIgnored, Met: true, Namespace: namespace, Waited: r.Recorder.Now() - began})
 			return nil
 		}
 		if t.racedLeave = true; former && !overdue() {
@@ -117,13 +113,13 @@ func (r *runner) offerWork(ctx context.Context, namespace string, probes []*subj
 		return nil, err
 	}
 	defer r.touch(namespace)
-	return watchWork(ctx, jobs, span)
+	return r.watchWork(ctx, jobs, span)
 }
 
 // watchWork returns what of the work is done within the span, and takes it all back.
-func watchWork(ctx context.Context, jobs []*job, span time.Duration) (done []*job, err error) {
+func (r *runner) watchWork(ctx context.Context, jobs []*job, span time.Duration) (done []*job, err error) {
 	if _, err := poll.Throughout(ctx, span, func() (bool, error) {
-		undone, err := stillUndone(ctx, slices.Clone(jobs))
+		undone, err := r.stillUndone(ctx, slices.Clone(jobs))
 		return len(undone) == len(jobs), err
 	}); err != nil {
 		return nil, err

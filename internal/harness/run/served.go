@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
 // expectServed gives fresh work and waits for it and for all earlier work. It then retires the earlier work,
@@ -28,32 +30,26 @@ func (r *runner) expectServed(ctx context.Context, namespace string, e *scenario
 	t.live = append(t.live, fresh...)
 
 	all, givenAt := slices.Concat(fresh, earlier), time.Now()
-	undone, err := r.awaitDone(ctx, all, cmp.Or(e.Within, r.subject.Timeouts.Served))
+	undone, err := r.awaitDone(ctx, all, cmp.Or(e.Within, r.Timeouts.Served))
 	if len(e.Probes) == 0 {
 		t.reactionTime = time.Since(givenAt)
 	}
 	if len(undone) == 0 && err == nil && e.For > 0 {
 		_, err = poll.Throughout(ctx, e.For, func() (bool, error) {
-			undone, err = stillUndone(ctx, slices.Clone(all))
+			undone, err = r.stillUndone(ctx, slices.Clone(all))
 			return len(undone) == 0, err
 		})
 	}
 	if err != nil {
 		return err
 	}
-	for _, j := range undone {
-		want := j.Want()
-		if !slices.Contains(fresh, j) {
-			want += " (earlier work)"
-		}
-		r.record(history.Outcome{Of: history.WorkDone, Namespace: namespace, Probe: j.Probe.Name, Want: want, Saw: j.saw, Waited: time.Since(start)})
+	isFresh := len(e.Probes) == 0 && slices.ContainsFunc(probes, func(p *subject.Probe) bool { return !probe.MayBeOld(p) })
+	outcome := history.Outcome{Of: history.WorkDone, Namespace: namespace, Waited: time.Since(start), Fresh: isFresh, Held: e.For > 0}
+	if err := r.recordWork(outcome, undone, fresh); err != nil {
+		return err
 	}
-	if len(undone) > 0 {
-		return errStopEarly
-	}
-	r.record(history.Outcome{Of: history.WorkDone, Met: true, Namespace: namespace, Waited: time.Since(start)})
 
-	if r.settling && r.comparing() {
+	if r.settling && r.options.Census {
 		// A duplicate that has an owner would go with its input, uncounted.
 		earlier = nil
 	}
@@ -66,22 +62,70 @@ func (r *runner) expectServed(ctx context.Context, namespace string, e *scenario
 	return r.awaitVanishing(ctx, t)
 }
 
+// recordWork records a round of work, and stops the steps if some of it is undone.
+func (r *runner) recordWork(outcome history.Outcome, undone, fresh []*job) error {
+	if outcome.Met = len(undone) == 0; outcome.Met {
+		r.record(outcome)
+		return nil
+	}
+	for _, j := range undone {
+		if outcome.Probe, outcome.Want, outcome.Saw = j.Probe.Name, j.Want(), j.saw; !slices.Contains(fresh, j) {
+			outcome.Want += " (earlier work)"
+		}
+		r.record(outcome)
+	}
+	return errStopEarly
+}
+
 // awaitDone returns the jobs that were not done in time.
 func (r *runner) awaitDone(ctx context.Context, jobs []*job, timeout time.Duration) (undone []*job, err error) {
 	undone = slices.Clone(jobs)
 	_, err = poll.Until(ctx, poll.After(timeout), func() (bool, error) {
-		undone, err = stillUndone(ctx, undone)
+		undone, err = r.stillUndone(ctx, undone)
 		return len(undone) == 0, err
 	})
 	return undone, err
 }
 
-func stillUndone(ctx context.Context, jobs []*job) ([]*job, error) {
+func (r *runner) stillUndone(ctx context.Context, jobs []*job) ([]*job, error) {
 	return remaining(jobs, func(j *job) (bool, error) {
-		sight, err := j.Pursue(ctx)
+		look := j.Pursue
+		if len(j.Probe.Poke) > 0 && r.owesRetry(j) {
+			look = j.Look
+		}
+		sight, err := look(ctx)
 		j.saw, j.seenDone = sight.Saw, j.seenDone || sight.Done
 		return sight.Done, err
 	})
+}
+
+// owesRetry reports whether a fault has refused the write of the work's result, which shows that the subject has heard
+// of it. A further poke would be new work, and would hide that this one was dropped.
+func (r *runner) owesRetry(j *job) bool {
+	return slices.ContainsFunc(history.Ask(r.Recorder, (*history.State).RefusedWrites), func(w history.RefusedWrite) bool {
+		return w.At >= j.givenAt && j.IsResultOf(&w.Request)
+	})
+}
+
+// pokeWaitingWork keeps members' work going that causes no traffic unless it is poked.
+func (r *runner) pokeWaitingWork(ctx context.Context) error {
+	r.mu.Lock()
+	tenants := slices.Collect(maps.Values(r.tenants))
+	r.mu.Unlock()
+	for _, t := range tenants {
+		// A tenant that is locked is being seen to by another branch.
+		if !t.TryLock() {
+			continue
+		}
+		waiting := slices.DeleteFunc(slices.Clone(t.live), func(j *job) bool {
+			return j.seenDone || len(j.Probe.Poke) == 0 || !r.Namespaces.IsMember(t.namespace)
+		})
+		_, err := r.stillUndone(ctx, waiting)
+		if t.Unlock(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // remaining filters the jobs in place, down to those that are not yet finished.
@@ -97,12 +141,12 @@ func remaining(jobs []*job, finished func(*job) (bool, error)) ([]*job, error) {
 
 func (r *runner) retire(ctx context.Context, t *tenant, jobs []*job) error {
 	for _, j := range jobs {
+		t.live = slices.DeleteFunc(t.live, func(live *job) bool { return live == j })
 		deleted, err := j.Retire(ctx)
 		if err != nil {
 			return err
 		}
-		t.live = slices.DeleteFunc(t.live, func(live *job) bool { return live == j })
-		if deleted && j.Probe.GoneAfterDelete && probe.IsFresh(j.Probe) {
+		if deleted && j.Probe.GoneAfterDelete && !probe.MayBeOld(j.Probe) {
 			j.mustGo, j.since = history.GoneAfterDelete, r.Recorder.Now()
 			t.vanishing = append(t.vanishing, j)
 		}
@@ -125,6 +169,10 @@ func (r *runner) awaitVanishing(ctx context.Context, t *tenant) error {
 func (r *runner) awaitGone(ctx context.Context, jobs []*job, expired poll.Expired) (err error) {
 	topic := func(j *job) string { return fmt.Sprint(j.mustGo, j.Probe.Name) }
 	jobs = slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return r.hasLost(topic(j)) })
+	if len(jobs) == 0 {
+		return nil
+	}
+	first, isEvidence := jobs[0], slices.ContainsFunc(jobs, func(j *job) bool { return !j.goesAnyway })
 	if _, err := poll.Until(ctx, expired, func() (bool, error) {
 		jobs, err = stillThere(ctx, jobs)
 		return len(jobs) == 0, err
@@ -132,6 +180,9 @@ func (r *runner) awaitGone(ctx context.Context, jobs []*job, expired poll.Expire
 		return err
 	}
 	now := r.Recorder.Now()
+	if len(jobs) == 0 && isEvidence {
+		r.record(history.Outcome{Of: first.mustGo, Met: true, Namespace: first.Namespace, Waited: now - first.since})
+	}
 	for _, j := range jobs {
 		r.lose(topic(j))
 		r.record(history.Outcome{

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/kubechurn/kubechurn/internal/harness/gather"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
@@ -25,45 +26,11 @@ func (r *runner) runSteps(ctx context.Context, steps []scenario.Step) error {
 		if step.Expect == nil && step.Repeat == nil {
 			r.changes.Add(1)
 		}
-		if err := r.runStep(ctx, step); err != nil {
+		if err := step.Do(ctx, r); err != nil {
 			return r.locate(step, err)
 		}
 	}
 	return nil
-}
-
-func (r *runner) runStep(ctx context.Context, step scenario.Step) error {
-	switch {
-	case step.Create != nil:
-		return forEach(ctx, step.Create, r.create)
-	case step.Join != nil:
-		return forEach(ctx, step.Join, r.join)
-	case step.Leave != nil:
-		return forEach(ctx, step.Leave, r.leave)
-	case step.Delete != nil:
-		return forEach(ctx, step.Delete.Namespaces, func(ctx context.Context, namespace string) error {
-			return r.delete(ctx, namespace, step.Delete.Hold)
-		})
-	case step.Work != nil:
-		return forEach(ctx, step.Work, r.work)
-	case step.Apply != nil:
-		return r.apply(ctx, step.Apply)
-	case step.Remove != nil:
-		return r.remove(ctx, step.Remove)
-	case step.Fault != nil:
-		return r.Proxy.Arm(*step.Fault)
-	case step.Heal != "":
-		return r.heal(ctx, step.Heal)
-	case step.Gap != nil:
-		return r.gap(ctx, step.Gap)
-	case step.Restart != "":
-		return r.restartStep(ctx, step.Restart)
-	case step.Repeat != nil:
-		return r.repeat(ctx, step.Repeat)
-	case step.Parallel != nil:
-		return r.parallel(ctx, step.Parallel)
-	}
-	return r.expect(ctx, step.Expect)
 }
 
 // forEach lets every namespace finish, so that one's failure does not hide another's.
@@ -76,7 +43,8 @@ func forEach(ctx context.Context, namespaces []string, do func(context.Context, 
 	return group.Wait()
 }
 
-func (r *runner) repeat(ctx context.Context, repeat *scenario.Repeat) error {
+// Repeat is a step.
+func (r *runner) Repeat(ctx context.Context, repeat *scenario.Repeat) error {
 	for cycle := 1; cycle <= repeat.Times; cycle++ {
 		steps := make([]scenario.Step, len(repeat.Steps))
 		for i, step := range repeat.Steps {
@@ -86,15 +54,16 @@ func (r *runner) repeat(ctx context.Context, repeat *scenario.Repeat) error {
 			return err
 		}
 		if cycle < repeat.Times {
-			if err := r.sample(ctx); err != nil {
+			if err := r.collect(ctx, gather.InPassing); err != nil {
 				return err
 			}
 		}
 	}
-	return r.sampleSettled(ctx)
+	return r.collect(ctx, gather.AtRest)
 }
 
-func (r *runner) parallel(ctx context.Context, branches [][]scenario.Step) error {
+// Parallel is a step.
+func (r *runner) Parallel(ctx context.Context, branches [][]scenario.Step) error {
 	r.branches.Add(1)
 	defer r.branches.Add(-1)
 	group, ctx := errgroup.WithContext(ctx)
@@ -104,18 +73,25 @@ func (r *runner) parallel(ctx context.Context, branches [][]scenario.Step) error
 	return group.Wait()
 }
 
-// restartStep does not wait for readiness under a fault, which may rightly keep the process from being ready.
-func (r *runner) restartStep(ctx context.Context, target string) error {
+// Restart does not wait for readiness under a fault, which may rightly keep the process from being ready.
+func (r *runner) Restart(ctx context.Context, target string) error {
 	// The process's leaks end with it, so they are judged now.
-	if err := r.sampleSettled(ctx); err != nil {
+	if err := r.collect(ctx, gather.AtRest); err != nil {
 		return err
 	}
-	for _, process := range r.Group.Processes {
-		if target == scenario.AllProcesses || target == process.Name {
-			if err := process.Restart(); err != nil {
-				return err
-			}
+	// A fresh process would cover up for one that had seized up.
+	if r.branches.Load() == 0 && r.activeFaults() == 0 && history.Ask(r.Recorder, (*history.State).RestsOnSilence) {
+		if err := r.proveAlive(ctx); err != nil {
+			return err
 		}
+	}
+	for _, process := range r.Group.Processes {
+		if target == scenario.AllProcesses && !process.Helper || target == process.Name {
+			r.Session.Restart(process.Name)
+		}
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
 	if r.activeFaults() > 0 {
 		return nil
@@ -127,7 +103,7 @@ func (r *runner) awaitReadyAgain(ctx context.Context) error {
 	for _, process := range r.Group.Processes {
 		start := time.Now()
 		err := process.AwaitReady(ctx)
-		if errors.Is(err, launch.ErrNotReady) {
+		if errors.Is(err, launch.ErrNotReady) && !process.Helper {
 			r.record(history.Outcome{Of: history.ReadyAgain, Process: process.Name, Want: "it ready", Saw: err.Error(), Waited: time.Since(start)})
 			return errStopEarly
 		}
@@ -138,7 +114,8 @@ func (r *runner) awaitReadyAgain(ctx context.Context) error {
 	return nil
 }
 
-func (r *runner) apply(ctx context.Context, templates []scenario.Object) error {
+// Apply is a step.
+func (r *runner) Apply(ctx context.Context, templates []scenario.Object) error {
 	for _, template := range templates {
 		placed, err := r.Prober.Place(template, "", r.Prober.Lookup)
 		if err != nil {
@@ -156,7 +133,8 @@ func (r *runner) apply(ctx context.Context, templates []scenario.Object) error {
 	return nil
 }
 
-func (r *runner) remove(ctx context.Context, templates []scenario.Object) error {
+// Remove is a step.
+func (r *runner) Remove(ctx context.Context, templates []scenario.Object) error {
 	for _, template := range templates {
 		placed, err := r.Prober.Place(template, "", r.Prober.Lookup)
 		if err != nil {
@@ -168,7 +146,6 @@ func (r *runner) remove(ctx context.Context, templates []scenario.Object) error 
 		}
 		r.mu.Lock()
 		delete(r.applied, fmt.Sprint(placed.Ref))
-		r.env.installed.noteChange(placed.Ref)
 		r.mu.Unlock()
 	}
 	return nil

@@ -3,15 +3,12 @@ package run
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
-	"github.com/kubechurn/kubechurn/internal/harness/session/tenancy"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
@@ -29,6 +26,9 @@ type tenant struct {
 	reactionTime time.Duration
 	// verifiedAt is the runner's count of changes at the last full expectation, or 0.
 	verifiedAt int64
+	// inDoubt is set while a change of its membership is unfinished, and obstructed finishes one that a fault held up.
+	inDoubt    bool
+	obstructed func(context.Context) error
 }
 
 // reactionTimeOr takes the shorter of two measurements, since either may include a registration or a busy moment.
@@ -39,12 +39,15 @@ func (t *tenant) reactionTimeOr(inPreflight time.Duration) time.Duration {
 // job is a piece of work and what is owed for it.
 type job struct {
 	*probe.Work
+	givenAt time.Duration
 	// seenDone is set once the result was there. Work that only raced a leave owes nothing.
 	seenDone bool
 	// mustGo says why the result must vanish, and since is from when.
 	mustGo history.Awaited
 	since  time.Duration
 	saw    string
+	// goesAnyway means that the result went with its namespace, which shows nothing of the subject.
+	goesAnyway bool
 }
 
 // lockTenant returns the tenant, locked.
@@ -62,8 +65,8 @@ func (r *runner) lockTenant(namespace string) *tenant {
 
 func (r *runner) probes(names []string) []*subject.Probe {
 	var chosen []*subject.Probe
-	for i := range r.subject.Tenant.Probes {
-		if p := &r.subject.Tenant.Probes[i]; len(names) == 0 || slices.Contains(names, p.Name) {
+	for i := range r.Subject.Tenant.Probes {
+		if p := &r.Subject.Tenant.Probes[i]; len(names) == 0 || slices.Contains(names, p.Name) {
 			chosen = append(chosen, p)
 		}
 	}
@@ -73,91 +76,25 @@ func (r *runner) probes(names []string) []*subject.Probe {
 func (r *runner) give(ctx context.Context, namespace string, probes []*subject.Probe) ([]*job, error) {
 	r.touch(namespace)
 	defer r.touch(namespace)
+	givenAt := r.Recorder.Now()
 	var jobs []*job
 	for _, p := range probes {
 		work, err := r.Prober.Give(ctx, p, namespace)
 		if err != nil {
 			return nil, err
 		}
-		jobs = append(jobs, &job{Work: work})
+		jobs = append(jobs, &job{Work: work, givenAt: givenAt})
 	}
 	return jobs, nil
 }
 
-func (r *runner) work(ctx context.Context, namespace string) error {
-	t := r.lockTenant(namespace)
-	defer t.Unlock()
-	jobs, err := r.give(ctx, namespace, r.probes(nil))
-	t.live = append(t.live, jobs...)
-	return err
-}
-
-func (r *runner) create(ctx context.Context, namespace string) error {
-	if r.subject.Tenant.Join.Everyone() {
-		return r.join(ctx, namespace)
-	}
-	return r.Namespaces.Create(ctx, namespace)
-}
-
-// join forgets results that must vanish but that the new membership rightly brings back under the same name.
-func (r *runner) join(ctx context.Context, namespace string) error {
-	t := r.lockTenant(namespace)
-	defer t.Unlock()
-	t.vanishing = slices.DeleteFunc(t.vanishing, func(j *job) bool { return !probe.IsFresh(j.Probe) })
-	return r.Namespaces.Join(ctx, namespace)
-}
-
-// leave forgives deletions that the subject has not handled yet: it owes a former tenant no more work.
-func (r *runner) leave(ctx context.Context, namespace string) error {
-	t := r.lockTenant(namespace)
-	defer t.Unlock()
-	if err := r.Namespaces.Leave(ctx, namespace); err != nil {
-		return r.judgeDeletion(err)
-	}
-	t.vanishing = slices.DeleteFunc(t.vanishing, func(j *job) bool { return !j.Probe.GoneAfterLeave })
-	for _, j := range t.vanishing {
-		j.mustGo, j.since = history.GoneAfterLeave, r.Recorder.Now()
-	}
-	return nil
-}
-
-func (r *runner) delete(ctx context.Context, namespace string, hold time.Duration) error {
-	t := r.lockTenant(namespace)
-	defer t.Unlock()
-	wasMember := r.Namespaces.IsMember(namespace)
-	if err := r.Namespaces.Delete(ctx, namespace, hold); err != nil {
-		return r.judgeDeletion(err)
-	}
-	for _, j := range t.live {
-		switch {
-		case !j.seenDone:
-			continue
-		case j.Probe.GoneAfterLeave:
-			j.mustGo = history.GoneAfterLeave
-		case j.Probe.GoneAfterDelete && wasMember && j.InputsEndWithNamespace():
-			j.mustGo = history.GoneAfterDelete
-		default:
-			continue
-		}
-		j.since = r.Recorder.Now()
-		t.vanishing = append(t.vanishing, j)
-	}
-	t.live, t.racedLeave = nil, false
-	return nil
-}
-
-// judgeDeletion holds a stuck deletion against the subject only if no fault kept it from removing its finalizer.
-func (r *runner) judgeDeletion(err error) error {
-	stuck, isStuck := errors.AsType[*tenancy.StuckError](err)
-	if !isStuck {
+// Work is a step.
+func (r *runner) Work(ctx context.Context, namespaces []string) error {
+	return forEach(ctx, namespaces, func(ctx context.Context, namespace string) error {
+		t := r.lockTenant(namespace)
+		defer t.Unlock()
+		jobs, err := r.give(ctx, namespace, r.probes(nil))
+		t.live = append(t.live, jobs...)
 		return err
-	}
-	if faults := r.faultsOn(stuck.Namespace); len(faults) > 0 {
-		return &noEvidence{
-			unfit:  r.options.Generic,
-			reason: fmt.Sprintf("%s cannot go while %s keeps the subject from acting: it is %s", stuck.Namespace, faults[0].Name, stuck.Holder),
-		}
-	}
-	r.record(history.Outcome{Of: history.Deletion, Namespace: stuck.Namespace, Want: "it gone", Saw: stuck.Holder, Waited: stuck.Waited})
-	return errStopEarly
+	})
 }

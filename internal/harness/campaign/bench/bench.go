@@ -8,8 +8,8 @@ import (
 	"io"
 	"slices"
 
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
-	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
@@ -100,7 +100,7 @@ func runStages(ctx context.Context, stages []Stage, progress io.Writer, into *re
 		if n == 0 {
 			n = len(stages)
 		}
-		env, err := run.Start(ctx, progress)
+		env, err := trial.Start(ctx, progress)
 		if err != nil {
 			return err
 		}

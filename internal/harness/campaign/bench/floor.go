@@ -41,7 +41,7 @@ func (r *rig) watchFloor(ctx context.Context) (*floor, error) {
 		return nil, err
 	}
 	f := &floor{dialer: connrotation.NewDialer(new(net.Dialer).DialContext)}
-	host, ca := r.Proxy.Endpoint(r.Group.Processes[0].Name)
+	host, ca := r.Proxy.Endpoint(r.Group.UnderTest()[0].Name)
 	client, err := typedcorev1.NewForConfig(&rest.Config{
 		Host: host, BearerToken: token, TLSClientConfig: rest.TLSClientConfig{CAData: ca},
 		ContentConfig: rest.ContentConfig{ContentType: runtime.ContentTypeProtobuf},

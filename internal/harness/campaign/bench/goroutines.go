@@ -14,11 +14,9 @@ import (
 // to make and to read than the full dump that the checks need.
 func (r *rig) profiled() []subject.Endpoint {
 	var profiles []subject.Endpoint
-	for _, process := range r.Group.Processes {
+	for _, process := range r.Group.UnderTest() {
 		if process.Pprof != nil && process.InProcess == nil {
-			profile := *process.Pprof
-			profile.URL = strings.TrimSuffix(strings.TrimRight(profile.URL, "/"), "/debug/pprof") + "/debug/pprof/goroutine?debug=1"
-			profiles = append(profiles, profile)
+			profiles = append(profiles, observe.Profile(*process.Pprof, "goroutine?debug=1"))
 		}
 	}
 	return profiles

@@ -84,7 +84,7 @@ func (r *rig) usage(ctx context.Context) (u usage, err error) {
 		return u, err
 	}
 	r.Prober.HTTP.CloseIdle()
-	for _, process := range r.Group.Processes {
+	for _, process := range r.Group.UnderTest() {
 		if process.InProcess != nil {
 			continue
 		}

@@ -8,9 +8,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
+	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
-	"github.com/kubechurn/kubechurn/internal/harness/run"
+	"github.com/kubechurn/kubechurn/internal/harness/session"
 )
 
 // Stage is one fresh copy of a contender beside one number of resident tenants.
@@ -35,20 +37,25 @@ func (s Stage) spoilsCluster() bool { return s.Residents > mostToCleanUp }
 
 // Measure adds the stage's figures to into: all of them, or none if any sample fails.
 // With more than 100 residents it leaves their namespaces behind, and env is of no further use.
-func (s Stage) Measure(ctx context.Context, env *run.Environment, into *result.Bench) error {
+func (s Stage) Measure(ctx context.Context, env *trial.Environment, into *result.Bench) error {
 	s.Progress(s.String()+": starting", 0, 1)
 	profile, err := env.Prepare(ctx, s.Subject)
 	if err != nil {
 		return err
 	}
-	session, live, err := env.Open(ctx, s.Subject, run.SessionOptions{HTTP1: s.HTTP1})
+	opened, live, err := env.Open(ctx, s.Subject, session.Options{HTTP1: s.HTTP1})
 	if err != nil {
 		return err
 	}
-	r := &rig{Stage: s, Session: session, env: env, ledger: newLedger(), took: map[string][]time.Duration{}}
-	session.Recorder.Tap(r.ledger.record)
+	r := &rig{Stage: s, Session: opened, env: env, ledger: newLedger(), took: map[string][]time.Duration{}}
+	helpers := s.Subject.Helpers()
+	opened.Recorder.Tap(func(e history.Event) {
+		if e.Request == nil || !slices.Contains(helpers, e.Request.Process) {
+			r.ledger.record(e)
+		}
+	})
 	failure := r.explain(live, r.measure(live))
-	if err := errors.Join(failure, s.close(ctx, session, failure != nil)); err != nil {
+	if err := errors.Join(failure, s.close(ctx, opened, failure != nil)); err != nil {
 		return fmt.Errorf("%s: %w", s, err)
 	}
 	for _, note := range slices.Concat(profile.Notes, r.notes) {
@@ -58,15 +65,15 @@ func (s Stage) Measure(ctx context.Context, env *run.Environment, into *result.B
 	return nil
 }
 
-func (s Stage) close(ctx context.Context, session *run.Session, failed bool) error {
+func (s Stage) close(ctx context.Context, opened *session.Session, failed bool) error {
 	if s.spoilsCluster() {
 		// A session whose context has ended stops the subject and skips the clean-up, of which it then complains.
 		ended, end := context.WithCancel(ctx)
 		end()
-		_, _ = session.Close(ended)
+		_ = opened.Close(ended)
 		return nil
 	}
-	if _, err := session.Close(ctx); !failed {
+	if err := opened.Close(ctx); !failed {
 		return err
 	}
 	return nil
@@ -75,8 +82,8 @@ func (s Stage) close(ctx context.Context, session *run.Session, failed bool) err
 // rig is a stage while it runs.
 type rig struct {
 	Stage
-	*run.Session
-	env    *run.Environment
+	*session.Session
+	env    *trial.Environment
 	ledger *ledger
 	floor  *floor
 
@@ -134,7 +141,7 @@ func (r *rig) dropUnmeasurable(context.Context) error {
 // explain prefers the reason why the session ended to the errors that follow from it.
 func (r *rig) explain(live context.Context, err error) error {
 	cause := context.Cause(live)
-	if !errors.Is(cause, run.ErrSubjectExited) {
+	if !errors.Is(cause, session.ErrSubjectExited) {
 		if cause != nil {
 			return cause
 		}

@@ -15,8 +15,8 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
-	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/specimen"
 )
@@ -24,7 +24,7 @@ import (
 // lag is how late the lagging subject hears of namespaces.
 const lag = 100 * time.Millisecond
 
-var shared *run.Environment
+var shared *trial.Environment
 
 func TestMain(m *testing.M) {
 	var err error
@@ -34,7 +34,7 @@ func TestMain(m *testing.M) {
 	case "lagging":
 		err = runLagging(os.Args[2:])
 	default:
-		if shared, err = run.Start(context.Background(), os.Stderr); err == nil {
+		if shared, err = trial.Start(context.Background(), os.Stderr); err == nil {
 			m.Run()
 			err = shared.Stop()
 		}

@@ -139,7 +139,7 @@ func (r *rig) readmit(ctx context.Context) error {
 
 // timeAdd places the first probe in the namespace of a visitor that has left, and times its return.
 func (r *rig) timeAdd(ctx context.Context) (time.Duration, error) {
-	if first := &r.Subject.Tenant.Probes[0]; !probe.IsFresh(first) && !first.GoneAfterLeave {
+	if first := &r.Subject.Tenant.Probes[0]; probe.MayBeOld(first) && !first.GoneAfterLeave {
 		// The last visit's result is still there, and would pass for this one's.
 		if err := r.delete(ctx); err != nil {
 			return 0, err

@@ -45,10 +45,10 @@ func triggerOf(steps []scenario.Step, namespace string) (events []string) {
 		case step.Parallel != nil:
 			events = append(events, triggerOf(slices.Concat(step.Parallel...), namespace)...)
 		case step.Gap != nil:
-			events = append(append(events, string(gap)), triggerOf(step.Gap.Steps, namespace)...)
+			events = append(append(events, gap().Family), triggerOf(step.Gap.Steps, namespace)...)
 		case step.Fault != nil:
 			reads := slices.Contains(step.Fault.Match.Verbs, "list") || slices.Contains(step.Fault.Match.Verbs, "get")
-			events = append(events, fmt.Sprint(effectNamed(step.Fault.Effect()), reads))
+			events = append(events, fmt.Sprint(step.Fault.Effect().Family, reads))
 		case step.Restart != "":
 			events = append(events, "restart")
 		case namespace != "" && !slices.Contains(concerned, namespace):

@@ -19,17 +19,17 @@ func (c coverage) add(h *history.History) {
 			return
 		}
 		if kind, plannable := classify(s, s.Request(e.Fault.Request)); plannable {
-			c[pair{kind, effectNamed(s.Fault(e.Fault.Name).Effect)}] = true
+			c[pair{kind, s.Fault(e.Fault.Name).Family}] = true
 		}
 	})
 }
 
 func (c coverage) split(sight sighting) (covered, missed []string) {
-	for _, e := range sight.effects() {
-		if c[pair{sight.request, e}] {
-			covered = append(covered, string(e))
+	for _, family := range sight.familyNames() {
+		if c[pair{sight.request, family}] {
+			covered = append(covered, family)
 		} else {
-			missed = append(missed, string(e))
+			missed = append(missed, family)
 		}
 	}
 	return covered, missed

@@ -27,13 +27,13 @@ func (m *mixer) faultRequest(namespace string) bool {
 	}
 	t := target{sight, pick(m.random, sight.sweptEffects())}
 	f := faultFor(sight, t.effect, namespace, m.subject.Timeouts)
-	if t.effect == fail {
+	if f.Status != 0 {
 		f.Status = pick(m.random, []int{403, 429, 500, 503, 504})
 		if !m.oneIn(4) {
 			f.For /= 4
 		}
 	}
-	if sight.Stage == atWork && t.effect != hold && m.oneIn(2) {
+	if sight.Stage == atWork && !t.effect.Holds && m.oneIn(2) {
 		// Each round of work sends the request again, so a later one than the first can be hit.
 		f.After = 1
 		m.join(namespace)
@@ -55,12 +55,18 @@ func (m *mixer) faultWatch(namespace string) bool {
 	if !found {
 		return false
 	}
-	t := target{sight, pick(m.random, []effect{end, reset, expire, stall})}
+	t := target{sight, pick(m.random, watchEffects(m.patience))}
 	f := faultFor(sight, t.effect, namespace, m.subject.Timeouts)
 	m.establish(namespace)
 	m.arm(f)
 	m.expect(scenario.Expect{Fired: f.Name})
-	m.changeUnseen(sight, namespace, false)
+	if t.effect.Unnoticed > 0 {
+		// Only served allows for that long. Over HTTP/1.1, where there are no pings, nothing does.
+		m.needsHTTP2 = true
+		m.expectServed(namespace)
+	} else {
+		m.changeUnseen(sight, namespace, false)
+	}
 	m.disturb(t)
 	return true
 }
@@ -73,7 +79,7 @@ func (m *mixer) openGap(namespace string) bool {
 	m.establish(namespace)
 	unseen := m.nested(func() { m.changeUnseen(sight, namespace, true) })
 	m.add(scenario.Step{Gap: &scenario.Gap{Match: sight.match(namespace), Steps: unseen}})
-	m.disturb(target{sight, gap})
+	m.disturb(target{sight, gap()})
 	return true
 }
 

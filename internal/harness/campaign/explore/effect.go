@@ -1,90 +1,82 @@
 package explore
 
 import (
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
-// effect is a kind of fault, whatever its status code or length.
-type effect string
-
-const (
-	fail effect = "fail"
-	hold effect = "hold"
-	lose effect = "lose"
-	kill effect = "kill"
-
-	end    effect = "end"
-	reset  effect = "reset"
-	expire effect = "expire"
-	stall  effect = "stall"
-	gap    effect = "gap"
-)
+// effect is a family of faults, whatever its status code or length. The explorer knows it only by its traits.
+type effect = scenario.Effect
 
 // pair is the unit of coverage.
 type pair struct {
 	request
-	effect effect
+	family string
 }
 
+// families returns one effect of each family that fits.
+func families(fits func(effect) bool) (chosen []effect) {
+	for _, e := range scenario.Effects() {
+		if fits(e) && !slices.ContainsFunc(chosen, func(other effect) bool { return other.Family == e.Family }) {
+			chosen = append(chosen, e)
+		}
+	}
+	return chosen
+}
+
+// sweptEffects starts, for a write, with those that leave it half known. Killing a reader would only be a restart.
 func (r request) sweptEffects() []effect {
-	if r.writes() {
-		return []effect{lose, kill, fail, hold}
+	if !r.writes() {
+		return families(func(e effect) bool { return !e.OnWatches() && !e.Kills })
 	}
-	return []effect{fail, hold, lose}
+	return slices.Concat(
+		families(func(e effect) bool { return !e.OnWatches() && e.MayCommit }),
+		families(func(e effect) bool { return !e.OnWatches() && !e.MayCommit }))
 }
 
-func watchEffects() []effect { return []effect{end, reset, expire, stall, gap} }
+// watchEffects leaves out those that a correct client may not notice within patience.
+func watchEffects(patience time.Duration) []effect {
+	return families(func(e effect) bool { return e.OnWatches() && e.Unnoticed <= patience })
+}
 
-func (sight sighting) effects() []effect {
+// familyNames lists all that could hit this kind of request, planned or not.
+func (sight sighting) familyNames() (names []string) {
+	effects := sight.sweptEffects()
 	if sight.Watched {
-		return append(sight.sweptEffects(), watchEffects()...)
+		effects = slices.Concat(effects, families(effect.OnWatches), []effect{gap()})
 	}
-	return sight.sweptEffects()
+	for _, e := range effects {
+		names = append(names, e.Family)
+	}
+	return names
 }
 
-// effectNamed reads what scenario.Fault.Effect and the history call a fault.
-func effectNamed(description string) effect {
-	switch kind, detail, _ := strings.Cut(description, " "); kind {
-	case "status":
-		return fail
-	case "hang", "delay":
-		return hold
-	case "loseResponse":
-		return lose
-	case "watch":
-		return effect(detail)
-	default:
-		return effect(kind)
-	}
-}
+func gap() effect { return effect{Traits: scenario.GapTraits()} }
 
 // faultFor makes a fault that ends by itself, and soon: a correct client's back-off grows with a fault's length,
 // and must still fit into the subject's timeouts.
 func faultFor(sight sighting, e effect, tenant string, timeouts subject.Timeouts) *scenario.Fault {
-	f := &scenario.Fault{Match: sight.match(tenant)}
+	f := new(e.Example)
+	f.Match = sight.match(tenant)
 	moment := min(time.Second, timeouts.Released/4, timeouts.Served/4)
 	switch {
-	case e == fail && sight.Verb != "list":
-		f.Status, f.Times = 500, 2
-	case e == fail && sight.Scope == inTenant && sight.Stage != atLeave:
+	case e.Cuts:
+	case e.Silences:
+		f.For = moment / 2
+	case e.Holds:
+		f.For = moment
+	case e.MayCommit:
+		f.Times = 1
+	case sight.Verb != "list":
+		f.Times = 2
+	case sight.Scope == inTenant && sight.Stage != atLeave:
 		// An informer retries a list by itself, so only an outage reaches the code that gives up on a tenant.
-		f.Status, f.For = 500, outageLength(timeouts)
-	case e == fail:
-		f.Status, f.For = 500, moment
-	case e == hold:
-		f.Hang, f.For = true, moment
-	case e == lose:
-		f.LoseResponse, f.Times = true, 1
-	case e == kill:
-		f.Kill, f.Times = true, 1
-	case e == stall:
-		f.Watch, f.For = scenario.WatchStall, moment/2
+		f.For = outageLength(timeouts)
 	default:
-		f.Watch = scenario.WatchEffect(e)
+		f.For = moment
 	}
 	return f
 }

@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/suite"
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
-	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
@@ -75,7 +75,7 @@ func Run(ctx context.Context, options Options, output suite.Output) (*result.Rep
 	return runOn(ctx, suite.OnWorkers, options, output)
 }
 
-type pool func(ctx context.Context, n int, progress io.Writer, work func(context.Context, *run.Environment) error) error
+type pool func(ctx context.Context, n int, progress io.Writer, work func(context.Context, *trial.Environment) error) error
 
 func runOn(ctx context.Context, workers pool, options Options, output suite.Output) (_ *result.Report, err error) {
 	x := &exploration{Options: options, dir: output.Dir, coverage: coverage{}}
@@ -99,9 +99,9 @@ func runOn(ctx context.Context, workers pool, options Options, output suite.Outp
 	return x.recording.Finish(errors.Join(err, x.sumUp())), nil
 }
 
-func (x *exploration) work(ctx context.Context, env *run.Environment) error {
-	w := &worker{exploration: x, env: env, subject: new(*x.Subject)}
-	profile, err := env.Prepare(ctx, w.subject)
+func (x *exploration) work(ctx context.Context, env *trial.Environment) error {
+	w := &worker{exploration: x, env: env}
+	profile, err := env.Prepare(ctx, w.Subject)
 	if err != nil {
 		return err
 	}
@@ -207,7 +207,7 @@ func (w *worker) learn(ctx context.Context) error {
 
 func (x *exploration) planFrom(traffic Traffic) error {
 	x.traffic, x.deadline = traffic, time.Now().Add(x.Budget)
-	x.planner = newPlanner(x.Subject, traffic, x.Seed)
+	x.planner = newPlanner(x.Options, traffic)
 	x.recording.Console.Println(fmt.Sprintf("Planning for %s: a sweep of %s, and random ones from seed %d",
 		plain.Count(len(traffic.Requests), "kind of request", "kinds of request"), plain.Count(len(x.planner.sweep), "plan", "plans"), x.Seed))
 	x.planner.next()

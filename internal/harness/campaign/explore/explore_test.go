@@ -14,8 +14,9 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/suite"
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
+	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
-	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/specimen"
@@ -24,7 +25,7 @@ import (
 // specimenCommand, as the first argument, turns the test binary into a specimen.
 const specimenCommand = "specimen"
 
-var shared *run.Environment
+var shared *trial.Environment
 
 func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == specimenCommand {
@@ -33,7 +34,7 @@ func TestMain(m *testing.M) {
 	// These are defaults: the command line, which is parsed later, can ask for other seeds and more cases.
 	err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "12"))
 	if err == nil {
-		shared, err = run.Start(context.Background(), os.Stderr)
+		shared, err = trial.Start(context.Background(), os.Stderr)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -61,7 +62,7 @@ func specimenSubject(t *testing.T, variant string) *subject.Subject {
 	return s
 }
 
-func onShared(ctx context.Context, _ int, _ io.Writer, work func(context.Context, *run.Environment) error) error {
+func onShared(ctx context.Context, _ int, _ io.Writer, work func(context.Context, *trial.Environment) error) error {
 	return work(ctx, shared)
 }
 
@@ -93,9 +94,9 @@ func TestFindsADuplicateAfterALostResponse(t *testing.T) {
 	report, dir := explore(t.Context(), t, options, io.Discard)
 
 	failed, saved := lastFailure(g, report, dir)
-	g.Expect(failed.Violations).To(ConsistOf(HaveField("Check", result.StateDiverged)))
+	g.Expect(failed.Violations).To(ConsistOf(HaveField("Check", check.StateDiverged)))
 	g.Expect(countSteps(saved.Steps)).To(BeNumerically("<=", 8))
-	g.Expect(shared.Run(t.Context(), s, saved, run.Options{})).To(HaveField("Violations", ConsistOf(HaveField("Check", result.StateDiverged))))
+	g.Expect(shared.Run(t.Context(), s, saved, trial.Options{})).To(HaveField("Violations", ConsistOf(HaveField("Check", check.StateDiverged))))
 }
 
 func TestFindsWorkLeftHalfDoneByAKill(t *testing.T) {
@@ -104,7 +105,7 @@ func TestFindsWorkLeftHalfDoneByAKill(t *testing.T) {
 	report, dir := explore(t.Context(), t, options, io.Discard)
 
 	failed, saved := lastFailure(g, report, dir)
-	g.Expect(failed.Violations).To(ConsistOf(HaveField("Check", result.NotServed)))
+	g.Expect(failed.Violations).To(ConsistOf(HaveField("Check", check.NotServed)))
 	g.Expect(failed.Notes).To(ContainElement(MatchRegexp(`violated not-served in [123] of 3 replays`)))
 	g.Expect(saved.Steps).To(ContainElement(HaveField("Fault", And(Not(BeNil()), HaveField("Kill", true)))))
 	g.Expect(os.ReadFile(filepath.Join(dir, coverageFile))).To(MatchRegexp(`patch configmaps +kill +lose fail hold\n`))

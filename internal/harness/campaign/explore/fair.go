@@ -16,7 +16,7 @@ func admit(steps []scenario.Step) error {
 	lasting := map[string]scenario.Match{}
 	scenario.Walk(steps, func(step scenario.Step) {
 		switch {
-		case step.Fault != nil && lastsUntilHealed(step.Fault):
+		case step.Fault != nil && !step.Fault.EndsByItself():
 			lasting[step.Fault.Name] = step.Fault.Match
 		case step.Heal != "":
 			delete(lasting, step.Heal)
@@ -35,11 +35,6 @@ func admit(steps []scenario.Step) error {
 		}
 	})
 	return unfair
-}
-
-func lastsUntilHealed(f *scenario.Fault) bool {
-	holds := f.Hang || f.Watch == scenario.WatchStall
-	return f.For == 0 && (holds || f.Times == 0 && f.Watch == "")
 }
 
 // races counts the changes of membership that nothing waits for. Where the next change may overtake one,
@@ -71,17 +66,10 @@ func races(steps []scenario.Step) int {
 
 // namespacesOf returns the namespaces that the step itself acts on, asks about or aims at.
 func namespacesOf(step scenario.Step) []string {
-	switch {
-	case step.Delete != nil:
-		return step.Delete.Namespaces
-	case step.Expect != nil:
-		return slices.Concat(step.Expect.Served, step.Expect.Released)
-	case step.Fault != nil && step.Fault.Match.Namespace != "":
-		return []string{step.Fault.Match.Namespace}
-	case step.Gap != nil && step.Gap.Match.Namespace != "":
-		return []string{step.Gap.Match.Namespace}
+	if aim := step.Aim(); aim != nil && aim.Namespace != "" {
+		return []string{aim.Namespace}
 	}
-	return slices.Concat(step.Create, step.Join, step.Leave, step.Work)
+	return step.Namespaces()
 }
 
 func countSteps(steps []scenario.Step) (count int) {

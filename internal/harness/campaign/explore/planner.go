@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"math/rand/v2"
+	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -15,14 +16,20 @@ type planner struct {
 	traffic Traffic
 	random  *rand.Rand
 	sweep   []target
+	// patience is how long a fault may go unnoticed by a correct subject.
+	patience time.Duration
 	// tried counts the plans so far that have each feature.
 	tried map[string]int
 	made  int
 }
 
-func newPlanner(s *subject.Subject, traffic Traffic, seed uint64) *planner {
-	random := rand.New(rand.NewPCG(seed, 0))
-	return &planner{subject: s, traffic: traffic, random: random, sweep: sweepOrder(traffic, random), tried: map[string]int{}}
+func newPlanner(o Options, traffic Traffic) *planner {
+	random := rand.New(rand.NewPCG(o.Seed, 0))
+	p := &planner{subject: o.Subject, traffic: traffic, random: random, sweep: sweepOrder(traffic, random), tried: map[string]int{}}
+	if !o.HTTP1 {
+		p.patience = o.Subject.Timeouts.Served
+	}
+	return p
 }
 
 // next starts with the two plans without faults. The sweep and random plans then take turns while the sweep lasts.
@@ -54,8 +61,9 @@ func fingerprint(o Options, traffic Traffic) string {
 	const sampled = 64
 	hash := sha256.New()
 	fmt.Fprintln(hash, o.Seed, o.Plans, o.HTTP1)
+	hash.Write(o.Subject.Fingerprint())
 	hash.Write(traffic.encode())
-	p := newPlanner(o.Subject, traffic, o.Seed)
+	p := newPlanner(o, traffic)
 	for range sampled {
 		hash.Write(scenario.Print(p.next()))
 	}

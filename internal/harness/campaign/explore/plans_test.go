@@ -61,7 +61,7 @@ func drawTraffic(t *rapid.T) Traffic {
 }
 
 func firstPlans(s *subject.Subject, traffic Traffic, seed uint64, n int) (plans []*scenario.Scenario) {
-	p := newPlanner(s, traffic, seed)
+	p := newPlanner(Options{Subject: s, Seed: seed}, traffic)
 	for range n {
 		plans = append(plans, p.next())
 	}
@@ -132,6 +132,9 @@ func TestSeedAndTrafficFixThePlans(t *testing.T) {
 	g.Expect(fingerprint(Options{Subject: s, Seed: 7, Plans: 50, Shard: 2, Shards: 3, Workers: 4}, typicalTraffic())).To(Equal(same))
 	g.Expect(fingerprint(Options{Subject: s, Seed: 8, Plans: 50}, typicalTraffic())).NotTo(Equal(same))
 	g.Expect(fingerprint(Options{Subject: s, Seed: 7, Plans: 51}, typicalTraffic())).NotTo(Equal(same))
+	buggy := labelledSubject()
+	buggy.Processes[0].Command = []string{"manager", "--bug=x"}
+	g.Expect(fingerprint(Options{Subject: buggy, Seed: 7, Plans: 50}, typicalTraffic())).NotTo(Equal(same))
 	g.Expect(fingerprint(options, Traffic{Requests: typicalTraffic().Requests[1:]})).NotTo(Equal(same))
 }
 
@@ -151,7 +154,7 @@ func TestTheSweepAimsAtEveryRequestInEveryWay(t *testing.T) {
 func TestRandomPlansFavourWhatWasNotTried(t *testing.T) {
 	favouring, forgetting := map[string]bool{}, map[string]bool{}
 	for seed := range uint64(10) {
-		with, without := newPlanner(labelledSubject(), typicalTraffic(), seed), newPlanner(labelledSubject(), typicalTraffic(), seed)
+		with, without := newPlanner(Options{Subject: labelledSubject(), Seed: seed}, typicalTraffic()), newPlanner(Options{Subject: labelledSubject(), Seed: seed}, typicalTraffic())
 		for range 40 {
 			with.mostNovel()
 			clear(without.tried)
@@ -171,7 +174,7 @@ func TestShardsShareOutThePlans(t *testing.T) {
 	g := NewWithT(t)
 	plansOf := func(shard, shards int) (plans []*scenario.Scenario) {
 		x := &exploration{Options: Options{Plans: 20, Shard: shard, Shards: shards}, stopped: t.Context()}
-		x.planner = newPlanner(labelledSubject(), typicalTraffic(), 3)
+		x.planner = newPlanner(Options{Subject: labelledSubject(), Seed: 3}, typicalTraffic())
 		for _, plan := x.take(); plan != nil; _, plan = x.take() {
 			plans = append(plans, plan)
 		}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kubechurn/kubechurn/internal/harness/check"
+	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
@@ -22,7 +22,7 @@ func (p *planner) mostNovel() *scenario.Scenario {
 	var best *mixer
 	bestNovelty := -1.0
 	for range contenders {
-		m := &mixer{draft: newDraft(p.subject), traffic: p.traffic, random: p.random}
+		m := &mixer{draft: newDraft(p.subject), traffic: p.traffic, random: p.random, patience: p.patience}
 		m.mix()
 		novelty := 0.0
 		for _, feature := range m.features {
@@ -37,7 +37,7 @@ func (p *planner) mostNovel() *scenario.Scenario {
 	}
 	return &scenario.Scenario{
 		Name: "random", Description: "Random: " + strings.Join(best.story, ", ") + ".",
-		HTTP1: p.random.IntN(8) == 0, Steps: best.steps,
+		HTTP1: p.random.IntN(8) == 0 && !best.needsHTTP2, Steps: best.steps,
 	}
 }
 
@@ -48,6 +48,8 @@ type mixer struct {
 	random       *rand.Rand
 	story        []string
 	disturbances int
+	patience     time.Duration
+	needsHTTP2   bool
 }
 
 // move is a few steps on behalf of a namespace. play adds none, and returns false, where the move does not fit.
@@ -174,7 +176,7 @@ func (m *mixer) workAsOutsider(namespace string) bool {
 
 func (m *mixer) restart(namespace string) bool {
 	m.busy(namespace)
-	m.add(scenario.Step{Restart: pick(m.random, m.subject.Processes).Name})
+	m.add(scenario.Step{Restart: pick(m.random, m.subject.UnderTest()).Name})
 	return true
 }
 
@@ -195,6 +197,6 @@ func (m *mixer) flap(namespace string) bool {
 func (m *mixer) churn(namespace string) bool {
 	m.release(namespace)
 	membership := m.nested(func() { m.establish(namespace); m.release(namespace) })
-	m.add(scenario.Step{Repeat: &scenario.Repeat{Times: check.MinSamples, Steps: membership}})
+	m.add(scenario.Step{Repeat: &scenario.Repeat{Times: history.MinSamples, Steps: membership}})
 	return true
 }

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 	"pgregory.net/rapid"
 
+	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
@@ -20,7 +21,7 @@ func written(g Gomega, steps string) *scenario.Scenario {
 
 // failsOn stands for a subject that leaves team-a unserved once these things have happened to it.
 func failsOn(g Gomega, trigger ...string) attempt {
-	v := result.Violation{Check: result.NotServed, Namespace: firstTenant}
+	v := result.Violation{Check: check.NotServed, Namespace: firstTenant}
 	return func(plan *scenario.Scenario) (*failure, error) {
 		if !(cause{violations: []result.Violation{v}, trigger: trigger}).explains(plan.Steps, v) {
 			return nil, nil
@@ -122,8 +123,8 @@ func TestStepsThatACorrectSubjectCouldFailAreRefused(t *testing.T) {
 
 func TestACauseExplainsOnlyItsOwnCheckAfterItsOwnTrigger(t *testing.T) {
 	g := NewWithT(t)
-	unserved := result.Violation{Check: result.NotServed, Namespace: "b"}
-	leak := result.Violation{Check: result.WatchLeak, Namespace: "b"}
+	unserved := result.Violation{Check: check.NotServed, Namespace: "b"}
+	leak := result.Violation{Check: check.WatchLeak, Namespace: "b"}
 	known := []cause{{plan: "first", violations: []result.Violation{unserved}, trigger: []string{"join", "leave", "join"}}}
 	recreated := written(g, `{join: [a, b]}, {restart: all}, {delete: b}, {join: b}`).Steps
 

@@ -40,20 +40,20 @@ type target struct {
 	effect effect
 }
 
-func (t target) feature() string { return fmt.Sprint(t.effect, " ", t.Process, " ", t.request) }
+func (t target) feature() string { return fmt.Sprint(t.effect.Family, " ", t.Process, " ", t.request) }
 
 // sweepOrder deals the targets out from piles of similar ones, so that every sort of fault comes early.
 func sweepOrder(traffic Traffic, random *rand.Rand) []target {
 	type sort struct {
 		scope  scope
 		writes bool
-		effect effect
+		family string
 	}
 	var piles [][]target
 	pileOf := map[sort]int{}
 	for _, sight := range traffic.Requests {
 		for _, e := range sight.sweptEffects() {
-			key := sort{sight.Scope, sight.writes(), e}
+			key := sort{sight.Scope, sight.writes(), e.Family}
 			if _, exists := pileOf[key]; !exists {
 				pileOf[key], piles = len(piles), append(piles, nil)
 			}
@@ -79,20 +79,23 @@ func (t target) plan(s *subject.Subject) *scenario.Scenario {
 	d := newDraft(s)
 	d.strike(t, faultFor(t.sighting, t.effect, firstTenant, s.Timeouts), firstTenant)
 	d.conclude(0)
-	description := map[effect]string{
-		fail: "Fails %s from %s.",
-		hold: "Holds %s from %s while the tenant leaves.",
-		lose: "Loses the response to %s from %s.",
-		kill: "Lets %s through, and kills %s.",
-	}[t.effect]
+	description := "Fails %s from %s."
+	switch {
+	case t.effect.Holds:
+		description = "Holds %s from %s while the tenant leaves."
+	case t.effect.Kills:
+		description = "Lets %s through, and kills %s."
+	case t.effect.MayCommit:
+		description = "Loses the response to %s from %s."
+	}
 	return &scenario.Scenario{
-		Name:        fmt.Sprintf("%s-%s-%s", t.effect, t.Verb, shortResource(t.Resource)),
+		Name:        fmt.Sprintf("%s-%s-%s", t.effect.Family, t.Verb, shortResource(t.Resource)),
 		Description: fmt.Sprintf(description, t.request, t.Process), Steps: d.steps,
 	}
 }
 
 func (d *draft) strike(t target, f *scenario.Fault, namespace string) {
-	if t.effect == hold {
+	if t.effect.Holds {
 		d.holdAcrossLeave(t.sighting, f, namespace)
 	} else {
 		d.inflict(t.sighting, f, namespace)

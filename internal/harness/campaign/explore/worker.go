@@ -2,12 +2,11 @@ package explore
 
 import (
 	"context"
-	"slices"
 	"time"
 
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
-	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
@@ -15,10 +14,7 @@ import (
 // worker runs plans on one control plane.
 type worker struct {
 	*exploration
-	env *run.Environment
-	// subject is the worker's own copy, whose timeouts it sets for each run. The environment knows a subject by its
-	// address, and would install a second copy anew.
-	subject *subject.Subject
+	env *trial.Environment
 }
 
 // execute runs the plan as it would be read from its file, which it returns, so that violations name that file's lines.
@@ -29,27 +25,11 @@ func (w *worker) execute(ctx context.Context, plan *scenario.Scenario, timeouts 
 	if err != nil {
 		return nil, result.Scenario{}, err
 	}
-	w.subject.Timeouts = timeouts
-	options := run.Options{Generic: true, OnStep: func(text string) { w.recording.Console.Step(plan.Name, activity+text) }}
-	res, err := w.env.Run(ctx, w.subject, plan, options)
-	if err == nil && res.Verdict == result.Skipped && res.History == nil {
-		// The preflight, by which it was skipped unrun, sees no leave and so less traffic than the cycle does.
-		options.Generic = false
-		if res, err = w.env.Run(ctx, w.subject, plan, options); res.Verdict == result.Inconclusive && hasUnfiredFault(res.History) {
-			res.Verdict = result.Skipped
-		}
-	}
+	res, err := w.env.Run(ctx, w.Subject, plan, trial.Options{
+		Generic: true, Learned: true, Patience: timeouts, OnStep: func(text string) { w.recording.Console.Step(plan.Name, activity+text) },
+	})
 	res.Source = ""
 	return plan, res, err
-}
-
-func hasUnfiredFault(h *history.History) (unfired bool) {
-	h.Replay(func(s *history.State, e history.Event) {
-		if e.At == h.End {
-			unfired = slices.ContainsFunc(s.Faults(), func(f history.FaultState) bool { return !f.EverHit })
-		}
-	})
-	return unfired
 }
 
 // slowestService is the longest that work took to be done in a history.
@@ -70,7 +50,7 @@ func shortened(own subject.Timeouts, latency time.Duration, steps []scenario.Ste
 	scenario.Walk(steps, func(step scenario.Step) {
 		switch {
 		case step.Fault != nil:
-			recovery += 2*step.Fault.For + backOff
+			recovery += 2*step.Fault.For + step.Fault.Effect().Unnoticed + backOff
 		case step.Gap != nil, step.Restart != "":
 			recovery += backOff
 		}

@@ -11,7 +11,7 @@ import (
 // Job is one run of one scenario.
 type Job struct {
 	Scenario *scenario.Scenario
-	// Generic is as in run.Options.
+	// Generic is as in trial.Options.
 	Generic bool
 	// Requested is set when the user named the scenario.
 	Requested bool
@@ -42,15 +42,17 @@ func Repeat(jobs []Job, times int) []Job {
 	return repeated
 }
 
-// Shard returns every count-th job, starting with the index-th, and the shard's place in the whole run.
-func Shard(jobs []Job, index, count int) ([]Job, *result.Shard) {
+// Share keeps every count-th job, starting with the index-th, and notes the shard's place in the whole run.
+func (p *Plan) Share(index, count int) {
 	selection := sha256.New()
+	fmt.Fprintln(selection, p.HTTP1)
+	selection.Write(p.Subject.Fingerprint())
 	var own []Job
-	for i, job := range jobs {
+	for i, job := range p.Jobs {
 		selection.Write(scenario.Print(job.Scenario))
 		if i%count == index-1 {
 			own = append(own, job)
 		}
 	}
-	return own, &result.Shard{Index: index, Count: count, Selection: fmt.Sprintf("%.8x", selection.Sum(nil))}
+	p.Jobs, p.Shard = own, &result.Shard{Index: index, Count: count, Selection: fmt.Sprintf("%.8x", selection.Sum(nil))}
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/run"
@@ -97,11 +98,12 @@ func (r *Recording) Finish(cause error) *result.Report {
 	defer r.Folder.Close()
 	defer r.Console.Close()
 	if failed, isPreflight := errors.AsType[*run.PreflightError](cause); isPreflight {
-		preflight := result.Scenario{Name: "preflight", Verdict: result.Inconclusive, Reason: failed.Cause.Error(), Output: failed.Output}
+		preflight := check.Unrun("preflight", result.Inconclusive, failed.Cause.Error())
+		preflight.Output = failed.Output
 		cause = errors.Join(cause, r.Add(-1, preflight, nil))
 	}
 	rep := &r.report
-	rep.Seconds = time.Since(r.start).Seconds()
+	rep.Seconds, rep.Checked = time.Since(r.start).Seconds(), check.Tally(rep.Scenarios)
 	if cause != nil {
 		rep.Error = cause.Error()
 	}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
-	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
@@ -40,7 +40,7 @@ func Run(ctx context.Context, plan Plan, output Output) (*result.Report, error) 
 	close(queue)
 
 	var failed atomic.Bool
-	err = OnWorkers(ctx, workers, recording, func(ctx context.Context, env *run.Environment) error {
+	err = OnWorkers(ctx, workers, recording, func(ctx context.Context, env *trial.Environment) error {
 		profile, err := env.Prepare(ctx, plan.Subject)
 		if err != nil {
 			return err
@@ -68,10 +68,10 @@ func Run(ctx context.Context, plan Plan, output Output) (*result.Report, error) 
 	return recording.Finish(err), nil
 }
 
-func (p Plan) runJob(ctx context.Context, env *run.Environment, position int, recording *Recording) (result.Verdict, error) {
+func (p Plan) runJob(ctx context.Context, env *trial.Environment, position int, recording *Recording) (result.Verdict, error) {
 	job := p.Jobs[position]
 	recording.Console.Started(job.Label())
-	res, err := env.Run(ctx, p.Subject, job.Scenario, run.Options{
+	res, err := env.Run(ctx, p.Subject, job.Scenario, trial.Options{
 		HTTP1: p.HTTP1, Generic: job.Generic, OnStep: func(text string) { recording.Console.Step(job.Label(), text) },
 	})
 	if err != nil {

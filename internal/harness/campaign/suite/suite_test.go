@@ -9,6 +9,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -34,13 +35,19 @@ func TestRepeatNumbersItsRounds(t *testing.T) {
 	g.Expect(labels(Repeat(someJobs(2), 2))).To(HaveExactElements("s0 #1", "s1 #1", "s0 #2", "s1 #2"))
 }
 
+func share(jobs []Job, index, count int) ([]Job, *result.Shard) {
+	plan := Plan{Subject: &subject.Subject{}, Jobs: jobs}
+	plan.Share(index, count)
+	return plan.Jobs, plan.Shard
+}
+
 func TestShardsShareOutEveryJobOnce(t *testing.T) {
 	g, jobs := NewWithT(t), Repeat(someJobs(4), 2)
-	_, whole := Shard(jobs, 1, 1)
+	_, whole := share(jobs, 1, 1)
 	for count := 1; count <= 10; count++ {
 		var all []Job
 		for index := 1; index <= count; index++ {
-			own, shard := Shard(jobs, index, count)
+			own, shard := share(jobs, index, count)
 			g.Expect(*shard).To(Equal(result.Shard{Index: index, Count: count, Selection: whole.Selection}))
 			g.Expect(len(own) - len(jobs)/count).To(BeElementOf(0, 1))
 			all = append(all, own...)
@@ -48,20 +55,20 @@ func TestShardsShareOutEveryJobOnce(t *testing.T) {
 		g.Expect(labels(all)).To(ConsistOf(labels(jobs)))
 	}
 	jobs[0].Scenario.HTTP1 = true
-	_, edited := Shard(jobs, 1, 1)
+	_, edited := share(jobs, 1, 1)
 	g.Expect(edited.Selection).NotTo(Equal(whole.Selection))
 }
 
 func TestUnusedWaivers(t *testing.T) {
 	s := &subject.Subject{Waivers: []subject.Waiver{
-		{Check: result.MetricLeak, Reason: "still occurs"},
-		{Check: result.WatchLeak, Reason: "mended"},
-		{Check: result.MetricLeak, Reason: "other process", Process: "router"},
-		{Check: result.Crash, Reason: "not run", Scenario: "restart"},
-		{Check: result.Crash, Reason: "skipped", Scenario: "outage"},
+		{Check: check.MetricLeak, Reason: "still occurs"},
+		{Check: check.WatchLeak, Reason: "mended"},
+		{Check: check.MetricLeak, Reason: "other process", Process: "router"},
+		{Check: check.Crash, Reason: "not run", Scenario: "restart"},
+		{Check: check.Crash, Reason: "skipped", Scenario: "outage"},
 	}}
 	NewWithT(t).Expect(unusedWaivers(s, []result.Scenario{
-		{Name: "leave", Verdict: result.Pass, Waived: []result.Violation{{Check: result.MetricLeak, Process: "manager"}}},
+		{Name: "leave", Verdict: result.Pass, Waived: []result.Violation{{Check: check.MetricLeak, Process: "manager"}}},
 		{Name: "outage", Verdict: result.Skipped},
 	})).To(ConsistOf(ContainSubstring("(mended)"), ContainSubstring("(other process)")))
 }

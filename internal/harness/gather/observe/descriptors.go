@@ -75,15 +75,8 @@ func classify(target string, peers map[string]string) history.Descriptor {
 
 // socketPeers maps the inodes of TCP sockets to a description of their other end.
 func socketPeers(nameOf func(port int) string) map[string]string {
-	const listening = 10
 	peers := map[string]string{}
-	fs, err := procfs.NewDefaultFS()
-	if err != nil {
-		return peers
-	}
-	v4, _ := fs.NetTCP()  //nolint:staticcheck // Netlink would need a dependency for a rare diagnostic.
-	v6, _ := fs.NetTCP6() //nolint:staticcheck // As above.
-	for _, socket := range append(v4, v6...) {
+	for _, socket := range tcpSockets() {
 		peer := "to " + cmp.Or(nameOf(int(socket.RemPort)), fmt.Sprintf("%s:%d", socket.RemAddr, socket.RemPort))
 		if socket.St == listening {
 			peer = fmt.Sprintf("listening on port %d", socket.LocalPort)
@@ -91,4 +84,18 @@ func socketPeers(nameOf func(port int) string) map[string]string {
 		peers[strconv.FormatUint(socket.Inode, 10)] = peer
 	}
 	return peers
+}
+
+// listening is a socket's state in the kernel's table.
+const listening = 10
+
+// tcpSockets returns none where there is no such table.
+func tcpSockets() procfs.NetTCP {
+	fs, err := procfs.NewDefaultFS()
+	if err != nil {
+		return nil
+	}
+	v4, _ := fs.NetTCP()  //nolint:staticcheck // Netlink would need a dependency for a rare look.
+	v6, _ := fs.NetTCP6() //nolint:staticcheck // As above.
+	return append(v4, v6...)
 }

@@ -61,6 +61,10 @@ func (c *Client) Get(ctx context.Context, endpoint subject.Endpoint) (int, []byt
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxBody))
+	if len(body) == maxBody {
+		// The runtime, too, cuts a goroutine dump off at this size.
+		return 0, nil, fmt.Errorf("the answer is cut off at %d MiB", maxBody>>20)
+	}
 	return response.StatusCode, body, err
 }
 

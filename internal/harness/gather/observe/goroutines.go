@@ -3,6 +3,7 @@ package observe
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -16,10 +17,16 @@ type StackCount struct {
 	Count int
 }
 
+// Profile returns one of the pprof handlers under a base URL.
+func Profile(base subject.Endpoint, name string) subject.Endpoint {
+	base.URL = strings.TrimSuffix(strings.TrimRight(base.URL, "/"), "/debug/pprof") + "/debug/pprof/" + name
+	return base
+}
+
 // Goroutines reads a process's goroutines from the base URL of its pprof handlers. It asks for the text dump,
 // because only that says where each goroutine was created.
 func (c *Client) Goroutines(ctx context.Context, base subject.Endpoint) ([]StackCount, error) {
-	base.URL = strings.TrimSuffix(strings.TrimRight(base.URL, "/"), "/debug/pprof") + "/debug/pprof/goroutine?debug=2"
+	base = Profile(base, "goroutine?debug=2")
 	dump, err := c.Fetch(ctx, base)
 	if err != nil {
 		return nil, err
@@ -31,13 +38,16 @@ func (c *Client) Goroutines(ctx context.Context, base subject.Endpoint) ([]Stack
 	return stacks, nil
 }
 
+// goroutineHeader asks only for the ID and the state. Releases of Go differ in what they add around those, such as labels.
+var goroutineHeader = regexp.MustCompile(`^\d+ .*\[`)
+
 // parseDump groups the goroutines in the output of runtime.Stack, in order of first appearance.
 func parseDump(dump string) []StackCount {
 	var counts []StackCount
 	index := map[string]int{}
 	for _, goroutine := range strings.Split("\n"+dump, "\ngoroutine ")[1:] {
 		header, trace, _ := strings.Cut(goroutine, "\n")
-		if !strings.HasSuffix(strings.TrimSpace(header), "]:") {
+		if !goroutineHeader.MatchString(header) {
 			continue
 		}
 		stack := parseTrace(trace)

@@ -166,3 +166,25 @@ func TestRedirectsAreNotFollowed(t *testing.T) {
 	})
 	NewWithT(t).Expect(NewClient().Fetch(t.Context(), endpoint)).Error().To(MatchError(ContainSubstring("status 302")))
 }
+
+func TestLabelledGoroutinesAreCounted(t *testing.T) {
+	dump, err := os.ReadFile("testdata/go1.27.3-goroutines.txt")
+	g := NewWithT(t)
+	g.Expect(err).NotTo(HaveOccurred())
+	asGo126 := strings.ReplaceAll(string(dump), "] {tenant: a}:", ` labels:{"tenant": "a"}]:`)
+	for _, text := range []string{string(dump), asGo126} {
+		g.Expect(parseDump(text)).To(ConsistOf(
+			HaveField("Count", 1), And(HaveField("Count", 3), HaveField("Stack.CreatedBy.Function", "main.main.func1"))))
+	}
+}
+
+func TestADumpThatIsCutOffIsNoDump(t *testing.T) {
+	endless := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		for chunk := strings.Repeat("goroutine 1 [select]:\n", 1<<15); ; {
+			if _, err := io.WriteString(w, chunk); err != nil {
+				return
+			}
+		}
+	})
+	NewWithT(t).Expect(NewClient().Goroutines(t.Context(), endless)).Error().To(MatchError(ContainSubstring("cut off")))
+}

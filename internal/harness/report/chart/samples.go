@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
@@ -38,7 +39,7 @@ func Samples(h *history.History, s *result.Scenario) []Figure {
 	var figures []Figure
 	omitted := 0
 	for i, process := range slices.Sorted(maps.Keys(all)) {
-		goroutinesLeak, descriptorsLeak := accused(result.GoroutineLeak, process), accused(result.FDLeak, process)
+		goroutinesLeak, descriptorsLeak := accused(check.GoroutineLeak, process), accused(check.FDLeak, process)
 		if i >= maxPlottedProcs && !goroutinesLeak && !descriptorsLeak {
 			omitted++
 			continue

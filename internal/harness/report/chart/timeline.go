@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
@@ -51,7 +52,7 @@ func Timeline(h *history.History, s *result.Scenario, marks []Mark) Figure {
 	t.axis = newTimeAxis(t.story, extent{plotLeft, plotRight})
 	accusedAt := map[string][]time.Duration{}
 	for _, v := range slices.Concat(s.Violations, s.Waived) {
-		if v.Check == result.WatchLeak {
+		if v.Check == check.WatchLeak {
 			accusedAt[v.Namespace] = append(accusedAt[v.Namespace], Mark{Violation: v}.at())
 		}
 	}

@@ -5,7 +5,6 @@ package digest
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -104,38 +103,4 @@ func Few(violations []result.Violation, perCheck int) (kept []result.Violation, 
 		}
 	}
 	return kept, strings.Join(parts, ", ")
-}
-
-// NotChecked lists the checks that one scenario could not apply, each as "check: why".
-func NotChecked(s *result.Scenario) []string {
-	var lines []string
-	for _, check := range slices.Sorted(maps.Keys(s.NotChecked)) {
-		lines = append(lines, check+": "+s.NotChecked[check])
-	}
-	return lines
-}
-
-// NeverChecked lists the checks that no scenario applied, each with the reason given most often.
-// An inconclusive scenario that names no such check may have ended before any was applied, so it has no say.
-func NeverChecked(r *result.Report) []string {
-	judged := 0
-	missed := map[string]int{}
-	reasons := map[[2]string]int{}
-	commonest := map[string]string{}
-	for i := range r.Scenarios {
-		s := &r.Scenarios[i]
-		if s.Verdict == result.Skipped || s.Verdict == result.Inconclusive && len(s.NotChecked) == 0 {
-			continue
-		}
-		judged++
-		for check, why := range s.NotChecked {
-			missed[check]++
-			reasons[[2]string{check, why}]++
-			if reasons[[2]string{check, why}] > reasons[[2]string{check, commonest[check]}] {
-				commonest[check] = why
-			}
-		}
-	}
-	maps.DeleteFunc(commonest, func(check, _ string) bool { return missed[check] < judged })
-	return NotChecked(&result.Scenario{NotChecked: commonest})
 }

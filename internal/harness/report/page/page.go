@@ -68,11 +68,11 @@ func (c *countingWriter) Write(p []byte) (int, error) {
 }
 
 type summary struct {
-	Subject      string
-	Report       *result.Report
-	Verdict      result.Verdict
-	Counts       string
-	NeverChecked []string
+	Subject string
+	Report  *result.Report
+	Verdict result.Verdict
+	Counts  string
+	Caveats []digest.Caveat
 	// First is the ID of the first violation.
 	First     string
 	Index     []indexEntry
@@ -88,7 +88,7 @@ func newSummary(r *result.Report, bench *result.Bench, sorted []*result.Scenario
 	if r == nil {
 		return summary{Subject: bench.Subject}
 	}
-	view := summary{Subject: r.Subject, Report: r, Verdict: digest.Verdict(r), Counts: digest.Counts(r), NeverChecked: digest.NeverChecked(r)}
+	view := summary{Subject: r.Subject, Report: r, Verdict: digest.Verdict(r), Counts: digest.Counts(r), Caveats: digest.Caveats(r)}
 	for i, s := range sorted {
 		if view.First == "" && len(s.Violations) > 0 {
 			view.First = violationID(i, 1)

@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -28,10 +30,12 @@ type Access struct {
 
 // Options say what to run and where.
 type Options struct {
-	Subject  *subject.Subject
-	Access   map[string]Access
-	Recorder *history.Recorder
-	HTTP     *observe.Client
+	Subject *subject.Subject
+	// ReadyWithin is how long a process has to become ready.
+	ReadyWithin time.Duration
+	Access      map[string]Access
+	Recorder    *history.Recorder
+	HTTP        *observe.Client
 	// Dir is an empty folder that the caller removes.
 	Dir string
 	// Exited is called when a process ends without being told to.
@@ -76,18 +80,47 @@ func (g *Group) Lookup(name string) (string, bool) {
 	return g.tempDir, name == "TMPDIR"
 }
 
-// Start starts every process, and waits until all are ready.
-func (g *Group) Start(ctx context.Context) error {
-	for _, process := range g.Processes {
+// Start starts every process that has not been started, and waits until all are ready.
+func (g *Group) Start(ctx context.Context) error { return start(ctx, g.Processes) }
+
+// StartHelpers is Start for the helpers alone.
+func (g *Group) StartHelpers(ctx context.Context) error {
+	return start(ctx, slices.DeleteFunc(slices.Clone(g.Processes), func(p *Process) bool { return !p.Helper }))
+}
+
+func start(ctx context.Context, processes []*Process) error {
+	for _, process := range processes {
+		if process.HasStarted() {
+			continue
+		}
 		if err := process.Start(); err != nil {
 			return err
 		}
 	}
 	waits, ctx := errgroup.WithContext(ctx)
-	for _, process := range g.Processes {
+	for _, process := range processes {
 		waits.Go(func() error { return process.AwaitReady(ctx) })
 	}
 	return waits.Wait()
+}
+
+// UnderTest returns the processes that are no helpers.
+func (g *Group) UnderTest() []*Process {
+	return slices.DeleteFunc(slices.Clone(g.Processes), func(p *Process) bool { return p.Helper })
+}
+
+// Lingering reports a function that was told to return and still runs, beside which no other copy may start.
+// A nil Group has none.
+func (g *Group) Lingering() error {
+	if g == nil {
+		return nil
+	}
+	for _, process := range g.Processes {
+		if err := process.lingering(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Named returns the process of that name, or nil.

@@ -26,9 +26,9 @@ func prepared(t *testing.T, process subject.Process) (*Group, *Process) {
 	t.Helper()
 	process.Name = "manager"
 	group, err := Prepare(Options{
-		Subject:  &subject.Subject{Processes: []subject.Process{process}, Dir: t.TempDir(), Timeouts: subject.Timeouts{Ready: patience}},
+		Subject: &subject.Subject{Processes: []subject.Process{process}, Dir: t.TempDir()}, ReadyWithin: patience,
 		Access:   map[string]Access{"manager": {URL: "https://proxy.invalid", Token: token}},
-		Recorder: history.NewRecorder(history.Limits{}, nil), HTTP: observe.NewClient(), Dir: t.TempDir(), Exited: func(string) {},
+		Recorder: history.NewRecorder(history.History{}), HTTP: observe.NewClient(), Dir: t.TempDir(), Exited: func(string) {},
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -15,7 +15,7 @@ import (
 const token = "s3cr3t-t0k3n"
 
 func newTestLog() *processLog {
-	return newLog("manager", history.NewRecorder(history.Limits{}, nil), []string{token})
+	return newLog("manager", history.NewRecorder(history.History{}), []string{token})
 }
 
 func newsIn(recorder *history.Recorder) (news []history.ProcessNews) {

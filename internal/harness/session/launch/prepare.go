@@ -2,6 +2,8 @@ package launch
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -11,6 +13,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
+	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/child"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
@@ -32,8 +36,8 @@ func (g *Group) prepare(spec subject.Process) (*Process, error) {
 		return g.Lookup(name)
 	}}
 
-	p := &Process{Name: spec.Name, Pprof: x.endpoint(spec.Pprof), Metrics: x.endpoint(spec.Metrics), options: g.options}
-	p.ready, p.readyAtOnce = x.endpoint(spec.Ready), spec.ReadyAtOnce
+	p := &Process{Name: spec.Name, Helper: spec.Helper, Pprof: x.endpoint(spec.Pprof), Metrics: x.endpoint(spec.Metrics), options: g.options}
+	p.askReady = g.readiness(spec, x.endpoint(spec.Ready))
 	p.log = newLog(spec.Name, g.options.Recorder, secrets(g.options.Access))
 	var command []string
 	for _, word := range spec.Command {
@@ -49,15 +53,34 @@ func (g *Group) prepare(spec subject.Process) (*Process, error) {
 		env = append(env, name+"="+x.text(spec.Env[name]))
 	}
 	dir := g.options.Subject.Dir
-	var missing error
-	p.program, missing = findProgram(command[0], dir)
+	program, missing := findProgram(command[0], dir)
+	p.detectsRaces = observe.DetectsRaces(program)
 	p.spawn = func() (instance, error) {
 		if missing != nil {
 			return nil, missing
 		}
-		return child.Start(child.Spec{Command: append([]string{p.program}, command[1:]...), Env: env, Dir: dir, Output: p.log})
+		return child.Start(child.Spec{Command: append([]string{program}, command[1:]...), Env: env, Dir: dir, Output: p.log})
 	}
 	return p, x.err
+}
+
+// readiness returns the policy by which a process counts as ready.
+func (g *Group) readiness(spec subject.Process, url *subject.Endpoint) func(context.Context) error {
+	switch {
+	case url != nil:
+		return func(ctx context.Context) error {
+			_, err := g.options.HTTP.Fetch(ctx, *url)
+			return err
+		}
+	case spec.ReadyAtOnce:
+		return func(context.Context) error { return nil }
+	}
+	return func(context.Context) error {
+		if history.Ask(g.options.Recorder, func(s *history.State) bool { return s.Process(spec.Name).Watching }) {
+			return nil
+		}
+		return errors.New("it has opened no watch")
+	}
 }
 
 // expander keeps the first error, so that a process's many fields need not each be checked.

@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -32,17 +31,19 @@ type instance interface {
 
 // Process is one process of the subject, through all its restarts.
 type Process struct {
-	Name           string
+	Name string
+	// Helper is not under test.
+	Helper         bool
 	Pprof, Metrics *subject.Endpoint
 	// InProcess is nil for a child process.
 	InProcess *InProcess
 
-	options     Options
-	program     string
-	ready       *subject.Endpoint
-	readyAtOnce bool
-	log         *processLog
-	spawn       func() (instance, error)
+	options      Options
+	detectsRaces bool
+	// askReady returns what keeps the running instance from being ready.
+	askReady func(context.Context) error
+	log      *processLog
+	spawn    func() (instance, error)
 
 	// changing is held while the process starts, restarts or stops.
 	changing sync.Mutex
@@ -79,7 +80,7 @@ func (p *Process) Start() error {
 }
 
 func (p *Process) start() error {
-	p.record(history.ProcessNews{What: history.Started})
+	p.record(history.ProcessNews{What: history.Started, DetectsRaces: p.detectsRaces})
 	started, err := p.spawn()
 	if err != nil {
 		return fmt.Errorf("process %s cannot start: %w", p.Name, err)
@@ -106,16 +107,36 @@ func (p *Process) Restart() error {
 	l.tell()
 	l.Kill()
 	p.log.flush()
+	if err := p.lingering(); err != nil {
+		p.stopped = true
+		return err
+	}
 	return p.start()
+}
+
+func (p *Process) lingering() error {
+	l := p.life()
+	if p.InProcess == nil || l.instance == nil {
+		return nil
+	}
+	select {
+	case <-l.Done():
+		return nil
+	default:
+		return fmt.Errorf("%s did not return when its context ended, so no other copy of it can be started", p.Name)
+	}
 }
 
 func (p *Process) stop() error {
 	p.changing.Lock()
 	defer p.changing.Unlock()
 	l := p.life()
-	if p.stopped = true; l.instance == nil {
+	if p.stopped || l.instance == nil {
+		p.stopped = true
+		p.monitors.Wait()
 		return nil
 	}
+	p.stopped = true
 	p.record(history.ProcessNews{What: history.Stopping})
 	l.tell()
 	forced := l.Stop(stopGrace)
@@ -165,20 +186,9 @@ func (p *Process) monitorReadiness(l *life) {
 	})
 }
 
-func (p *Process) askReady(ctx context.Context) error {
-	switch {
-	case p.ready != nil:
-		_, err := p.options.HTTP.Fetch(ctx, *p.ready)
-		return err
-	case p.readyAtOnce, history.Ask(p.options.Recorder, func(s *history.State) bool { return s.Process(p.Name).Watching }):
-		return nil
-	}
-	return errors.New("it has opened no watch")
-}
-
-// AwaitReady waits, for the subject's ready timeout, until the process is ready.
+// AwaitReady waits, for the time allowed, until the process is ready.
 func (p *Process) AwaitReady(ctx context.Context) error {
-	timeout := p.options.Subject.Timeouts.Ready
+	timeout := p.options.ReadyWithin
 	ready, err := poll.Until(ctx, poll.After(timeout), func() (bool, error) { return p.IsReady(), nil })
 	switch l := p.life(); {
 	case l.hasExited:
@@ -223,6 +233,3 @@ func (p *Process) record(news history.ProcessNews) {
 
 // HasStarted reports whether the process has ever run.
 func (p *Process) HasStarted() bool { return p.life().instance != nil }
-
-// DetectsRaces reports whether the process would tell of a data race in its log.
-func (p *Process) DetectsRaces() bool { return observe.DetectsRaces(p.program) }

@@ -33,6 +33,17 @@ type Ref struct {
 	Namespace, Name string
 }
 
+var namespaces = schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}
+
+// NamespaceRef locates a namespace.
+func NamespaceRef(name string) Ref { return Ref{Resource: namespaces, Name: name} }
+
+// IsNamespace reports whether the object is a Namespace.
+func (r Ref) IsNamespace() bool { return r.Resource == namespaces }
+
+// IsCRD reports whether the object is a CustomResourceDefinition.
+func (r Ref) IsCRD() bool { return r.Resource.Resource == "customresourcedefinitions" }
+
 // Placed is an object with its place settled.
 type Placed struct {
 	Ref
@@ -48,6 +59,8 @@ func (p Placed) String() string {
 type Client struct {
 	dynamic dynamic.Interface
 	mapper  meta.RESTMapper
+	// originals is nil unless they are kept.
+	originals *Originals
 
 	mu      sync.Mutex
 	written map[Ref]bool
@@ -89,6 +102,7 @@ func (c *Client) Apply(ctx context.Context, p Placed) (Ref, error) {
 	if p.Name == "" {
 		return c.Create(ctx, p)
 	}
+	c.originals.Keep(ctx, p.Ref)
 	object := &unstructured.Unstructured{Object: p.Content}
 	return c.write(ctx, p, func() (*unstructured.Unstructured, error) {
 		return c.resource(p.Ref).Apply(ctx, p.Name, object, metav1.ApplyOptions{FieldManager: fieldManager, Force: true})
@@ -143,6 +157,7 @@ func (c *Client) List(ctx context.Context, ref Ref) ([]unstructured.Unstructured
 
 // Delete asks for the object's deletion. A missing object is no error.
 func (c *Client) Delete(ctx context.Context, ref Ref) error {
+	c.originals.Keep(ctx, ref)
 	background := metav1.DeletePropagationBackground
 	if err := c.resource(ref).Delete(ctx, ref.Name, metav1.DeleteOptions{PropagationPolicy: &background}); !apierrors.IsNotFound(err) {
 		return err

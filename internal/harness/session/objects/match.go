@@ -11,12 +11,7 @@ import (
 
 // Find returns an object that has all the fields of want. If there is none, it says what it saw.
 func (c *Client) Find(ctx context.Context, want Placed) (found *unstructured.Unstructured, saw string, err error) {
-	var candidates []unstructured.Unstructured
-	if want.Name == "" {
-		candidates, err = c.List(ctx, want.Ref)
-	} else if found, err = c.Get(ctx, want.Ref); found != nil {
-		candidates = append(candidates, *found)
-	}
+	candidates, err := c.candidates(ctx, want.Ref)
 	saw = "no such object"
 	for _, candidate := range candidates {
 		d := differ("", want.Content, candidate.Object)
@@ -29,6 +24,18 @@ func (c *Client) Find(ctx context.Context, want Placed) (found *unstructured.Uns
 		}
 	}
 	return nil, saw, err
+}
+
+// candidates returns the object or, for a ref without a name, the collection.
+func (c *Client) candidates(ctx context.Context, ref Ref) ([]unstructured.Unstructured, error) {
+	if ref.Name == "" {
+		return c.List(ctx, ref)
+	}
+	found, err := c.Get(ctx, ref)
+	if found == nil {
+		return nil, err
+	}
+	return []unstructured.Unstructured{*found}, nil
 }
 
 // difference is the first field in which an object falls short.

@@ -57,21 +57,40 @@ func (p *Prober) freshName() string {
 
 // Give applies a probe's input under a fresh name.
 func (p *Prober) Give(ctx context.Context, probe *subject.Probe, namespace string) (*Work, error) {
-	w := &Work{Probe: probe, Namespace: namespace, name: p.freshName(), prober: p}
-	w.lookup = With(With(p.Lookup, "NAME", w.name), "NAMESPACE", namespace)
-	if err := w.prepare(ctx); err != nil {
+	w, err := p.plan(probe, namespace)
+	if err == nil {
+		err = w.begin(ctx)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("probe %s: %w", probe.Name, err)
 	}
 	return w, nil
 }
 
-// IsFresh reports whether each use of the probe has a result of its own, which earlier work cannot have left.
-func IsFresh(probe *subject.Probe) bool {
+// HoldsUnasked reports whether the result of work is there although that work was never given.
+func (p *Prober) HoldsUnasked(ctx context.Context, probe *subject.Probe, namespace string) bool {
+	w, err := p.plan(probe, namespace)
+	if err != nil {
+		return false
+	}
+	sight, _ := w.Look(ctx)
+	return sight.Done
+}
+
+func (p *Prober) plan(probe *subject.Probe, namespace string) (w *Work, err error) {
+	w = &Work{Probe: probe, Namespace: namespace, name: p.freshName(), prober: p}
+	w.lookup = With(With(p.Lookup, "NAME", w.name), "NAMESPACE", namespace)
+	w.target, err = p.Target(probe.Expect.Object, probe.Expect.HTTP, namespace, w.lookup)
+	return w, err
+}
+
+// MayBeOld reports whether all uses of the probe share one result, which earlier work can have left.
+func MayBeOld(probe *subject.Probe) bool {
 	expect := probe.Expect
 	if expect.HTTP != nil {
-		return vars.Mentions(expect.HTTP.URL+expect.HTTP.Body, "NAME")
+		return !vars.Mentions(expect.HTTP.URL+expect.HTTP.Body, "NAME")
 	}
-	return expect.Changed != "" || vars.Mentions(expect.Object, "NAME")
+	return expect.Changed == "" && !vars.Mentions(expect.Object, "NAME")
 }
 
 // Retire deletes the inputs that belong to this work alone, and reports whether there were any.
@@ -87,6 +106,12 @@ func (w *Work) Retire(ctx context.Context) (bool, error) {
 // InputsEndWithNamespace reports whether deleting the tenant's namespace deletes all of the work's own inputs.
 func (w *Work) InputsEndWithNamespace() bool {
 	return len(w.inputs) > 0 && !slices.ContainsFunc(w.inputs, func(input objects.Ref) bool { return input.Namespace != w.Namespace })
+}
+
+// ResultEndsWithNamespace reports whether deleting the tenant's namespace deletes the result.
+func (w *Work) ResultEndsWithNamespace() bool {
+	target, isObject := w.target.(objectTarget)
+	return isObject && target.want.Namespace == w.Namespace
 }
 
 func (w *Work) apply(ctx context.Context, templates []scenario.Object, lookup Lookup) error {

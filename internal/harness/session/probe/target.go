@@ -37,7 +37,7 @@ type Target interface {
 func (p *Prober) Target(object scenario.Object, answer *scenario.HTTP, namespace string, lookup Lookup) (Target, error) {
 	if answer == nil {
 		placed, err := p.Place(object, namespace, lookup)
-		return objectTarget{p.Objects, placed}, err
+		return p.ObjectTarget(placed), err
 	}
 	url, urlErr := vars.Expand(answer.URL, lookup)
 	body, bodyErr := vars.Expand(answer.Body, lookup)
@@ -45,6 +45,9 @@ func (p *Prober) Target(object scenario.Object, answer *scenario.HTTP, namespace
 		URL: url, Body: body, Status: cmp.Or(answer.Status, http.StatusOK), GoneStatus: cmp.Or(answer.GoneStatus, http.StatusNotFound),
 	}}, cmp.Or(urlErr, bodyErr)
 }
+
+// ObjectTarget looks for an object that has the pattern's fields.
+func (p *Prober) ObjectTarget(pattern objects.Placed) Target { return objectTarget{p.Objects, pattern} }
 
 type objectTarget struct {
 	client *objects.Client

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
@@ -36,14 +37,11 @@ type Work struct {
 	pauseForPoke time.Duration
 }
 
-func (w *Work) prepare(ctx context.Context) (err error) {
-	if w.target, err = w.prober.Target(w.Probe.Expect.Object, w.Probe.Expect.HTTP, w.Namespace, w.lookup); err != nil {
-		return err
-	}
+func (w *Work) begin(ctx context.Context) error {
 	if err := w.apply(ctx, w.Probe.Apply, w.lookup); err != nil || w.Probe.Expect.Changed == "" {
 		return err
 	}
-	_, err = w.Look(ctx)
+	_, err := w.Look(ctx)
 	return err
 }
 
@@ -71,6 +69,18 @@ func (w *Work) Look(ctx context.Context) (Sight, error) {
 		}
 	}
 	return sight, err
+}
+
+// IsResultOf reports whether a write of the subject's may be the one that finishes this work.
+func (w *Work) IsResultOf(write *history.Request) bool {
+	target, isObject := w.target.(objectTarget)
+	if !isObject {
+		return write.Subresource == "" && write.Resource != "events" && strings.Contains(write.Name, w.name)
+	}
+	_, wantsStatus := target.want.Content["status"]
+	wantsStatus = wantsStatus || strings.HasPrefix(w.Probe.Expect.Changed, "status.")
+	return write.GroupResource() == target.want.Resource.GroupResource().String() && write.Namespace == target.want.Namespace &&
+		(target.want.Name == "" || write.Name == target.want.Name) && (write.Subresource != "status" || wantsStatus)
 }
 
 // Pursue looks for the result and, while it is not there, pokes at growing intervals.

@@ -82,10 +82,12 @@ func (n *Namespaces) Remove(ctx context.Context, name string, placed objects.Pla
 }
 
 // Delete deletes the namespace, keeps it Terminating for hold, and waits until it is gone. The objects that made it
-// a member go too, since one outside the namespace would keep its name a tenant.
+// a member go too, since one outside the namespace would keep its name a tenant. It takes up a deletion that got stuck.
 func (n *Namespaces) Delete(ctx context.Context, name string, hold time.Duration) error {
-	if err := n.BeginDelete(ctx, name, hold); err != nil {
-		return err
+	if n.Standing(name).DeletingSince == 0 {
+		if err := n.BeginDelete(ctx, name, hold); err != nil {
+			return err
+		}
 	}
 	return n.FinishDelete(ctx, name, hold)
 }
@@ -115,7 +117,7 @@ func (n *Namespaces) FinishDelete(ctx context.Context, name string, hold time.Du
 		if err := poll.Pass(ctx, hold); err != nil {
 			return err
 		}
-		if err := n.patchFinalizers(ctx, name, "$deleteFromPrimitiveList/finalizers"); err != nil {
+		if err := n.patchFinalizers(ctx, name, "$deleteFromPrimitiveList/finalizers"); err != nil && !apierrors.IsNotFound(err) {
 			return err
 		}
 	}

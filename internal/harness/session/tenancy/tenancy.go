@@ -38,6 +38,14 @@ func (n *Namespaces) Made() []string {
 	return slices.Sorted(maps.Keys(n.made))
 }
 
+// WasMade reports whether the scenario has made the namespace, whether or not it still exists.
+func (n *Namespaces) WasMade(name string) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	_, made := n.made[name]
+	return made
+}
+
 // Exists reports whether the scenario has made the namespace and not seen it go.
 func (n *Namespaces) Exists(name string) bool { return n.uid(name) != "" }
 

@@ -1,14 +1,16 @@
 package scenario
 
 import (
+	"fmt"
+	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
 )
 
-// Fault is a match, one effect and a lifetime. Without Times or For it lasts until healed.
+// Fault is a match, one effect and a lifetime.
 type Fault struct {
 	Name  string `file:"name,required" doc:"What heal and fired call the fault."`
 	Match Match  `file:"match,empty" doc:"Default: every request."`
@@ -21,12 +23,9 @@ type Fault struct {
 	Kill         bool          `file:"kill,oneof=effect" doc:"Forward, then kill the process before the reply."`
 	Watch        WatchEffect   `file:"watch,oneof=effect,lower,enum=end|reset|expire|stall|blackhole" doc:"What happens to open watches."`
 
-	// After lets this many matches pass first.
-	After int `file:"after,min=0" doc:"Let this many matches pass first."`
-	// Times ends the fault after this many hits.
-	Times int `file:"times,min=1" doc:"End after this many hits."`
-	// For ends the fault this long after its first hit.
-	For time.Duration `file:"for" doc:"End this long after the first hit."`
+	After int           `file:"after,min=0" doc:"Let this many matches pass first."`
+	Times int           `file:"times,min=1" doc:"End after this many hits."`
+	For   time.Duration `file:"for" doc:"End this long after the first hit."`
 }
 
 // WatchEffect is what a fault does to open watches.
@@ -42,32 +41,114 @@ const (
 	WatchBlackHole WatchEffect = "blackhole"
 )
 
-// Match selects requests. An empty field matches everything.
-type Match struct {
-	Process string `file:"process" doc:"One of the subject's processes."`
-	// Namespace never matches a cluster-wide request.
-	Namespace string `file:"namespace" doc:"Never matches a cluster-wide request."`
-	// ClusterWide matches only requests for resources that name no namespace.
-	ClusterWide bool `file:"clusterWide" doc:"Only requests that name no namespace."`
-	// Resource is a plural such as "deployments", with an optional group and subresource: "deployments.apps/status".
-	Resource string `file:"resource,lower" doc:"Such as pods, deployments.apps or pods/status."`
-	// Verbs are lower-case Kubernetes verbs. A streaming list counts as both list and watch.
-	Verbs []string `file:"verbs,single,lower,enum=get|list|watch|create|update|patch|delete|deletecollection" doc:"A streaming list is both list and watch."`
+// Effect is what a fault does. Everything but the proxy, which carries it out, goes by its traits.
+type Effect struct {
+	// Key is how a file asks for it, such as "status" or "watch stall".
+	Key string
+	history.Traits
+	// Example is a fault with this effect and nothing else.
+	Example Fault
+	// Unnoticed is how long a correct client may take to find out that it was hit.
+	Unnoticed time.Duration
+
+	// letsGo means that it holds a request only for a time of its own.
+	letsGo  bool
+	isAsked func(Fault) bool
+	detail  func(Fault) string
 }
 
-// Matches reports whether the match selects the request.
-func (m Match) Matches(r *history.Request) bool {
-	switch {
-	case m.Process != "" && m.Process != r.Process,
-		m.Namespace != "" && m.Namespace != r.Namespace,
-		m.ClusterWide && (r.Namespace != "" || r.Resource == ""),
-		m.Resource != "" && !m.matchesResource(r):
-		return false
+// Effects lists every effect. The first of a family stands for it in generated scenarios.
+func Effects() []Effect {
+	return []Effect{
+		{
+			Key: "status", Traits: history.Traits{Family: "fail", Fails: true}, Example: Fault{Status: http.StatusInternalServerError},
+			isAsked: func(f Fault) bool { return f.Status != 0 }, detail: func(f Fault) string { return fmt.Sprint(f.Status) },
+		},
+		{
+			Key: "hang", Traits: history.Traits{Family: "hold", Holds: true}, Example: Fault{Hang: true},
+			isAsked: func(f Fault) bool { return f.Hang },
+		},
+		{
+			Key: "delay", Traits: history.Traits{Family: "hold", Holds: true}, Example: Fault{Delay: time.Second}, letsGo: true,
+			isAsked: func(f Fault) bool { return f.Delay != 0 }, detail: func(f Fault) string { return yamlfile.FormatDuration(f.Delay) },
+		},
+		{
+			Key: "loseResponse", Traits: history.Traits{Family: "lose", Fails: true, MayCommit: true}, Example: Fault{LoseResponse: true},
+			isAsked: func(f Fault) bool { return f.LoseResponse },
+		},
+		{
+			Key: "kill", Traits: history.Traits{Family: "kill", Fails: true, MayCommit: true, Kills: true}, Example: Fault{Kill: true},
+			isAsked: func(f Fault) bool { return f.Kill },
+		},
+		onWatches(WatchEnd, history.Traits{Fails: true, Cuts: true}, 0),
+		onWatches(WatchReset, history.Traits{Fails: true, Cuts: true}, 0),
+		onWatches(WatchExpire, history.Traits{Fails: true, Cuts: true}, 0),
+		onWatches(WatchStall, history.Traits{Silences: true}, 0),
+		onWatches(WatchBlackHole, history.Traits{Fails: true, Cuts: true}, 2*time.Minute),
 	}
-	return len(m.Verbs) == 0 || slices.Contains(m.Verbs, r.Verb) || r.StreamingList && slices.Contains(m.Verbs, "list")
 }
 
-func (m Match) matchesResource(r *history.Request) bool {
-	resource, subresource, narrowed := strings.Cut(m.Resource, "/")
-	return (resource == r.Resource || resource == r.GroupResource()) && (!narrowed || subresource == r.Subresource)
+func onWatches(how WatchEffect, traits history.Traits, unnoticed time.Duration) Effect {
+	traits.Family = string(how)
+	return Effect{
+		Key: "watch " + string(how), Traits: traits, Example: Fault{Watch: how}, Unnoticed: unnoticed,
+		isAsked: func(f Fault) bool { return f.Watch == how },
+	}
+}
+
+// GapTraits are those of a gap, which the history holds as a fault.
+func GapTraits() history.Traits {
+	return history.Traits{Family: "gap", Holds: true, Silences: true, Cuts: true}
+}
+
+// Effect returns the zero Effect unless the fault asks for exactly one, as a valid one does.
+func (f Fault) Effect() Effect {
+	if asked := slices.DeleteFunc(Effects(), func(e Effect) bool { return !e.isAsked(f) }); len(asked) == 1 {
+		return asked[0]
+	}
+	return Effect{}
+}
+
+// Describe says what the fault does, such as "status 500".
+func (f Fault) Describe() string {
+	effect := f.Effect()
+	if effect.detail == nil {
+		return effect.Key
+	}
+	return effect.Key + " " + effect.detail(f)
+}
+
+// Lifetime is how a fault ends if nothing heals it.
+type Lifetime int
+
+// The lifetimes.
+const (
+	UntilHealed Lifetime = iota
+	// UntilAbandoned is that of a counted fault which holds what it hits: it ends only if the callers leave.
+	UntilAbandoned
+	Counted
+	Timed
+	// Once ends the watches that are open, or else the first that opens.
+	Once
+)
+
+// Lifetime says how the fault ends.
+func (f Fault) Lifetime() Lifetime {
+	switch effect := f.Effect(); {
+	case f.For > 0:
+		return Timed
+	case f.Times > 0 && (effect.Holds && !effect.letsGo || effect.Silences):
+		return UntilAbandoned
+	case f.Times > 0:
+		return Counted
+	case effect.Cuts:
+		return Once
+	}
+	return UntilHealed
+}
+
+// EndsByItself reports whether a subject can outwait the fault.
+func (f Fault) EndsByItself() bool {
+	lifetime := f.Lifetime()
+	return lifetime != UntilHealed && lifetime != UntilAbandoned
 }

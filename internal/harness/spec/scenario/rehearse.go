@@ -17,7 +17,36 @@ const (
 	outsider
 	member
 	deleted
+	// unchanged is what a move returns to leave a namespace as it is.
+	unchanged
 )
+
+// move returns what a step makes of a namespace, or why it cannot act on it.
+type move func(name string, state namespaceState) (namespaceState, error)
+
+var errNeverCreated = errors.New("no earlier step creates or joins it")
+
+func joins(string, namespaceState) (namespaceState, error) { return member, nil }
+
+func creates(_ string, state namespaceState) (namespaceState, error) {
+	if state == member {
+		return member, nil
+	}
+	return outsider, nil
+}
+
+// turnsInto is the move of a step that needs the namespace to exist.
+func turnsInto(next namespaceState) move {
+	return func(name string, state namespaceState) (namespaceState, error) {
+		switch state {
+		case neverCreated:
+			return unchanged, errNeverCreated
+		case deleted:
+			return unchanged, fmt.Errorf("the namespace %q does not exist: an earlier step deleted it", name)
+		}
+		return next, nil
+	}
+}
 
 type faultState int
 
@@ -56,89 +85,57 @@ func (r *rehearsal) fault(name string) faultState {
 	return r.parent.fault(name)
 }
 
+// placedError is an error that names its step.
+type placedError struct{ error }
+
+func (e placedError) Unwrap() error { return e.error }
+
 func (r *rehearsal) steps(steps []Step, c cycle) error {
 	for i := range steps {
-		if err := r.step(&steps[i], c); err != nil {
-			return err
+		cause := r.step(steps[i].definition(), c)
+		if _, placed := errors.AsType[placedError](cause); placed {
+			return cause
+		}
+		if cause != nil && c != "" && c != "1" {
+			cause = fmt.Errorf("in cycle %s, %w", c, cause)
+		}
+		if cause != nil {
+			return placedError{r.scenario.Errorf(steps[i], "%w", cause)}
 		}
 	}
 	return nil
 }
 
-func (r *rehearsal) step(s *Step, c cycle) error {
-	switch {
-	case s.Repeat != nil:
-		for n := 1; n <= s.Repeat.Times; n++ {
-			if err := r.steps(s.Repeat.Steps, cycle(strconv.Itoa(n))); err != nil {
-				return err
-			}
-		}
-		return nil
-	case s.Gap != nil:
-		return r.steps(s.Gap.Steps, c)
-	case len(s.Parallel) > 0:
-		return r.parallel(s, c)
-	}
-	return r.placed(s, c, r.act(s, c))
-}
-
-func (r *rehearsal) placed(s *Step, c cycle, cause error) error {
-	switch {
-	case cause == nil:
-		return nil
-	case c == "" || c == "1":
-		return r.scenario.Errorf(*s, "%w", cause)
-	}
-	return r.scenario.Errorf(*s, "in cycle %s, %w", c, cause)
-}
-
-func (r *rehearsal) act(s *Step, c cycle) error {
-	switch {
-	case s.Fault != nil:
-		return r.arm(c.text(s.Fault.Name), s.Fault)
-	case s.Heal != "":
-		err := r.checkArmed(c.text(s.Heal))
-		r.faults[c.text(s.Heal)] = perhapsOver
-		return err
-	case s.Expect != nil && s.Expect.Fired != "":
-		return r.checkArmed(c.text(s.Expect.Fired))
-	}
-	for _, name := range s.namespaces() {
-		if err := r.actOn(c.text(name), s); err != nil {
+func (r *rehearsal) step(d definition, c cycle) error {
+	for _, name := range d.namespaces {
+		if err := r.move(c.text(name), d.move); err != nil {
 			return err
 		}
 	}
-	return nil
+	if d.rehearse == nil {
+		return nil
+	}
+	return d.rehearse(r, c)
 }
 
-func (r *rehearsal) actOn(name string, s *Step) error {
-	switch state := r.namespace(name); {
-	case len(s.Join) > 0, len(s.Create) > 0 && state == member:
-		r.namespaces[name] = member
-	case len(s.Create) > 0:
-		r.namespaces[name] = outsider
-	case state == neverCreated:
-		return fmt.Errorf("the namespace %q does not exist: no earlier step creates or joins it%s", name, r.nearMiss(name, func(r *rehearsal) []string {
+func (r *rehearsal) move(name string, m move) error {
+	next, err := m(name, r.namespace(name))
+	if errors.Is(err, errNeverCreated) {
+		return fmt.Errorf("the namespace %q does not exist: %w%s", name, err, r.nearMiss(name, func(r *rehearsal) []string {
 			return slices.Collect(maps.Keys(r.namespaces))
 		}))
-	case s.Expect != nil:
-		return checkExpectation(name, state, s.Expect)
-	case state == deleted:
-		return fmt.Errorf("the namespace %q does not exist: an earlier step deleted it", name)
-	case len(s.Leave) > 0:
-		r.namespaces[name] = outsider
-	case s.Delete != nil:
-		r.namespaces[name] = deleted
 	}
-	return nil
+	if next != unchanged {
+		r.namespaces[name] = next
+	}
+	return err
 }
 
-func checkExpectation(name string, state namespaceState, e *Expect) error {
-	switch {
-	case len(e.Served) > 0 && state != member:
-		return fmt.Errorf("%q cannot be served: it is not a member at this point; join it first", name)
-	case len(e.Released) > 0 && state == member:
-		return fmt.Errorf("%q cannot be released: it is still a member at this point; leave or delete it first", name)
+func (r *rehearsal) repeat(repeat *Repeat) error {
+	for n := 1; n <= repeat.Times; n++ {
+		if err := r.steps(repeat.Steps, cycle(strconv.Itoa(n))); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -147,11 +144,17 @@ func (r *rehearsal) arm(name string, f *Fault) error {
 	if r.fault(name) == lasting {
 		return fmt.Errorf("the fault %q is still armed; heal it first, or use another name", name)
 	}
-	r.faults[name] = lasting
-	if actsOnce := f.Watch != "" && f.Watch != WatchStall; actsOnce || f.Times > 0 || f.For > 0 {
-		r.faults[name] = perhapsOver
+	r.faults[name] = perhapsOver
+	if f.Lifetime() == UntilHealed {
+		r.faults[name] = lasting
 	}
 	return nil
+}
+
+func (r *rehearsal) heal(name string) error {
+	err := r.checkArmed(name)
+	r.faults[name] = perhapsOver
+	return err
 }
 
 func (r *rehearsal) checkArmed(name string) error {
@@ -176,16 +179,16 @@ func (r *rehearsal) nearMiss(name string, namesIn func(*rehearsal) []string) str
 }
 
 // parallel lets no branch see another's changes, since their order is unknown.
-func (r *rehearsal) parallel(s *Step, c cycle) error {
+func (r *rehearsal) parallel(branches [][]Step, c cycle) error {
 	all := newRehearsal(r.scenario)
-	for _, steps := range s.Parallel {
+	for _, steps := range branches {
 		branch := newRehearsal(r.scenario)
 		branch.parent = r
 		if err := branch.steps(steps, c); err != nil {
 			return err
 		}
 		if err := all.absorb(branch); err != nil {
-			return r.placed(s, c, err)
+			return err
 		}
 	}
 	maps.Copy(r.namespaces, all.namespaces)

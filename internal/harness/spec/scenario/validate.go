@@ -3,7 +3,6 @@ package scenario
 import (
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -64,8 +63,9 @@ func (v *validator) size(steps []Step, depth int) (int64, error) {
 		if depth > MaxNesting {
 			return 0, v.scenario.Errorf(step, "steps are nested deeper than the limit of %d levels", MaxNesting)
 		}
-		total += int64(max(1, len(step.namespaces())+len(step.Apply)+len(step.Remove)))
-		for _, inner := range step.inner() {
+		d := step.definition()
+		total += int64(max(1, len(d.namespaces)+len(step.Apply)+len(step.Remove)))
+		for _, inner := range d.inner {
 			n, err := v.size(inner, depth+1)
 			if err != nil {
 				return 0, err
@@ -97,13 +97,14 @@ func (v *validator) checkMeaning() error {
 func (v *validator) steps(steps []Step, cycles int) error {
 	for i := range steps {
 		c := stepChecker{validator: v, step: &steps[i], cycles: cycles}
-		if c.checkStep(); c.err != nil {
+		d := c.step.definition()
+		if c.checkStep(d); c.err != nil {
 			return c.err
 		}
 		if c.step.Repeat != nil {
 			c.cycles = c.step.Repeat.Times
 		}
-		for _, inner := range c.step.inner() {
+		for _, inner := range d.inner {
 			if err := v.steps(inner, c.cycles); err != nil {
 				return err
 			}
@@ -132,31 +133,18 @@ func (c *stepChecker) refuseIf(wrong bool, pointer any, cause string) {
 	}
 }
 
-func (c *stepChecker) checkStep() {
-	s := c.step
-	namespaces := s.namespaces()
-	seen := make(map[string]bool, len(namespaces))
-	for i, name := range namespaces {
-		c.name(&namespaces[i], checkTenantName)
+func (c *stepChecker) checkStep(d definition) {
+	c.refuseIf(d.action == nil, nil, "this step has no definition")
+	seen := make(map[string]bool, len(d.namespaces))
+	for i, name := range d.namespaces {
+		c.name(&d.namespaces[i], checkTenantName)
 		if seen[name] {
-			c.report(&namespaces[i], fmt.Errorf("the namespace %s is listed twice", yamlfile.Quote(name)))
+			c.report(&d.namespaces[i], fmt.Errorf("the namespace %s is listed twice", yamlfile.Quote(name)))
 		}
 		seen[name] = true
 	}
-	for _, objects := range [][]Object{s.Apply, s.Remove} {
-		for i := range objects {
-			c.variables(&objects[i], objects[i])
-		}
-	}
-	c.name(&s.Heal, checkFaultName)
-	c.fixedName(&s.Restart)
-	switch {
-	case s.Fault != nil:
-		c.fault(s.Fault)
-	case s.Gap != nil:
-		c.match(&s.Gap.Match)
-	case s.Expect != nil:
-		c.expect(s.Expect)
+	if d.check != nil {
+		d.check(c)
 	}
 }
 
@@ -166,6 +154,7 @@ func (c *stepChecker) fault(f *Fault) {
 	c.refuseIf(f.RetryAfter != 0 && f.Status == 0, &f.RetryAfter, "retryAfter needs a status")
 	c.refuseIf(f.Times != 0 && f.For != 0, &f.For, "a fault ends after times or after for, not both")
 	c.lowerCase(string(f.Watch))
+	c.refuseIf(f.Effect().Key == "", nil, "this effect has no definition")
 }
 
 func (c *stepChecker) match(m *Match) {
@@ -180,23 +169,6 @@ func (c *stepChecker) match(m *Match) {
 func (c *stepChecker) lowerCase(words ...string) {
 	for _, word := range words {
 		c.refuseIf(word != strings.ToLower(word), nil, yamlfile.Quote(word)+" must be in lower case")
-	}
-}
-
-func (c *stepChecker) expect(e *Expect) {
-	c.refuseIf(len(e.Probes) > 0 && len(e.Served)+len(e.Released) == 0, &e.Probes, "probes only narrows served or released")
-	for i := range e.Probes {
-		c.fixedName(&e.Probes[i])
-	}
-	c.name(&e.Fired, checkFaultName)
-	c.variables(&e.Object, e.Object)
-	c.variables(&e.Absent, e.Absent)
-	if h := e.HTTP; h != nil {
-		c.variables(&h.URL, h.URL)
-		c.variables(&h.Body, h.Body)
-		c.report(&h.URL, CheckURL(h.URL))
-		c.refuseIf(h.Status == 0, &h.Status, "http needs a status")
-		c.refuseIf(h.GoneStatus != 0 && h.GoneStatus != http.StatusNotFound, &h.GoneStatus, "goneStatus belongs to a subject's probes; here, use status")
 	}
 }
 

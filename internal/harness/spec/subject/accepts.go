@@ -1,6 +1,7 @@
 package subject
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -16,41 +17,24 @@ func (s *Subject) Accepts(sc *scenario.Scenario) error {
 		if first != nil {
 			return
 		}
-		if err := s.acceptsStep(step); err != nil {
+		if err := s.provides(step.Needs()); err != nil {
 			first = sc.Errorf(step, "%w", err)
 		}
 	})
 	return first
 }
 
-func (s *Subject) acceptsStep(step scenario.Step) error {
-	switch {
-	case step.Restart != "" && step.Restart != scenario.AllProcesses:
-		return s.checkProcess(step.Restart)
-	case step.Fault != nil:
-		return s.checkProcess(step.Fault.Match.Process)
-	case step.Gap != nil:
-		return s.checkProcess(step.Gap.Match.Process)
-	case step.Expect != nil:
-		return s.acceptsExpect(step.Expect)
-	}
-	return vars.CheckEnv([]any{step.Apply, step.Remove})
-}
-
-func (s *Subject) acceptsExpect(e *scenario.Expect) error {
+func (s *Subject) provides(needs scenario.Needs) error {
 	var names []string
 	for _, p := range s.Tenant.Probes {
 		names = append(names, p.Name)
 	}
-	for _, name := range e.Probes {
+	for _, name := range needs.Probes {
 		if err := s.checkHas("probe", name, names); err != nil {
 			return err
 		}
 	}
-	if e.HTTP != nil {
-		return vars.CheckEnv([]string{e.HTTP.URL, e.HTTP.Body})
-	}
-	return vars.CheckEnv([]any{e.Object, e.Absent})
+	return cmp.Or(s.checkProcess(needs.Process), vars.CheckEnv(needs.Texts))
 }
 
 func (s *Subject) checkProcess(name string) error {

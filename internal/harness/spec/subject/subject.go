@@ -4,6 +4,7 @@ package subject
 import (
 	"context"
 	"regexp"
+	"slices"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -31,6 +32,21 @@ type Subject struct {
 	Dir string
 }
 
+// Helpers names the processes that are not under test.
+func (s *Subject) Helpers() (names []string) {
+	for _, p := range s.Processes {
+		if p.Helper {
+			names = append(names, p.Name)
+		}
+	}
+	return names
+}
+
+// UnderTest returns the processes that are no helpers.
+func (s *Subject) UnderTest() []Process {
+	return slices.DeleteFunc(slices.Clone(s.Processes), func(p Process) bool { return p.Helper })
+}
+
 // Process is one program of the subject.
 type Process struct {
 	Name    string            `file:"name,required" doc:"Names the process in faults, restarts and logs."`
@@ -44,6 +60,7 @@ type Process struct {
 	ReadyAtOnce bool
 	Pprof       *Endpoint `file:"pprof" doc:"The URL under which /debug/pprof/ is served."`
 	Metrics     *Endpoint `file:"metrics" doc:"The URL of its Prometheus metrics."`
+	Helper      bool      `file:"helper" doc:"Not under test: it must stay up, and is otherwise not judged."`
 
 	// Func runs in this process in place of Command, until its context ends.
 	Func func(ctx context.Context, config *rest.Config) error

@@ -9,7 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
@@ -152,7 +152,7 @@ func (v *validator) probe(p *probeEntry, scope vars.Scope) {
 }
 
 func (v *validator) waiver(w *Waiver, processes []string) {
-	checks := result.CheckIDs()
+	checks := check.IDs()
 	v.refuseIf(!slices.Contains(checks, w.Check), &w.Check, "unknown check %s%s", yamlfile.Quote(w.Check), yamlfile.Suggest(w.Check, checks))
 	v.refuseIf(strings.TrimSpace(w.Reason) == "", &w.Reason, "reason is empty")
 	if w.Process != "" && len(processes) > 0 {

@@ -8,12 +8,12 @@ func (w *Waiver) Excuses(scenario string, v result.Violation) bool {
 		(w.Scenario == "" || w.Scenario == scenario) && (w.Match == nil || w.Match.MatchString(v.Message))
 }
 
-// WaiverFor returns the first waiver that covers the violation, or nil.
-func (s *Subject) WaiverFor(scenario string, v result.Violation) *Waiver {
+// Excuse returns the reason of the first waiver that covers the violation, or "".
+func (s *Subject) Excuse(scenario string, v result.Violation) string {
 	for i := range s.Waivers {
 		if s.Waivers[i].Excuses(scenario, v) {
-			return &s.Waivers[i]
+			return s.Waivers[i].Reason
 		}
 	}
-	return nil
+	return ""
 }

@@ -1,0 +1,28 @@
+package check
+
+import (
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+)
+
+// DataRace is violated when a process reports a race, also while it stops.
+const DataRace = "data-race"
+
+func (list) DataRace() Check {
+	return Check{ID: DataRace, lacks: "no process was started", judge: func(h *history.History, j *judgement) {
+		h.ReplayWithTeardown(func(s *history.State, e history.Event) {
+			switch p := e.Process; {
+			case p == nil:
+			case p.What == history.Started && !p.DetectsRaces:
+				j.blind(p.Name + " is not a child process built with -race")
+			case p.What == history.Started:
+				j.weighIf(true)
+			case p.What == history.Raced:
+				j.add(s, "", result.Violation{
+					Process: p.Name, Message: p.Name + " reported a data race", Evidence: p.Excerpt,
+					LikelyCause: "per-tenant state is read by handlers while an add or a removal writes it.",
+				})
+			}
+		})
+	}}
+}

@@ -1,0 +1,68 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+)
+
+// DuplicateWatch is violated when identical open watches multiply beyond the subject's own fault-free number.
+const DuplicateWatch = "duplicate-watch"
+
+func (list) DuplicateWatch() Check {
+	return Check{
+		ID: DuplicateWatch, lacks: "no watch was open after a fault, a leave or a restart", judge: judgeMultipliedWatches,
+		waits: func(w *Wait, reading history.Event) time.Duration {
+			if sample := settled(reading); sample == nil || len(multipliedWatches(w.state, w.history.FaultFreeWatches, sample)) == 0 {
+				return 0
+			}
+			return w.toDrain()
+		},
+	}
+}
+
+func judgeMultipliedWatches(h *history.History, j *judgement) {
+	h.Replay(func(s *history.State, e history.Event) {
+		if settled(e) == nil {
+			return
+		}
+		j.weighIf(s.Perturbed() && len(s.IdenticalWatches(e.Sample.Process)) > 0)
+		for _, group := range multipliedWatches(s, h.FaultFreeWatches, e.Sample) {
+			w, where := group[0], "cluster-wide"
+			if w.Namespace != "" {
+				where = "in " + w.Namespace
+			}
+			j.add(s, "", result.Violation{
+				Process: w.Process, Namespace: w.Namespace,
+				Message: fmt.Sprintf("%s holds %d identical watches on %s %s, and %d without faults or churn",
+					w.Process, len(group), w.GroupResource(), where, h.FaultFreeWatches[s.WatchShape(w.Request)]),
+				Evidence:    listWatches(group),
+				LikelyCause: "each reconnect or re-add starts a watch without ending the one before.",
+			})
+		}
+	})
+}
+
+// unknownShapeAllowance covers watches that no fault-free run showed: two standing ones on a path are ordinary.
+const unknownShapeAllowance = 2
+
+func multipliedWatches(s *history.State, faultFree map[string]int, sample *history.Sample) [][]history.Watch {
+	if !s.Perturbed() {
+		return nil
+	}
+	return slices.DeleteFunc(s.IdenticalWatches(sample.Process), func(group []history.Watch) bool {
+		allowed, known := faultFree[s.WatchShape(group[0].Request)]
+		if !known {
+			allowed = unknownShapeAllowance
+		}
+		// The fault-free number is for one tenant with one round of work. A subject may hold as many again for each more.
+		load := sample.Load
+		if t, made := s.Tenant(group[0].Namespace); made {
+			return t.Former || len(group) <= allowed*(1+max(0, load.Objects-load.Members))
+		}
+		return len(group) <= allowed*max(1, load.Members, load.Objects)
+	})
+}

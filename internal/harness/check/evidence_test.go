@@ -1,0 +1,199 @@
+package check
+
+import (
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+)
+
+func then(parts ...func(*story)) func(*story) {
+	return func(s *story) {
+		for _, part := range parts {
+			part(s)
+		}
+	}
+}
+
+func met(of history.Awaited, namespace string) func(*story) {
+	return func(s *story) {
+		s.wait(time.Second)
+		s.outcome(history.Outcome{Of: of, Met: true, Namespace: namespace, Waited: quiet})
+	}
+}
+
+func serves(namespace string) func(*story) {
+	return func(s *story) { s.join(namespace); s.serve(namespace) }
+}
+
+func leaves(s *story) { s.leave("team-a") }
+
+func failsWritesFor(span time.Duration) func(*story) {
+	return func(s *story) {
+		s.arm("outage", "status 500", "team-a")
+		s.refuse("outage", request("create", "secrets", "team-a"))
+		s.wait(span)
+		s.heal("outage")
+	}
+}
+
+func exportsSeries(total int) func(*story) {
+	return func(s *story) {
+		s.add(history.Event{Metrics: &history.Metrics{Process: manager, Total: total, URL: "http://127.0.0.1:1/metrics"}})
+	}
+}
+
+// evidence has, for each check, the least that gives it something to judge, and a history that just falls short of it.
+func evidence() map[string]struct{ enough, short func(*story) } {
+	watches := func(namespace string) func(*story) {
+		return func(s *story) {
+			s.join("team-a")
+			id := s.watch("pods", namespace)
+			s.leave("team-a")
+			if namespace != "" {
+				s.hangUp(id)
+			}
+			s.sample(history.Sample{Settled: true})
+		}
+	}
+	holdsB := func(s *story) {
+		s.join("team-b")
+		s.arm("held", "hang", "team-b")
+		s.hit("held", s.send(request("list", "pods", "team-b")))
+	}
+	census := func(faultFree ...history.EndState) func(*story) {
+		return func(s *story) {
+			s.FaultFreeStates = faultFree
+			s.add(history.Event{Census: &history.Census{Namespace: "team-a", Counts: map[string]int{"secrets": 1}}})
+		}
+	}
+	silent := func(of history.Awaited) func(*story) { return then(serves("team-a"), leaves, met(of, "team-a")) }
+	return map[string]struct{ enough, short func(*story) }{
+		NotServed:         {serves("team-a"), met(history.WitnessServed, "witness")},
+		BystanderBlocked:  {then(holdsB, serves("team-a")), then(holdsB, func(s *story) { s.heal("held") }, serves("team-a"))},
+		StaleOutput:       {then(silent(history.WorkIgnored), serves("team-b")), silent(history.WorkIgnored)},
+		TrafficAfterLeave: {then(silent(history.TrafficEnded), serves("team-b")), then(serves("team-a"), leaves, serves("team-b"))},
+		WatchLeak:         {watches("team-a"), watches("")},
+		DuplicateWatch:    {watches(""), func(s *story) { s.watch("pods", ""); s.sample(history.Sample{Settled: true}) }},
+		GoroutineLeak:     {goroutinesIn("main.loop", 1, 1, 1, 1, 1), then(goroutinesIn("main.loop", 1, 1, 1, 1), files(1, 1, 1, 1, 1))},
+		FDLeak:            {files(1, 1, 1, 1, 1), then(files(1, 1, 1, 1), goroutinesIn("main.loop", 1, 1, 1, 1, 1))},
+		MetricLeak:        {then(serves("team-a"), leaves, exportsSeries(3)), then(serves("team-a"), exportsSeries(3))},
+		HotLoop:           {then(serves("team-a"), failsWritesFor(4*time.Second)), then(serves("team-a"), failsWritesFor(3*time.Second))},
+		DeletionStuck:     {met(history.Deletion, "team-a"), then(serves("team-a"), leaves)},
+		Expectation:       {met(history.ScenarioCondition, ""), serves("team-a")},
+		StateDiverged:     {census(history.EndState{"team-a": {"secrets": 1}}), census()},
+		Crash:             {func(*story) {}, func(s *story) { s.Helpers = []string{manager} }},
+		DataRace: {
+			func(s *story) {
+				s.add(history.Event{Process: &history.ProcessNews{Name: manager, What: history.Started, DetectsRaces: true}})
+			},
+			func(*story) {},
+		},
+	}
+}
+
+func TestEveryCheckIsListedAsNotCheckedWithoutItsEvidence(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(evidence()).To(HaveLen(len(IDs())))
+	empty := Judge(&history.History{}, noWaivers{})
+	g.Expect(empty.Verdict).To(Equal(result.Inconclusive))
+	for _, id := range IDs() {
+		g.Expect(empty.NotChecked).To(HaveKeyWithValue(id, Not(BeEmpty())))
+		g.Expect(evidence()).To(HaveKey(id), "say what evidence it needs")
+		short, enough := told(evidence()[id].short), told(evidence()[id].enough)
+		g.Expect(short.NotChecked).To(HaveKeyWithValue(id, Not(BeEmpty())))
+		g.Expect(enough.NotChecked).NotTo(HaveKey(id))
+		g.Expect(enough.Violations).To(BeEmpty(), id)
+		g.Expect(Tally([]result.Scenario{empty, short, enough, Unrun("s", result.Skipped, "")})).To(HaveKeyWithValue(id, 1))
+	}
+}
+
+func TestSilenceCountsOnlyWhileTheSubjectCanHear(t *testing.T) {
+	inputs := request("watch", "configmaps", "")
+	cut := func(r history.Request) func(*story) {
+		return func(s *story) {
+			id := s.call(r, 200)
+			s.arm("cut", "watch expire", "")
+			s.hit("cut", id)
+			s.heal("cut")
+			s.hangUp(id)
+		}
+	}
+	back := func(s *story) { s.call(inputs, 200) }
+	refused := func(span time.Duration, r history.Request) func(*story) {
+		return func(s *story) {
+			s.arm("outage", "status 500", "")
+			s.refuse("outage", r)
+			s.wait(span)
+			s.refuse("outage", r)
+			s.heal("outage")
+		}
+	}
+	standing := func(s *story) { s.hangUp(s.call(inputs, 200)) }
+	later := func(s *story) { s.wait(time.Minute) }
+	holds := func(s *story) {
+		s.join("team-c")
+		s.arm("held", "hang", "team-c")
+		s.hit("held", s.send(request("create", "secrets", "team-c")))
+	}
+	stalls := func(s *story) { s.arm("stall", "watch stall", ""); s.hit("stall", s.call(inputs, 200)) }
+	restarts := func(s *story) { s.process(history.Killed, ""); s.process(history.Started, "") }
+	for name, c := range map[string]struct {
+		before, after func(*story)
+		counts        bool
+	}{
+		"undisturbed":                                            {then(), then(), true},
+		"a watch is still cut":                                   {then(cut(inputs), later), then(), false},
+		"it is back":                                             {then(cut(inputs), back), then(), true},
+		"only its list is back":                                  {then(cut(inputs), func(s *story) { s.call(request("list", "configmaps", ""), 200) }), then(), false},
+		"a twin of it may still come":                            {then(cut(inputs), cut(inputs), func(s *story) { s.hit("cut", s.call(inputs, 200)) }, back), then(), false},
+		"the tenant's own watch may come back":                   {cut(request("watch", "pods", "team-a")), then(), false},
+		"later, after a longer back-off":                         {then(refused(4*time.Second, request("watch", "pods", "team-a")), func(s *story) { s.wait(3 * time.Second) }), then(), false},
+		"a list failed beside a healthy watch":                   {then(back, refused(0, request("list", "configmaps", ""))), then(), true},
+		"one that was opened for a tenant gets the release time": {then(cut(request("watch", "nodes", "")), func(s *story) { s.wait(released / 2) }), then(), false},
+		"and no more":                                            {then(cut(request("watch", "nodes", "")), later), then(), true},
+		"but need not":                                           {then(cut(request("watch", "pods", "team-a")), later), then(), true},
+		"a stall lasts":                                          {stalls, then(), false},
+		"it is healed":                                           {then(stalls, func(s *story) { s.heal("stall") }), then(), true},
+		"a write is held for another tenant":                     {holds, then(), false},
+		"its caller has given up":                                {then(holds, func(s *story) { s.add(history.Event{Abandoned: &history.Closed{Request: s.requests}}) }), then(), true},
+		"it has served nobody since a restart":                   {restarts, then(), false},
+		"only its successor is seen alive":                       {then(), restarts, false},
+	} {
+		for of, id := range map[history.Awaited]string{history.WorkIgnored: StaleOutput, history.TrafficEnded: TrafficAfterLeave} {
+			res := told(then(standing, serves("team-a"), leaves, c.before, met(of, "team-a"), c.after, serves("team-b")))
+			if why, unchecked := res.NotChecked[id]; unchecked == c.counts {
+				t.Errorf("%s: want %s to count: %t, got %q", name, id, c.counts, why)
+			}
+		}
+	}
+}
+
+func TestWhatAKillTookAwayWasNotLetGo(t *testing.T) {
+	res := told(func(s *story) {
+		id := departs(s)
+		s.wait(time.Second)
+		s.process(history.Killed, "")
+		s.hangUp(id)
+		s.process(history.Started, "")
+		exportsSeries(3)(s)
+	})
+	NewWithT(t).Expect(res.NotChecked).To(And(HaveKey(WatchLeak), HaveKey(MetricLeak)))
+}
+
+func TestABlindSpotIsNamedBesideWhatWasChecked(t *testing.T) {
+	const why = "stub has no pprof in the subject file"
+	stub := func(s *story) {
+		s.add(history.Event{Sample: &history.Sample{
+			Process: "stub", Settled: true, Unread: map[history.Gauge]*history.Unread{history.GoroutineGauge: {Cause: history.NotOffered, Why: why}},
+		}})
+	}
+	g := NewWithT(t)
+	g.Expect(told(stub).NotChecked).To(HaveKeyWithValue(GoroutineLeak, why))
+	g.Expect(told(then(stub, goroutinesIn("main.loop", 1, 1))).NotChecked).To(HaveKeyWithValue(GoroutineLeak, tooFewCycles))
+	g.Expect(told(then(stub, goroutinesIn("main.loop", 1, 2, 3, 4, 5)))).To(And(
+		HaveField("Verdict", result.Fail), HaveField("NotChecked", Not(HaveKey(GoroutineLeak))), HaveField("PartlyChecked", HaveKeyWithValue(GoroutineLeak, why))))
+}

@@ -1,0 +1,21 @@
+package check
+
+import (
+	"fmt"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+)
+
+// Expectation is violated when a scenario's own expectation of an object or a URL does not hold.
+const Expectation = "expectation"
+
+func (list) Expectation() Check {
+	return Check{ID: Expectation, lacks: "no step expected an object or a URL", judge: func(h *history.History, j *judgement) {
+		eachOutcome(h, func(s *history.State, o *history.Outcome) {
+			if j.weighIf(true); !o.Met {
+				j.addUnmet(s, o, o.Want, result.Violation{Message: fmt.Sprintf("expected %s, which did not hold after %s", o.Want, brief(o.Waited))})
+			}
+		}, history.ScenarioCondition)
+	}}
+}

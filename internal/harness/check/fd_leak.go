@@ -1,0 +1,80 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+)
+
+const targetsShown = 5
+
+// FDLeak is violated when open descriptors grow with cycles or faults.
+const FDLeak = "fd-leak"
+
+func (list) FDLeak() Check {
+	return Check{ID: FDLeak, lacks: tooFewCycles, judge: judgeDescriptors, waits: func(w *Wait, reading history.Event) time.Duration {
+		if sample := settled(reading); sample == nil || len(growingDescriptors(w.state, sample)) == 0 {
+			return 0
+		}
+		return w.toDrain()
+	}}
+}
+
+func judgeDescriptors(h *history.History, j *judgement) {
+	h.Replay(func(s *history.State, e history.Event) {
+		if settled(e) == nil {
+			return
+		}
+		samples := seriesEndingIn(s, e.Sample, hasDescriptors)
+		j.weighSeries(samples, e.Sample.Unread[history.DescriptorGauge])
+		for _, g := range growingDescriptors(s, e.Sample) {
+			j.add(s, g.key, result.Violation{
+				Process:     e.Sample.Process,
+				Message:     fmt.Sprintf("%s gains descriptors of kind %q: %s", e.Sample.Process, g.key, samples.rate(g)),
+				Evidence:    gainedTargets(g.key, samples[0].Sample, e.Sample),
+				LikelyCause: "a file, a response body or a watch is opened for a tenant or an attempt and never closed.",
+			})
+		}
+	})
+}
+
+func hasDescriptors(sample *history.Sample) bool { return sample.Descriptors != nil }
+
+// growingDescriptors counts by kind and not by target, since each leaked file may have a name of its own.
+func growingDescriptors(s *history.State, last *history.Sample) []growth {
+	return seriesEndingIn(s, last, hasDescriptors).growing(func(sample *history.Sample) map[string]int {
+		tally := map[string]int{}
+		for _, d := range sample.Descriptors {
+			tally[d.Kind] += d.Count
+		}
+		return tally
+	})
+}
+
+func gainedTargets(kind string, first, last *history.Sample) []string {
+	before := map[string]int{}
+	for _, d := range first.Descriptors {
+		if d.Kind == kind {
+			before[d.Target] = d.Count
+		}
+	}
+	var gained []history.Descriptor
+	for _, d := range last.Descriptors {
+		if d.Kind == kind && d.Count > before[d.Target] {
+			gained = append(gained, d)
+		}
+	}
+	slices.SortStableFunc(gained, func(a, b history.Descriptor) int { return cmp.Compare(b.Count, a.Count) })
+	var lines []string
+	for i, d := range gained {
+		if i == targetsShown {
+			return append(lines, fmt.Sprintf("and %d more targets", len(gained)-i))
+		}
+		lines = append(lines, fmt.Sprintf("%d open: %s %s", d.Count, d.Kind, d.Target))
+	}
+	return lines
+}

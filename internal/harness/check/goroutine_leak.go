@@ -1,0 +1,165 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+)
+
+// leakedStack is growth, with a stack that stands for the goroutines in it.
+type leakedStack struct {
+	growth
+	stack history.Stack
+}
+
+// GoroutineLeak is violated when a stack's count grows with cycles or faults, or goleak finds what a function left.
+const GoroutineLeak = "goroutine-leak"
+
+func (list) GoroutineLeak() Check {
+	return Check{ID: GoroutineLeak, lacks: tooFewCycles, waits: awaitGoroutinesEnded, judge: func(h *history.History, j *judgement) {
+		h.ReplayWithTeardown(func(s *history.State, e history.Event) {
+			if sample := settled(e); sample != nil {
+				judgeGoroutines(j, s, h.Stacks, sample)
+			}
+			if e.Leftovers != nil {
+				judgeLeftovers(j, s, h.Stacks, e.Leftovers)
+			}
+		})
+	}}
+}
+
+func awaitGoroutinesEnded(w *Wait, reading history.Event) time.Duration {
+	// longestBackOff is client-go's cap of 30 s with its jitter.
+	const longestBackOff = 65 * time.Second
+	stacks := w.history.Stacks
+	// Whatever waits for a reflector that sleeps out its back-off cannot exit either.
+	allowForBackOff := func(groups []history.Goroutines) {
+		if w.state.Now < w.began+longestBackOff &&
+			slices.ContainsFunc(groups, func(g history.Goroutines) bool { return stacks[g.Stack].SleepsOutBackOff() }) {
+			w.since = w.state.Now
+		}
+	}
+	switch sample, left := reading.Sample, reading.Leftovers; {
+	case left != nil && len(leftBehind(w.state, stacks, left)) > 0:
+		allowForBackOff(left.Goroutines)
+		return w.since + w.history.Limits.Released
+	case sample == nil:
+		return 0
+	default:
+		if allowForBackOff(sample.Goroutines); sample.Settled && len(growingGoroutines(w.state, stacks, sample)) > 0 {
+			return w.toDrain()
+		}
+		return w.toAnswer(sample.Unread[history.GoroutineGauge])
+	}
+}
+
+// judgeGoroutines gives each creator a violation of its own, so that a waiver of one leak excuses no other.
+func judgeGoroutines(j *judgement, s *history.State, stacks []history.Stack, sample *history.Sample) {
+	samples := seriesEndingIn(s, sample, hasGoroutines)
+	j.weighSeries(samples, sample.Unread[history.GoroutineGauge])
+	for _, leak := range growingGoroutines(s, stacks, sample) {
+		j.add(s, origin(leak.stack), result.Violation{
+			Process: sample.Process,
+			Message: fmt.Sprintf("%s gains goroutines started by %s: %s",
+				sample.Process, leak.stack.CreatedBy.ShortName(), samples.rate(leak.growth)),
+			Evidence:    leak.stack.Describe(),
+			LikelyCause: "something started for a tenant or an attempt is not stopped when that ends.",
+		})
+	}
+}
+
+func judgeLeftovers(j *judgement, s *history.State, stacks []history.Stack, left *history.Leftovers) {
+	total, when := 0, fmt.Sprintf("after %d removals", s.Memberships())
+	if left.Stopped {
+		when = "after it stopped"
+	}
+	var evidence []string
+	for _, g := range leftBehind(s, stacks, left) {
+		total += g.Count
+		evidence = append(append(evidence, fmt.Sprintf("%d of:", g.Count)), stacks[g.Stack].Describe()...)
+	}
+	if total > 0 {
+		j.add(s, "goleak", result.Violation{
+			Process: left.Process, Message: fmt.Sprintf("%s has %d goroutines left %s", left.Process, total, when), Evidence: evidence,
+			LikelyCause: "a goroutine does not end with the context that it was started for.",
+		})
+	}
+}
+
+// leftBehind allows a subject that still runs to have grown once: a stack must have gained a goroutine for every membership.
+func leftBehind(s *history.State, stacks []history.Stack, left *history.Leftovers) []history.Goroutines {
+	atStart := map[int]int{}
+	if samples := s.Process(left.Process).Samples; len(samples) > 0 {
+		for _, g := range samples[0].Goroutines {
+			atStart[g.Stack] = g.Count
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(left.Goroutines), func(g history.Goroutines) bool {
+		return stacks[g.Stack].SleepsOutBackOff() || !left.Stopped && g.Count-atStart[g.Stack] < s.Memberships()
+	})
+}
+
+func hasGoroutines(sample *history.Sample) bool { return sample.Goroutines != nil }
+
+// growingGoroutines looks at whole stacks first. A leaked loop that is seen now here and now there spreads over several
+// stacks, so it then looks at origins, where it asks for a steadier rise since an origin mixes unrelated goroutines.
+func growingGoroutines(s *history.State, stacks []history.Stack, last *history.Sample) []leakedStack {
+	samples := seriesEndingIn(s, last, hasGoroutines)
+	var leaks []leakedStack
+	explained := map[string]bool{}
+	for _, g := range samples.growing(tallyBy(stacks, callPath)) {
+		stack := commonest(stacks, last, g.key, callPath)
+		explained[origin(stack)] = true
+		leaks = append(leaks, leakedStack{g, stack})
+	}
+	for _, g := range samples.growing(tallyBy(stacks, origin)) {
+		if !explained[g.key] && 2*g.rises >= len(samples) {
+			leaks = append(leaks, leakedStack{g, commonest(stacks, last, g.key, origin)})
+		}
+	}
+	slices.SortStableFunc(leaks, func(a, b leakedStack) int { return cmp.Compare(b.to-b.from, a.to-a.from) })
+	return leaks
+}
+
+func tallyBy(stacks []history.Stack, keyOf func(history.Stack) string) func(*history.Sample) map[string]int {
+	keys := map[int]string{}
+	return func(sample *history.Sample) map[string]int {
+		tally := map[string]int{}
+		for _, group := range sample.Goroutines {
+			if stacks[group.Stack].SleepsOutBackOff() {
+				continue
+			}
+			if _, known := keys[group.Stack]; !known {
+				keys[group.Stack] = keyOf(stacks[group.Stack])
+			}
+			tally[keys[group.Stack]] += group.Count
+		}
+		return tally
+	}
+}
+
+func commonest(stacks []history.Stack, sample *history.Sample, key string, keyOf func(history.Stack) string) history.Stack {
+	var best history.Goroutines
+	for _, group := range sample.Goroutines {
+		if group.Count > best.Count && keyOf(stacks[group.Stack]) == key {
+			best = group
+		}
+	}
+	return stacks[best.Stack]
+}
+
+func callPath(stack history.Stack) string {
+	path := origin(stack)
+	for _, frame := range stack.Frames {
+		path += " " + frame.Function
+	}
+	return path
+}
+
+func origin(stack history.Stack) string {
+	return fmt.Sprint(stack.CreatedBy)
+}

@@ -1,0 +1,150 @@
+package check
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+)
+
+const (
+	// A back-off starts fast, so the rate is judged only once it has had time to grow.
+	backOffGrace         = 3 * time.Second
+	maxFailuresPerSecond = 20
+	// client-go's default rate limit holds a loop without any pause to this.
+	doubtfulFailuresPerSecond = 5
+)
+
+// retries are the failures of one request for one cause.
+type retries struct {
+	request *history.Request
+	cause   string
+	// causeSince is when the cause began, and first when this request first failed for it.
+	causeSince, first time.Duration
+	// lastSecond holds the times of the latest failures, without those in the cause's grace.
+	lastSecond []time.Duration
+	peak       int
+}
+
+// HotLoop is violated by more than 20 identical failures a second, once their cause is 3 s old.
+const HotLoop = "hot-loop"
+
+func (list) HotLoop() Check {
+	const lacks = "no request kept failing for 4s, under a fault or in a Terminating namespace"
+	return Check{ID: HotLoop, lacks: lacks, judge: func(h *history.History, j *judgement) {
+		j.weighIf(hasLastingFailure(h))
+		judgeRetries(h, j)
+		j.notes = doubtfulRetries(h)
+	}}
+}
+
+// hasLastingFailure reports whether some cause made a request fail, and outlasted its grace by the second that a rate needs.
+func hasLastingFailure(h *history.History) (found bool) {
+	const enough = backOffGrace + time.Second
+	refusedIn := map[string]bool{}
+	h.Replay(func(s *history.State, e history.Event) {
+		switch {
+		case e.Fault != nil && e.Fault.Phase == history.Ended:
+			fault := s.Fault(e.Fault.Name)
+			found = found || fault.Fails && fault.Hits > 0 && s.Now-fault.FirstHit >= enough
+		case e.Tenant != nil && e.Tenant.Change == history.Deleted:
+			t, _ := s.Tenant(e.Tenant.Namespace)
+			found = found || refusedIn[e.Tenant.Namespace] && s.Now-t.DeletingSince >= enough
+			delete(refusedIn, e.Tenant.Namespace)
+		default:
+			if r := refusedWhileTerminating(s, e); r != nil {
+				refusedIn[r.Namespace] = true
+			}
+		}
+	})
+	return found
+}
+
+func refusedWhileTerminating(s *history.State, e history.Event) *history.Request {
+	if e.Response == nil || e.Response.Injected || e.Response.Status != http.StatusForbidden {
+		return nil
+	}
+	r := s.Request(e.Response.Request)
+	if r == nil {
+		return nil
+	}
+	if t, _ := s.Tenant(r.Namespace); t.DeletingSince == 0 {
+		return nil
+	}
+	return r
+}
+
+func judgeRetries(h *history.History, j *judgement) {
+	replayRetries(h, func(s *history.State, r *retries) {
+		if len(r.lastSecond) <= maxFailuresPerSecond {
+			return
+		}
+		j.add(s, "", result.Violation{
+			Process: r.request.Process, Namespace: r.request.Namespace,
+			Message: fmt.Sprintf("%s repeats a failing request more than %d times a second, %s into %s",
+				r.request.Process, maxFailuresPerSecond, brief(s.Now-r.causeSince), r.cause),
+			Evidence:    []string{fmt.Sprintf("%s, %d times in %s", describeRequest(r.request), len(r.lastSecond), brief(s.Now-r.lastSecond[0]))},
+			LikelyCause: "the retry has no back-off, or resets it on every attempt.",
+		})
+	})
+}
+
+// doubtfulRetries describes the retries that kept within hot-loop's limit and yet did not back off.
+// A history cannot tell a short fixed pause, which is allowed, from a hot loop that was slowed down.
+func doubtfulRetries(h *history.History) []string {
+	var doubtful []*retries
+	replayRetries(h, func(s *history.State, r *retries) {
+		if s.Now-r.first >= backOffGrace && len(r.lastSecond) >= doubtfulFailuresPerSecond && !slices.Contains(doubtful, r) {
+			doubtful = append(doubtful, r)
+		}
+	})
+	var notes []string
+	for _, r := range doubtful {
+		if r.peak <= maxFailuresPerSecond && len(notes) < maxEvidence {
+			notes = append(notes, fmt.Sprintf(
+				"%s kept repeating %s %d times a second under %s: %s allows %d, but a busy machine or a rate limit may be hiding a faster loop",
+				r.request.Process, describeRequest(r.request), r.peak, r.cause, HotLoop, maxFailuresPerSecond))
+		}
+	}
+	return notes
+}
+
+// replayRetries calls failed for each failure whose cause is past its grace.
+// The causes are injected faults, and the API server's refusals in a Terminating namespace.
+func replayRetries(h *history.History, failed func(*history.State, *retries)) {
+	all := map[string]*retries{}
+	count := func(s *history.State, request *history.Request, cause string, since time.Duration) {
+		if request == nil {
+			return
+		}
+		key := fmt.Sprint(request.Process, "|", request.Namespace, "|", describeRequest(request), "|", request.Selector, "|", cause, "|", since)
+		r := all[key]
+		if r == nil {
+			r = &retries{request: request, cause: cause, causeSince: since, first: s.Now}
+			all[key] = r
+		}
+		if s.Now-since < backOffGrace {
+			return
+		}
+		r.lastSecond = append(r.lastSecond, s.Now)
+		for r.lastSecond[0] <= s.Now-time.Second {
+			r.lastSecond = r.lastSecond[1:]
+		}
+		r.peak = max(r.peak, len(r.lastSecond))
+		failed(s, r)
+	}
+	h.Replay(func(s *history.State, e history.Event) {
+		if e.Fault != nil && e.Fault.Phase == history.Hit {
+			if fault := s.Fault(e.Fault.Name); fault.Hits > 0 && fault.Fails {
+				count(s, s.Request(e.Fault.Request), "fault "+fault.Name, fault.FirstHit)
+			}
+		}
+		if r := refusedWhileTerminating(s, e); r != nil {
+			t, _ := s.Tenant(r.Namespace)
+			count(s, r, "the deletion of "+r.Namespace, t.DeletingSince)
+		}
+	})
+}

@@ -1,0 +1,102 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+)
+
+// maxEvidence bounds the lines under one violation.
+const maxEvidence = 24
+
+// judgement is what one check makes of one history.
+type judgement struct {
+	check      string
+	violations []result.Violation
+	notes      []string
+	// weighed means that the check had something to judge.
+	weighed bool
+	// lacks is why it had not. blindSpots are why it could not see some processes.
+	lacks      string
+	blindSpots []string
+	seesAny    bool
+	// doubt is evidence that was promised and is missing, which leaves the scenario inconclusive.
+	doubt string
+
+	// reported leads from a process, namespace and topic to its violation.
+	reported map[[3]string]int
+}
+
+func (c Check) apply(h *history.History) *judgement {
+	j := &judgement{check: c.ID, lacks: c.lacks, reported: map[[3]string]int{}}
+	c.judge(h, j)
+	return j
+}
+
+func (j *judgement) weighIf(isEvidence bool) { j.weighed = j.weighed || isEvidence }
+
+// add keeps the first violation of each process, namespace and topic.
+func (j *judgement) add(s *history.State, topic string, v result.Violation) {
+	j.weighed = true
+	key := [3]string{v.Process, v.Namespace, topic}
+	if at, known := j.reported[key]; known {
+		j.violations[at].EndedScenario = j.violations[at].EndedScenario || v.EndedScenario
+		return
+	}
+	j.reported[key] = len(j.violations)
+	v.Check, v.Step, v.Line, v.AtSeconds = j.check, s.Step.Number, s.Step.Line, s.Now.Seconds()
+	if extra := len(v.Evidence) - maxEvidence; extra > 0 {
+		v.Evidence = append(v.Evidence[:maxEvidence:maxEvidence], fmt.Sprintf("and %d more lines", extra))
+	}
+	j.violations = append(j.violations, v)
+}
+
+// canSee notes that some process offers what the check needs, so that blind spots are not why it weighed nothing.
+func (j *judgement) canSee() { j.seesAny = true }
+
+func (j *judgement) blind(why string) {
+	if !slices.Contains(j.blindSpots, why) {
+		j.blindSpots = append(j.blindSpots, why)
+	}
+}
+
+func (j *judgement) describeBlindSpots() string {
+	const named = 2
+	if len(j.blindSpots) > named+1 {
+		return fmt.Sprintf("%s; and %d more like that", strings.Join(j.blindSpots[:named], "; "), len(j.blindSpots)-named)
+	}
+	return strings.Join(j.blindSpots, "; ")
+}
+
+// miss takes note of a reading that is not there. It does nothing with nil.
+func (j *judgement) miss(unread *history.Unread) {
+	if unread == nil {
+		return
+	}
+	if j.blind(unread.Why); unread.Cause != history.NotOffered {
+		j.doubt = cmp.Or(j.doubt, unread.Why)
+	}
+}
+
+func brief(d time.Duration) time.Duration {
+	if d < time.Second {
+		return d.Round(time.Millisecond)
+	}
+	return d.Round(100 * time.Millisecond)
+}
+
+func describeRequest(r *history.Request) string {
+	text := r.Verb + " " + r.GroupResource() + r.Path
+	if r.Subresource != "" {
+		text += "/" + r.Subresource
+	}
+	if r.Name != "" {
+		text += " " + r.Name
+	}
+	return text
+}

@@ -1,0 +1,62 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+)
+
+// MetricLeak is violated when series that name a former tenant are not dropped by the release deadline.
+const MetricLeak = "metric-leak"
+
+func (list) MetricLeak() Check {
+	return Check{ID: MetricLeak, lacks: "no metrics were read of a process that had seen a tenant leave for good", judge: judgeSeries, waits: awaitSeriesDropped}
+}
+
+func judgeSeries(h *history.History, j *judgement) {
+	h.Replay(func(s *history.State, e history.Event) {
+		m := e.Metrics
+		if m == nil {
+			return
+		}
+		if j.miss(m.Unread); m.Unread != nil {
+			return
+		}
+		if j.canSee(); s.LastLeave() == 0 {
+			return
+		}
+		if m.Total == 0 && len(m.Series) == 0 && h.FaultFreeSeries[m.Process] == 0 {
+			j.miss(&history.Unread{Cause: history.Failed, Why: fmt.Sprintf("the metrics of %s have no series, even while it serves a tenant: %s", m.Process, m.URL)})
+			return
+		}
+		j.weighIf(s.LastLeave() > s.Process(m.Process).StartedAt)
+		for _, namespace := range slices.Sorted(maps.Keys(m.Series)) {
+			if t, _ := s.Tenant(namespace); t.Former && s.Now > s.ReleaseDeadline(namespace) {
+				j.add(s, "", result.Violation{
+					Process: m.Process, Namespace: namespace,
+					Message: fmt.Sprintf("%s still exports %d series for %s %s after it left",
+						m.Process, len(m.Series[namespace]), namespace, brief(s.Now-t.LeftAt)),
+					Evidence:    m.Series[namespace],
+					LikelyCause: "removal does not delete the tenant's label values.",
+				})
+			}
+		}
+	})
+}
+
+func awaitSeriesDropped(w *Wait, reading history.Event) time.Duration {
+	if reading.Metrics == nil {
+		return 0
+	}
+	until := w.toAnswer(reading.Metrics.Unread)
+	for namespace := range reading.Metrics.Series {
+		if t, _ := w.state.Tenant(namespace); t.Former {
+			until = max(until, w.state.ReleaseDeadline(namespace))
+		}
+	}
+	return until
+}

@@ -1,0 +1,82 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+)
+
+// StateDiverged is violated when, after faults, a tenant has not as many objects of each kind as without them.
+const StateDiverged = "state-diverged"
+
+func (list) StateDiverged() Check {
+	return Check{
+		ID: StateDiverged, lacks: "it is compared only after a lost response or a kill", judge: judgeEndState,
+		waits: func(w *Wait, reading history.Event) time.Duration {
+			if reading.Census == nil {
+				return 0
+			}
+			if _, differences := compare(reading.Census, w.history.FaultFreeStates); differences == nil {
+				return 0
+			}
+			return w.began + w.history.Limits.Released
+		},
+	}
+}
+
+// WantsAnotherFaultFreeRun reports whether the end state differs from that of the only fault-free run, which may be chance.
+func WantsAnotherFaultFreeRun(h *history.History) bool {
+	return len(h.FaultFreeStates) == 1 && slices.ContainsFunc(h.Events, func(e history.Event) bool {
+		if e.Census == nil {
+			return false
+		}
+		_, differences := compare(e.Census, h.FaultFreeStates)
+		return differences != nil
+	})
+}
+
+func judgeEndState(h *history.History, j *judgement) {
+	unconfirmed := WantsAnotherFaultFreeRun(h)
+	h.Replay(func(s *history.State, e history.Event) {
+		switch {
+		case e.Fault != nil && e.Fault.MayCommit && (unconfirmed || len(h.FaultFreeStates) == 0):
+			j.lacks = "the scenario does not run to its end without its faults"
+		case e.Fault != nil && e.Fault.MayCommit:
+			j.lacks = "no member ended with objects on whose number the runs without faults agree"
+		case e.Census != nil && !unconfirmed:
+			compared, differences := compare(e.Census, h.FaultFreeStates)
+			if j.weighIf(compared); differences != nil {
+				j.add(s, "", result.Violation{
+					Namespace: e.Census.Namespace, Evidence: differences,
+					Message:     fmt.Sprintf("%s ends with other objects than it does without faults", e.Census.Namespace),
+					LikelyCause: "a retried write is not idempotent, or interrupted work is taken for finished.",
+				})
+			}
+		}
+	})
+}
+
+// compare looks only at the counts on which all the fault-free runs agree.
+func compare(census *history.Census, faultFree []history.EndState) (compared bool, differences []string) {
+	namespace := census.Namespace
+	if len(faultFree) == 0 || slices.ContainsFunc(faultFree, func(state history.EndState) bool { return state[namespace] == nil }) {
+		return false, nil
+	}
+	first := faultFree[0][namespace]
+	resources := slices.AppendSeq(slices.Collect(maps.Keys(census.Counts)), maps.Keys(first))
+	slices.Sort(resources)
+	for _, resource := range slices.Compact(resources) {
+		got, want := census.Counts[resource], first[resource]
+		if slices.ContainsFunc(faultFree, func(state history.EndState) bool { return state[namespace][resource] != want }) {
+			continue
+		}
+		if compared = true; got != want {
+			differences = append(differences, fmt.Sprintf("%s: %d after faults, %d without", resource, got, want))
+		}
+	}
+	return compared, differences
+}

@@ -1,0 +1,41 @@
+package check
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+)
+
+// TrafficAfterLeave is violated when requests about a former tenant go on past the deadline.
+const TrafficAfterLeave = "traffic-after-leave"
+
+func (list) TrafficAfterLeave() Check {
+	return Check{
+		ID: TrafficAfterLeave, lacks: "no former tenant was watched for requests while the subject could hear", judge: judgeLateTraffic,
+		waits: func(w *Wait, reading history.Event) time.Duration {
+			if o := reading.Outcome; o != nil && o.Of == history.TrafficEnded {
+				return w.state.TrafficDecidedAt(o.Namespace)
+			}
+			return 0
+		},
+	}
+}
+
+func judgeLateTraffic(h *history.History, j *judgement) {
+	j.weighIf(heardSilence(h, history.TrafficEnded, func(*history.Outcome) time.Duration { return h.Limits.Quiet }))
+	h.Replay(func(s *history.State, e history.Event) {
+		r := e.Request
+		if r == nil || !s.AboutFormerTenant(r) || s.Now <= s.TrafficDeadline(r.Namespace) {
+			return
+		}
+		t, _ := s.Tenant(r.Namespace)
+		j.add(s, "", result.Violation{
+			Process: r.Process, Namespace: r.Namespace,
+			Message:     fmt.Sprintf("%s still sends requests about %s %s after it left", r.Process, r.Namespace, brief(s.Now-t.LeftAt)),
+			Evidence:    []string{describeRequest(r)},
+			LikelyCause: "a timer, a retry or a cache entry outlives the tenant.",
+		})
+	})
+}

@@ -1,0 +1,54 @@
+package check
+
+import (
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+)
+
+// Wait lets the checks say whether a reading is worth recording yet, so that the runner need not know what they look for.
+type Wait struct {
+	recorder *history.Recorder
+	began    time.Duration
+	// since is when the subject was last seen unable to make progress.
+	since time.Duration
+
+	// These are set while the checks are asked.
+	history *history.History
+	state   *history.State
+}
+
+// NewWait begins a wait now.
+func NewWait(recorder *history.Recorder) *Wait {
+	now := recorder.Now()
+	return &Wait{recorder: recorder, began: now, since: now}
+}
+
+// Until returns the time up to which some check would rather have a later reading, or 0 if none would.
+func (w *Wait) Until(reading ...history.Event) time.Duration {
+	return history.AskOfHistory(w.recorder, func(h *history.History, s *history.State) (until time.Duration) {
+		w.history, w.state = h, s
+		for _, c := range all() {
+			for _, e := range reading {
+				if c.waits != nil {
+					until = max(until, c.waits(w, e))
+				}
+			}
+		}
+		return until
+	})
+}
+
+// toDrain is the time that a subject gets to let go of what looks like a leak.
+func (w *Wait) toDrain() time.Duration { return w.state.Deadline("", w.since) }
+
+// toAnswer is the time that an endpoint gets. It may come up later than the process's sign of readiness.
+func (w *Wait) toAnswer(unread *history.Unread) time.Duration {
+	switch {
+	case unread == nil || unread.Cause != history.Failed:
+		return 0
+	case w.state.Step.Number == 0:
+		return w.began + w.history.Limits.Ready
+	}
+	return w.began + w.history.Limits.Released
+}

@@ -1,0 +1,96 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+)
+
+// WatchLeak is violated when a watch on a namespace outlives its membership by the release deadline.
+const WatchLeak = "watch-leak"
+
+func (list) WatchLeak() Check {
+	return Check{ID: WatchLeak, lacks: "no tenant that left had watches of its own", judge: judgeOpenWatches, waits: awaitWatchesClosed}
+}
+
+func judgeOpenWatches(h *history.History, j *judgement) {
+	// watchers leads from a namespace to the last process that watched it, unless that was killed.
+	suspects, watchers := map[string]bool{}, map[string]string{}
+	h.Replay(func(s *history.State, e history.Event) {
+		for _, namespace := range slices.Sorted(maps.Keys(suspects)) {
+			t, _ := s.Tenant(namespace)
+			overdue := s.OverdueWatches(namespace)
+			reportOverdue(j, s, namespace, overdue)
+			if !t.Former {
+				delete(suspects, namespace)
+			} else if len(overdue) == len(s.WatchesOn(namespace)) {
+				j.weighIf(watchers[namespace] != "")
+				delete(suspects, namespace)
+			}
+		}
+		switch {
+		case e.Tenant != nil:
+			suspects[e.Tenant.Namespace] = true
+		case e.Request != nil && e.Request.IsWatch():
+			suspects[e.Request.Namespace], watchers[e.Request.Namespace] = true, e.Request.Process
+		case e.Process != nil && e.Process.What == history.Killed:
+			maps.DeleteFunc(watchers, func(_, process string) bool { return process == e.Process.Name })
+		}
+	})
+}
+
+func awaitWatchesClosed(w *Wait, reading history.Event) time.Duration {
+	o, s := reading.Outcome, w.state
+	if o == nil || o.Of != history.WatchesClosed || len(s.WatchesOn(o.Namespace)) == 0 {
+		return 0
+	}
+	if len(s.OverdueWatches(o.Namespace)) > 0 {
+		return s.ReleaseDeadline(o.Namespace)
+	}
+	return s.TrafficDeadline(o.Namespace)
+}
+
+func reportOverdue(j *judgement, s *history.State, namespace string, overdue []history.Watch) {
+	byProcess := map[string][]history.Watch{}
+	for _, w := range overdue {
+		byProcess[w.Process] = append(byProcess[w.Process], w)
+	}
+	t, _ := s.Tenant(namespace)
+	for _, process := range slices.Sorted(maps.Keys(byProcess)) {
+		j.add(s, "", result.Violation{
+			Process: process, Namespace: namespace,
+			Message:     fmt.Sprintf("%s still watches %s %s after it left", process, namespace, brief(s.Now-t.LeftAt)),
+			Evidence:    listWatches(byProcess[process]),
+			LikelyCause: "informers started on the process's context, not the tenant's, or the removal was missed.",
+		})
+	}
+}
+
+func listWatches(watches []history.Watch) []string {
+	width := 0
+	for _, w := range watches {
+		width = max(width, len(w.GroupResource()))
+	}
+	var lines []string
+	alike := map[string]int{}
+	for _, w := range watches {
+		when := "at start"
+		if w.OpenedIn.Number > 0 {
+			when = fmt.Sprintf("at step %d (%s)", w.OpenedIn.Number, w.OpenedIn.Text)
+		}
+		line := fmt.Sprintf("%-*s  opened %s", width, w.GroupResource(), when)
+		if alike[line]++; alike[line] == 1 {
+			lines = append(lines, line)
+		}
+	}
+	for i, line := range lines {
+		if alike[line] > 1 {
+			lines[i] = fmt.Sprintf("%s, %d times", line, alike[line])
+		}
+	}
+	return lines
+}

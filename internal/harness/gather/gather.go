@@ -1,0 +1,52 @@
+// Package gather holds the collectors. Each turns something about a running subject into events for the history,
+// and knows nothing of what the checks will make of them.
+package gather
+
+import (
+	"context"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session"
+)
+
+// Occasion is a kind of moment in a scenario.
+type Occasion int
+
+// The occasions.
+const (
+	// AtStart is when the subject has become ready, before the first step.
+	AtStart Occasion = iota
+	// InPassing is between steps, where there is no time to wait for anything.
+	InPassing
+	// AtRest is after a repeat or before a restart, and AtEnd after the final settling.
+	AtRest
+	AtEnd
+	// AfterStop is when the subject has been stopped.
+	AfterStop
+)
+
+// Moment is what the runner knows and the collectors cannot see.
+type Moment struct {
+	Occasion Occasion
+	Step     int
+	Load     history.Load
+	// Census names the members whose objects are to be counted at the end.
+	Census []string
+}
+
+// Reading is something to read at a moment. The runner may take it several times, and records the last.
+type Reading struct {
+	// Name tells it from the others, and is the same at every moment.
+	Name string
+	// Take may go to more trouble when it is told that this will be the last time.
+	Take func(ctx context.Context, last bool) ([]history.Event, error)
+}
+
+// Collector says what it reads at a moment.
+type Collector func(Moment) []Reading
+
+// Collectors returns every collector for a session, in the order in which they read.
+func Collectors(s *session.Session) []Collector {
+	listeners := &listeners{session: s, known: map[string]*history.Unread{}}
+	return []Collector{metrics(s, listeners), samples(s, goroutines(s, listeners), descriptors(s), frozen), leftovers(s), census(s)}
+}

@@ -1,0 +1,44 @@
+package gather
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session"
+	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
+)
+
+func goroutines(s *session.Session, listeners *listeners) gauge {
+	return func(ctx context.Context, process *launch.Process, sample *history.Sample, _ bool) {
+		var stacks []observe.StackCount
+		var unread *history.Unread
+		var err error
+		switch {
+		case process.InProcess != nil:
+			stacks, err = process.InProcess.Owner.Goroutines()
+		case process.Pprof == nil:
+			unread = notOffered(process.Name + " has no pprof in the subject file")
+		default:
+			if stacks, err = s.Prober.HTTP.Goroutines(ctx, *process.Pprof); err == nil {
+				unread = listeners.checkPprof(ctx, process)
+			}
+		}
+		if err != nil {
+			unread = &history.Unread{Cause: history.Failed, Why: fmt.Sprintf("the goroutines of %s could not be read: %v", process.Name, err)}
+		}
+		if unread != nil {
+			leaveUnread(sample, history.GoroutineGauge, unread)
+			return
+		}
+		sample.Goroutines = interned(s.Recorder, stacks)
+	}
+}
+
+func interned(recorder *history.Recorder, stacks []observe.StackCount) (groups []history.Goroutines) {
+	for _, s := range stacks {
+		groups = append(groups, history.Goroutines{Stack: recorder.Intern(s.Stack), Count: s.Count})
+	}
+	return groups
+}

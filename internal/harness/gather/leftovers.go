@@ -1,0 +1,33 @@
+package gather
+
+import (
+	"context"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session"
+)
+
+// leftovers asks goleak about an in-process subject once it has stopped, and before that if all its tenants are gone.
+// goleak is slow, so it is spared the second where there were too few memberships to tell a leak from a warm-up.
+func leftovers(s *session.Session) Collector {
+	return func(m Moment) (readings []Reading) {
+		stopped := m.Occasion == AfterStop
+		emptied := m.Occasion == AtEnd && m.Load.Members == 0 && history.Ask(s.Recorder, (*history.State).Memberships) >= history.MinSamples
+		if !stopped && !emptied {
+			return nil
+		}
+		name := "leftovers while running"
+		if stopped {
+			name = "leftovers"
+		}
+		for _, process := range s.Group.UnderTest() {
+			if function := process.InProcess; function != nil {
+				readings = append(readings, Reading{name + " of " + process.Name, func(context.Context, bool) ([]history.Event, error) {
+					leaked, err := function.Owner.Leaked(function.BeforeStart)
+					return []history.Event{{Leftovers: &history.Leftovers{Process: process.Name, Stopped: stopped, Goroutines: interned(s.Recorder, leaked)}}}, err
+				}})
+			}
+		}
+		return readings
+	}
+}

@@ -1,0 +1,68 @@
+package observe
+
+import (
+	"context"
+	"net"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/prometheus/procfs"
+
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+)
+
+// Sockets are spelled as the targets of descriptors are.
+type Sockets []string
+
+// ListenersAt returns the sockets that may answer at a loopback URL. It returns none where it cannot tell.
+func ListenersAt(address string) (sockets Sockets) {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return nil
+	}
+	host := net.ParseIP(parsed.Hostname())
+	if parsed.Hostname() != "localhost" && !host.IsLoopback() && !host.IsUnspecified() {
+		return nil
+	}
+	for _, socket := range tcpSockets() {
+		reachable := host == nil || host.IsUnspecified() || socket.LocalAddr.IsUnspecified() || socket.LocalAddr.Equal(host)
+		if socket.St == listening && reachable && strconv.FormatUint(socket.LocalPort, 10) == parsed.Port() {
+			sockets = append(sockets, "socket:["+strconv.FormatUint(socket.Inode, 10)+"]")
+		}
+	}
+	return sockets
+}
+
+// HeldBy reports whether one of the processes may hold one of the sockets, as one whose descriptors are hidden may.
+func (s Sockets) HeldBy(pids []int) bool {
+	return slices.ContainsFunc(pids, func(pid int) bool {
+		targets, err := targetsOf(pid)
+		return err != nil || slices.ContainsFunc(targets, func(target string) bool { return slices.Contains(s, target) })
+	})
+}
+
+// IsProfileOf reports whether the pprof handlers at the base URL give the command line of one of the processes.
+func (c *Client) IsProfileOf(ctx context.Context, base subject.Endpoint, pids []int) bool {
+	answer, err := c.Fetch(ctx, Profile(base, "cmdline"))
+	return err == nil && anyProcess(pids, func(process procfs.Proc) bool {
+		command, err := process.CmdLine()
+		return err == nil && strings.Join(command, "\x00") == string(answer)
+	})
+}
+
+// AnyStopped reports whether a signal has stopped one of the processes. It is false where that cannot be seen.
+func AnyStopped(pids []int) bool {
+	return anyProcess(pids, func(process procfs.Proc) bool {
+		stat, err := process.Stat()
+		return err == nil && stat.State == "T"
+	})
+}
+
+func anyProcess(pids []int, holds func(procfs.Proc) bool) bool {
+	return slices.ContainsFunc(pids, func(pid int) bool {
+		process, err := procfs.NewProc(pid)
+		return err == nil && holds(process)
+	})
+}

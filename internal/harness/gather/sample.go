@@ -1,0 +1,78 @@
+package gather
+
+import (
+	"context"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session"
+	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
+	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
+)
+
+// A sample is taken again until two agree, for at most steadyWithin. The checks allow for one that never does.
+const steadyWithin = 100 * time.Millisecond
+
+// gauge fills in its part of a sample, or says there why it cannot.
+type gauge func(ctx context.Context, process *launch.Process, sample *history.Sample, last bool)
+
+// samples measures each process that is ready, at every moment while the subject runs.
+func samples(s *session.Session, gauges ...gauge) Collector {
+	return func(m Moment) (readings []Reading) {
+		for _, process := range s.Group.UnderTest() {
+			if !process.IsReady() {
+				continue
+			}
+			readings = append(readings, Reading{"sample of " + process.Name, func(ctx context.Context, last bool) ([]history.Event, error) {
+				// An idle connection costs the subject a descriptor and goroutines, and is no leak.
+				s.Prober.HTTP.CloseIdle()
+				s.Proxy.CloseIdle()
+				sample, err := steadily(ctx, func() *history.Sample {
+					sample := &history.Sample{Process: process.Name, Step: m.Step, Load: m.Load, Settled: m.Occasion >= AtRest}
+					for _, measure := range gauges {
+						measure(ctx, process, sample, last)
+					}
+					return sample
+				})
+				return []history.Event{{Sample: sample}}, err
+			}})
+		}
+		return readings
+	}
+}
+
+func steadily(ctx context.Context, measure func() *history.Sample) (sample *history.Sample, err error) {
+	_, err = poll.Until(ctx, poll.After(steadyWithin), func() (bool, error) {
+		previous := sample
+		sample = measure()
+		return previous != nil && totals(previous) == totals(sample), nil
+	})
+	return sample, err
+}
+
+func totals(sample *history.Sample) (counts [2]int) {
+	for _, g := range sample.Goroutines {
+		counts[0] += g.Count
+	}
+	for _, d := range sample.Descriptors {
+		counts[1] += d.Count
+	}
+	return counts
+}
+
+func leaveUnread(sample *history.Sample, g history.Gauge, unread *history.Unread) {
+	if sample.Unread == nil {
+		sample.Unread = map[history.Gauge]*history.Unread{}
+	}
+	sample.Unread[g] = unread
+}
+
+func notOffered(why string) *history.Unread {
+	return &history.Unread{Cause: history.NotOffered, Why: why}
+}
+
+// frozen sees a stopped process that no probe would miss.
+func frozen(_ context.Context, process *launch.Process, sample *history.Sample, _ bool) {
+	sample.Frozen = observe.AnyStopped(process.PIDs())
+}

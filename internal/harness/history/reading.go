@@ -1,0 +1,110 @@
+package history
+
+// MinSamples is the shortest series in which growth with cycles can be told from a warm-up.
+const MinSamples = 5
+
+// Sample counts a process's goroutines and descriptors. A nil list was not measured.
+type Sample struct {
+	Process string `json:"process"`
+	// Step is the step after which it was taken. A later sample of the same step replaces an earlier one.
+	Step int `json:"step,omitempty"`
+	// Load says how much the subject had been asked to hold. Only samples under equal load are compared.
+	Load Load `json:"load"`
+	// Settled means that the harness gave any growth its full time to drain before it took this sample.
+	Settled     bool         `json:"settled,omitempty"`
+	Goroutines  []Goroutines `json:"goroutines,omitempty"`
+	Descriptors []Descriptor `json:"descriptors,omitempty"`
+	// Unread says why a list is missing.
+	Unread map[Gauge]*Unread `json:"unread,omitempty"`
+	// Frozen means that a signal has stopped the process.
+	Frozen bool `json:"frozen,omitempty"`
+}
+
+// Gauge is one of the things that a sample counts.
+type Gauge string
+
+// The gauges.
+const (
+	GoroutineGauge  Gauge = "goroutines"
+	DescriptorGauge Gauge = "descriptors"
+)
+
+// Unread says why a collector has nothing to show.
+type Unread struct {
+	Cause UnreadCause `json:"cause"`
+	Why   string      `json:"why"`
+}
+
+// UnreadCause tells evidence that nobody promised from evidence that should have been there.
+type UnreadCause string
+
+// Why a reading is missing.
+const (
+	// NotOffered means that the subject file or the platform has no way to it.
+	NotOffered UnreadCause = "not-offered"
+	// Failed means that a URL in the subject file did not give it, and Foreign that another program answers there.
+	Failed  UnreadCause = "failed"
+	Foreign UnreadCause = "foreign"
+)
+
+// Leftovers are the goroutines that goleak finds an in-process subject to have started and not ended.
+type Leftovers struct {
+	Process string `json:"process"`
+	// Stopped means that its function has been told to return.
+	Stopped    bool         `json:"stopped,omitempty"`
+	Goroutines []Goroutines `json:"goroutines,omitempty"`
+}
+
+// Load is what a correct subject's resource use may depend on.
+type Load struct {
+	Members int `json:"members"`
+	Objects int `json:"objects"`
+	Faults  int `json:"faults"`
+}
+
+// Goroutines counts those that have one stack.
+type Goroutines struct {
+	// Stack indexes History.Stacks.
+	Stack int `json:"stack"`
+	Count int `json:"count"`
+}
+
+// Stack is a goroutine's call stack, innermost frame first.
+type Stack struct {
+	Frames    []Frame `json:"frames"`
+	CreatedBy Frame   `json:"createdBy"`
+}
+
+// Frame is a place in the subject's code.
+type Frame struct {
+	Function string `json:"function"`
+	File     string `json:"file,omitempty"`
+	Line     int    `json:"line,omitempty"`
+}
+
+// Descriptor counts open descriptors of one kind and target.
+type Descriptor struct {
+	// Kind is such as "file", "pipe", "tcp socket" or "tcp listener".
+	Kind   string `json:"kind"`
+	Target string `json:"target,omitempty"`
+	Count  int    `json:"count"`
+}
+
+// Metrics lists the series of a process that name one of the scenario's namespaces.
+type Metrics struct {
+	Process string `json:"process"`
+	// Series maps a namespace to series such as `reconciles_total{namespace="team-a"}`.
+	Series map[string][]string `json:"series,omitempty"`
+	// Total counts all the series at URL.
+	Total  int     `json:"total,omitempty"`
+	URL    string  `json:"url,omitempty"`
+	Unread *Unread `json:"unread,omitempty"`
+}
+
+// Census counts the objects that the subject keeps for one tenant, by resource.
+type Census struct {
+	Namespace string         `json:"namespace"`
+	Counts    map[string]int `json:"counts"`
+	// FaultFree is only in histories of the first release, and holds the counts on which runs without faults agreed.
+	FaultFree map[string]int `json:"faultFree,omitzero"`
+}

@@ -1,0 +1,142 @@
+package digest
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+)
+
+// Caveat is one line on what a run does and does not show.
+type Caveat struct{ Label, Text string }
+
+func (c Caveat) String() string { return c.Label + ": " + c.Text }
+
+// The labels of caveats.
+const (
+	Checked       = "Checked (scenarios)"
+	unchecked     = "Not checked"
+	partlyChecked = "Partly checked"
+	waiver        = "Waiver"
+)
+
+// Caveats says which checks judged something and how often, which did not and why, and what each waiver excused.
+func Caveats(r *result.Report) []Caveat {
+	var caveats []Caveat
+	var counts []string
+	for _, check := range slices.Sorted(maps.Keys(r.Checked)) {
+		if n := r.Checked[check]; n > 0 {
+			counts = append(counts, fmt.Sprint(check, " ", n))
+		}
+	}
+	if counts != nil {
+		caveats = append(caveats, Caveat{Checked, strings.Join(counts, ", ")})
+	}
+	for _, line := range neverChecked(r) {
+		caveats = append(caveats, Caveat{unchecked, line})
+	}
+	for _, line := range explained(commonest(r, func(s *result.Scenario) map[string]string { return s.PartlyChecked })) {
+		caveats = append(caveats, Caveat{partlyChecked, line})
+	}
+	for _, use := range waiverUses(r) {
+		caveats = append(caveats, Caveat{waiver, use.String()})
+	}
+	return caveats
+}
+
+// NotChecked lists the checks that had nothing to judge in one scenario that ran, each as "check: why".
+func NotChecked(s *result.Scenario) []string {
+	if !ran(s) {
+		return nil
+	}
+	return explained(s.NotChecked)
+}
+
+func ran(s *result.Scenario) bool {
+	return s.Verdict == result.Pass || s.Verdict == result.Fail || s.History != nil || s.HistoryFile != ""
+}
+
+func explained(reasons map[string]string) (lines []string) {
+	for _, check := range slices.Sorted(maps.Keys(reasons)) {
+		lines = append(lines, check+": "+reasons[check])
+	}
+	return lines
+}
+
+// neverChecked lists the checks that judged nothing in the whole run. Reports of the first release hold no counts,
+// and list a check as not checked if it missed any one process, even where it then failed another.
+func neverChecked(r *result.Report) []string {
+	reasons := commonest(r, func(s *result.Scenario) map[string]string { return s.NotChecked })
+	maps.DeleteFunc(reasons, func(check, _ string) bool {
+		return r.Checked[check] > 0 || slices.ContainsFunc(r.Scenarios, func(s result.Scenario) bool {
+			isOfCheck := func(v result.Violation) bool { return v.Check == check }
+			return (s.Verdict == result.Pass || s.Verdict == result.Fail) && s.NotChecked[check] == "" ||
+				slices.ContainsFunc(slices.Concat(s.Violations, s.Waived, s.Expected), isOfCheck)
+		})
+	})
+	return explained(reasons)
+}
+
+// commonest returns, for each check, the reason that the scenarios which ran give most often.
+func commonest(r *result.Report, reasonsOf func(*result.Scenario) map[string]string) map[string]string {
+	times, best := map[[2]string]int{}, map[string]string{}
+	for i := range r.Scenarios {
+		if !ran(&r.Scenarios[i]) {
+			continue
+		}
+		for check, why := range reasonsOf(&r.Scenarios[i]) {
+			if times[[2]string{check, why}]++; times[[2]string{check, why}] > times[[2]string{check, best[check]}] {
+				best[check] = why
+			}
+		}
+	}
+	return best
+}
+
+// waiverUse is what the waivers with one check and reason did in a run.
+type waiverUse struct {
+	check, reason       string
+	violations          int
+	scenarios, cutShort []string
+}
+
+func waiverUses(r *result.Report) []*waiverUse {
+	uses := map[[2]string]*waiverUse{}
+	for i := range r.Scenarios {
+		s := &r.Scenarios[i]
+		for _, v := range s.Waived {
+			key := [2]string{v.Check, v.Waiver}
+			if uses[key] == nil {
+				uses[key] = &waiverUse{check: v.Check, reason: v.Waiver}
+			}
+			use := uses[key]
+			use.violations, use.scenarios = use.violations+1, slices.Compact(append(use.scenarios, Title(s)))
+			if v.EndedScenario {
+				use.cutShort = slices.Compact(append(use.cutShort, Title(s)))
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Values(uses), func(a, b *waiverUse) int {
+		return cmp.Or(cmp.Compare(a.check, b.check), cmp.Compare(a.reason, b.reason))
+	})
+}
+
+func (u *waiverUse) String() string {
+	text := fmt.Sprintf("%s (%s) excused %s in %s", u.check, u.reason, plain.Count(u.violations, "violation", "violations"), someOf(u.scenarios))
+	if len(u.cutShort) == 0 {
+		return text
+	}
+	return text + ", and cut short " + someOf(u.cutShort)
+}
+
+func someOf(names []string) string {
+	const named = 10
+	if len(names) > named {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:named], ", "), len(names)-named)
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,93 @@
+package run
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/check"
+	"github.com/kubechurn/kubechurn/internal/harness/gather"
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
+)
+
+// collect records what every collector reads at this moment.
+func (r *runner) collect(ctx context.Context, occasion gather.Occasion) error {
+	step := r.steps.Load()
+	if r.branches.Load() > 0 || occasion == gather.InPassing && r.readAfterStep == step {
+		return nil
+	}
+	if r.readAfterStep = step; r.settling {
+		// The final settling is no further cycle.
+		step--
+	}
+	moment := gather.Moment{Occasion: occasion, Step: int(step), Load: r.load()}
+	if occasion == gather.AtEnd && r.options.Census {
+		moment.Census = r.comparableMembers()
+	}
+	for _, collector := range r.collectors {
+		for _, reading := range collector(moment) {
+			if err := r.read(ctx, reading, occasion); err != nil {
+				return err
+			}
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// read records a reading, between steps at once and otherwise when no check waits for a better one. What a check has
+// judged after a wait in vain is not waited for again, and then not recorded either: it would be taken for final.
+func (r *runner) read(ctx context.Context, reading gather.Reading, occasion gather.Occasion) error {
+	wait := check.NewWait(r.Recorder)
+	var events []history.Event
+	var until time.Duration
+	_, err := poll.Until(ctx, poll.Never, func() (_ bool, err error) {
+		began := r.Recorder.Now()
+		if events, err = reading.Take(ctx, until != 0 && began > until); err != nil || occasion == gather.InPassing {
+			return true, err
+		}
+		switch until = wait.Until(events...); {
+		case until == 0:
+		case r.hasLost(reading.Name):
+			events = nil
+		case began <= until:
+			return false, nil
+		case occasion != gather.AtStart:
+			r.lose(reading.Name)
+		}
+		return true, nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, e := range events {
+		r.Recorder.Record(e)
+	}
+	return nil
+}
+
+// load counts the members, and the rounds of work and the objects that they hold.
+func (r *runner) load() history.Load {
+	load := history.Load{Faults: r.activeFaults()}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	load.Objects = len(r.applied)
+	probes := len(r.Subject.Tenant.Probes)
+	for namespace, t := range r.tenants {
+		if r.Namespaces.IsMember(namespace) {
+			load.Members++
+			load.Objects += (len(t.live) + probes - 1) / probes
+		}
+	}
+	return load
+}
+
+// comparableMembers leaves out a namespace that served work after it left: how much of that was done is chance.
+func (r *runner) comparableMembers() []string {
+	members, _ := r.partition()
+	return slices.DeleteFunc(members, func(namespace string) bool {
+		t := r.lockTenant(namespace)
+		defer t.Unlock()
+		return t.racedLeave
+	})
+}

@@ -1,0 +1,169 @@
+// Package run is the one interpreter of scenarios. It drives a subject and records a history, and judges nothing.
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/kubechurn/kubechurn/internal/harness/gather"
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+)
+
+// Options adjust one run of a scenario.
+type Options struct {
+	session.Options
+	// Census has the members' objects counted at the end.
+	Census bool
+	// OnStep is told of each step as it starts.
+	OnStep func(text string)
+}
+
+// Recording is what a run leaves.
+type Recording struct {
+	History *history.History
+	// Output maps a process to what it printed.
+	Output map[string][]byte
+}
+
+// errStopEarly ends the steps after an outcome that leaves the rest without meaning. The history says why.
+var errStopEarly = errors.New("the remaining steps were dropped")
+
+// halt ends the steps for a reason that is no outcome.
+type halt struct{ history.Halt }
+
+func (h *halt) Error() string { return h.Detail }
+
+// runner is one run of one scenario.
+type runner struct {
+	*session.Session
+	scenario   *scenario.Scenario
+	profile    *Profile
+	options    Options
+	collectors []gather.Collector
+
+	steps     atomic.Int64
+	gaps      atomic.Int64
+	witnesses atomic.Int64
+	// changes counts steps other than expectations. What was verified since the last one need not be verified again.
+	changes atomic.Int64
+	// branches counts the parallel steps under way, during which no moment is quiet enough for a reading.
+	branches atomic.Int64
+
+	mu      sync.Mutex
+	tenants map[string]*tenant
+	applied map[string]bool
+	// lost holds the kinds of wait that have run out once. Later steps do not sit them out again.
+	lost map[string]bool
+
+	settling bool
+	// readAfterStep is the step after which the collectors last read.
+	readAfterStep int64
+}
+
+func newRunner(s *session.Session, profile *Profile) *runner {
+	return &runner{
+		Session: s, profile: profile, collectors: gather.Collectors(s),
+		tenants: map[string]*tenant{}, applied: map[string]bool{}, lost: map[string]bool{},
+	}
+}
+
+// Record runs the scenario against a fresh copy of the subject. An error means trouble with the environment.
+func Record(parent context.Context, host *session.Host, s *subject.Subject, profile *Profile, sc *scenario.Scenario, options Options) (Recording, error) {
+	options.Scenario, options.HTTP1 = sc.Name, options.HTTP1 || sc.HTTP1
+	options.Baseline.FaultFreeWatches, options.Baseline.FaultFreeSeries = profile.baseline.FaultFreeWatches, profile.baseline.FaultFreeSeries
+	opened, ctx, err := host.Open(parent, s, options.Options)
+	if err != nil {
+		return Recording{}, err
+	}
+	r := newRunner(opened, profile)
+	r.scenario, r.options = sc, options
+	r.recordHalt(ctx, r.play(ctx))
+	if err = opened.Close(parent); err == nil {
+		err = r.collect(parent, gather.AfterStop)
+	}
+	return Recording{r.Recorder.History(), r.output()}, host.Explain(parent, err)
+}
+
+// play heals and settles however the steps ended, as long as the subject runs.
+func (r *runner) play(ctx context.Context) error {
+	if err := r.Group.Start(ctx); err != nil {
+		return err
+	}
+	if err := r.collect(ctx, gather.AtStart); err != nil {
+		return err
+	}
+	stopped := r.runSteps(ctx, r.scenario.Steps)
+	if ctx.Err() != nil {
+		return stopped
+	}
+	r.recordHalt(ctx, stopped)
+	if err := r.settle(ctx, stopped); err != nil {
+		return err
+	}
+	r.Recorder.Record(history.Event{Finished: true})
+	return nil
+}
+
+// recordHalt says why something ended early, unless the history shows that already.
+func (r *runner) recordHalt(ctx context.Context, err error) {
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	if err == nil || errors.Is(err, errStopEarly) || errors.Is(err, session.ErrSubjectExited) {
+		return
+	}
+	reason := history.Halt{Cause: history.Impossible, Detail: err.Error()}
+	if h, isHalt := errors.AsType[*halt](err); isHalt {
+		reason = h.Halt
+	}
+	r.Recorder.Record(history.Event{Halt: &reason})
+}
+
+// locate says which step an error came from, once.
+func (r *runner) locate(step scenario.Step, err error) error {
+	if _, located := errors.AsType[*halt](err); located || errors.Is(err, errStopEarly) {
+		return err
+	}
+	where := step.String()
+	if step.Line > 0 {
+		where = fmt.Sprintf("%s:%d: %s", r.scenario.File, step.Line, where)
+	}
+	return &halt{history.Halt{Cause: history.Impossible, Detail: fmt.Sprintf("%s: %v", where, err)}}
+}
+
+func (r *runner) beginStep(line int, text string) {
+	r.Recorder.Record(history.Event{Step: &history.Step{Number: int(r.steps.Add(1)), Line: line, Text: text}})
+	if r.options.OnStep != nil {
+		r.options.OnStep(text)
+	}
+}
+
+func (r *runner) record(outcome history.Outcome) {
+	r.Recorder.Record(history.Event{Outcome: &outcome})
+}
+
+func (r *runner) hasLost(wait string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.lost[wait]
+}
+
+func (r *runner) lose(wait string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.lost[wait] = true
+}
+
+func (r *runner) output() map[string][]byte {
+	output := map[string][]byte{}
+	for _, process := range r.Group.Processes {
+		output[process.Name] = process.Output()
+	}
+	return output
+}

@@ -1,0 +1,94 @@
+// Package session gives a subject one life on a control plane: it installs the subject, puts it behind a proxy,
+// and leaves the cluster as it found it.
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
+	"github.com/kubechurn/kubechurn/internal/harness/proxy"
+	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+)
+
+// Host is a control plane with room for one session at a time.
+type Host struct {
+	Cluster *cluster.Cluster
+
+	upstream  *proxy.Upstream
+	installed *installation
+	// previous holds each subject's latest processes, of which a function may have refused to return.
+	previous map[*subject.Subject]*launch.Group
+	// spoiled is set when a session could not be cleaned up, after which no verdict could be trusted.
+	spoiled error
+}
+
+// StartHost starts a control plane.
+func StartHost(ctx context.Context, progress io.Writer) (*Host, error) {
+	c, err := cluster.Start(ctx, cluster.Options{Progress: progress})
+	if err != nil {
+		return nil, err
+	}
+	upstream, err := proxy.NewUpstream(c.Config)
+	if err != nil {
+		return nil, errors.Join(err, c.Stop())
+	}
+	return &Host{Cluster: c, upstream: upstream, previous: map[*subject.Subject]*launch.Group{}}, nil
+}
+
+// Stop stops the control plane and removes its files.
+func (h *Host) Stop() error {
+	h.upstream.Close()
+	return h.Cluster.Stop()
+}
+
+// Err says why the host can hold no more sessions, if it cannot.
+func (h *Host) Err() error { return errors.Join(h.Cluster.Err(), h.spoiled) }
+
+// Explain prefers an interruption or the death of a server to the errors that follow from it.
+func (h *Host) Explain(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if died := h.Cluster.Err(); died != nil {
+		return died
+	}
+	return err
+}
+
+// installation is what the cluster holds for the present subject.
+type installation struct {
+	subject *subject.Subject
+	tokens  map[string]string
+	skipped []string
+	// stale is set when a session may have changed the subject's manifests.
+	stale bool
+}
+
+func (h *Host) install(ctx context.Context, s *subject.Subject) error {
+	if old := h.installed; old != nil {
+		if old.subject == s && !old.stale {
+			return nil
+		}
+		h.installed = nil
+		if err := h.Cluster.Uninstall(ctx, old.subject.Manifests); err != nil {
+			return err
+		}
+	}
+	next := &installation{subject: s, tokens: map[string]string{}, stale: true}
+	h.installed = next
+	installed, err := h.Cluster.Install(ctx, s.CRDs, s.Manifests)
+	if err != nil {
+		return fmt.Errorf("installing the CRDs and manifests of %s: %w", s.Name, err)
+	}
+	for _, process := range s.Processes {
+		if next.tokens[process.Name], err = h.Cluster.Token(ctx, process.ServiceAccount); err != nil {
+			return fmt.Errorf("process %s: %w", process.Name, err)
+		}
+	}
+	next.skipped, next.stale = installed.Skipped, false
+	return nil
+}

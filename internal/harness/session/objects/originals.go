@@ -1,0 +1,191 @@
+package objects
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/util/retry"
+)
+
+// Originals keeps a copy of each object that was there before a session, from just before it is first written to.
+type Originals struct {
+	client *Client
+	// revision is the cluster's at the start. An object of a later one is no original.
+	revision  uint64
+	isIgnored func(Ref) bool
+
+	mu sync.Mutex
+	// kept has nil for an object that was looked at and is no original.
+	kept         map[Ref]*unstructured.Unstructured
+	inAnyVersion map[Ref]bool
+	err          error
+}
+
+// KeepOriginals begins keeping them, also for the client's own writes.
+func (c *Client) KeepOriginals(ctx context.Context, isIgnored func(Ref) bool) (*Originals, error) {
+	now, err := c.dynamic.Resource(namespaces).List(ctx, metav1.ListOptions{Limit: 1})
+	if err != nil {
+		return nil, fmt.Errorf("reading the cluster's revision: %w", err)
+	}
+	c.originals = &Originals{
+		client: c, revision: revisionOf(now), isIgnored: isIgnored, kept: map[Ref]*unstructured.Unstructured{}, inAnyVersion: map[Ref]bool{},
+	}
+	return c.originals, nil
+}
+
+// revisionOf relies on there being one etcd, whose revisions the versions are.
+func revisionOf(o interface{ GetResourceVersion() string }) uint64 {
+	revision, _ := strconv.ParseUint(o.GetResourceVersion(), 10, 64)
+	return revision
+}
+
+// Keep is for an object that is about to be changed or deleted, or without a name for a collection. Restore reports its errors.
+func (o *Originals) Keep(ctx context.Context, ref Ref) {
+	if o == nil || o.isIgnored(ref) {
+		return
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if _, known := o.kept[ref]; known {
+		return
+	}
+	found, err := o.client.candidates(context.WithoutCancel(ctx), ref)
+	if apierrors.IsNotFound(err) || apierrors.IsMethodNotSupported(err) || apierrors.IsBadRequest(err) {
+		// The write is a mistake of the caller's, and will be refused too.
+		return
+	}
+	if o.err, o.kept[ref] = cmp.Or(o.err, err), nil; err != nil {
+		return
+	}
+	for _, object := range found {
+		if at := (Ref{ref.Resource, ref.Namespace, object.GetName()}); o.kept[at] == nil && revisionOf(&object) <= o.revision {
+			o.kept[at], o.inAnyVersion[withoutVersion(at)] = &object, true
+		}
+	}
+}
+
+// Has reports whether the object is an original, in whichever API version.
+func (o *Originals) Has(ref Ref) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.inAnyVersion[withoutVersion(ref)]
+}
+
+func withoutVersion(ref Ref) Ref {
+	ref.Resource.Version = ""
+	return ref
+}
+
+// Touched lists what was about to be written to, originals or not.
+func (o *Originals) Touched() []Ref {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return slices.Collect(maps.Keys(o.kept))
+}
+
+// refs lists the originals, those outside any namespace first.
+func (o *Originals) refs() []Ref {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	var refs []Ref
+	for ref, original := range o.kept {
+		if original != nil {
+			refs = append(refs, ref)
+		}
+	}
+	slices.SortFunc(refs, func(a, b Ref) int { return cmp.Compare(a.Namespace, b.Namespace) })
+	return refs
+}
+
+// TerminatingNamespaces names the originals that are namespaces and must be gone before they can be restored.
+func (o *Originals) TerminatingNamespaces(ctx context.Context) (names []string, err error) {
+	for _, ref := range o.refs() {
+		if !ref.IsNamespace() {
+			continue
+		}
+		namespace, err := o.client.Get(ctx, ref)
+		if err != nil {
+			return nil, err
+		}
+		if namespace != nil && namespace.GetDeletionTimestamp() != nil {
+			names = append(names, ref.Name)
+		}
+	}
+	return names, nil
+}
+
+// Restore puts the originals back once nothing else writes, and reports whether any had changed.
+func (o *Originals) Restore(ctx context.Context) (changed bool, err error) {
+	for _, ref := range o.refs() {
+		original := o.kept[ref]
+		current, err := o.client.Get(ctx, ref)
+		if err != nil {
+			return changed, err
+		}
+		if current != nil && current.GetResourceVersion() == original.GetResourceVersion() {
+			continue
+		}
+		changed = true
+		if err := retry.RetryOnConflict(retry.DefaultRetry, func() error { return o.client.restore(ctx, ref, original) }); err != nil {
+			return changed, fmt.Errorf("restoring %s %s: %w", ref.Resource.Resource, ref.Name, err)
+		}
+	}
+	return changed, o.err
+}
+
+func (c *Client) restore(ctx context.Context, ref Ref, original *unstructured.Unstructured) error {
+	current, err := c.Get(ctx, ref)
+	if err != nil {
+		return err
+	}
+	wanted := original.DeepCopy()
+	wanted.SetUID("")
+	restored, err := (*unstructured.Unstructured)(nil), errGone
+	if current != nil && current.GetDeletionTimestamp() == nil {
+		wanted.SetResourceVersion(current.GetResourceVersion())
+		restored, err = c.resource(ref).Update(ctx, wanted, metav1.UpdateOptions{})
+	}
+	if ref.IsCRD() && !errors.Is(err, errGone) {
+		// Making it anew would take its objects with it, so a version in which some were stored stays.
+		if apierrors.IsInvalid(err) {
+			return nil
+		}
+		return err
+	}
+	// A field that cannot be changed back makes the update invalid.
+	if errors.Is(err, errGone) || apierrors.IsInvalid(err) {
+		restored, err = c.recreate(ctx, ref, wanted)
+	}
+	if err != nil || ref.IsCRD() || reflect.DeepEqual(restored.Object["status"], original.Object["status"]) {
+		return err
+	}
+	restored.Object["status"] = original.Object["status"]
+	if _, err = c.resource(ref).UpdateStatus(ctx, restored, metav1.UpdateOptions{}); apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+var errGone = errors.New("the object is gone, or going")
+
+func (c *Client) recreate(ctx context.Context, ref Ref, wanted *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	if err := c.Destroy(ctx, ref); err != nil {
+		return nil, err
+	}
+	wanted.SetResourceVersion("")
+	// The API server may have made it anew, as it does its own roles and Services.
+	if _, err := c.Create(ctx, Placed{ref, wanted.Object}); err != nil && !apierrors.IsAlreadyExists(err) {
+		return nil, err
+	}
+	return c.resource(ref).Get(ctx, ref.Name, metav1.GetOptions{})
+}

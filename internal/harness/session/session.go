@@ -1,0 +1,192 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
+	"github.com/kubechurn/kubechurn/internal/harness/proxy"
+	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
+	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
+	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
+	"github.com/kubechurn/kubechurn/internal/harness/session/tenancy"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+)
+
+// ErrSubjectExited ends a session's context when a process exits by itself.
+var ErrSubjectExited = errors.New("the subject exited")
+
+// Session is one copy of a subject behind a proxy of its own, with the means to drive it.
+type Session struct {
+	Subject    *subject.Subject
+	Timeouts   subject.Timeouts
+	Recorder   *history.Recorder
+	Proxy      *proxy.Proxy
+	Group      *launch.Group
+	Prober     *probe.Prober
+	Namespaces *tenancy.Namespaces
+
+	host      *Host
+	options   Options
+	dir       string
+	originals *objects.Originals
+	abort     context.CancelCauseFunc
+	downs     []down
+}
+
+// Options adjust a session.
+type Options struct {
+	HTTP1 bool
+	// Patience, if set, replaces the subject's timeouts.
+	Patience subject.Timeouts
+	// Scenario, Generic and Baseline go into the history.
+	Scenario string
+	Generic  bool
+	Baseline history.Baseline
+}
+
+// part brings one thing up, and returns how to take it down.
+type part func(context.Context) (down, error)
+
+type down func(context.Context) error
+
+func always(undo func()) down {
+	return func(context.Context) error {
+		undo()
+		return nil
+	}
+}
+
+// Open installs the subject if need be and readies a session, but starts no process yet. The returned context also ends
+// when a process exits or the control plane dies.
+func (h *Host) Open(parent context.Context, subj *subject.Subject, options Options) (*Session, context.Context, error) {
+	if err := cmp.Or(h.Err(), h.previous[subj].Lingering()); err != nil {
+		return nil, nil, err
+	}
+	if err := h.install(parent, subj); err != nil {
+		return nil, nil, h.Explain(parent, err)
+	}
+	s := &Session{Subject: subj, Timeouts: cmp.Or(options.Patience, subj.Timeouts), host: h, options: options}
+	s.Recorder = history.NewRecorder(history.History{
+		Scenario: options.Scenario, Generic: options.Generic, Helpers: subj.Helpers(), Baseline: options.Baseline,
+		Limits: history.Limits(s.Timeouts),
+	})
+	ctx, abort := context.WithCancelCause(parent)
+	s.abort = abort
+	for _, up := range []part{s.followCluster, s.lock, s.keepClusterClean, s.makeDir, s.startProxy, s.prepareProcesses} {
+		undo, err := up(ctx)
+		if err != nil {
+			return nil, nil, h.Explain(parent, errors.Join(err, s.takeDown(parent)))
+		}
+		s.downs = append(s.downs, undo)
+	}
+	return s, ctx, nil
+}
+
+// Close stops the subject and leaves a clean cluster, unless ctx has ended.
+func (s *Session) Close(ctx context.Context) error {
+	for _, process := range s.Group.Processes {
+		process.FlushLog()
+	}
+	s.Recorder.StopJudging()
+	s.Proxy.HealAll()
+	if err := s.takeDown(ctx); err != nil {
+		return s.host.Explain(ctx, err)
+	}
+	return nil
+}
+
+// takeDown goes through the parts in reverse, so that each ends while those on which it depends are still up.
+func (s *Session) takeDown(ctx context.Context) (err error) {
+	defer s.abort(nil)
+	for _, undo := range slices.Backward(s.downs) {
+		err = errors.Join(err, undo(ctx))
+	}
+	return err
+}
+
+// SkippedManifests names what was left out of the installation, each with its reason.
+func (s *Session) SkippedManifests() []string { return s.host.installed.skipped }
+
+// Restart kills a process and starts it again. If that fails, the session ends.
+func (s *Session) Restart(process string) {
+	if err := s.Group.Named(process).Restart(); err != nil {
+		s.abort(err)
+	}
+}
+
+func (s *Session) followCluster(ctx context.Context) (down, error) {
+	var following sync.WaitGroup
+	following.Go(func() {
+		select {
+		case <-s.host.Cluster.Died():
+			s.abort(s.host.Cluster.Err())
+		case <-ctx.Done():
+		}
+	})
+	return always(func() {
+		s.abort(nil)
+		following.Wait()
+	}), nil
+}
+
+func (s *Session) lock(ctx context.Context) (down, error) {
+	if !s.Subject.Exclusive {
+		return always(func() {}), nil
+	}
+	unlock, err := lockSubject(ctx, s.Subject.Name)
+	return always(unlock), err
+}
+
+func (s *Session) makeDir(context.Context) (down, error) {
+	dir, remove, err := cluster.TempDir("subject")
+	s.dir = dir
+	return always(remove), err
+}
+
+func (s *Session) startProxy(context.Context) (_ down, err error) {
+	var names []string
+	for _, process := range s.Subject.Processes {
+		names = append(names, process.Name)
+	}
+	s.Proxy, err = proxy.Start(proxy.Options{
+		Upstream: s.host.upstream, Processes: names, Helpers: s.Subject.Helpers(), HTTP1: s.options.HTTP1,
+		Record: s.Recorder.Record, Kill: s.Restart, BeforeWrite: s.keepOriginal,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return always(s.Proxy.Close), nil
+}
+
+func (s *Session) prepareProcesses(context.Context) (_ down, err error) {
+	access := map[string]launch.Access{}
+	for _, process := range s.Subject.Processes {
+		url, ca := s.Proxy.Endpoint(process.Name)
+		access[process.Name] = launch.Access{URL: url, CA: ca, Token: s.host.installed.tokens[process.Name]}
+	}
+	client := observe.NewClient()
+	s.Group, err = launch.Prepare(launch.Options{
+		Subject: s.Subject, ReadyWithin: s.Timeouts.Ready, Access: access, Recorder: s.Recorder, HTTP: client, Dir: s.dir,
+		Exited: func(string) { s.abort(ErrSubjectExited) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.host.previous[s.Subject] = s.Group
+	s.Prober.HTTP, s.Prober.Lookup = client, s.Group.Lookup
+	return always(func() {
+		if forced := s.Group.Stop(); forced != nil {
+			s.Recorder.Record(history.Event{Note: forced.Error()})
+		}
+		if s.Group.Lingering() == nil {
+			delete(s.host.previous, s.Subject)
+		}
+		client.CloseIdle()
+	}), nil
+}

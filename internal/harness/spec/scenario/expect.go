@@ -1,0 +1,105 @@
+package scenario
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+)
+
+// Expect has exactly one of Served, Released, Object, Absent, HTTP and Fired set.
+type Expect struct {
+	Served   []string `file:"served,oneof=check,single" doc:"Fresh and earlier work in these namespaces is done."`
+	Released []string `file:"released,oneof=check,single" doc:"These namespaces are no longer watched or served."`
+	Object   Object   `file:"object,oneof=check,unnamed" doc:"An object with at least these fields exists."`
+	Absent   Object   `file:"absent,oneof=check,unnamed" doc:"No object with these fields exists."`
+	HTTP     *HTTP    `file:"http,oneof=check" doc:"A URL answers as described."`
+	Fired    string   `file:"fired,oneof=check" doc:"The named fault has hit a request."`
+
+	Probes []string      `file:"probes,single" doc:"Narrows served and released to these probes."`
+	Within time.Duration `file:"within" doc:"A deadline in place of the subject's timeout."`
+	For    time.Duration `file:"for" doc:"How long it must then keep holding."`
+}
+
+// HTTP expects an answer to a GET.
+type HTTP struct {
+	URL string `file:"url,required,short" doc:"Fetched with GET."`
+	// Status is 200 unless the file says otherwise.
+	Status int `file:"status,min=100,max=599,default=200" doc:"The expected status."`
+	// Body, if set, must occur in the answer.
+	Body string `file:"body" doc:"Text that must occur in the answer."`
+	// GoneStatus is what the URL answers once a probe's result is gone; 404 unless the file says otherwise.
+	GoneStatus int `file:"goneStatus,min=100,max=499,default=404" doc:"In a probe: the status once the result is gone."`
+}
+
+// expecter is the part of an Actor that waits.
+type expecter interface {
+	ExpectServed(ctx context.Context, e *Expect) error
+	ExpectReleased(ctx context.Context, e *Expect) error
+	// ExpectPresent is for an object or a URL.
+	ExpectPresent(ctx context.Context, e *Expect) error
+	ExpectAbsent(ctx context.Context, e *Expect) error
+	ExpectFired(ctx context.Context, e *Expect) error
+}
+
+func (e *Expect) definition() definition {
+	var d definition
+	switch {
+	case len(e.Served) > 0:
+		d = onNamespaces("served", e.Served, mustBeMember, calls(Actor.ExpectServed, e))
+	case len(e.Released) > 0:
+		d = onNamespaces("released", e.Released, mustNotBeMember, calls(Actor.ExpectReleased, e))
+	case e.Object != nil:
+		d = definition{text: "object " + describeObjects(e.Object), action: calls(Actor.ExpectPresent, e), needs: Needs{Texts: e.Object}}
+	case e.Absent != nil:
+		d = definition{text: "absent " + describeObjects(e.Absent), action: calls(Actor.ExpectAbsent, e), needs: Needs{Texts: e.Absent}}
+	case e.HTTP != nil:
+		d = definition{text: "http " + e.HTTP.URL, action: calls(Actor.ExpectPresent, e), needs: Needs{Texts: []string{e.HTTP.URL, e.HTTP.Body}}}
+	case e.Fired != "":
+		d = definition{
+			text: "fired " + e.Fired, action: calls(Actor.ExpectFired, e),
+			rehearse: func(r *rehearsal, c cycle) error { return r.checkArmed(c.text(e.Fired)) },
+		}
+	default:
+		d.text = "nothing"
+	}
+	d.text, d.needs.Probes, d.check = "expect "+d.text, e.Probes, e.check
+	return d
+}
+
+func (e *Expect) check(c *stepChecker) {
+	c.refuseIf(len(e.Probes) > 0 && len(e.Served)+len(e.Released) == 0, &e.Probes, "probes only narrows served or released")
+	for i := range e.Probes {
+		c.fixedName(&e.Probes[i])
+	}
+	c.name(&e.Fired, checkFaultName)
+	c.variables(&e.Object, e.Object)
+	c.variables(&e.Absent, e.Absent)
+	if h := e.HTTP; h != nil {
+		c.variables(&h.URL, h.URL)
+		c.variables(&h.Body, h.Body)
+		c.report(&h.URL, CheckURL(h.URL))
+		c.refuseIf(h.Status == 0, &h.Status, "http needs a status")
+		c.refuseIf(h.GoneStatus != 0 && h.GoneStatus != http.StatusNotFound, &h.GoneStatus, "goneStatus belongs to a subject's probes; here, use status")
+	}
+}
+
+func mustBeMember(name string, state namespaceState) (namespaceState, error) {
+	switch state {
+	case neverCreated:
+		return unchanged, errNeverCreated
+	case member:
+		return unchanged, nil
+	}
+	return unchanged, fmt.Errorf("%q cannot be served: it is not a member at this point; join it first", name)
+}
+
+func mustNotBeMember(name string, state namespaceState) (namespaceState, error) {
+	switch state {
+	case neverCreated:
+		return unchanged, errNeverCreated
+	case member:
+		return unchanged, fmt.Errorf("%q cannot be released: it is still a member at this point; leave or delete it first", name)
+	}
+	return unchanged, nil
+}

@@ -1,0 +1,193 @@
+package scenario
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
+)
+
+// Step has exactly one field set, besides Line. Its field gives a step its form, and its case in definition the rest.
+type Step struct {
+	Create   []string `file:"create,oneof=key,single" doc:"Make namespaces without joining them."`
+	Join     []string `file:"join,oneof=key,single" doc:"Make namespaces tenants, creating them if needed."`
+	Leave    []string `file:"leave,oneof=key,single" doc:"End the membership of namespaces."`
+	Delete   *Delete  `file:"delete,oneof=key" doc:"Delete namespaces and wait until they are gone."`
+	Work     []string `file:"work,oneof=key,single" doc:"Apply every probe's input without waiting."`
+	Apply    []Object `file:"apply,oneof=key,single" doc:"Apply objects."`
+	Remove   []Object `file:"remove,oneof=key,single" doc:"Delete objects."`
+	Fault    *Fault   `file:"fault,oneof=key" doc:"Arm a fault."`
+	Heal     string   `file:"heal,oneof=key" doc:"End the named fault."`
+	Gap      *Gap     `file:"gap,oneof=key" doc:"Withhold events during steps, then force a relist."`
+	Restart  string   `file:"restart,oneof=key" doc:"Kill and start the named process, or all."`
+	Repeat   *Repeat  `file:"repeat,oneof=key" doc:"Run steps several times."`
+	Parallel [][]Step `file:"parallel,oneof=key" doc:"Run lists of steps at once."`
+	Expect   *Expect  `file:"expect,oneof=key" doc:"Wait until something holds."`
+
+	// Line is the step's line in Scenario.File, or 0.
+	Line int `file:",line"`
+}
+
+// AllProcesses is the restart target that stands for every process under test.
+const AllProcesses = "all"
+
+// Delete deletes namespaces, keeps them Terminating for Hold, and waits until they are gone.
+type Delete struct {
+	Namespaces []string      `file:"namespace,required,single,short" doc:"One namespace or a list."`
+	Hold       time.Duration `file:"hold" doc:"How long they stay Terminating."`
+}
+
+// Gap withholds matching watch events and lists during Steps, then forces a relist.
+type Gap struct {
+	Match Match  `file:"match,empty" doc:"Default: every watch and list."`
+	Steps []Step `file:"steps,required" doc:"What the subject does not see happen."`
+}
+
+// Repeat runs Steps Times over, with $(CYCLE) counting from 1.
+type Repeat struct {
+	Times int    `file:"times,required,min=1" doc:"The number of cycles."`
+	Steps []Step `file:"steps,required" doc:"One cycle. $(CYCLE) counts from 1."`
+}
+
+// Actor carries steps out. A step that it cannot carry out does not compile.
+type Actor interface {
+	expecter
+	Create(ctx context.Context, namespaces []string) error
+	Join(ctx context.Context, namespaces []string) error
+	Leave(ctx context.Context, namespaces []string) error
+	Delete(ctx context.Context, d *Delete) error
+	Work(ctx context.Context, namespaces []string) error
+	Apply(ctx context.Context, objects []Object) error
+	Remove(ctx context.Context, objects []Object) error
+	Arm(ctx context.Context, f *Fault) error
+	Heal(ctx context.Context, fault string) error
+	Gap(ctx context.Context, g *Gap) error
+	Restart(ctx context.Context, process string) error
+	Repeat(ctx context.Context, r *Repeat) error
+	Parallel(ctx context.Context, branches [][]Step) error
+}
+
+// definition is all that a step means. Its slices are the step's own, so that an error in one finds its line.
+type definition struct {
+	text   string
+	action action
+
+	// namespaces are those that it acts on or asks about. move says what becomes of each, or why it cannot be.
+	namespaces []string
+	move       move
+	// match selects the traffic at which it aims.
+	match *Match
+	inner [][]Step
+	needs Needs
+
+	// check validates its other fields, and rehearse follows its effect on later steps.
+	check    func(*stepChecker)
+	rehearse func(*rehearsal, cycle) error
+}
+
+// Needs are what a step asks of the subject file and the environment.
+type Needs struct {
+	Process string
+	Probes  []string
+	// Texts may hold $(ENV_X).
+	Texts any
+}
+
+type action func(context.Context, Actor) error
+
+func calls[T any](method func(Actor, context.Context, T) error, argument T) action {
+	return func(ctx context.Context, a Actor) error { return method(a, ctx, argument) }
+}
+
+func (s *Step) definition() definition {
+	switch {
+	case len(s.Create) > 0:
+		return onNamespaces("create", s.Create, creates, calls(Actor.Create, s.Create))
+	case len(s.Join) > 0:
+		return onNamespaces("join", s.Join, joins, calls(Actor.Join, s.Join))
+	case len(s.Leave) > 0:
+		return onNamespaces("leave", s.Leave, turnsInto(outsider), calls(Actor.Leave, s.Leave))
+	case s.Delete != nil:
+		d := onNamespaces("delete", s.Delete.Namespaces, turnsInto(deleted), calls(Actor.Delete, s.Delete))
+		if s.Delete.Hold > 0 {
+			d.text += fmt.Sprintf(" (hold %s)", yamlfile.FormatDuration(s.Delete.Hold))
+		}
+		return d
+	case len(s.Work) > 0:
+		return onNamespaces("work", s.Work, turnsInto(unchanged), calls(Actor.Work, s.Work))
+	case len(s.Apply) > 0:
+		return onObjects("apply", s.Apply, calls(Actor.Apply, s.Apply))
+	case len(s.Remove) > 0:
+		return onObjects("remove", s.Remove, calls(Actor.Remove, s.Remove))
+	case s.Fault != nil:
+		return definition{
+			text: "fault " + s.Fault.Name + ": " + s.Fault.Describe(), action: calls(Actor.Arm, s.Fault),
+			match: &s.Fault.Match, needs: Needs{Process: s.Fault.Match.Process},
+			check:    func(c *stepChecker) { c.fault(s.Fault) },
+			rehearse: func(r *rehearsal, c cycle) error { return r.arm(c.text(s.Fault.Name), s.Fault) },
+		}
+	case s.Heal != "":
+		return definition{
+			text: "heal " + s.Heal, action: calls(Actor.Heal, s.Heal),
+			check:    func(c *stepChecker) { c.name(&s.Heal, checkFaultName) },
+			rehearse: func(r *rehearsal, c cycle) error { return r.heal(c.text(s.Heal)) },
+		}
+	case s.Gap != nil:
+		return definition{
+			text: "gap of " + count(len(s.Gap.Steps), "step", "steps"), action: calls(Actor.Gap, s.Gap),
+			match: &s.Gap.Match, needs: Needs{Process: s.Gap.Match.Process}, inner: [][]Step{s.Gap.Steps},
+			check:    func(c *stepChecker) { c.match(&s.Gap.Match) },
+			rehearse: func(r *rehearsal, c cycle) error { return r.steps(s.Gap.Steps, c) },
+		}
+	case s.Restart != "":
+		d := definition{
+			text: "restart " + s.Restart, action: calls(Actor.Restart, s.Restart),
+			check: func(c *stepChecker) { c.fixedName(&s.Restart) },
+		}
+		if s.Restart != AllProcesses {
+			d.needs.Process = s.Restart
+		}
+		return d
+	case s.Repeat != nil:
+		return definition{
+			text: "repeat " + count(s.Repeat.Times, "time", "times"), action: calls(Actor.Repeat, s.Repeat), inner: [][]Step{s.Repeat.Steps},
+			rehearse: func(r *rehearsal, _ cycle) error { return r.repeat(s.Repeat) },
+		}
+	case len(s.Parallel) > 0:
+		return definition{
+			text: "parallel, " + count(len(s.Parallel), "branch", "branches"), action: calls(Actor.Parallel, s.Parallel), inner: s.Parallel,
+			rehearse: func(r *rehearsal, c cycle) error { return r.parallel(s.Parallel, c) },
+		}
+	case s.Expect != nil:
+		return s.Expect.definition()
+	}
+	return definition{text: "empty step"}
+}
+
+func onNamespaces(key string, namespaces []string, m move, a action) definition {
+	return definition{text: key + " " + abridge(namespaces), action: a, namespaces: namespaces, move: m}
+}
+
+func onObjects(key string, objects []Object, a action) definition {
+	return definition{text: key + " " + describeObjects(objects...), action: a, needs: Needs{Texts: objects}, check: func(c *stepChecker) {
+		for i := range objects {
+			c.variables(&objects[i], objects[i])
+		}
+	}}
+}
+
+// String describes the step in a few words, such as "expect served team-a".
+func (s Step) String() string { return s.definition().text }
+
+// Do has the actor carry out a valid step.
+func (s Step) Do(ctx context.Context, a Actor) error { return s.definition().action(ctx, a) }
+
+// Namespaces returns those that the step itself acts on or asks about.
+func (s Step) Namespaces() []string { return s.definition().namespaces }
+
+// Aim returns the traffic at which the step aims, or nil.
+func (s Step) Aim() *Match { return s.definition().match }
+
+// Needs returns what the step itself asks of the subject file and the environment.
+func (s Step) Needs() Needs { return s.definition().needs }

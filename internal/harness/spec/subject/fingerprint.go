@@ -1,0 +1,27 @@
+package subject
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"path/filepath"
+	"slices"
+)
+
+// Fingerprint tells subjects apart that would be judged differently, and is the same on every machine. It leaves out
+// where programs are installed, and the manifests, which a chart may render differently each time.
+func (s *Subject) Fingerprint() []byte {
+	type process struct {
+		Process
+		Func bool
+	}
+	var processes []process
+	for _, p := range s.Processes {
+		if p.Command = slices.Clone(p.Command); len(p.Command) > 0 && filepath.IsAbs(p.Command[0]) {
+			p.Command[0] = ""
+		}
+		processes = append(processes, process{p, p.Func != nil})
+	}
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode([]any{s.Name, processes, s.Tenant, s.Timeouts, s.Waivers}) // All of it was read from YAML.
+	return hash.Sum(nil)
+}
