@@ -25,6 +25,9 @@ stage build
 go build ./...
 make build
 
+stage "the released API"
+make apidiff BASE=cf86e8b
+
 stage test
 KUBECHURN_CONFORMANCE=1 KUBECHURN_BROWSER_TEST=1 make test
 
