@@ -9,7 +9,9 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
@@ -62,4 +64,38 @@ func TestEveryScenarioFindsTheClusterAsTheFirstDid(t *testing.T) {
 	g.Expect(core.Namespaces().Get(t.Context(), "kube-public", metav1.GetOptions{})).To(HaveField("Labels", Not(HaveKey("applied"))))
 	g.Expect(shared.Cluster.Typed.RbacV1().ClusterRoles().Get(t.Context(), "cluster-admin", metav1.GetOptions{})).
 		To(And(HaveField("Labels", Not(HaveKey("applied"))), HaveField("Rules", Not(BeEmpty()))))
+}
+
+func TestACRDThatTheSubjectEditsOrDeletesIsPutBack(t *testing.T) {
+	const name = "gadgets.example.com"
+	crds := schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
+	gadgets := schema.GroupVersionResource{Group: "example.com", Version: "v1", Resource: "gadgets"}
+	for _, deletes := range []bool{false, true} {
+		s := reloaderSubject(t, func(ctx context.Context, config *rest.Config) error {
+			own := dynamic.NewForConfigOrDie(config)
+			// Each of these fails, and ends the subject, unless what an earlier life did has been undone.
+			_, use := own.Resource(gadgets).Get(ctx, "standing", metav1.GetOptions{})
+			once := []byte(`[{"op":"test","path":"/metadata/labels/k","value":"v"},{"op":"replace","path":"/metadata/labels/k","value":"w"}]`)
+			_, change := own.Resource(crds).Patch(ctx, name, types.JSONPatchType, once, metav1.PatchOptions{})
+			if change == nil && deletes {
+				change = own.Resource(crds).Delete(ctx, name, metav1.DeleteOptions{})
+			}
+			if err := errors.Join(use, change); err != nil {
+				return err
+			}
+			return reloader{}.run(ctx, config)
+		})
+		s.CRDs = []scenario.Object{{
+			"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+			"metadata": map[string]any{"name": name, "labels": map[string]any{"k": "v"}},
+			"spec": map[string]any{
+				"group": "example.com", "scope": "Cluster", "names": map[string]any{"kind": "Gadget", "plural": "gadgets"},
+				"versions": []any{map[string]any{
+					"name": "v1", "served": true, "storage": true, "schema": map[string]any{"openAPIV3Schema": map[string]any{"type": "object"}},
+				}},
+			},
+		}}
+		s.Manifests = []scenario.Object{{"apiVersion": "example.com/v1", "kind": "Gadget", "metadata": map[string]any{"name": "standing"}}}
+		NewWithT(t).Expect(play(t, s, Options{}, `[{join: team-a}]`)).To(verdict(result.Pass, ""), "the preflight was the earlier life")
+	}
 }

@@ -122,3 +122,15 @@ func TestOnlyRunsOfTheSameStepsAreCompared(t *testing.T) {
   {fault: {name: lost, match: {verbs: [create]}, loseResponse: true, times: 1}}, {restart: all}, {work: team-a}, {expect: {fired: lost}}]`)).
 		To(And(verdict(result.Pass, ""), HaveField("NotChecked", Not(HaveKey(check.StateDiverged)))), "only the twin is proved alive before its restart")
 }
+
+func TestAResultThatWentWithItsNamespaceIsNoEvidence(t *testing.T) {
+	const steps = `[{join: team-a}, {expect: {served: team-a}}, {delete: team-a}, {expect: {released: team-a}}]`
+	under := func(probe int) result.Scenario {
+		s := specimenSubject(t, "per-namespace")
+		s.Tenant.Probes = s.Tenant.Probes[probe : probe+1]
+		return play(t, s, Options{}, steps)
+	}
+	g := NewWithT(t)
+	g.Expect(under(0)).To(And(verdict(result.Pass, ""), HaveField("NotChecked", HaveKey(check.StaleOutput))), "a Secret")
+	g.Expect(under(1)).To(And(verdict(result.Pass, ""), HaveField("NotChecked", Not(HaveKey(check.StaleOutput)))), "a route")
+}

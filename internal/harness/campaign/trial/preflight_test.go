@@ -115,3 +115,27 @@ func TestPreflightRefusesWhatIsNoController(t *testing.T) {
 	byHelper.Processes = append(byHelper.Processes, subject.Process{Name: "idle", Func: reloader{}.run, ReadyAtOnce: true})
 	g.Expect(failedPreflight(t, byHelper).Error()).To(ContainSubstring("probe up holds while the subject is not running"))
 }
+
+func TestPreflightLetsAHelperBecomeReadyOnlyWithTheSubject(t *testing.T) {
+	withHelper := func(comesUp bool) *subject.Subject {
+		subjectRuns := make(chan struct{})
+		s := reloaderSubject(t, func(ctx context.Context, config *rest.Config) error {
+			if comesUp {
+				close(subjectRuns)
+			}
+			return reloader{}.run(ctx, config)
+		}, "ready: none}", `ready: none}
+  - {name: front, helper: true, command: [unused], ready: "http://127.0.0.1:$(PORT_HTTP)/"}`, "quiet: 200ms", "quiet: 200ms, ready: 3s")
+		s.Processes[1].Func = webServer(func(ctx context.Context, _ *rest.Config) error {
+			select {
+			case <-subjectRuns:
+			case <-ctx.Done():
+			}
+			return nil
+		})
+		return s
+	}
+	g := NewWithT(t)
+	g.Expect(shared.Prepare(t.Context(), withHelper(true))).Error().NotTo(HaveOccurred())
+	g.Expect(failedPreflight(t, withHelper(false)).Error()).To(ContainSubstring("front is not ready"))
+}

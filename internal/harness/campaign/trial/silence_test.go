@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -175,4 +176,43 @@ func TestWorkIsOfferedToAFormerTenantOnlyOnceTheCutWatchesAreBack(t *testing.T) 
 	g := NewWithT(t)
 	g.Expect(under("tombstone-ignored-cluster-wide").Violations).To(ContainElement(HaveField("Message", ContainSubstring("team-a is still served"))))
 	g.Expect(under("late-inputs")).To(And(verdict(result.Pass, ""), HaveField("NotChecked", Not(HaveKey(check.StaleOutput)))))
+}
+
+func TestAFaultThatFiresAfterTheLastWorkIsFollowedByMore(t *testing.T) {
+	under := func(givesUp bool) result.Scenario {
+		chore := make(chan struct{}, 1)
+		s := reloaderSubject(t, func(ctx context.Context, config *rest.Config) error {
+			working, stop := context.WithCancel(ctx)
+			var worker sync.WaitGroup
+			worker.Go(func() { _ = reloader{}.run(working, config) })
+			select {
+			case <-chore:
+				// It stops first, so that no work can slip in between the hit and its effect.
+				stop()
+				worker.Wait()
+				if _, err := kubernetes.NewForConfigOrDie(config).CoreV1().Secrets("default").List(ctx, metav1.ListOptions{}); err == nil || !givesUp {
+					return reloader{}.run(ctx, config)
+				}
+			case <-ctx.Done():
+			}
+			<-ctx.Done()
+			stop()
+			worker.Wait()
+			return nil
+		})
+		options := Options{}
+		if givesUp {
+			options = impatience(s)
+		}
+		options.OnStep = func(text string) {
+			if text == "expect fired late" {
+				chore <- struct{}{}
+			}
+		}
+		return play(t, s, options, `[{fault: {name: late, match: {namespace: default}, status: 503, times: 1}}, {join: team-a},
+  {expect: {served: team-a, within: 90s}}, {expect: {fired: late}}]`)
+	}
+	g := NewWithT(t)
+	g.Expect(under(true)).To(violates(check.NotServed))
+	g.Expect(under(false)).To(verdict(result.Pass, ""))
 }
