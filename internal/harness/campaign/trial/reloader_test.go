@@ -28,6 +28,8 @@ type reloader struct {
 	// servesOutsider adds the namespace of that name to its tenants. While asleep is set, it waits for a real one.
 	servesOutsider bool
 	asleep         *atomic.Bool
+	// strands is a tenant that it passes over.
+	strands string
 
 	client kubernetes.Interface
 	seen   map[types.UID]string
@@ -56,6 +58,7 @@ func (r reloader) run(ctx context.Context, config *rest.Config) error {
 		for _, role := range roles.Items {
 			polled[role.Name] = true
 		}
+		delete(polled, r.strands)
 		for namespace := range polled {
 			r.reload(ctx, namespace)
 		}

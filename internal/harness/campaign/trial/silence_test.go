@@ -178,7 +178,7 @@ func TestWorkIsOfferedToAFormerTenantOnlyOnceTheCutWatchesAreBack(t *testing.T) 
 	g.Expect(under("late-inputs")).To(And(verdict(result.Pass, ""), HaveField("NotChecked", Not(HaveKey(check.StaleOutput)))))
 }
 
-func TestAFaultThatFiresAfterTheLastWorkIsFollowedByMore(t *testing.T) {
+func TestABystanderGetsMoreWorkAfterAFaultThatFiresLate(t *testing.T) {
 	under := func(givesUp bool) result.Scenario {
 		chore := make(chan struct{}, 1)
 		s := reloaderSubject(t, func(ctx context.Context, config *rest.Config) error {
@@ -190,27 +190,29 @@ func TestAFaultThatFiresAfterTheLastWorkIsFollowedByMore(t *testing.T) {
 				// It stops first, so that no work can slip in between the hit and its effect.
 				stop()
 				worker.Wait()
-				if _, err := kubernetes.NewForConfigOrDie(config).CoreV1().Secrets("default").List(ctx, metav1.ListOptions{}); err == nil || !givesUp {
-					return reloader{}.run(ctx, config)
+				next := reloader{}
+				if _, err := kubernetes.NewForConfigOrDie(config).CoreV1().Secrets("team-b").List(ctx, metav1.ListOptions{}); err != nil && givesUp {
+					next.strands = "team-a"
 				}
+				return next.run(ctx, config)
 			case <-ctx.Done():
+				stop()
+				worker.Wait()
+				return nil
 			}
-			<-ctx.Done()
-			stop()
-			worker.Wait()
-			return nil
 		})
 		options := Options{}
 		if givesUp {
 			options = impatience(s)
 		}
 		options.OnStep = func(text string) {
-			if text == "expect fired late" {
+			if strings.HasPrefix(text, "expect fired") {
 				chore <- struct{}{}
 			}
 		}
-		return play(t, s, options, `[{fault: {name: late, match: {namespace: default}, status: 503, times: 1}}, {join: team-a},
-  {expect: {served: team-a, within: 90s}}, {expect: {fired: late}}]`)
+		// With for, the fault is spent by the end, so that no healing prompts the work.
+		return play(t, s, options, `[{join: [team-a, team-b]}, {fault: {name: late, match: {namespace: team-b, resource: secrets}, status: 503, times: 1}},
+  {expect: {served: team-a, within: 90s}}, {expect: {fired: late, for: 200ms}}]`)
 	}
 	g := NewWithT(t)
 	g.Expect(under(true)).To(violates(check.NotServed))
