@@ -187,19 +187,19 @@ func TestABystanderGetsMoreWorkAfterAFaultThatFiresLate(t *testing.T) {
 			worker.Go(func() { _ = reloader{}.run(working, config) })
 			select {
 			case <-chore:
-				// It stops first, so that no work can slip in between the hit and its effect.
-				stop()
-				worker.Wait()
-				next := reloader{}
-				if _, err := kubernetes.NewForConfigOrDie(config).CoreV1().Secrets("team-b").List(ctx, metav1.ListOptions{}); err != nil && givesUp {
-					next.strands = "team-a"
-				}
-				return next.run(ctx, config)
 			case <-ctx.Done():
-				stop()
-				worker.Wait()
+			}
+			// It stops first, so that no work can slip in between the hit and its effect.
+			stop()
+			worker.Wait()
+			if ctx.Err() != nil {
 				return nil
 			}
+			next := reloader{}
+			if _, err := kubernetes.NewForConfigOrDie(config).CoreV1().Secrets("team-b").List(ctx, metav1.ListOptions{}); err != nil && givesUp {
+				next.strands = "team-a"
+			}
+			return next.run(ctx, config)
 		})
 		options := Options{}
 		if givesUp {
