@@ -12,5 +12,5 @@ func (r *relay) sendExpired() {
 	if err != nil {
 		panic(err)
 	}
-	r.send(frame)
+	r.deliver(frame)
 }

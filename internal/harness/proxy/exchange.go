@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/gorilla/websocket"
+
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 )
 
@@ -28,6 +30,8 @@ type exchange struct {
 	lastFault int
 	// stream is set for a watch that is going to be forwarded.
 	stream *stream
+	// socket is set for a watch that asks for WebSocket.
+	socket *socket
 }
 
 func (p *Proxy) handle(c *connection, w http.ResponseWriter, r *http.Request) {
@@ -39,18 +43,22 @@ func (p *Proxy) handle(c *connection, w http.ResponseWriter, r *http.Request) {
 	x := &exchange{proxy: p, conn: c, writer: w, in: r, query: r.URL.Query()}
 	tooLarge := x.readBody()
 	x.recordRequest()
+	if x.request.IsWatch() && websocket.IsWebSocketUpgrade(r) {
+		x.expectSocket()
+		defer x.closeSocket()
+	}
 	if x.request.IsWatch() {
 		defer p.faults.closeWatch(x)
 	} else {
 		defer x.recordIfAbandoned()
 	}
 	switch {
-	case r.Header.Get("Authorization") == "":
+	case x.in.Header.Get("Authorization") == "":
 		x.refuse(http.StatusUnauthorized, "the request has no Authorization header")
 	case tooLarge:
 		x.refuse(http.StatusRequestEntityTooLarge, "the request's body is too large")
-	case r.Header.Get("Upgrade") != "":
-		x.refuse(http.StatusNotImplemented, "WebSocket and SPDY upgrades are not supported")
+	case r.Header.Get("Upgrade") != "" && x.socket == nil:
+		x.refuse(http.StatusNotImplemented, "only a watch can be upgraded, and only to WebSocket")
 	case x.meetFaults():
 		x.forward()
 	}

@@ -68,7 +68,7 @@ func forwardedHeader(header http.Header) http.Header {
 			forwarded.Del(strings.TrimSpace(name))
 		}
 	}
-	for _, name := range []string{"Accept-Encoding", "Connection", "Expect", "Keep-Alive", "Proxy-Authorization", "Proxy-Connection", "Te", "Trailer"} {
+	for _, name := range []string{"Accept-Encoding", "Connection", "Expect", "Keep-Alive", "Proxy-Authorization", "Proxy-Connection", "Te", "Trailer", "Upgrade", "Sec-Websocket-Protocol"} {
 		delete(forwarded, name)
 	}
 	return forwarded

@@ -42,12 +42,21 @@ func (x *exchange) relayWatch(answer *http.Response) {
 	x.meetAnswerFaults(response)
 	expired := x.proxy.faults.versions.expired(x.request, x.resumesFrom())
 	response.Injected = expired
-	x.sendHeader(answer, response)
-	x.send(nil)
+	if x.socket == nil {
+		x.sendHeader(answer, response)
+		x.send(nil)
+		r.run(expired)
+	} else if x.acceptSocket(response); x.socket.conn != nil {
+		r.run(expired)
+		x.socket.end()
+	}
+}
 
+// run returns if the watch ends cleanly, and otherwise aborts.
+func (r *relay) run(expired bool) {
 	r.begin()
 	defer r.stopPause()
-	if expired && x.proxy.faults.pass(x.stream) {
+	if expired && r.proxy.faults.pass(r.stream) {
 		// The API server, too, accepts a watch from a compacted version and fails it in the stream.
 		r.sendExpired()
 		return
@@ -103,13 +112,21 @@ func (r *relay) copyEvent() error {
 	if endsList {
 		faults.versions.listed(r.request, version)
 	}
-	r.send(frame.Bytes())
+	r.deliver(frame.Bytes())
 	if endsList {
 		r.endInitial()
 	} else if r.pause != nil {
 		r.pause.Reset(initialPause)
 	}
 	return nil
+}
+
+func (r *relay) deliver(frame []byte) {
+	if r.socket != nil {
+		r.socket.send(r.encoding, frame)
+	} else {
+		r.send(frame)
+	}
 }
 
 func (r *relay) endInitial() {

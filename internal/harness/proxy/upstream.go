@@ -11,6 +11,8 @@ import (
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/connrotation"
+
+	"github.com/kubechurn/kubechurn/internal/harness/plane/certificate"
 )
 
 // Upstream is what successive proxies in front of one API server share: a serving certificate and connections.
@@ -40,7 +42,7 @@ func NewUpstream(config *rest.Config) (*Upstream, error) {
 		return nil, fmt.Errorf("reading the API server's CA: %w", err)
 	}
 	u := &Upstream{url: address, dialer: connrotation.NewDialer(new(net.Dialer).DialContext)}
-	if u.certificate, u.caPEM, err = newCertificate(); err != nil {
+	if u.certificate, u.caPEM, err = certificate.New(); err != nil {
 		return nil, fmt.Errorf("making the proxy's certificate: %w", err)
 	}
 	u.requests, u.watches = newLane(trust, u.dialer), newLane(trust, u.dialer)

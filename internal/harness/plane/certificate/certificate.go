@@ -1,4 +1,5 @@
-package proxy
+// Package certificate makes throwaway certificates for loopback.
+package certificate
 
 import (
 	"crypto/ecdsa"
@@ -8,14 +9,17 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"errors"
 	"net"
+	"os"
+	"path/filepath"
 	"time"
 )
 
-// newCertificate makes a certificate for loopback, and a separate CA since some TLS stacks refuse a CA as a leaf.
-func newCertificate() (serving tls.Certificate, caPEM []byte, err error) {
+// New makes a certificate for loopback, and a separate CA since some TLS stacks refuse a CA as a leaf.
+func New() (serving tls.Certificate, caPEM []byte, err error) {
 	ca, err := issue(&x509.Certificate{
-		Subject:  pkix.Name{CommonName: "kubechurn proxy CA"},
+		Subject:  pkix.Name{CommonName: "kubechurn CA"},
 		IsCA:     true,
 		KeyUsage: x509.KeyUsageCertSign,
 	}, nil)
@@ -23,7 +27,7 @@ func newCertificate() (serving tls.Certificate, caPEM []byte, err error) {
 		return tls.Certificate{}, nil, err
 	}
 	serving, err = issue(&x509.Certificate{
-		Subject:     pkix.Name{CommonName: "kubechurn proxy"},
+		Subject:     pkix.Name{CommonName: "kubechurn"},
 		KeyUsage:    x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 		DNSNames:    []string{"localhost"},
@@ -50,4 +54,22 @@ func issue(template *x509.Certificate, issuer *tls.Certificate) (tls.Certificate
 	}
 	leaf, err := x509.ParseCertificate(der)
 	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key, Leaf: leaf}, err
+}
+
+// Write puts a new tls.crt, tls.key and ca.crt into dir, as a mounted Secret would hold them.
+func Write(dir string) error {
+	serving, caPEM, err := New()
+	if err != nil {
+		return err
+	}
+	key, err := x509.MarshalPKCS8PrivateKey(serving.PrivateKey)
+	if err != nil {
+		return err
+	}
+	return errors.Join(
+		os.MkdirAll(dir, 0o700),
+		os.WriteFile(filepath.Join(dir, "ca.crt"), caPEM, 0o600),
+		os.WriteFile(filepath.Join(dir, "tls.crt"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: serving.Leaf.Raw}), 0o600),
+		os.WriteFile(filepath.Join(dir, "tls.key"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600),
+	)
 }
