@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,12 +17,20 @@ import (
 // Series maps each series that a process exports, such as `name{label="value"}`, to its label values.
 type Series map[string][]string
 
-// Series reads a Prometheus endpoint.
+// What OpenMetrics adds to Prometheus's text format, and expfmt refuses: help texts with other escapes, four types, and
+// after a sample's value a timestamp in seconds or an exemplar. None of it names a series.
+var (
+	foreignComment = regexp.MustCompile(`(?m)^# (?:HELP .*|TYPE .* (?:info|stateset|gaugehistogram|unknown))$`)
+	upToValue      = regexp.MustCompile(`(?m)^((?:\w[\w:]* *)?\{(?:[^"}\n]|"(?:[^"\\\n]|\\.)*")*\} *\S+|\w[\w:]* +[^\s{]+) .*$`)
+)
+
+// Series reads an endpoint in Prometheus's text format or in OpenMetrics.
 func (c *Client) Series(ctx context.Context, endpoint subject.Endpoint) (Series, error) {
 	body, err := c.Fetch(ctx, endpoint)
 	if err != nil {
 		return nil, err
 	}
+	body = upToValue.ReplaceAll(foreignComment.ReplaceAll(body, nil), []byte("$1"))
 	parser := expfmt.NewTextParser(model.UTF8Validation)
 	families, err := parser.TextToMetricFamilies(bytes.NewReader(body))
 	if err != nil {
