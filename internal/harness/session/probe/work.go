@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -60,7 +58,7 @@ func (w *Work) WantGone() string { return w.target.WantGone() }
 func (w *Work) Look(ctx context.Context) (Sight, error) {
 	sight, err := w.target.Look(ctx)
 	if changed := w.Probe.Expect.Changed; changed != "" && sight.Done {
-		value, _, _ := unstructured.NestedFieldNoCopy(sight.object.Object, strings.Split(changed, ".")...)
+		value := valueAt(sight.object.Object, changed)
 		if !w.sawOriginal {
 			w.original, w.sawOriginal = value, true
 		}
@@ -69,6 +67,23 @@ func (w *Work) Look(ctx context.Context) (Sight, error) {
 		}
 	}
 	return sight, err
+}
+
+// valueAt follows a dotted path. A key may hold dots itself, as those of annotations do.
+func valueAt(value any, path string) any {
+	fields, isMap := value.(map[string]any)
+	if !isMap {
+		return nil
+	}
+	for at, c := range path {
+		if c != '.' {
+			continue
+		}
+		if found := valueAt(fields[path[:at]], path[at+1:]); found != nil {
+			return found
+		}
+	}
+	return fields[path]
 }
 
 // IsResultOf reports whether a write of the subject's may be the one that finishes this work.
