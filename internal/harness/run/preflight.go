@@ -225,6 +225,9 @@ func (r *runner) hints() []string {
 func installationNotes(s *session.Session) []string {
 	var notes []string
 	for _, process := range s.Subject.Processes {
+		if process.Func != nil && launch.HostHasToken() {
+			notes = append(notes, process.Name+" ran in process, where this machine's ServiceAccount token cannot be hidden from it: it must use only the config that it is given")
+		}
 		if process.ServiceAccount == "" && !process.Helper {
 			notes = append(notes, process.Name+" ran as cluster admin, so bugs that need RBAC to show stayed hidden: set serviceAccount")
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
@@ -168,7 +169,8 @@ func (s *Session) prepareProcesses(context.Context) (_ down, err error) {
 	access := map[string]launch.Access{}
 	for _, process := range s.Subject.Processes {
 		url, ca := s.Proxy.Endpoint(process.Name)
-		access[process.Name] = launch.Access{URL: url, CA: ca, Token: s.host.installed.tokens[process.Name]}
+		namespace, _, _ := strings.Cut(process.ServiceAccount, "/")
+		access[process.Name] = launch.Access{URL: url, CA: ca, Token: s.host.installed.tokens[process.Name], Namespace: namespace}
 	}
 	client := observe.NewClient()
 	s.Group, err = launch.Prepare(launch.Options{

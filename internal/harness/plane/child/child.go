@@ -28,6 +28,8 @@ type Spec struct {
 	// Output receives standard output and standard error, from one goroutine, and nothing once Done is closed.
 	// Nil discards them.
 	Output io.Writer
+	// Hide names a folder that must look empty to the process. Where that cannot be done, Start refuses.
+	Hide string
 }
 
 // Process is a started process. Call Stop or Kill even after it has exited, to end what it left running.
@@ -60,8 +62,17 @@ func Start(spec Spec) (*Process, error) {
 		// Out of reach of the terminal's Ctrl-C, so that the caller decides the order of shutdown.
 		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
 	}
-	if err := cmd.Start(); err != nil {
+	if spec.Hide != "" {
+		err = unshareMounts(cmd.SysProcAttr)
+	}
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
 		_, _ = h.Process()
+		if spec.Hide != "" {
+			return nil, cannotHide(spec.Hide, err)
+		}
 		return nil, fmt.Errorf("start the watchdog of %s: %w", spec.Command[0], err)
 	}
 	reaped := make(chan struct{})
@@ -135,4 +146,9 @@ func closed(c <-chan struct{}) bool {
 	default:
 		return false
 	}
+}
+
+func cannotHide(dir string, cause error) error {
+	return fmt.Errorf("it could read the credentials in %s, which cannot be hidden here (%w): "+
+		"allow user namespaces, or run without them mounted, as with automountServiceAccountToken: false", dir, cause)
 }

@@ -24,8 +24,8 @@ const (
 
 // request is what the caller sends to its watchdog.
 type request struct {
-	Path, Dir string
-	Args, Env []string
+	Path, Dir, Hide string
+	Args, Env       []string
 }
 
 // Diverting in init rather than main lets this work inside any test binary. It also pins the watchdog to the main
@@ -74,6 +74,11 @@ func spawn(order request, output *os.File, extraArgs []string) (int, error) {
 	attributes, err := adopt()
 	if err != nil {
 		return 0, err
+	}
+	if order.Hide != "" {
+		if err := cover(order.Hide); err != nil {
+			return 0, cannotHide(order.Hide, err)
+		}
 	}
 	return syscall.ForkExec(order.Path, append(order.Args, extraArgs...), &syscall.ProcAttr{
 		Dir: order.Dir, Env: order.Env, Sys: attributes,

@@ -18,6 +18,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/plane/certificate"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
@@ -26,6 +27,8 @@ type Access struct {
 	URL   string
 	CA    []byte
 	Token string
+	// Namespace is that of its ServiceAccount, if it has one.
+	Namespace string
 }
 
 // Options say what to run and where.
@@ -49,11 +52,17 @@ type Group struct {
 	options Options
 	ports   *ports
 	tempDir string
+	// certDir fills its folder when a process first asks for it.
+	certDir func() (string, error)
 }
 
 // Prepare expands the commands and writes the kubeconfigs. It starts nothing.
 func Prepare(options Options) (*Group, error) {
 	g := &Group{options: options, ports: &ports{}, tempDir: filepath.Join(options.Dir, "home")}
+	g.certDir = sync.OnceValues(func() (string, error) {
+		dir := filepath.Join(options.Dir, "certificates")
+		return dir, certificate.Write(dir)
+	})
 	if err := os.Mkdir(g.tempDir, 0o700); err != nil {
 		return nil, err
 	}

@@ -2,8 +2,12 @@ package launch
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"fmt"
 	"net"
+	"os"
+	"path/filepath"
 	"syscall"
 	"testing"
 	"time"
@@ -27,7 +31,7 @@ func prepared(t *testing.T, process subject.Process) (*Group, *Process) {
 	process.Name = "manager"
 	group, err := Prepare(Options{
 		Subject: &subject.Subject{Processes: []subject.Process{process}, Dir: t.TempDir()}, ReadyWithin: patience,
-		Access:   map[string]Access{"manager": {URL: "https://proxy.invalid", Token: token}},
+		Access:   map[string]Access{"manager": {URL: "https://proxy.invalid", Token: token, Namespace: "echo-system"}},
 		Recorder: history.NewRecorder(history.History{}), HTTP: observe.NewClient(), Dir: t.TempDir(), Exited: func(string) {},
 	})
 	if err != nil {
@@ -38,7 +42,7 @@ func prepared(t *testing.T, process subject.Process) (*Group, *Process) {
 }
 
 func TestAChildCannotFindARealCluster(t *testing.T) {
-	for _, name := range []string{"KUBECONFIG", "HOME", "KUBERNETES_SERVICE_HOST", "KUBERNETES_MASTER"} {
+	for _, name := range []string{"KUBECONFIG", "HOME", "KUBERNETES_SERVICE_HOST", "KUBERNETES_MASTER", "HTTPS_PROXY", "http_proxy", "all_proxy"} {
 		t.Setenv(name, "real-cluster")
 	}
 	t.Setenv("INHERITED", "yes")
@@ -50,7 +54,7 @@ func TestAChildCannotFindARealCluster(t *testing.T) {
 	g.Eventually(p.LogTail, patience).Should(ContainElement("end"))
 	g.Expect(string(p.Output())).To(And(
 		ContainSubstring("INHERITED=yes"), ContainSubstring("ADDED=yes"), ContainSubstring("server: https://proxy.invalid"),
-		ContainSubstring("token: [token]"), Not(ContainSubstring("real-cluster")),
+		ContainSubstring("token: [token]"), ContainSubstring("namespace: echo-system"), Not(ContainSubstring("real-cluster")),
 	))
 }
 
@@ -106,4 +110,19 @@ func TestPortsAreStableDistinctAndFree(t *testing.T) {
 	defer listener.Close()
 	own.release()
 	g.Expect(reserve(port)).Error().To(HaveOccurred(), "a port with a listener is taken")
+}
+
+func TestCertDirHoldsAKeyPairForLoopbackAndItsCA(t *testing.T) {
+	g := NewWithT(t)
+	_, p := prepared(t, subject.Process{Command: []string{"echo", "$(CERT_DIR)"}})
+	g.Expect(p.Start()).To(Succeed())
+	g.Eventually(p.LogTail, patience).Should(HaveLen(1))
+	dir := p.LogTail()[0]
+	pair, err := tls.LoadX509KeyPair(filepath.Join(dir, "tls.crt"), filepath.Join(dir, "tls.key"))
+	g.Expect(err).NotTo(HaveOccurred())
+	ca, err := os.ReadFile(filepath.Join(dir, "ca.crt"))
+	g.Expect(err).NotTo(HaveOccurred())
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(ca)
+	g.Expect(pair.Leaf.Verify(x509.VerifyOptions{Roots: roots, DNSName: "127.0.0.1"})).To(HaveLen(1))
 }

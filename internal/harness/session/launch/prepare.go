@@ -5,10 +5,8 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -26,15 +24,20 @@ func (g *Group) prepare(spec subject.Process) (*Process, error) {
 	if err := clientcmd.WriteToFile(kubeconfigFor(access), kubeconfig); err != nil {
 		return nil, err
 	}
-	x := expander{lookup: func(name string) (string, bool) {
+	var x expander
+	x.lookup = func(name string) (string, bool) {
 		switch name {
-		case "KUBECONFIG":
+		case vars.Kubeconfig:
 			return kubeconfig, true
-		case "TOKEN":
+		case vars.Token:
 			return access.Token, true
+		case vars.CertDir:
+			dir, err := g.certDir()
+			x.err = cmp.Or(x.err, err)
+			return dir, true
 		}
 		return g.Lookup(name)
-	}}
+	}
 
 	p := &Process{Name: spec.Name, Helper: spec.Helper, Pprof: x.endpoint(spec.Pprof), Metrics: x.endpoint(spec.Metrics), options: g.options}
 	p.askReady = g.readiness(spec, x.endpoint(spec.Ready))
@@ -59,7 +62,7 @@ func (g *Group) prepare(spec subject.Process) (*Process, error) {
 		if missing != nil {
 			return nil, missing
 		}
-		return child.Start(child.Spec{Command: append([]string{program}, command[1:]...), Env: env, Dir: dir, Output: p.log})
+		return child.Start(child.Spec{Command: append([]string{program}, command[1:]...), Env: env, Dir: dir, Output: p.log, Hide: hostCredentials()})
 	}
 	return p, x.err
 }
@@ -102,21 +105,12 @@ func (x *expander) endpoint(e *subject.Endpoint) *subject.Endpoint {
 	return &subject.Endpoint{URL: x.text(e.URL), Token: x.text(e.Token), Insecure: e.Insecure}
 }
 
-// inheritedEnv is the caller's environment without whatever could lead a process to a real cluster.
-func inheritedEnv() []string {
-	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return strings.HasPrefix(name, "KUBERNETES_SERVICE_") || strings.HasPrefix(name, "KUBERNETES_PORT") ||
-			slices.Contains([]string{"KUBECONFIG", "HOME", "TMPDIR", "KUBERNETES_MASTER", "USE_EXISTING_CLUSTER"}, name)
-	})
-}
-
 func kubeconfigFor(access Access) clientcmdapi.Config {
 	const name = "kubechurn"
 	return clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: access.URL, CertificateAuthorityData: access.CA}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: access.Token}},
-		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name, Namespace: access.Namespace}},
 		CurrentContext: name,
 	}
 }

@@ -19,6 +19,7 @@ const (
 	Token      = "TOKEN"
 	Cycle      = "CYCLE"
 	TmpDir     = "TMPDIR"
+	CertDir    = "CERT_DIR"
 	Port       = "PORT_"
 	Env        = "ENV_"
 )
@@ -89,7 +90,7 @@ func placeOf(kind string) string {
 		return "in a probe"
 	case Nonce:
 		return "in a probe's poke"
-	case Kubeconfig, Token:
+	case Kubeconfig, Token, CertDir:
 		return "within a process"
 	case Cycle:
 		return "inside a scenario's repeat"
