@@ -46,7 +46,7 @@ func (s *Subject) InProcess(controller func(ctx context.Context, config *rest.Co
 	if underTest := s.subject.UnderTest(); len(underTest) > 0 {
 		process = underTest[0]
 	}
-	process.Func = controller
+	process.Func, process.Replicas = controller, 0
 	changed := *s.subject
 	changed.Processes = append(slices.DeleteFunc(slices.Clone(changed.Processes), func(p subject.Process) bool { return !p.Helper }), process)
 	return &Subject{&changed}

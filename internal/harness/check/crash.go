@@ -8,7 +8,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
-// Crash is violated when a process exits or panics. How it ends once it is told to stop is not judged.
+// Crash is violated when a process panics, or exits without an excuse. How it ends once it is told to stop is not judged.
 const Crash = "crash"
 
 func (list) Crash() Check {
@@ -26,6 +26,10 @@ func (list) Crash() Check {
 				v.Message = fmt.Sprintf("%s panicked: %s", p.Name, p.Detail)
 				j.add(s, topicOfPanic(p.Detail), v)
 			case history.Exited:
+				if p.Excuse != "" {
+					noteRestart(j, p)
+					return
+				}
 				v.Message, v.EndedScenario = fmt.Sprintf("%s exited by itself: %s", p.Name, p.Detail), true
 				j.add(s, "", v)
 			}
@@ -40,4 +44,8 @@ func topicOfPanic(headline string) string {
 		return ""
 	}
 	return headline
+}
+
+func noteRestart(j *judgement, exit *history.ProcessNews) {
+	j.note(fmt.Sprintf("%s exited (%s) and was started again, as a kubelet would start it: %s", exit.Name, exit.Detail, exit.Excuse))
 }

@@ -42,7 +42,7 @@ func (j *judgement) weighIf(isEvidence bool) { j.weighed = j.weighed || isEviden
 
 // add keeps the first violation of each process, namespace and topic.
 func (j *judgement) add(s *history.State, topic string, v result.Violation) {
-	j.weighed = true
+	j.weighed, v.Process = true, history.ProcessOf(v.Process)
 	key := [3]string{v.Process, v.Namespace, topic}
 	if at, known := j.reported[key]; known {
 		j.violations[at].EndedScenario = j.violations[at].EndedScenario || v.EndedScenario
@@ -54,6 +54,12 @@ func (j *judgement) add(s *history.State, topic string, v result.Violation) {
 		v.Evidence = append(v.Evidence[:maxEvidence:maxEvidence], fmt.Sprintf("and %d more lines", extra))
 	}
 	j.violations = append(j.violations, v)
+}
+
+func (j *judgement) note(text string) {
+	if !slices.Contains(j.notes, text) {
+		j.notes = append(j.notes, text)
+	}
 }
 
 // canSee notes that some process offers what the check needs, so that blind spots are not why it weighed nothing.

@@ -29,7 +29,7 @@ func judgeSeries(h *history.History, j *judgement) {
 		if j.canSee(); s.LastLeave() == 0 {
 			return
 		}
-		if m.Total == 0 && len(m.Series) == 0 && h.FaultFreeSeries[m.Process] == 0 {
+		if m.Total == 0 && len(m.Series) == 0 && h.FaultFreeSeries[history.ProcessOf(m.Process)] == 0 {
 			j.miss(&history.Unread{Cause: history.Failed, Why: fmt.Sprintf("the metrics of %s have no series, even while it serves a tenant: %s", m.Process, m.URL)})
 			return
 		}

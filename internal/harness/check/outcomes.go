@@ -41,7 +41,7 @@ func heardSilence(h *history.History, of history.Awaited, window func(*history.O
 	h.Replay(func(s *history.State, e history.Event) {
 		switch o := e.Outcome; {
 		case confirmed:
-		case e.Process != nil && e.Process.What == history.Killed:
+		case e.Process != nil && e.Process.EndsLife():
 			endedAt = 0
 		case o == nil || !o.Met:
 		case o.Fresh:

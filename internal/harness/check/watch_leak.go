@@ -37,7 +37,7 @@ func judgeOpenWatches(h *history.History, j *judgement) {
 			suspects[e.Tenant.Namespace] = true
 		case e.Request != nil && e.Request.IsWatch():
 			suspects[e.Request.Namespace], watchers[e.Request.Namespace] = true, e.Request.Process
-		case e.Process != nil && e.Process.What == history.Killed:
+		case e.Process != nil && e.Process.EndsLife():
 			maps.DeleteFunc(watchers, func(_, process string) bool { return process == e.Process.Name })
 		}
 	})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
+	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
 )
 
 // Occasion is a kind of moment in a scenario.
@@ -40,6 +41,21 @@ type Reading struct {
 	Name string
 	// Take may go to more trouble when it is told that this will be the last time.
 	Take func(ctx context.Context, last bool) ([]history.Event, error)
+}
+
+// ofOneLife is a reading of a process that yields nothing unless one life of it was ready throughout.
+func ofOneLife(what string, process *launch.Process, take func(ctx context.Context, last bool) ([]history.Event, error)) Reading {
+	return Reading{what + " of " + process.Name, func(ctx context.Context, last bool) ([]history.Event, error) {
+		life := process.Life()
+		if !process.IsReady() {
+			return nil, nil
+		}
+		events, err := take(ctx, last)
+		if life.Err() != nil {
+			return nil, err
+		}
+		return events, err
+	}}
 }
 
 // Collector says what it reads at a moment.

@@ -38,11 +38,9 @@ func metrics(s *session.Session, listeners *listeners) Collector {
 			return nil
 		}
 		for _, process := range s.Group.UnderTest() {
-			if process.IsReady() {
-				readings = append(readings, Reading{"metrics of " + process.Name, func(ctx context.Context, _ bool) ([]history.Event, error) {
-					return []history.Event{{Metrics: read(ctx, process, m.Occasion == AtStart)}}, nil
-				}})
-			}
+			readings = append(readings, ofOneLife("metrics", process, func(ctx context.Context, _ bool) ([]history.Event, error) {
+				return []history.Event{{Metrics: read(ctx, process, m.Occasion == AtStart)}}, nil
+			}))
 		}
 		return readings
 	}

@@ -21,10 +21,7 @@ type gauge func(ctx context.Context, process *launch.Process, sample *history.Sa
 func samples(s *session.Session, gauges ...gauge) Collector {
 	return func(m Moment) (readings []Reading) {
 		for _, process := range s.Group.UnderTest() {
-			if !process.IsReady() {
-				continue
-			}
-			readings = append(readings, Reading{"sample of " + process.Name, func(ctx context.Context, last bool) ([]history.Event, error) {
+			readings = append(readings, ofOneLife("sample", process, func(ctx context.Context, last bool) ([]history.Event, error) {
 				// An idle connection costs the subject a descriptor and goroutines, and is no leak.
 				s.Prober.HTTP.CloseIdle()
 				s.Proxy.CloseIdle()
@@ -36,7 +33,7 @@ func samples(s *session.Session, gauges ...gauge) Collector {
 					return sample
 				})
 				return []history.Event{{Sample: sample}}, err
-			}})
+			}))
 		}
 		return readings
 	}

@@ -31,6 +31,9 @@ func activityOf(r *Request) activity {
 	a := activity{process: r.Process, resource: r.GroupResource() + r.Path, namespace: r.Namespace, read: r.IsRead()}
 	if a.read {
 		a.selection = r.Name + "|" + r.Selector
+	} else {
+		// Whichever replica leads may make up for a write.
+		a.process = ProcessOf(r.Process)
 	}
 	return a
 }

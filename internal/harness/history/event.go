@@ -13,6 +13,7 @@ type Event struct {
 	Tenant    *Tenant      `json:"tenant,omitempty"`
 	Request   *Request     `json:"request,omitempty"`
 	Response  *Response    `json:"response,omitempty"`
+	Lease     *Lease       `json:"lease,omitempty"`
 	Closed    *Closed      `json:"closed,omitempty"`
 	Abandoned *Closed      `json:"abandoned,omitempty"`
 	Fault     *Fault       `json:"fault,omitempty"`
@@ -226,6 +227,8 @@ type ProcessNews struct {
 	// Detail is an exit status or a headline from the log, and Excerpt the log lines that go with it.
 	Detail  string   `json:"detail,omitempty"`
 	Excerpt []string `json:"excerpt,omitempty"`
+	// Excuse goes with Exited, if a correct controller may exit at that point. The process is then started again.
+	Excuse string `json:"excuse,omitempty"`
 	// DetectsRaces goes with Started, and means that the process would tell of a data race.
 	DetectsRaces bool `json:"detectsRaces,omitempty"`
 }

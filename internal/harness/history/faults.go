@@ -54,6 +54,7 @@ func (s *State) applyHit(fault *FaultState, r *Request) {
 	}
 	s.setBack(r, fault.Name)
 	s.grip(r, fault)
+	s.suffer(r, fault)
 	if !r.IsRead() && fault.Fails && !fault.MayCommit {
 		s.refusedWrites[targetOf(r)] = RefusedWrite{Request: *r, At: s.Now}
 	}

@@ -43,7 +43,9 @@ type Baseline struct {
 type EndState map[string]map[string]int
 
 // IsHelper reports whether the process is not under test.
-func (h *History) IsHelper(process string) bool { return slices.Contains(h.Helpers, process) }
+func (h *History) IsHelper(process string) bool {
+	return slices.Contains(h.Helpers, ProcessOf(process))
+}
 
 // Replay shows visit each judged event with the state just before it, and last an empty event at the end.
 // Of a helper it shows only an exit. It returns the state at the end.

@@ -11,17 +11,20 @@ type State struct {
 	Now  time.Duration
 	Step Step
 
-	limits    Limits
-	requests  map[int64]*Request
-	watches   map[string]map[int64]*Watch
-	tenants   map[string]*Tenancy
-	faults    map[string]*FaultState
-	processes map[string]*ProcessState
-	helpers   []string
+	limits        Limits
+	requests      map[int64]*Request
+	watches       map[string]map[int64]*Watch
+	tenants       map[string]*Tenancy
+	faults        map[string]*FaultState
+	processes     map[string]*ProcessState
+	claims        map[leaseKey]Claim
+	leaseVersions map[leaseKey]uint64
+	helpers       []string
 
 	setbacks      setbacks
 	deafness      deafness
 	refusedWrites map[target]RefusedWrite
+	lastRequest   int64
 	hits          int
 	memberships   int
 	perturbed     bool
@@ -49,13 +52,6 @@ type Tenancy struct {
 	lag           time.Duration
 }
 
-// ProcessState is the standing of a process since it last started.
-type ProcessState struct {
-	StartedAt time.Duration
-	Watching  bool
-	Samples   []TimedSample
-}
-
 // TimedSample is a sample and the number of fault hits before it.
 type TimedSample struct {
 	*Sample
@@ -71,6 +67,8 @@ func newState(h *History) *State {
 		tenants:       map[string]*Tenancy{},
 		faults:        map[string]*FaultState{},
 		processes:     map[string]*ProcessState{},
+		claims:        map[leaseKey]Claim{},
+		leaseVersions: map[leaseKey]uint64{},
 		refusedWrites: map[target]RefusedWrite{},
 		setbacks:      setbacks{pending: map[activity]setback{}, recoveredAt: map[string]time.Duration{}},
 		deafness: deafness{
@@ -90,6 +88,8 @@ func (s *State) apply(e Event) {
 		s.applyRequest(e.Request)
 	case e.Response != nil:
 		s.applyResponse(e.Response)
+	case e.Lease != nil:
+		s.applyLease(e.Lease)
 	case e.Closed != nil:
 		s.applyClosed(e.Closed)
 	case e.Abandoned != nil:
@@ -138,30 +138,6 @@ func (s *State) applyTenant(change *Tenant) {
 		}
 	}
 }
-
-func (s *State) applyProcess(news *ProcessNews) {
-	switch news.What {
-	case Started:
-		s.processes[news.Name] = &ProcessState{StartedAt: s.Now}
-	case Killed:
-		s.perturbed, s.killedAt, s.provenAt, s.silentAt = true, s.Now, 0, 0
-		s.setbacks.pending[activity{process: news.Name}] = setback{at: s.Now}
-		s.forgetMissing(news.Name)
-		maps.DeleteFunc(s.refusedWrites, func(_ target, w RefusedWrite) bool { return w.Process == news.Name })
-	case Ready:
-		s.recover(activity{process: news.Name})
-	}
-}
-
-func (s *State) process(name string) *ProcessState {
-	if s.processes[name] == nil {
-		s.processes[name] = &ProcessState{}
-	}
-	return s.processes[name]
-}
-
-// Process returns the standing of a process.
-func (s *State) Process(name string) ProcessState { return *s.process(name) }
 
 // Tenant returns the standing of a namespace, and whether the scenario made it.
 func (s *State) Tenant(namespace string) (Tenancy, bool) {

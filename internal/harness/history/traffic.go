@@ -19,7 +19,8 @@ type Watch struct {
 }
 
 func (s *State) applyRequest(r *Request) {
-	if slices.Contains(s.helpers, r.Process) {
+	s.lastRequest = max(s.lastRequest, r.ID)
+	if slices.Contains(s.helpers, ProcessOf(r.Process)) {
 		helper := s.process(r.Process)
 		helper.Watching = helper.Watching || r.IsWatch()
 		return
@@ -112,13 +113,13 @@ func (s *State) IdenticalWatches(process string) [][]Watch {
 	return sorted
 }
 
-// WatchShape describes a watch without its tenant's name, so that one tenant's watches can stand for another's.
+// WatchShape describes a watch without its tenant and replica, so that one's watches can stand for another's.
 func (s *State) WatchShape(r *Request) string {
 	namespace, selector := r.Namespace, r.Selector
 	if s.scope(namespace) != "" {
 		namespace, selector = "$(NAMESPACE)", strings.ReplaceAll(selector, namespace, "$(NAMESPACE)")
 	}
-	return strings.Join([]string{r.Process, r.GroupResource(), namespace, r.Name, selector}, "|")
+	return strings.Join([]string{ProcessOf(r.Process), r.GroupResource(), namespace, r.Name, selector}, "|")
 }
 
 // MostIdenticalWatches returns the most identical watches that were open at once, by shape.

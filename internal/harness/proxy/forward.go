@@ -124,6 +124,7 @@ func (x *exchange) examine(answer *http.Response, body []byte) history.Response 
 	default:
 		object := documentOf(answer.Header, body)
 		x.proxy.faults.versions.saw(object.objectVersion())
+		x.recordLease(object)
 		// Dry runs and subresources, such as tokens and evictions, answer 201 without making an object.
 		if answer.StatusCode == http.StatusCreated && x.request.Subresource == "" && x.query.Get("dryRun") == "" {
 			response.Created = cmp.Or(object.name(), x.request.Name)

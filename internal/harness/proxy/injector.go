@@ -116,7 +116,7 @@ func (in *injector) release(f *fault) {
 
 // hit counts a request against a fault, and reports whether the effect applies to it.
 func (in *injector) hit(f *fault, r *history.Request) bool {
-	spared := f.Match.Process == "" && slices.Contains(in.helpers, r.Process)
+	spared := f.Match.Process == "" && slices.Contains(in.helpers, history.ProcessOf(r.Process))
 	if spared || f.usedUp() || !f.Match.Matches(r) || f.selects != nil && !f.selects(r) {
 		return false
 	}

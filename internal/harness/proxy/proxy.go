@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -24,7 +25,7 @@ const defaultMaxStreams = 100
 // Options configure a Proxy.
 type Options struct {
 	Upstream *Upstream
-	// Processes each get a listener, by which their traffic is told apart.
+	// Processes name the instances. Each gets a listener, by which its traffic is told apart.
 	Processes []string
 	// Helpers are the processes that only a fault which names them hits.
 	Helpers []string
@@ -102,7 +103,7 @@ func (p *Proxy) Arm(spec scenario.Fault) error {
 	case err != nil:
 	case spec.Effect().Kills && p.options.Kill == nil:
 		err = errors.New("this subject's processes cannot be killed")
-	case spec.Match.Process != "" && p.listeners[spec.Match.Process] == nil:
+	case spec.Match.Process != "" && !slices.ContainsFunc(p.options.Processes, func(name string) bool { return history.ProcessOf(name) == spec.Match.Process }):
 		err = fmt.Errorf("the subject has no process %q", spec.Match.Process)
 	case p.faults.arm(spec, spec.Describe(), spec.Effect().Traits, effect) == nil:
 		err = errors.New("the proxy is closed")

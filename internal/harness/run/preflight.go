@@ -62,7 +62,7 @@ func Preflight(parent context.Context, host *session.Host, s *subject.Subject) (
 	r := newRunner(opened, &Profile{Notes: installationNotes(opened)})
 	cause := r.serveOnce(ctx)
 	failure := &PreflightError{Subject: s.Name, Cause: cause, Hints: r.hints()}
-	if errors.Is(context.Cause(ctx), session.ErrSubjectExited) {
+	if errors.Is(context.Cause(ctx), launch.ErrExited) {
 		failure.Cause = exitOf(r.Recorder.History())
 	}
 	if err := opened.Close(parent); err != nil {
@@ -85,13 +85,17 @@ func (r *runner) learn() error {
 		case e.Request != nil:
 			p.requests = append(p.requests, e.Request)
 		case e.Metrics != nil:
-			p.baseline.FaultFreeSeries[e.Metrics.Process], unread = e.Metrics.Total, append(unread, e.Metrics.Unread)
+			process := history.ProcessOf(e.Metrics.Process)
+			p.baseline.FaultFreeSeries[process], unread = max(p.baseline.FaultFreeSeries[process], e.Metrics.Total), append(unread, e.Metrics.Unread)
 		case e.Sample != nil:
 			unread = slices.AppendSeq(unread, maps.Values(e.Sample.Unread))
 		}
 	})
 	if !slices.ContainsFunc(p.requests, func(request *history.Request) bool { return request.Resource != "" }) {
 		return errors.New("it sent the API server no request about any object, so nothing that a scenario does could reach it")
+	}
+	if holder := h.SharedIdentity(); holder != "" {
+		return fmt.Errorf("two of its instances hold one Lease as %q, so both lead: give each an identity of its own, with $(REPLICA)", holder)
 	}
 	if at := slices.IndexFunc(unread, func(u *history.Unread) bool { return u != nil && u.Cause == history.Failed }); at >= 0 {
 		return errors.New(unread[at].Why)
@@ -180,11 +184,11 @@ func (r *runner) refuseVacuousProbes(ctx context.Context) error {
 
 func exitOf(h *history.History) error {
 	for _, e := range h.Events {
-		if p := e.Process; p != nil && p.What == history.Exited {
+		if p := e.Process; p != nil && p.What == history.Exited && p.Excuse == "" {
 			return fmt.Errorf("process %s exited (%s)", p.Name, p.Detail)
 		}
 	}
-	return session.ErrSubjectExited
+	return launch.ErrExited
 }
 
 // hints lists what the API server refused or did not know, and how each log ends.

@@ -11,6 +11,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/gather"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
+	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
@@ -115,7 +116,7 @@ func (r *runner) recordHalt(ctx context.Context, err error) {
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	if err == nil || errors.Is(err, errStopEarly) || errors.Is(err, session.ErrSubjectExited) {
+	if err == nil || errors.Is(err, errStopEarly) || errors.Is(err, launch.ErrExited) {
 		return
 	}
 	reason := history.Halt{Cause: history.Impossible, Detail: err.Error()}

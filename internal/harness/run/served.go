@@ -80,11 +80,22 @@ func (r *runner) recordWork(outcome history.Outcome, undone, fresh []*job) error
 // awaitDone returns the jobs that were not done in time.
 func (r *runner) awaitDone(ctx context.Context, jobs []*job, timeout time.Duration) (undone []*job, err error) {
 	undone = slices.Clone(jobs)
-	_, err = poll.Until(ctx, poll.After(timeout), func() (bool, error) {
+	_, err = poll.Until(ctx, r.onceLed(timeout), func() (bool, error) {
 		undone, err = r.stillUndone(ctx, undone)
 		return len(undone) == 0, err
 	})
 	return undone, err
+}
+
+// onceLed expires that long after every process last had a leader, and after twice as long at the latest.
+func (r *runner) onceLed(timeout time.Duration) poll.Expired {
+	expired, atLatest := poll.After(timeout), poll.After(2*timeout)
+	return func() bool {
+		if history.Ask(r.Recorder, (*history.State).IsLeaderless) {
+			expired = poll.After(timeout)
+		}
+		return expired() || atLatest()
+	}
 }
 
 func (r *runner) stillUndone(ctx context.Context, jobs []*job) ([]*job, error) {

@@ -85,9 +85,9 @@ func (r *runner) Restart(ctx context.Context, target string) error {
 			return err
 		}
 	}
-	for _, process := range r.Group.Processes {
+	for _, process := range r.Subject.Processes {
 		if target == scenario.AllProcesses && !process.Helper || target == process.Name {
-			r.Session.Restart(process.Name)
+			r.Group.Restart(process.Name)
 		}
 	}
 	if ctx.Err() != nil {

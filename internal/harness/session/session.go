@@ -19,9 +19,6 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
-// ErrSubjectExited ends a session's context when a process exits by itself.
-var ErrSubjectExited = errors.New("the subject exited")
-
 // Session is one copy of a subject behind a proxy of its own, with the means to drive it.
 type Session struct {
 	Subject    *subject.Subject
@@ -114,13 +111,6 @@ func (s *Session) takeDown(ctx context.Context) (err error) {
 // SkippedManifests names what was left out of the installation, each with its reason.
 func (s *Session) SkippedManifests() []string { return s.host.installed.skipped }
 
-// Restart kills a process and starts it again. If that fails, the session ends.
-func (s *Session) Restart(process string) {
-	if err := s.Group.Named(process).Restart(); err != nil {
-		s.abort(err)
-	}
-}
-
 func (s *Session) followCluster(ctx context.Context) (down, error) {
 	var following sync.WaitGroup
 	following.Go(func() {
@@ -153,11 +143,11 @@ func (s *Session) makeDir(context.Context) (down, error) {
 func (s *Session) startProxy(context.Context) (_ down, err error) {
 	var names []string
 	for _, process := range s.Subject.Processes {
-		names = append(names, process.Name)
+		names = append(names, process.Instances()...)
 	}
 	s.Proxy, err = proxy.Start(proxy.Options{
 		Upstream: s.host.upstream, Processes: names, Helpers: s.Subject.Helpers(), HTTP1: s.options.HTTP1,
-		Record: s.Recorder.Record, Kill: s.Restart, BeforeWrite: s.keepOriginal,
+		Record: s.Recorder.Record, Kill: func(instance string) { s.Group.Restart(instance) }, BeforeWrite: s.keepOriginal,
 	})
 	if err != nil {
 		return nil, err
@@ -165,17 +155,20 @@ func (s *Session) startProxy(context.Context) (_ down, err error) {
 	return always(s.Proxy.Close), nil
 }
 
-func (s *Session) prepareProcesses(context.Context) (_ down, err error) {
+func (s *Session) prepareProcesses(ctx context.Context) (_ down, err error) {
 	access := map[string]launch.Access{}
 	for _, process := range s.Subject.Processes {
-		url, ca := s.Proxy.Endpoint(process.Name)
+
 		namespace, _, _ := strings.Cut(process.ServiceAccount, "/")
-		access[process.Name] = launch.Access{URL: url, CA: ca, Token: s.host.installed.tokens[process.Name], Namespace: namespace}
+		for _, instance := range process.Instances() {
+			url, ca := s.Proxy.Endpoint(instance)
+			access[instance] = launch.Access{URL: url, CA: ca, Token: s.host.installed.tokens[process.Name], Namespace: namespace}
+		}
 	}
 	client := observe.NewClient()
 	s.Group, err = launch.Prepare(launch.Options{
 		Subject: s.Subject, ReadyWithin: s.Timeouts.Ready, Access: access, Recorder: s.Recorder, HTTP: client, Dir: s.dir,
-		Exited: func(string) { s.abort(ErrSubjectExited) },
+		Abort: s.abort, Died: func(instance string) { s.freeLeases(ctx, instance) },
 	})
 	if err != nil {
 		return nil, err

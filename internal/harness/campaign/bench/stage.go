@@ -13,6 +13,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
+	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
 )
 
 // Stage is one fresh copy of a contender beside one number of resident tenants.
@@ -141,7 +142,7 @@ func (r *rig) dropUnmeasurable(context.Context) error {
 // explain prefers the reason why the session ended to the errors that follow from it.
 func (r *rig) explain(live context.Context, err error) error {
 	cause := context.Cause(live)
-	if !errors.Is(cause, session.ErrSubjectExited) {
+	if !errors.Is(cause, launch.ErrExited) {
 		if cause != nil {
 			return cause
 		}

@@ -92,10 +92,10 @@ func (r request) match(tenant string) scenario.Match {
 
 // classify leaves out discovery, which a match cannot single out, and Events and Leases, which follow the clock.
 func classify(s *history.State, r *history.Request) (kind request, plannable bool) {
-	if r == nil || r.Resource == "" || r.Resource == "events" || r.GroupResource() == "leases.coordination.k8s.io" {
+	if r == nil || r.Resource == "" || r.Resource == "events" || r.IsForLease() {
 		return request{}, false
 	}
-	kind = request{Process: r.Process, Scope: elsewhere, Resource: r.GroupResource(), Verb: r.Verb}
+	kind = request{Process: history.ProcessOf(r.Process), Scope: elsewhere, Resource: r.GroupResource(), Verb: r.Verb}
 	if _, made := s.Tenant(r.Namespace); made {
 		kind.Scope = inTenant
 	} else if r.Namespace == "" {

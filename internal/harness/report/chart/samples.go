@@ -31,7 +31,7 @@ func Samples(h *history.History, s *result.Scenario) []Figure {
 	goroutines, descriptors := countSamples(h)
 	accused := func(check, process string) bool {
 		return slices.ContainsFunc(slices.Concat(s.Violations, s.Waived), func(v result.Violation) bool {
-			return v.Check == check && (v.Process == process || v.Process == "")
+			return v.Check == check && (v.Process == history.ProcessOf(process) || v.Process == "")
 		})
 	}
 	all := maps.Clone(goroutines)

@@ -85,12 +85,12 @@ func (c *call) Kill()                 { c.Stop(stopGrace) }
 
 // Stop allows at least as long as client-go's longest back-off, which a function that waits for its informers sits out.
 func (c *call) Stop(grace time.Duration) bool {
-	const longestBackOff = time.Minute
+	const reflectorBackOff = time.Minute
 	c.cancel()
 	select {
 	case <-c.done:
 		return false
-	case <-time.After(grace + longestBackOff):
+	case <-time.After(grace + reflectorBackOff):
 		return true
 	}
 }

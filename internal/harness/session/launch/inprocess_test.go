@@ -34,7 +34,9 @@ func TestARestartNeverLeavesTwoCallsRunning(t *testing.T) {
 					return nil
 				}})
 				g.Expect(group.Start(t.Context())).To(Succeed())
-				err := p.Restart()
+				var err error
+				p.options.Abort = func(cause error) { err = cause }
+				group.Restart("manager")
 				synctest.Wait()
 				g.Expect(running.Load()).To(BeEquivalentTo(1))
 				if c.restarts {

@@ -20,6 +20,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/certificate"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
 )
 
 // Access is how one process reaches the API server.
@@ -41,11 +42,16 @@ type Options struct {
 	HTTP        *observe.Client
 	// Dir is an empty folder that the caller removes.
 	Dir string
-	// Exited is called when a process ends without being told to.
-	Exited func(process string)
+	// Abort is called when the group cannot go on: with ErrExited, or because a process cannot be started again.
+	Abort func(cause error)
+	// Died is called once an instance is gone, and before it starts again.
+	Died func(instance string)
 }
 
-// Group is the processes of a subject.
+// ErrExited is the cause when a process exits by itself, and without an excuse.
+var ErrExited = errors.New("the subject exited")
+
+// Group is the processes of a subject, with an entry for each replica.
 type Group struct {
 	Processes []*Process
 
@@ -67,26 +73,38 @@ func Prepare(options Options) (*Group, error) {
 		return nil, err
 	}
 	for _, spec := range options.Subject.Processes {
-		process, err := g.prepare(spec)
-		if err != nil {
-			g.ports.release()
-			return nil, fmt.Errorf("process %s: %w", spec.Name, err)
+		for i, name := range spec.Instances() {
+			process, err := g.prepare(spec, name, i+1)
+			if err != nil {
+				g.ports.release()
+				return nil, fmt.Errorf("process %s: %w", spec.Name, err)
+			}
+			g.Processes = append(g.Processes, process)
 		}
-		g.Processes = append(g.Processes, process)
 	}
 	return g, nil
 }
 
-// Lookup resolves the variables that are the same for all processes, probes and steps.
-func (g *Group) Lookup(name string) (string, bool) {
-	if variable, found := strings.CutPrefix(name, "ENV_"); found {
-		return os.LookupEnv(variable)
-	}
-	if port, found := strings.CutPrefix(name, "PORT_"); found {
-		number, err := g.ports.named(port)
+// Lookup resolves the variables of probes and steps. A port that each replica has for itself is the leader's.
+func (g *Group) Lookup(name string) (string, bool) { return g.lookup(name, g.leaderOf) }
+
+// lookup asks replicaOf which replica of a port's listener is meant.
+func (g *Group) lookup(name string, replicaOf func(process string) int) (string, bool) {
+	if strings.HasPrefix(name, vars.Port) {
+		number, err := g.ports.named(history.InstanceName(name, replicaOf(g.options.Subject.ListenerOf(name))))
 		return strconv.Itoa(number), err == nil
 	}
-	return g.tempDir, name == "TMPDIR"
+	if name == vars.TmpDir {
+		return g.tempDir, true
+	}
+	return vars.LookupEnv(name)
+}
+
+// leaderOf returns the first replica that holds a Lease, or else the first of all.
+func (g *Group) leaderOf(process string) int {
+	return history.Ask(g.options.Recorder, func(s *history.State) int {
+		return 1 + max(0, slices.IndexFunc(g.Replicas(process), func(p *Process) bool { return s.Leads(p.Name) }))
+	})
 }
 
 // Start starts every process that has not been started, and waits until all are ready.
@@ -132,14 +150,9 @@ func (g *Group) Lingering() error {
 	return nil
 }
 
-// Named returns the process of that name, or nil.
-func (g *Group) Named(name string) *Process {
-	for _, process := range g.Processes {
-		if process.Name == name {
-			return process
-		}
-	}
-	return nil
+// Replicas returns the instances of a process, or the one instance of that name.
+func (g *Group) Replicas(name string) []*Process {
+	return slices.DeleteFunc(slices.Clone(g.Processes), func(p *Process) bool { return p.Name != name && history.ProcessOf(p.Name) != name })
 }
 
 // Stop ends every process for good. Its error lists those that had to be forced, and is no failure.

@@ -32,7 +32,8 @@ func prepared(t *testing.T, process subject.Process) (*Group, *Process) {
 	group, err := Prepare(Options{
 		Subject: &subject.Subject{Processes: []subject.Process{process}, Dir: t.TempDir()}, ReadyWithin: patience,
 		Access:   map[string]Access{"manager": {URL: "https://proxy.invalid", Token: token, Namespace: "echo-system"}},
-		Recorder: history.NewRecorder(history.History{}), HTTP: observe.NewClient(), Dir: t.TempDir(), Exited: func(string) {},
+		Recorder: history.NewRecorder(history.History{}), HTTP: observe.NewClient(), Dir: t.TempDir(),
+		Abort: func(error) {}, Died: func(string) {},
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -63,7 +64,8 @@ func TestOnlyAnExitOfItsOwnIsRecordedAsOne(t *testing.T) {
 	group, p := prepared(t, shell("exec sleep 600"))
 	g.Expect(group.Start(t.Context())).To(Succeed())
 	first := p.PIDs()
-	g.Expect(p.Restart()).To(Succeed())
+	group.Restart("manager")
+	g.Expect(p.PIDs()).NotTo(BeEmpty())
 	g.Expect(syscall.Kill(first[0], 0)).To(MatchError(syscall.ESRCH))
 	g.Expect(group.Stop()).To(Succeed())
 	g.Expect(newsIn(group.options.Recorder)).NotTo(ContainElement(HaveField("What", history.Exited)))

@@ -30,6 +30,8 @@ type processLog struct {
 	partial    []byte
 	head, tail []byte
 	dropped    int
+	// last holds the last lines of the present life.
+	last       []string
 	finding    *history.ProcessNews
 	stackLines int
 	findings   map[history.ProcessFact]int
@@ -58,6 +60,9 @@ func (l *processLog) endLine() {
 		line = strings.ReplaceAll(line, secret, "[token]")
 	}
 	l.scan(line)
+	if line != "" {
+		l.last = append(l.last[max(0, len(l.last)+1-tailLines):], clip(line))
+	}
 	if len(l.head) < headBytes {
 		l.head = append(append(l.head, line...), '\n')
 		return
@@ -145,13 +150,16 @@ func (l *processLog) bytes() []byte {
 	return slices.Concat(l.head, cut, l.tail)
 }
 
+func (l *processLog) beginLife() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.last = nil
+}
+
 func (l *processLog) lastLines() []string {
-	lines := strings.FieldsFunc(string(l.bytes()), func(r rune) bool { return r == '\n' })
-	var last []string
-	for _, line := range lines[max(0, len(lines)-tailLines):] {
-		last = append(last, clip(line))
-	}
-	return last
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.last)
 }
 
 func clip(line string) string {

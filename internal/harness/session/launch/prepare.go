@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -18,15 +21,17 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
 )
 
-func (g *Group) prepare(spec subject.Process) (*Process, error) {
-	access := g.options.Access[spec.Name]
-	kubeconfig := filepath.Join(g.options.Dir, spec.Name+".kubeconfig")
+func (g *Group) prepare(spec subject.Process, name string, replica int) (*Process, error) {
+	access := g.options.Access[name]
+	kubeconfig := filepath.Join(g.options.Dir, strings.ReplaceAll(name, "#", "+")+".kubeconfig")
 	if err := clientcmd.WriteToFile(kubeconfigFor(access), kubeconfig); err != nil {
 		return nil, err
 	}
 	var x expander
-	x.lookup = func(name string) (string, bool) {
-		switch name {
+	x.lookup = func(variable string) (string, bool) {
+		switch variable {
+		case vars.Replica:
+			return strconv.Itoa(replica), true
 		case vars.Kubeconfig:
 			return kubeconfig, true
 		case vars.Token:
@@ -36,12 +41,17 @@ func (g *Group) prepare(spec subject.Process) (*Process, error) {
 			x.err = cmp.Or(x.err, err)
 			return dir, true
 		}
-		return g.Lookup(name)
+		return g.lookup(variable, func(listener string) int {
+			if listener == spec.Name {
+				return replica
+			}
+			return 1
+		})
 	}
 
-	p := &Process{Name: spec.Name, Helper: spec.Helper, Pprof: x.endpoint(spec.Pprof), Metrics: x.endpoint(spec.Metrics), options: g.options}
-	p.askReady = g.readiness(spec, x.endpoint(spec.Ready))
-	p.log = newLog(spec.Name, g.options.Recorder, secrets(g.options.Access))
+	p := &Process{Name: name, Helper: spec.Helper, Pprof: x.endpoint(spec.Pprof), Metrics: x.endpoint(spec.Metrics), options: g.options}
+	p.askReady = g.readiness(spec, name, x.endpoint(spec.Ready))
+	p.log = newLog(name, g.options.Recorder, secrets(g.options.Access))
 	var command []string
 	for _, word := range spec.Command {
 		command = append(command, x.text(word))
@@ -52,8 +62,12 @@ func (g *Group) prepare(spec subject.Process) (*Process, error) {
 		return p, x.err
 	}
 	env := append(inheritedEnv(), "KUBECONFIG="+kubeconfig, "HOME="+g.tempDir, "TMPDIR="+g.tempDir)
-	for _, name := range slices.Sorted(maps.Keys(spec.Env)) {
-		env = append(env, name+"="+x.text(spec.Env[name]))
+	if spec.Replicas > 1 {
+		// Many take their identity in an election from it.
+		env = append(env, fmt.Sprintf("HOSTNAME=%s-%d", spec.Name, replica))
+	}
+	for _, variable := range slices.Sorted(maps.Keys(spec.Env)) {
+		env = append(env, variable+"="+x.text(spec.Env[variable]))
 	}
 	dir := g.options.Subject.Dir
 	program, missing := findProgram(command[0], dir)
@@ -67,22 +81,17 @@ func (g *Group) prepare(spec subject.Process) (*Process, error) {
 	return p, x.err
 }
 
-// readiness returns the policy by which a process counts as ready.
-func (g *Group) readiness(spec subject.Process, url *subject.Endpoint) func(context.Context) error {
-	switch {
-	case url != nil:
-		return func(ctx context.Context) error {
-			_, err := g.options.HTTP.Fetch(ctx, *url)
-			return err
+// readiness returns the policy by which an instance counts as ready. A standby has done all that it will.
+func (g *Group) readiness(spec subject.Process, name string, url *subject.Endpoint) func(context.Context) error {
+	return func(ctx context.Context) (err error) {
+		switch recorder := g.options.Recorder; {
+		case spec.ReadyAtOnce, history.Ask(recorder, func(s *history.State) bool { return s.HasStoodBy(name) }):
+		case url != nil:
+			_, err = g.options.HTTP.Fetch(ctx, *url)
+		case !history.Ask(recorder, func(s *history.State) bool { return s.Process(name).Watching }):
+			err = errors.New("it has opened no watch")
 		}
-	case spec.ReadyAtOnce:
-		return func(context.Context) error { return nil }
-	}
-	return func(context.Context) error {
-		if history.Ask(g.options.Recorder, func(s *history.State) bool { return s.Process(spec.Name).Watching }) {
-			return nil
-		}
-		return errors.New("it has opened no watch")
+		return err
 	}
 }
 

@@ -29,7 +29,7 @@ type instance interface {
 	PIDs() []int
 }
 
-// Process is one process of the subject, through all its restarts.
+// Process is one replica of a process of the subject, through all its restarts.
 type Process struct {
 	Name string
 	// Helper is not under test.
@@ -48,6 +48,8 @@ type Process struct {
 	// changing is held while the process starts, restarts or stops.
 	changing sync.Mutex
 	stopped  bool
+	// backOff is the pause before it is started again after an exit.
+	backOff  time.Duration
 	mu       sync.Mutex
 	current  *life
 	monitors sync.WaitGroup
@@ -57,11 +59,13 @@ type Process struct {
 type life struct {
 	instance
 	// told ends when the harness ends the instance, whose exit is then no crash.
-	told      context.Context
-	tell      context.CancelFunc
-	isReady   bool
-	obstacle  string
-	hasExited bool
+	told context.Context
+	tell context.CancelFunc
+	// running also ends when it exits.
+	running    context.Context
+	isReady    bool
+	obstacle   string
+	hasCrashed bool
 }
 
 // findProgram resolves a path against the subject's folder, and a bare name through PATH.
@@ -81,37 +85,21 @@ func (p *Process) Start() error {
 
 func (p *Process) start() error {
 	p.record(history.ProcessNews{What: history.Started, DetectsRaces: p.detectsRaces})
+	p.log.beginLife()
 	started, err := p.spawn()
 	if err != nil {
 		return fmt.Errorf("process %s cannot start: %w", p.Name, err)
 	}
 	l := &life{instance: started, obstacle: "it has opened no watch"}
 	l.told, l.tell = context.WithCancel(context.Background())
+	running, exited := context.WithCancel(l.told)
+	l.running = running
 	p.mu.Lock()
 	p.current = l
 	p.mu.Unlock()
-	p.monitors.Go(func() { p.monitorExit(l) })
+	p.monitors.Go(func() { p.monitorExit(l, exited) })
 	p.monitors.Go(func() { p.monitorReadiness(l) })
 	return nil
-}
-
-// Restart kills the process and starts it again, without waiting until it is ready.
-func (p *Process) Restart() error {
-	p.changing.Lock()
-	defer p.changing.Unlock()
-	if p.stopped {
-		return nil
-	}
-	l := p.life()
-	p.record(history.ProcessNews{What: history.Killed})
-	l.tell()
-	l.Kill()
-	p.log.flush()
-	if err := p.lingering(); err != nil {
-		p.stopped = true
-		return err
-	}
-	return p.start()
 }
 
 func (p *Process) lingering() error {
@@ -128,20 +116,19 @@ func (p *Process) lingering() error {
 }
 
 func (p *Process) stop() error {
+	defer p.log.flush()
+	defer p.monitors.Wait()
 	p.changing.Lock()
 	defer p.changing.Unlock()
 	l := p.life()
 	if p.stopped || l.instance == nil {
 		p.stopped = true
-		p.monitors.Wait()
 		return nil
 	}
 	p.stopped = true
 	p.record(history.ProcessNews{What: history.Stopping})
 	l.tell()
 	forced := l.Stop(stopGrace)
-	p.monitors.Wait()
-	p.log.flush()
 	switch {
 	case forced && p.InProcess != nil:
 		return fmt.Errorf("%s did not return when its context ended", p.Name)
@@ -151,27 +138,10 @@ func (p *Process) stop() error {
 	return nil
 }
 
-func (p *Process) monitorExit(l *life) {
-	select {
-	case <-l.told.Done():
-	case <-l.Done():
-	}
-	if l.told.Err() != nil {
-		return
-	}
-	p.log.flush()
-	p.record(history.ProcessNews{What: history.Exited, Detail: l.Status(), Excerpt: p.LogTail()})
-	p.mu.Lock()
-	l.hasExited = true
-	p.mu.Unlock()
-	l.tell()
-	p.options.Exited(p.Name)
-}
-
 func (p *Process) monitorReadiness(l *life) {
-	_, _ = poll.Until(l.told, poll.Never, func() (bool, error) {
-		err := p.askReady(l.told)
-		if l.told.Err() != nil {
+	_, _ = poll.Until(l.running, poll.Never, func() (bool, error) {
+		err := p.askReady(l.running)
+		if l.running.Err() != nil {
 			return false, nil
 		}
 		if err == nil {
@@ -191,7 +161,7 @@ func (p *Process) AwaitReady(ctx context.Context) error {
 	timeout := p.options.ReadyWithin
 	ready, err := poll.Until(ctx, poll.After(timeout), func() (bool, error) { return p.IsReady(), nil })
 	switch l := p.life(); {
-	case l.hasExited:
+	case l.hasCrashed:
 		return fmt.Errorf("process %s exited (%s)", p.Name, l.Status())
 	case err == nil && !ready:
 		return fmt.Errorf("process %s is %w after %s: %s", p.Name, ErrNotReady, timeout, l.obstacle)
@@ -202,8 +172,11 @@ func (p *Process) AwaitReady(ctx context.Context) error {
 // IsReady reports whether the running instance has become ready.
 func (p *Process) IsReady() bool {
 	l := p.life()
-	return l.isReady && l.told.Err() == nil
+	return l.isReady && l.running.Err() == nil
 }
+
+// Life returns a context that ends when the running instance does.
+func (p *Process) Life() context.Context { return p.life().running }
 
 // PIDs returns the process and its descendants.
 func (p *Process) PIDs() []int { return p.life().PIDs() }
@@ -211,7 +184,7 @@ func (p *Process) PIDs() []int { return p.life().PIDs() }
 // Output returns what the process has printed, with the middle cut out of a flood.
 func (p *Process) Output() []byte { return p.log.bytes() }
 
-// LogTail returns the last lines that the process printed.
+// LogTail returns the last lines that the process printed since it last started.
 func (p *Process) LogTail() []string { return p.log.lastLines() }
 
 // FlushLog records a panic or a race whose excerpt is still being read.

@@ -41,7 +41,7 @@ func (p *Prober) Target(object scenario.Object, answer *scenario.HTTP, namespace
 	}
 	url, urlErr := vars.Expand(answer.URL, lookup)
 	body, bodyErr := vars.Expand(answer.Body, lookup)
-	return httpTarget{p.HTTP, scenario.HTTP{
+	return httpTarget{p.HTTP, func() (string, error) { return vars.Expand(answer.URL, lookup) }, scenario.HTTP{
 		URL: url, Body: body, Status: cmp.Or(answer.Status, http.StatusOK), GoneStatus: cmp.Or(answer.GoneStatus, http.StatusNotFound),
 	}}, cmp.Or(urlErr, bodyErr)
 }
@@ -67,7 +67,9 @@ func (t objectTarget) Look(ctx context.Context) (Sight, error) {
 
 type httpTarget struct {
 	client *observe.Client
-	want   scenario.HTTP
+	// url is asked at each look, since its port follows the leader.
+	url  func() (string, error)
+	want scenario.HTTP
 }
 
 func (t httpTarget) Want() string     { return t.answering(t.want.Status) }
@@ -78,7 +80,11 @@ func (t httpTarget) answering(status int) string {
 }
 
 func (t httpTarget) Look(ctx context.Context) (Sight, error) {
-	status, body, err := t.client.Get(ctx, subject.Endpoint{URL: t.want.URL})
+	url, err := t.url()
+	if err != nil {
+		return Sight{}, err
+	}
+	status, body, err := t.client.Get(ctx, subject.Endpoint{URL: url})
 	if err != nil {
 		return Sight{Saw: err.Error()}, nil
 	}

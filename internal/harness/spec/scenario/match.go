@@ -23,7 +23,7 @@ type Match struct {
 // Matches reports whether the match selects the request.
 func (m Match) Matches(r *history.Request) bool {
 	switch {
-	case m.Process != "" && m.Process != r.Process,
+	case m.Process != "" && m.Process != history.ProcessOf(r.Process),
 		m.Namespace != "" && m.Namespace != r.Namespace,
 		m.ClusterWide && (r.Namespace != "" || r.Resource == ""),
 		m.Resource != "" && !m.matchesResource(r):

@@ -62,6 +62,7 @@ type Process struct {
 	Metrics     *Endpoint `file:"metrics" doc:"The URL of its Prometheus metrics."`
 	Helper      bool      `file:"helper" doc:"Not under test: it must stay up, and is otherwise not judged."`
 
+	Replicas int `file:"replicas,min=1,max=16" json:",omitempty" doc:"Copies, each with its own ports and traffic. Default: 1."`
 	// Func runs in this process in place of Command, until its context ends.
 	Func func(ctx context.Context, config *rest.Config) error
 }

@@ -35,7 +35,7 @@ func validate(doc *document, source yamlfile.Source) error {
 	for i := range doc.ProcessList {
 		p := &doc.ProcessList[i]
 		processes = v.uniqueName("process", &p.Name, processes)
-		v.process(p, everywhere.With(vars.Kubeconfig, vars.Token, vars.CertDir))
+		v.process(p, everywhere.With(vars.Kubeconfig, vars.Token, vars.CertDir, vars.Replica))
 	}
 	v.tenant(doc.TenantSection, everywhere.With(vars.Namespace))
 	for i := range doc.Waivers {

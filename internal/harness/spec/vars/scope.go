@@ -20,6 +20,7 @@ const (
 	Cycle      = "CYCLE"
 	TmpDir     = "TMPDIR"
 	CertDir    = "CERT_DIR"
+	Replica    = "REPLICA"
 	Port       = "PORT_"
 	Env        = "ENV_"
 )
@@ -90,7 +91,7 @@ func placeOf(kind string) string {
 		return "in a probe"
 	case Nonce:
 		return "in a probe's poke"
-	case Kubeconfig, Token, CertDir:
+	case Kubeconfig, Token, CertDir, Replica:
 		return "within a process"
 	case Cycle:
 		return "inside a scenario's repeat"

@@ -1,0 +1,92 @@
+package history
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+)
+
+// ProcessState is the standing of an instance since it last started.
+type ProcessState struct {
+	StartedAt time.Duration
+	Watching  bool
+	Samples   []TimedSample
+
+	// earlierRequests is the ID of the last request before this life.
+	earlierRequests                  int64
+	ready, hasServed, panicked, over bool
+	standsBy                         bool
+	tenures                          map[leaseKey]*tenure
+	// startFault is the fault that hit a cluster-wide request while it was starting.
+	startFault string
+}
+
+func (p *ProcessState) sent(r *Request) bool { return r.ID > p.earlierRequests && !p.over }
+
+// isStarting does not take a process's word alone, since many call themselves ready as soon as they listen.
+func (p *ProcessState) isStarting() bool { return !p.hasServed && (!p.ready || !p.Watching) }
+
+// EndsLife reports whether the process is gone and will be started again.
+func (p *ProcessNews) EndsLife() bool { return p.What == Killed || p.Excuse != "" }
+
+func (s *State) applyProcess(news *ProcessNews) {
+	switch {
+	case news.What == Started:
+		delete(s.processes, news.Name)
+		life := s.process(news.Name)
+		life.StartedAt, life.earlierRequests = s.Now, s.lastRequest
+	case news.EndsLife():
+		s.perturbed, s.killedAt, s.provenAt, s.silentAt = true, s.Now, 0, 0
+		s.process(news.Name).over = true
+		s.setbacks.pending[activity{process: news.Name}] = setback{at: s.Now}
+		s.outliveClaims(news.Name)
+		s.forgetMissing(news.Name)
+		maps.DeleteFunc(s.refusedWrites, func(_ target, w RefusedWrite) bool { return w.Process == news.Name })
+	case news.What == Ready:
+		s.process(news.Name).ready = true
+		s.recover(activity{process: news.Name})
+	case news.What == Panicked:
+		s.process(news.Name).panicked = true
+	}
+}
+
+// suffer notes what a hit could rightly make its process exit over.
+func (s *State) suffer(r *Request, fault *FaultState) {
+	switch life := s.process(r.Process); {
+	case !life.sent(r):
+	case s.scope(fault.Namespace) != "":
+		life.startFault = ""
+	case life.tenures[leaseKey{r.Namespace, r.Name}] != nil && r.IsForLease():
+		life.tenures[leaseKey{r.Namespace, r.Name}].troubled = true
+	case s.scope(r.Namespace) == "" && life.isStarting():
+		life.startFault = fault.Name
+	}
+}
+
+// ExcuseFor says why a correct controller might exit now in the instance's place, or returns "".
+func (s *State) ExcuseFor(instance string) string {
+	life := s.process(instance)
+	if life.panicked || slices.Contains(s.helpers, ProcessOf(instance)) {
+		return ""
+	}
+	for key, t := range life.tenures {
+		if t.isLost(s.Now) {
+			return fmt.Sprintf("it had lost the Lease %s/%s", key.namespace, key.name)
+		}
+	}
+	if life.startFault != "" && !life.hasServed {
+		return fmt.Sprintf("fault %s had hit a cluster-wide request before it was ready", life.startFault)
+	}
+	return ""
+}
+
+func (s *State) process(name string) *ProcessState {
+	if s.processes[name] == nil {
+		s.processes[name] = &ProcessState{tenures: map[leaseKey]*tenure{}}
+	}
+	return s.processes[name]
+}
+
+// Process returns the standing of an instance.
+func (s *State) Process(name string) ProcessState { return *s.process(name) }
