@@ -45,7 +45,7 @@ func TestMain(m *testing.M) {
 }
 
 func specimenFile(t *testing.T) *harness.Subject {
-	return must(harness.LoadSubject(must(specimen.WriteSubject(t.TempDir(), false))))
+	return must(harness.LoadSubject(must(specimen.WriteSubject(t.TempDir(), specimen.Usual))))
 }
 
 func correct(ctx context.Context, config *rest.Config) error {

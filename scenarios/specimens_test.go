@@ -66,7 +66,7 @@ func TestEachDefectIsCaughtAndItsTwinIsNot(t *testing.T) {
 		if passes := (attempt{specimen: twin, scenario: name}); !slices.Contains(twins, passes) {
 			twins = append(twins, passes)
 		}
-		if defect.Restricted {
+		if defect.File == specimen.Restricted {
 			twins = append(twins, attempt{specimen: defect.Name, scenario: name, asAdmin: true})
 		}
 	}
@@ -78,6 +78,7 @@ func TestEachDefectIsCaughtAndItsTwinIsNot(t *testing.T) {
 	for _, name := range []string{"churn-http1", "repeated-write-errors", "slow-termination", "watches-end"} {
 		twins = append(twins, attempt{specimen: "harmless", scenario: name})
 	}
+	twins = append(twins, attempt{specimen: "filling-bare", scenario: "churn-unique-names"}, attempt{specimen: "electing-pair", scenario: "restart"})
 	// A loop that shares two cores with six control planes is no longer hot, so these have a round to themselves.
 	runAttempts(t, append(defects, twins...), hotLoops)
 }
@@ -95,7 +96,7 @@ func TestEveryTwinPassesTheDefaultSuite(t *testing.T) {
 		for _, job := range jobs {
 			// Only the scenario for the reference controller, and faults aimed at a namespace's own reads, may not apply.
 			if e.Twin == "" {
-				attempts = append(attempts, attempt{specimen: e.Name, scenario: job.Scenario.Name, maySkip: job.Scenario.Subject != "" || e.Name == "cluster-wide" || e.Name == "late-inputs"})
+				attempts = append(attempts, attempt{specimen: e.Name, scenario: job.Scenario.Name, maySkip: job.Scenario.Subject != "" || slices.Contains([]string{"cluster-wide", "late-inputs", "copying", "one-worker"}, e.Name)})
 			}
 		}
 	}
@@ -146,7 +147,11 @@ func (a attempt) subjectKey() attempt {
 }
 
 func (a attempt) subject(t *testing.T) *subject.Subject {
-	path, err := specimen.WriteSubject(t.TempDir(), entry(t, a.specimen).Restricted && !a.asAdmin)
+	file := entry(t, a.specimen).File
+	if a.asAdmin {
+		file = specimen.Usual
+	}
+	path, err := specimen.WriteSubject(t.TempDir(), file)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -158,7 +163,10 @@ func (a attempt) subject(t *testing.T) *subject.Subject {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s.Processes[0].Command = slices.Concat([]string{self, "specimen", "--variant=" + a.specimen}, s.Processes[0].Command[1:])
+	s.Processes[0].Command = append(s.Processes[0].Command, "--variant="+a.specimen)
+	if file != specimen.Script {
+		s.Processes[0].Command = append([]string{self}, s.Processes[0].Command...)
+	}
 	// A defect and its twin get the same time, so that only the defect tells them apart. It allows for client-go's back-off.
 	s.Timeouts.Served = 30 * time.Second
 	return s

@@ -92,7 +92,7 @@ func testBinary(t *testing.T) string {
 // specimenSubject writes dir/subject.yaml for a variant of the specimen, and returns its path.
 func specimenSubject(t *testing.T, dir, variant string) string {
 	t.Helper()
-	path, err := specimen.WriteSubject(dir, false)
+	path, err := specimen.WriteSubject(dir, specimen.Usual)
 	if err != nil {
 		t.Fatal(err)
 	}

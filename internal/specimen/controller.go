@@ -12,6 +12,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/workqueue"
 )
 
 // part changes a controller's hooks before it starts.
@@ -39,6 +41,8 @@ type controller struct {
 
 // hooks are the seams at which specimens differ.
 type hooks struct {
+	// mayStart blocks until the controller may work, or returns false when the process ends first.
+	mayStart func() bool
 	// followNamespaces calls observe and forget, from one goroutine, until the process ends.
 	followNamespaces func()
 	// background tasks run until the process ends.
@@ -87,6 +91,7 @@ func newController(ctx context.Context, config *rest.Config) (*controller, error
 	}
 	c.ctx, c.stop = context.WithCancelCause(ctx)
 	c.hooks = hooks{
+		mayStart:         func() bool { return true },
 		followNamespaces: c.informOnNamespaces,
 		observe:          c.reconcileMembership,
 		forget:           c.endMembership,
@@ -160,4 +165,24 @@ func (c *controller) scratchFile(pattern string) (*os.File, error) {
 	}
 	context.AfterFunc(c.ctx, func() { _ = file.Close() })
 	return file, os.Remove(file.Name())
+}
+
+// drainConcurrently gives each object a goroutine, so that a write that hangs in one namespace holds up no other.
+func (c *controller) drainConcurrently(queue workqueue.TypedRateLimitingInterface[cache.ObjectName], reconcile func(cache.ObjectName) error) {
+	context.AfterFunc(c.ctx, queue.ShutDown)
+	for {
+		name, shutDown := queue.Get()
+		if shutDown {
+			return
+		}
+		c.group.Go(func() {
+			defer queue.Done(name)
+			if err := reconcile(name); err != nil {
+				c.log.Warn("reconcile failed", "object", name, "error", err)
+				queue.AddRateLimited(name)
+				return
+			}
+			queue.Forget(name)
+		})
+	}
 }

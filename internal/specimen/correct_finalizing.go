@@ -44,7 +44,7 @@ func (c *controller) useFinalizers(minds func(*corev1.Namespace) bool) {
 		c.addHandler(r.echoes, onChange(r.queue.Add))
 		c.addHandler(r.namespaces, onChange(r.queueNamespace))
 		c.group.Go(func() { c.runFactory(factory) })
-		r.drain()
+		c.drainConcurrently(r.queue, r.release)
 	})
 }
 
@@ -52,26 +52,6 @@ func (r *releaser) queueNamespace(namespace cache.ObjectName) {
 	echoes, _ := r.echoes.GetIndexer().ByIndex(cache.NamespaceIndex, namespace.Name)
 	for _, echo := range echoes {
 		r.queue.Add(cache.MetaObjectToName(echo.(*corev1.Secret)))
-	}
-}
-
-func (r *releaser) drain() {
-	context.AfterFunc(r.ctx, r.queue.ShutDown)
-	for {
-		name, shutDown := r.queue.Get()
-		if shutDown {
-			return
-		}
-		// One goroutine each, so that a write that hangs in one namespace holds up no other.
-		r.group.Go(func() {
-			defer r.queue.Done(name)
-			if err := r.release(name); err != nil {
-				r.log.Warn("cannot remove the finalizer", "echo", name, "error", err)
-				r.queue.AddRateLimited(name)
-				return
-			}
-			r.queue.Forget(name)
-		})
 	}
 }
 

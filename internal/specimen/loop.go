@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 )
 
@@ -33,6 +34,8 @@ var (
 // loop keeps a store equal to a collection on the server, and tells a handler of each change.
 type loop struct {
 	client    dynamic.ResourceInterface
+	config    *rest.Config
+	resource  string
 	namespace string
 	selector  string
 	newObject func() any
@@ -54,6 +57,8 @@ type loop struct {
 func newLoop[T any](c *controller, resource, namespace, selector string, handler cache.ResourceEventHandler) *loop {
 	return &loop{
 		client:    c.dynamic.Resource(corev1.SchemeGroupVersion.WithResource(resource)).Namespace(namespace),
+		config:    c.config,
+		resource:  resource,
 		namespace: namespace,
 		selector:  selector,
 		newObject: func() any { return new(T) },

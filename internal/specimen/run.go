@@ -2,7 +2,8 @@
 // that it must catch.
 //
 // All do one job. A namespace labelled example.com/tenant=true is a tenant. For each ConfigMap labelled echo=input
-// there, they keep a Secret NAME-echo, and answer 200 on /t/NAMESPACE/NAME.
+// there, they keep a Secret NAME-echo, and answer 200 on /t/NAMESPACE/NAME. Those that copy take their inputs from
+// the namespace default.
 //
 // A specimen is a list of parts, each of which swaps or wraps a hook of one controller. Files named base_* hold the
 // ways to follow the API server, correct_* further behaviour that is fine, and defect_* one mistake each.
@@ -125,9 +126,11 @@ func trackConnections(config *rest.Config) *connrotation.Dialer {
 func (c *controller) run(listener net.Listener) {
 	server := &http.Server{Handler: c.endpoints(), ReadHeaderTimeout: 10 * time.Second}
 	c.group.Go(func() { c.stop(server.Serve(listener)) })
-	c.group.Go(c.followNamespaces)
-	for _, task := range c.background {
-		c.group.Go(task)
+	if c.mayStart() {
+		c.group.Go(c.followNamespaces)
+		for _, task := range c.background {
+			c.group.Go(task)
+		}
 	}
 	<-c.ctx.Done()
 	_ = server.Close()

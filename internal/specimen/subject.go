@@ -1,30 +1,38 @@
 package specimen
 
 import (
+	"cmp"
 	"embed"
+	"io/fs"
 	"os"
 	"path/filepath"
 )
 
-//go:embed testdata/*.yaml
+//go:embed testdata
 var files embed.FS
 
-// WriteSubject writes the specimens' subject file into dir, which must exist, and returns its path. The first word of
-// its command is a placeholder for a program that calls Main. The restricted file runs that program under a
-// ServiceAccount with only the permissions that the job itself needs; the other runs it as cluster admin.
-func WriteSubject(dir string, restricted bool) (path string, err error) {
-	names := []string{"subject.yaml"}
-	if restricted {
-		names = []string{"restricted.yaml", "rbac.yaml"}
+// File names one of the specimens' subject files.
+type File string
+
+// The subject files. All but Restricted run the specimen as cluster admin.
+const (
+	Usual File = ""
+	// Restricted grants only the permissions that the job itself needs.
+	Restricted File = "restricted"
+	// Bare names no endpoint.
+	Bare       File = "bare"
+	Copying    File = "copying"
+	Replicated File = "replicated"
+	// Script runs echo.py, which takes --variant too.
+	Script File = "script"
+)
+
+// WriteSubject writes the subject files into dir, which must exist, and returns the path of one. Except in Script,
+// the first word of its command is a placeholder for a program that calls Main.
+func WriteSubject(dir string, file File) (path string, err error) {
+	all, err := fs.Sub(files, "testdata")
+	if err != nil {
+		return "", err
 	}
-	for _, name := range names {
-		data, err := files.ReadFile("testdata/" + name)
-		if err != nil {
-			return "", err
-		}
-		if err := os.WriteFile(filepath.Join(dir, name), data, 0o644); err != nil {
-			return "", err
-		}
-	}
-	return filepath.Join(dir, names[0]), nil
+	return filepath.Join(dir, string(cmp.Or(file, "subject"))+".yaml"), os.CopyFS(dir, all)
 }

@@ -32,7 +32,7 @@ func judgeDescriptors(h *history.History, j *judgement) {
 		samples := seriesEndingIn(s, e.Sample, hasDescriptors)
 		j.weighSeries(samples, e.Sample.Unread[history.DescriptorGauge])
 		for _, g := range growingDescriptors(s, e.Sample) {
-			j.add(s, g.key, result.Violation{
+			j.addGrowth(s, samples, g.key, result.Violation{
 				Process:     e.Sample.Process,
 				Message:     fmt.Sprintf("%s gains descriptors of kind %q: %s", e.Sample.Process, g.key, samples.rate(g)),
 				Evidence:    gainedTargets(g.key, samples[0].Sample, e.Sample),

@@ -25,6 +25,9 @@ func (list) GoroutineLeak() Check {
 			if sample := settled(e); sample != nil {
 				judgeGoroutines(j, s, h.Stacks, sample)
 			}
+			if e.Dump != nil {
+				judgeDump(j, s, h, e.Dump)
+			}
 			if e.Leftovers != nil {
 				judgeLeftovers(j, s, h.Stacks, e.Leftovers)
 			}
@@ -62,13 +65,18 @@ func judgeGoroutines(j *judgement, s *history.State, stacks []history.Stack, sam
 	samples := seriesEndingIn(s, sample, hasGoroutines)
 	j.weighSeries(samples, sample.Unread[history.GoroutineGauge])
 	for _, leak := range growingGoroutines(s, stacks, sample) {
-		j.add(s, origin(leak.stack), result.Violation{
-			Process: sample.Process,
-			Message: fmt.Sprintf("%s gains goroutines started by %s: %s",
-				sample.Process, leak.stack.CreatedBy.ShortName(), samples.rate(leak.growth)),
-			Evidence:    leak.stack.Describe(),
-			LikelyCause: "something started for a tenant or an attempt is not stopped when that ends.",
-		})
+		j.addGrowth(s, samples, leak.stack.Origin(), gainedGoroutines(sample.Process, leak.stack, samples.rate(leak.growth)))
+	}
+}
+
+func gainedGoroutines(process string, stack history.Stack, rate string) result.Violation {
+	message := fmt.Sprintf("%s gains goroutines started by %s: %s", process, stack.CreatedBy.ShortName(), rate)
+	if own := stack.Own; own.Function != "" && own != stack.CreatedBy {
+		message += ", on behalf of " + own.ShortName()
+	}
+	return result.Violation{
+		Process: process, Message: message, Evidence: stack.Describe(),
+		LikelyCause: "something started for a tenant or an attempt is not stopped when that ends.",
 	}
 }
 
@@ -112,13 +120,13 @@ func growingGoroutines(s *history.State, stacks []history.Stack, last *history.S
 	var leaks []leakedStack
 	explained := map[string]bool{}
 	for _, g := range samples.growing(tallyBy(stacks, callPath)) {
-		stack := commonest(stacks, last, g.key, callPath)
-		explained[origin(stack)] = true
+		stack := commonest(stacks, last.Goroutines, g.key, callPath)
+		explained[stack.Origin()] = true
 		leaks = append(leaks, leakedStack{g, stack})
 	}
-	for _, g := range samples.growing(tallyBy(stacks, origin)) {
+	for _, g := range samples.growing(tallyBy(stacks, history.Stack.Origin)) {
 		if !explained[g.key] && 2*g.rises >= len(samples) {
-			leaks = append(leaks, leakedStack{g, commonest(stacks, last, g.key, origin)})
+			leaks = append(leaks, leakedStack{g, commonest(stacks, last.Goroutines, g.key, history.Stack.Origin)})
 		}
 	}
 	slices.SortStableFunc(leaks, func(a, b leakedStack) int { return cmp.Compare(b.to-b.from, a.to-a.from) })
@@ -142,9 +150,9 @@ func tallyBy(stacks []history.Stack, keyOf func(history.Stack) string) func(*his
 	}
 }
 
-func commonest(stacks []history.Stack, sample *history.Sample, key string, keyOf func(history.Stack) string) history.Stack {
+func commonest(stacks []history.Stack, groups []history.Goroutines, key string, keyOf func(history.Stack) string) history.Stack {
 	var best history.Goroutines
-	for _, group := range sample.Goroutines {
+	for _, group := range groups {
 		if group.Count > best.Count && keyOf(stacks[group.Stack]) == key {
 			best = group
 		}
@@ -153,13 +161,9 @@ func commonest(stacks []history.Stack, sample *history.Sample, key string, keyOf
 }
 
 func callPath(stack history.Stack) string {
-	path := origin(stack)
+	path := stack.Origin()
 	for _, frame := range stack.Frames {
 		path += " " + frame.Function
 	}
 	return path
-}
-
-func origin(stack history.Stack) string {
-	return fmt.Sprint(stack.CreatedBy)
 }

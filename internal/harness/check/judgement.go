@@ -25,6 +25,11 @@ type judgement struct {
 	lacks      string
 	blindSpots []string
 	seesAny    bool
+	// exemption is why the check does not apply to some process.
+	exemption string
+	// mayLevelOff means that it saw growth in too few cycles to rule out a pool that fills once.
+	// suspects means that it made no violation of that.
+	mayLevelOff, suspects bool
 	// doubt is evidence that was promised and is missing, which leaves the scenario inconclusive.
 	doubt string
 
@@ -81,10 +86,16 @@ func (j *judgement) describeBlindSpots() string {
 
 // miss takes note of a reading that is not there. It does nothing with nil.
 func (j *judgement) miss(unread *history.Unread) {
-	if unread == nil {
-		return
-	}
-	if j.blind(unread.Why); unread.Cause != history.NotOffered {
+	switch {
+	case unread == nil:
+	case unread.Cause == history.Inapplicable:
+		j.exemption = cmp.Or(j.exemption, unread.Why)
+	case unread.Cause == history.Deferred:
+		j.canSee()
+	case unread.Cause == history.NotOffered:
+		j.blind(unread.Why)
+	default:
+		j.blind(unread.Why)
 		j.doubt = cmp.Or(j.doubt, unread.Why)
 	}
 }

@@ -64,8 +64,10 @@ func noteCoverage(res *result.Scenario, j *judgement) {
 		(*into)[j.check] = why
 	}
 	switch blindSpots := j.describeBlindSpots(); {
-	case !j.weighed && blindSpots != "" && (!j.seesAny || j.doubt != ""):
+	case !j.weighed && blindSpots != "" && (!j.seesAny || j.suspects || j.doubt != ""):
 		put(&res.NotChecked, blindSpots)
+	case !j.weighed && !j.seesAny:
+		put(&res.NotChecked, cmp.Or(j.exemption, j.lacks))
 	case !j.weighed:
 		put(&res.NotChecked, j.lacks)
 	case blindSpots != "":

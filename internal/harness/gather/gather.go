@@ -4,6 +4,7 @@ package gather
 
 import (
 	"context"
+	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
@@ -22,6 +23,10 @@ const (
 	// AtRest is after a repeat or before a restart, and AtEnd after the final settling.
 	AtRest
 	AtEnd
+	// AfterCycle is when an outermost repeat has been through its steps once more.
+	AfterCycle
+	// BeforeStop is when judging has stopped, so that a reading may end its process.
+	BeforeStop
 	// AfterStop is when the subject has been stopped.
 	AfterStop
 )
@@ -33,6 +38,11 @@ type Moment struct {
 	Load     history.Load
 	// Census names the members whose objects are to be counted at the end.
 	Census []string
+	// Cycle counts from 1 to Cycles, and goes with AfterCycle.
+	Cycle, Cycles int
+	// IsBaseline marks the run with which others are compared, and Drain is how long to wait before a last reading.
+	IsBaseline bool
+	Drain      time.Duration
 }
 
 // Reading is something to read at a moment. The runner may take it several times, and records the last.
@@ -64,5 +74,9 @@ type Collector func(Moment) []Reading
 // Collectors returns every collector for a session, in the order in which they read.
 func Collectors(s *session.Session) []Collector {
 	listeners := &listeners{session: s, known: map[string]*history.Unread{}}
-	return []Collector{metrics(s, listeners), samples(s, goroutines(s, listeners), descriptors(s), frozen), leftovers(s), census(s)}
+	known := programs{}
+	return []Collector{
+		metrics(s, listeners), samples(s, goroutines(s, listeners, known), descriptors(s), threads(known), frozen),
+		memory(s, listeners, known), dumps(s, known), leftovers(s), census(s),
+	}
 }

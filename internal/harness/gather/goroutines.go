@@ -10,7 +10,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
 )
 
-func goroutines(s *session.Session, listeners *listeners) gauge {
+func goroutines(s *session.Session, listeners *listeners, known programs) gauge {
 	return func(ctx context.Context, process *launch.Process, sample *history.Sample, _ bool) {
 		var stacks []observe.StackCount
 		var unread *history.Unread
@@ -19,9 +19,10 @@ func goroutines(s *session.Session, listeners *listeners) gauge {
 		case process.InProcess != nil:
 			stacks, err = process.InProcess.Owner.Goroutines()
 		case process.Pprof == nil:
-			unread = notOffered(process.Name + " has no pprof in the subject file")
+			unread = withoutPprof(known, process)
 		default:
-			if stacks, err = s.Prober.HTTP.Goroutines(ctx, *process.Pprof); err == nil {
+			program, _ := known.of(process)
+			if stacks, err = s.Prober.HTTP.Goroutines(ctx, *process.Pprof, program.Module); err == nil {
 				unread = listeners.checkPprof(ctx, process)
 			}
 		}
@@ -34,6 +35,16 @@ func goroutines(s *session.Session, listeners *listeners) gauge {
 		}
 		sample.Goroutines = interned(s.Recorder, stacks)
 	}
+}
+
+func withoutPprof(known programs, process *launch.Process) *history.Unread {
+	switch program, unread := known.of(process); {
+	case unread != nil:
+		return notOffered(process.Name + " has no pprof in the subject file")
+	case !program.IsGo:
+		return inapplicable(process.Name + " is not a Go program")
+	}
+	return &history.Unread{Cause: history.Deferred, Why: process.Name + " has no pprof, and gives its goroutines as it ends"}
 }
 
 func interned(recorder *history.Recorder, stacks []observe.StackCount) (groups []history.Goroutines) {

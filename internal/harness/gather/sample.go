@@ -17,9 +17,12 @@ const steadyWithin = 100 * time.Millisecond
 // gauge fills in its part of a sample, or says there why it cannot.
 type gauge func(ctx context.Context, process *launch.Process, sample *history.Sample, last bool)
 
-// samples measures each process that is ready, at every moment while the subject runs.
+// samples measures each process that is ready, up to the end of the scenario.
 func samples(s *session.Session, gauges ...gauge) Collector {
 	return func(m Moment) (readings []Reading) {
+		if m.Occasion > AtEnd {
+			return nil
+		}
 		for _, process := range s.Group.UnderTest() {
 			readings = append(readings, ofOneLife("sample", process, func(ctx context.Context, last bool) ([]history.Event, error) {
 				// An idle connection costs the subject a descriptor and goroutines, and is no leak.
@@ -48,7 +51,8 @@ func steadily(ctx context.Context, measure func() *history.Sample) (sample *hist
 	return sample, err
 }
 
-func totals(sample *history.Sample) (counts [2]int) {
+func totals(sample *history.Sample) (counts [3]int) {
+	counts[2] = sample.Threads
 	for _, g := range sample.Goroutines {
 		counts[0] += g.Count
 	}

@@ -25,7 +25,12 @@ type Event struct {
 	// Note is a remark for the report, which changes no verdict.
 	Note string `json:"note,omitempty"`
 
+	// Cycled means that an outermost repeat has been through its steps once more.
+	Cycled bool `json:"cycled,omitempty"`
+
 	Sample    *Sample    `json:"sample,omitempty"`
+	Memory    *Memory    `json:"memory,omitempty"`
+	Dump      *Dump      `json:"dump,omitempty"`
 	Metrics   *Metrics   `json:"metrics,omitempty"`
 	Census    *Census    `json:"census,omitempty"`
 	Leftovers *Leftovers `json:"leftovers,omitempty"`

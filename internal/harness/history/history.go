@@ -29,7 +29,7 @@ type Limits struct {
 	Quiet    time.Duration `json:"quiet,omitempty"`
 }
 
-// Baseline is what other runs showed of the subject without faults.
+// Baseline is what other runs showed of the subject.
 type Baseline struct {
 	// FaultFreeWatches is the most identical watches that it held for one tenant, by WatchShape.
 	FaultFreeWatches map[string]int `json:"faultFreeWatches,omitempty"`
@@ -37,6 +37,9 @@ type Baseline struct {
 	FaultFreeSeries map[string]int `json:"faultFreeSeries,omitempty"`
 	// FaultFreeStates has an entry for each run of this scenario without its faults.
 	FaultFreeStates []EndState `json:"faultFreeStates,omitempty"`
+	// FirstDumps are from after one tenant was served, and ShorterDumps from this scenario with fewer cycles.
+	FirstDumps   map[string]DumpSummary `json:"firstDumps,omitempty"`
+	ShorterDumps map[string]DumpSummary `json:"shorterDumps,omitempty"`
 }
 
 // EndState counts the objects that the subject keeps, by namespace and resource.
@@ -88,4 +91,29 @@ func (h *History) EndState() EndState {
 		}
 	}
 	return state
+}
+
+// Dumps sums up each process's dump. Of replicas it takes the most of each origin, since any of them may lead.
+func (h *History) Dumps() map[string]DumpSummary {
+	dumps := map[string]DumpSummary{}
+	for _, e := range h.Events {
+		if d := e.Dump; d != nil && d.Unread == nil {
+			process := ProcessOf(d.Process)
+			origins := h.Origins(d)
+			for origin, count := range dumps[process].Origins {
+				origins[origin] = max(origins[origin], count)
+			}
+			dumps[process] = DumpSummary{max(d.Cycles, dumps[process].Cycles), d.Load, origins}
+		}
+	}
+	return dumps
+}
+
+// Origins counts the goroutines of a dump by Stack.Origin.
+func (h *History) Origins(d *Dump) map[string]int {
+	origins := map[string]int{}
+	for _, g := range d.Goroutines {
+		origins[h.Stacks[g.Stack].Origin()] += g.Count
+	}
+	return origins
 }

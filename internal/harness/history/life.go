@@ -12,6 +12,8 @@ type ProcessState struct {
 	StartedAt time.Duration
 	Watching  bool
 	Samples   []TimedSample
+	Memory    []*Memory
+	Cycles    int
 
 	// earlierRequests is the ID of the last request before this life.
 	earlierRequests                  int64

@@ -3,7 +3,10 @@ package history
 // MinSamples is the shortest series in which growth with cycles can be told from a warm-up.
 const MinSamples = 5
 
-// Sample counts a process's goroutines and descriptors. A nil list was not measured.
+// LongRun is the number of cycles after which growth is no longer taken for a cache or a pool that is still filling.
+const LongRun = 48
+
+// Sample counts a process's goroutines, descriptors and threads. What is zero was not measured.
 type Sample struct {
 	Process string `json:"process"`
 	// Step is the step after which it was taken. A later sample of the same step replaces an earlier one.
@@ -14,7 +17,8 @@ type Sample struct {
 	Settled     bool         `json:"settled,omitempty"`
 	Goroutines  []Goroutines `json:"goroutines,omitempty"`
 	Descriptors []Descriptor `json:"descriptors,omitempty"`
-	// Unread says why a list is missing.
+	Threads     int          `json:"threads,omitempty"`
+	// Unread says why a count is missing.
 	Unread map[Gauge]*Unread `json:"unread,omitempty"`
 	// Frozen means that a signal has stopped the process.
 	Frozen bool `json:"frozen,omitempty"`
@@ -27,6 +31,7 @@ type Gauge string
 const (
 	GoroutineGauge  Gauge = "goroutines"
 	DescriptorGauge Gauge = "descriptors"
+	ThreadGauge     Gauge = "threads"
 )
 
 // Unread says why a collector has nothing to show.
@@ -45,7 +50,52 @@ const (
 	// Failed means that a URL in the subject file did not give it, and Foreign that another program answers there.
 	Failed  UnreadCause = "failed"
 	Foreign UnreadCause = "foreign"
+	// Inapplicable means that this kind of program has no such thing, and Deferred that a Dump stands in for it.
+	Inapplicable UnreadCause = "inapplicable"
+	Deferred     UnreadCause = "deferred"
 )
+
+// Memory is a process's memory at the end of a cycle.
+type Memory struct {
+	Process string `json:"process"`
+	// Cycle counts from 1 to Cycles, in one repeat.
+	Cycle  int        `json:"cycle"`
+	Cycles int        `json:"cycles"`
+	Load   Load       `json:"load"`
+	Kind   MemoryKind `json:"kind,omitempty"`
+	Bytes  int64      `json:"bytes,omitempty"`
+	// Stored is the size, as JSON, of the objects that were made in the scenario and still exist.
+	Stored int64   `json:"stored,omitempty"`
+	Unread *Unread `json:"unread,omitempty"`
+}
+
+// MemoryKind is what was measured.
+type MemoryKind string
+
+// The kinds of memory.
+const (
+	LiveHeap MemoryKind = "live heap"
+	Resident MemoryKind = "resident memory"
+	// ResidentGo holds garbage too, up to as much as is live.
+	ResidentGo MemoryKind = "resident memory with garbage"
+)
+
+// Dump is the goroutines of a Go program without pprof, which ends by giving them.
+type Dump struct {
+	Process    string       `json:"process"`
+	Cycles     int          `json:"cycles,omitempty"`
+	Load       Load         `json:"load"`
+	Goroutines []Goroutines `json:"goroutines,omitempty"`
+	Unread     *Unread      `json:"unread,omitempty"`
+}
+
+// DumpSummary is what another run keeps of a Dump.
+type DumpSummary struct {
+	Cycles int  `json:"cycles,omitempty"`
+	Load   Load `json:"load"`
+	// Origins counts goroutines by Stack.Origin.
+	Origins map[string]int `json:"origins"`
+}
 
 // Leftovers are the goroutines that goleak finds an in-process subject to have started and not ended.
 type Leftovers struct {
@@ -73,6 +123,8 @@ type Goroutines struct {
 type Stack struct {
 	Frames    []Frame `json:"frames"`
 	CreatedBy Frame   `json:"createdBy"`
+	// Own is the place in the subject's own module that is most to blame for it, if there is one.
+	Own Frame `json:"own,omitzero"`
 }
 
 // Frame is a place in the subject's code.

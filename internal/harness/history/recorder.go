@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -71,11 +72,11 @@ func (r *Recorder) Intern(stack Stack) int {
 	return index
 }
 
-// StopJudging marks the start of the teardown.
+// StopJudging marks the start of the teardown, once.
 func (r *Recorder) StopJudging() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.history.End = r.Now()
+	r.history.End = cmp.Or(r.history.End, r.Now())
 }
 
 // History returns what has been recorded so far.

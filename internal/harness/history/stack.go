@@ -16,7 +16,12 @@ func (s Stack) Key() string {
 		key = strconv.AppendInt(append(append(key, frame.Function...), ':'), int64(frame.Line), 10)
 		key = append(key, ' ')
 	}
-	return string(key)
+	return string(key) + s.Own.Function
+}
+
+// Origin is equal for goroutines that were started in one place and for one purpose, wherever they are now.
+func (s Stack) Origin() string {
+	return strings.TrimSpace(fmt.Sprintf("%s:%d %s", s.CreatedBy.Function, s.CreatedBy.Line, s.Own.Function))
 }
 
 // SleepsOutBackOff recognises client-go's wait between streaming lists, which cancelling does not interrupt.
@@ -35,7 +40,11 @@ func (s Stack) Describe() []string {
 	for _, frame := range frames[:min(len(frames), framesShown)] {
 		lines = append(lines, frame.String())
 	}
-	return append(lines, "created by "+s.CreatedBy.String())
+	lines = append(lines, "created by "+s.CreatedBy.String())
+	if s.Own.Function != "" && s.Own != s.CreatedBy && !slices.Contains(lines, s.Own.String()) {
+		lines = append(lines, "on behalf of "+s.Own.String())
+	}
+	return lines
 }
 
 func (f Frame) onlyWaits() bool {
@@ -50,7 +59,7 @@ func (f Frame) String() string { return fmt.Sprintf("%s  %s:%d", f.ShortName(), 
 // clone lets go of the dump that the stack's strings were cut from.
 func (s Stack) clone() Stack {
 	clone := func(f Frame) Frame { return Frame{strings.Clone(f.Function), strings.Clone(f.File), f.Line} }
-	cloned := Stack{CreatedBy: clone(s.CreatedBy)}
+	cloned := Stack{CreatedBy: clone(s.CreatedBy), Own: clone(s.Own)}
 	for _, frame := range s.Frames {
 		cloned.Frames = append(cloned.Frames, clone(frame))
 	}

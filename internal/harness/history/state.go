@@ -102,6 +102,13 @@ func (s *State) apply(e Event) {
 		s.applyFault(e.Fault)
 	case e.Process != nil:
 		s.applyProcess(e.Process)
+	case e.Cycled:
+		for _, life := range s.processes {
+			life.Cycles++
+		}
+	case e.Memory != nil:
+		life := s.process(e.Memory.Process)
+		life.Memory = append(life.Memory, e.Memory)
 	case e.Sample != nil:
 		process := s.process(e.Sample.Process)
 		process.Samples = append(process.Samples, TimedSample{e.Sample, s.hits})

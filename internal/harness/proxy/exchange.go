@@ -107,19 +107,19 @@ func (x *exchange) resumesFrom() uint64 {
 func (x *exchange) meetFaults() bool {
 	for {
 		x.abortIfAbandoned()
-		f := x.proxy.faults.hitRequest(x)
+		f, letGo := x.proxy.faults.hitRequest(x)
 		if f == nil {
 			return true
 		}
-		if !x.suffer(f) {
+		if !x.suffer(f, letGo) {
 			return false
 		}
 	}
 }
 
-func (x *exchange) suffer(f *fault) (forward bool) {
-	defer x.proxy.faults.release(f)
-	return f.onRequest(x, f.ended)
+func (x *exchange) suffer(f *fault, letGo <-chan struct{}) (forward bool) {
+	defer x.proxy.faults.release(f, x)
+	return f.onRequest(x, letGo)
 }
 
 // context ends when the caller leaves or the proxy closes.

@@ -139,7 +139,7 @@ func (x *exchange) meetAnswerFaults(response history.Response) {
 	if f == nil {
 		return
 	}
-	defer x.proxy.faults.release(f)
+	defer x.proxy.faults.release(f, x)
 	f.onAnswer(x, response)
 }
 

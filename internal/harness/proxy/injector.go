@@ -30,6 +30,9 @@ type fault struct {
 	// serial counts faults in the order of arming, from 1.
 	serial int
 	ended  chan struct{}
+	// held has a channel for each request in onRequest, which is closed to let it go.
+	held   map[*exchange]chan struct{}
+	spares func(*history.Request) bool
 
 	passed, hits int
 	// holding counts the requests and watches on which the effect is still at work.
@@ -50,7 +53,7 @@ func (in *injector) arm(spec scenario.Fault, description string, traits history.
 	}
 	in.endWhere(func(f *fault) bool { return f.Name == spec.Name })
 	in.lastSerial++
-	f := &fault{Fault: spec, effect: e, Traits: traits, serial: in.lastSerial, ended: make(chan struct{})}
+	f := &fault{Fault: spec, effect: e, Traits: traits, serial: in.lastSerial, ended: make(chan struct{}), held: map[*exchange]chan struct{}{}}
 	in.armed = append(in.armed, f)
 	in.record(history.Event{Fault: &history.Fault{
 		Name: f.Name, Phase: history.Armed, Effect: description, Namespace: f.Match.Namespace, Traits: traits, EndsByItself: spec.EndsByItself(),
@@ -76,21 +79,21 @@ func (in *injector) close() {
 
 // hitRequest returns the next fault to act on a request before it is forwarded, which the caller must release.
 // When there is none, a watch becomes a stream in the same breath, so that no gap can open in between.
-func (in *injector) hitRequest(x *exchange) *fault {
+func (in *injector) hitRequest(x *exchange) (_ *fault, letGo <-chan struct{}) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	for _, f := range in.armed {
 		if f.serial > x.lastFault && f.onRequest != nil && in.hit(f, x.request) {
-			x.lastFault = f.serial
+			x.lastFault, f.held[x] = f.serial, make(chan struct{})
 			f.holding++
-			return f
+			return f, f.held[x]
 		}
 	}
 	x.lastFault = in.lastSerial
 	if x.request.IsWatch() {
 		x.stream = in.openStream(x)
 	}
-	return nil
+	return nil, nil
 }
 
 // hitAnswer returns the fault that takes a request's answer, which the caller must release. It must have been armed
@@ -107,9 +110,10 @@ func (in *injector) hitAnswer(x *exchange) *fault {
 	return nil
 }
 
-func (in *injector) release(f *fault) {
+func (in *injector) release(f *fault, x *exchange) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
+	delete(f.held, x)
 	f.holding--
 	in.endIfSpent(f)
 }
@@ -117,7 +121,7 @@ func (in *injector) release(f *fault) {
 // hit counts a request against a fault, and reports whether the effect applies to it.
 func (in *injector) hit(f *fault, r *history.Request) bool {
 	spared := f.Match.Process == "" && slices.Contains(in.helpers, history.ProcessOf(r.Process))
-	if spared || f.usedUp() || !f.Match.Matches(r) || f.selects != nil && !f.selects(r) {
+	if spared || f.spares != nil && f.spares(r) || f.usedUp() || !f.Match.Matches(r) || f.selects != nil && !f.selects(r) {
 		return false
 	}
 	if f.passed < f.After {
@@ -151,6 +155,9 @@ func (in *injector) endWhere(chosen func(*fault) bool) {
 		}
 		in.record(history.Event{Fault: &history.Fault{Name: f.Name, Phase: history.Ended}})
 		close(f.ended)
+		for _, letGo := range f.held {
+			close(letGo)
+		}
 		return true
 	})
 }

@@ -25,9 +25,29 @@ func (r *runner) collect(ctx context.Context, occasion gather.Occasion) error {
 	if occasion == gather.AtEnd && r.options.Census {
 		moment.Census = r.comparableMembers()
 	}
+	return r.collectAt(ctx, moment)
+}
+
+// endCycle is for an outermost repeat, outside any parallel step.
+func (r *runner) endCycle(ctx context.Context, cycle, cycles int) error {
+	r.Recorder.Record(history.Event{Cycled: true})
+	return r.collectAt(ctx, gather.Moment{Occasion: gather.AfterCycle, Load: r.load(), Cycle: cycle, Cycles: cycles})
+}
+
+// collectLast takes the readings that end a process.
+func (r *runner) collectLast(ctx context.Context, isBaseline bool) error {
+	r.StopJudging()
+	moment := gather.Moment{Occasion: gather.BeforeStop, Load: r.load(), IsBaseline: isBaseline}
+	if len(r.options.Baseline.ShorterDumps) > 0 {
+		moment.Drain = r.Timeouts.Released
+	}
+	return r.collectAt(ctx, moment)
+}
+
+func (r *runner) collectAt(ctx context.Context, moment gather.Moment) error {
 	for _, collector := range r.collectors {
 		for _, reading := range collector(moment) {
-			if err := r.read(ctx, reading, occasion); err != nil {
+			if err := r.read(ctx, reading, moment.Occasion); err != nil {
 				return err
 			}
 		}
@@ -66,7 +86,7 @@ func (r *runner) read(ctx context.Context, reading gather.Reading, occasion gath
 	return nil
 }
 
-// load counts the members, and the rounds of work and the objects that they hold.
+// load counts the members, the rounds of work that they hold or share, and the objects of apply steps.
 func (r *runner) load() history.Load {
 	load := history.Load{Faults: r.activeFaults()}
 	r.mu.Lock()
@@ -77,6 +97,8 @@ func (r *runner) load() history.Load {
 		if r.Namespaces.IsMember(namespace) {
 			load.Members++
 			load.Objects += (len(t.live) + probes - 1) / probes
+		} else if slices.ContainsFunc(t.live, func(j *job) bool { return j.Shared }) {
+			load.Objects++
 		}
 	}
 	return load
@@ -84,6 +106,9 @@ func (r *runner) load() history.Load {
 
 // comparableMembers leaves out a namespace that served work after it left: how much of that was done is chance.
 func (r *runner) comparableMembers() []string {
+	if slices.ContainsFunc(r.probes(nil), r.leavesChanceCopies) {
+		return nil
+	}
 	members, _ := r.partition()
 	return slices.DeleteFunc(members, func(namespace string) bool {
 		t := r.lockTenant(namespace)

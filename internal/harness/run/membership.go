@@ -73,7 +73,7 @@ func (r *runner) finishObstructed(ctx context.Context, namespace string) error {
 // join forgets results that must vanish but that the new membership rightly brings back under the same name.
 func (r *runner) join(ctx context.Context, namespace string) error {
 	return r.change(ctx, namespace, func(ctx context.Context, t *tenant) error {
-		t.vanishing = slices.DeleteFunc(t.vanishing, func(j *job) bool { return probe.MayBeOld(j.Probe) })
+		t.vanishing = slices.DeleteFunc(t.vanishing, func(j *job) bool { return probe.MayBeOld(j.Probe) || !j.InTenant && !j.OwnsObjects() })
 		return r.Namespaces.Join(ctx, namespace)
 	})
 }
@@ -100,7 +100,17 @@ func (r *runner) delete(ctx context.Context, t *tenant, hold time.Duration) erro
 		return err
 	}
 	r.record(history.Outcome{Of: history.Deletion, Met: true, Namespace: t.namespace, Waited: time.Since(start)})
+	var outliving []*job
 	for _, j := range t.live {
+		if j.Outside {
+			j.orphaned, outliving = true, append(outliving, j)
+			continue
+		}
+		if !j.InputsEndWithNamespace() {
+			if err := r.takeBack(ctx, j); err != nil {
+				return err
+			}
+		}
 		switch {
 		case !j.seenDone:
 			continue
@@ -114,9 +124,9 @@ func (r *runner) delete(ctx context.Context, t *tenant, hold time.Duration) erro
 		j.since = r.Recorder.Now()
 		t.vanishing = append(t.vanishing, j)
 	}
-	for _, j := range t.vanishing {
+	for _, j := range slices.Concat(t.vanishing, outliving, t.borrowed) {
 		j.goesAnyway = j.ResultEndsWithNamespace()
 	}
-	t.live, t.racedLeave = nil, false
+	t.live, t.racedLeave = outliving, false
 	return nil
 }

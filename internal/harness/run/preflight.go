@@ -55,7 +55,7 @@ func (e *PreflightError) Error() string {
 
 // Preflight has the subject serve one tenant without faults. One that cannot yields a *PreflightError.
 func Preflight(parent context.Context, host *session.Host, s *subject.Subject) (*Profile, error) {
-	opened, ctx, err := host.Open(parent, s, session.Options{})
+	opened, ctx, err := host.Open(parent, s, session.Options{TraceAncestors: true})
 	if err != nil {
 		return nil, err
 	}
@@ -64,6 +64,10 @@ func Preflight(parent context.Context, host *session.Host, s *subject.Subject) (
 	failure := &PreflightError{Subject: s.Name, Cause: cause, Hints: r.hints()}
 	if errors.Is(context.Cause(ctx), launch.ErrExited) {
 		failure.Cause = exitOf(r.Recorder.History())
+	}
+	if failure.Cause == nil {
+		failure.Cause = r.collectLast(parent, true)
+		r.profile.baseline.FirstDumps = r.Recorder.History().Dumps()
 	}
 	if err := opened.Close(parent); err != nil {
 		return nil, err

@@ -21,14 +21,17 @@ func (r *runner) expectReleased(ctx context.Context, namespace string, e *scenar
 	if e.Within > 0 {
 		r.Recorder.Record(history.Event{Tenant: &history.Tenant{Namespace: namespace, Change: history.ReleaseDue, Within: e.Within}})
 	}
-	overdue := r.past(func(s *history.State) time.Duration { return s.ReleaseDeadline(namespace) })
+	overdue := r.pastRelease(namespace)
 	probes := r.probes(e.Probes)
-	owed := r.owedOnLeave(t, probes)
+	owed := r.owedOnLeave(namespace, ofProbes(t.live, probes))
 
 	if err := r.awaitDecision(ctx, history.WatchesClosed, namespace, false); err != nil {
 		return err
 	}
 	if err := r.awaitGone(ctx, owed, overdue); err != nil {
+		return err
+	}
+	if err := r.expectNoCopies(ctx, t, probes); err != nil {
 		return err
 	}
 	if err := r.awaitVanishing(ctx, t); err != nil {
@@ -52,11 +55,12 @@ func (r *runner) expectReleased(ctx context.Context, namespace string, e *scenar
 	return r.awaitGone(ctx, owed, overdue)
 }
 
-func (r *runner) owedOnLeave(t *tenant, probes []*subject.Probe) []*job {
-	var owed []*job
-	for _, j := range t.live {
-		if j.seenDone && j.Probe.GoneAfterLeave && slices.Contains(probes, j.Probe) {
-			j.mustGo, j.since = history.GoneAfterLeave, r.Namespaces.Standing(t.namespace).LeftAt
+// owedOnLeave includes shared work that was never seen done there, which proves nothing by being gone.
+func (r *runner) owedOnLeave(namespace string, jobs []*job) (owed []*job) {
+	standing := r.Namespaces.Standing(namespace)
+	for _, j := range jobs {
+		if j.Probe.GoneAfterLeave && (j.seenDone || j.Shared && standing.Former) {
+			j.mustGo, j.since, j.goesAnyway = history.GoneAfterLeave, standing.LeftAt, j.goesAnyway || !j.seenDone
 			owed = append(owed, j)
 		}
 	}
@@ -108,6 +112,7 @@ func (r *runner) seeWorkIgnored(ctx context.Context, t *tenant, probes []*subjec
 }
 
 func (r *runner) offerWork(ctx context.Context, namespace string, probes []*subject.Probe, span time.Duration) (done []*job, err error) {
+	defer r.takeTurn(probes)()
 	jobs, err := r.give(ctx, namespace, probes)
 	if err != nil {
 		return nil, err
@@ -124,10 +129,8 @@ func (r *runner) watchWork(ctx context.Context, jobs []*job, span time.Duration)
 	}); err != nil {
 		return nil, err
 	}
-	for _, j := range jobs {
-		if _, err := j.Retire(ctx); err != nil {
-			return nil, err
-		}
+	if err := r.takeBack(ctx, jobs...); err != nil {
+		return nil, err
 	}
 	return slices.DeleteFunc(jobs, func(j *job) bool { return !j.seenDone }), nil
 }

@@ -2,6 +2,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,6 +56,11 @@ type runner struct {
 	changes atomic.Int64
 	// branches counts the parallel steps under way, during which no moment is quiet enough for a reading.
 	branches atomic.Int64
+	// repeats counts the repeat steps under way.
+	repeats atomic.Int64
+
+	// turn is held while work is out whose input has one name for all tenants.
+	turn sync.Mutex
 
 	mu      sync.Mutex
 	tenants map[string]*tenant
@@ -76,7 +82,8 @@ func newRunner(s *session.Session, profile *Profile) *runner {
 
 // Record runs the scenario against a fresh copy of the subject. An error means trouble with the environment.
 func Record(parent context.Context, host *session.Host, s *subject.Subject, profile *Profile, sc *scenario.Scenario, options Options) (Recording, error) {
-	options.Scenario, options.HTTP1 = sc.Name, options.HTTP1 || sc.HTTP1
+	options.Scenario, options.HTTP1, options.TraceAncestors = sc.Name, options.HTTP1 || sc.HTTP1, true
+	options.Baseline.FirstDumps = profile.baseline.FirstDumps
 	options.Baseline.FaultFreeWatches, options.Baseline.FaultFreeSeries = profile.baseline.FaultFreeWatches, profile.baseline.FaultFreeSeries
 	opened, ctx, err := host.Open(parent, s, options.Options)
 	if err != nil {
@@ -84,8 +91,11 @@ func Record(parent context.Context, host *session.Host, s *subject.Subject, prof
 	}
 	r := newRunner(opened, profile)
 	r.scenario, r.options = sc, options
-	r.recordHalt(ctx, r.play(ctx))
-	if err = opened.Close(parent); err == nil {
+	stopped := r.play(ctx)
+	if r.recordHalt(ctx, stopped); stopped == nil && ctx.Err() == nil {
+		err = r.collectLast(parent, false)
+	}
+	if err = cmp.Or(opened.Close(parent), err); err == nil {
 		err = r.collect(parent, gather.AfterStop)
 	}
 	return Recording{r.Recorder.History(), r.output()}, host.Explain(parent, err)

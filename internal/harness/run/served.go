@@ -3,8 +3,6 @@ package run
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -20,16 +18,20 @@ import (
 func (r *runner) expectServed(ctx context.Context, namespace string, e *scenario.Expect) error {
 	t := r.lockTenant(namespace)
 	defer t.Unlock()
-	changes, start := r.changes.Load(), time.Now()
 	probes := r.probes(e.Probes)
-	earlier := slices.DeleteFunc(slices.Clone(t.live), func(j *job) bool { return !slices.Contains(probes, j.Probe) })
+	defer r.takeTurn(probes)()
+	changes, start, earlier := r.changes.Load(), time.Now(), ofProbes(t.live, probes)
 	fresh, err := r.give(ctx, namespace, probes)
 	if err != nil {
 		return err
 	}
 	t.live = append(t.live, fresh...)
 
-	all, givenAt := slices.Concat(fresh, earlier), time.Now()
+	borrowed, err := r.borrow(t, probes)
+	if err != nil {
+		return err
+	}
+	all, givenAt := slices.Concat(fresh, slices.DeleteFunc(slices.Clone(earlier), (*job).HasLapsed), borrowed), time.Now()
 	undone, err := r.awaitDone(ctx, all, cmp.Or(e.Within, r.Timeouts.Served))
 	if len(e.Probes) == 0 {
 		t.reactionTime = time.Since(givenAt)
@@ -69,7 +71,10 @@ func (r *runner) recordWork(outcome history.Outcome, undone, fresh []*job) error
 		return nil
 	}
 	for _, j := range undone {
-		if outcome.Probe, outcome.Want, outcome.Saw = j.Probe.Name, j.Want(), j.saw; !slices.Contains(fresh, j) {
+		switch outcome.Probe, outcome.Want, outcome.Saw = j.Probe.Name, j.Want(), j.saw; {
+		case j.borrowed:
+			outcome.Want += " (from an input that all members share)"
+		case !slices.Contains(fresh, j):
 			outcome.Want += " (earlier work)"
 		}
 		r.record(outcome)
@@ -80,8 +85,11 @@ func (r *runner) recordWork(outcome history.Outcome, undone, fresh []*job) error
 // awaitDone returns the jobs that were not done in time.
 func (r *runner) awaitDone(ctx context.Context, jobs []*job, timeout time.Duration) (undone []*job, err error) {
 	undone = slices.Clone(jobs)
+	overdue := poll.After(min(r.Timeouts.Released, timeout/2))
 	_, err = poll.Until(ctx, r.onceLed(timeout), func() (bool, error) {
-		undone, err = r.stillUndone(ctx, undone)
+		if undone, err = r.stillUndone(ctx, undone); len(undone) > 0 && overdue() {
+			r.freeHeldWorker(undone[0].Namespace)
+		}
 		return len(undone) == 0, err
 	})
 	return undone, err
@@ -106,6 +114,10 @@ func (r *runner) stillUndone(ctx context.Context, jobs []*job) ([]*job, error) {
 		}
 		sight, err := look(ctx)
 		j.saw, j.seenDone = sight.Saw, j.seenDone || sight.Done
+		if !sight.Done && err == nil {
+			return j.isVoid(ctx)
+		}
+		j.goesAnyway = false
 		return sight.Done, err
 	})
 }
@@ -120,23 +132,12 @@ func (r *runner) owesRetry(j *job) bool {
 
 // pokeWaitingWork keeps members' work going that causes no traffic unless it is poked.
 func (r *runner) pokeWaitingWork(ctx context.Context) error {
-	r.mu.Lock()
-	tenants := slices.Collect(maps.Values(r.tenants))
-	r.mu.Unlock()
-	for _, t := range tenants {
-		// A tenant that is locked is being seen to by another branch.
-		if !t.TryLock() {
-			continue
-		}
-		waiting := slices.DeleteFunc(slices.Clone(t.live), func(j *job) bool {
+	return r.eachIdleTenant(func(t *tenant) error {
+		_, err := r.stillUndone(ctx, slices.DeleteFunc(slices.Clone(t.live), func(j *job) bool {
 			return j.seenDone || len(j.Probe.Poke) == 0 || !r.Namespaces.IsMember(t.namespace)
-		})
-		_, err := r.stillUndone(ctx, waiting)
-		if t.Unlock(); err != nil {
-			return err
-		}
-	}
-	return nil
+		}))
+		return err
+	})
 }
 
 // remaining filters the jobs in place, down to those that are not yet finished.
@@ -148,72 +149,4 @@ func remaining(jobs []*job, finished func(*job) (bool, error)) ([]*job, error) {
 		return done
 	})
 	return jobs, firstErr
-}
-
-func (r *runner) retire(ctx context.Context, t *tenant, jobs []*job) error {
-	for _, j := range jobs {
-		t.live = slices.DeleteFunc(t.live, func(live *job) bool { return live == j })
-		deleted, err := j.Retire(ctx)
-		if err != nil {
-			return err
-		}
-		if deleted && j.Probe.GoneAfterDelete && !probe.MayBeOld(j.Probe) {
-			j.mustGo, j.since = history.GoneAfterDelete, r.Recorder.Now()
-			t.vanishing = append(t.vanishing, j)
-		}
-	}
-	return nil
-}
-
-// awaitVanishing waits for the results whose inputs are gone.
-func (r *runner) awaitVanishing(ctx context.Context, t *tenant) error {
-	jobs := t.vanishing
-	t.vanishing = nil
-	if len(jobs) == 0 {
-		return nil
-	}
-	latest := slices.MaxFunc(jobs, func(a, b *job) int { return cmp.Compare(a.since, b.since) }).since
-	return r.awaitGone(ctx, jobs, r.past(func(s *history.State) time.Duration { return s.Deadline(t.namespace, latest) }))
-}
-
-// awaitGone records each result that is still there when the time has run out.
-func (r *runner) awaitGone(ctx context.Context, jobs []*job, expired poll.Expired) (err error) {
-	topic := func(j *job) string { return fmt.Sprint(j.mustGo, j.Probe.Name) }
-	jobs = slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return r.hasLost(topic(j)) })
-	if len(jobs) == 0 {
-		return nil
-	}
-	first, isEvidence := jobs[0], slices.ContainsFunc(jobs, func(j *job) bool { return !j.goesAnyway })
-	if _, err := poll.Until(ctx, expired, func() (bool, error) {
-		jobs, err = stillThere(ctx, jobs)
-		return len(jobs) == 0, err
-	}); err != nil {
-		return err
-	}
-	now := r.Recorder.Now()
-	if len(jobs) == 0 && isEvidence {
-		r.record(history.Outcome{Of: first.mustGo, Met: true, Namespace: first.Namespace, Waited: now - first.since})
-	}
-	for _, j := range jobs {
-		r.lose(topic(j))
-		r.record(history.Outcome{
-			Of: j.mustGo, Namespace: j.Namespace, Probe: j.Probe.Name, Want: j.WantGone(), Saw: j.saw, Waited: now - jobs[0].since,
-		})
-	}
-	return nil
-}
-
-func stillThere(ctx context.Context, jobs []*job) ([]*job, error) {
-	return remaining(jobs, func(j *job) (bool, error) {
-		sight, err := j.Look(ctx)
-		j.saw = sight.Saw
-		return sight.Gone, err
-	})
-}
-
-// past expires at a deadline that faults may still move.
-func (r *runner) past(deadline func(*history.State) time.Duration) poll.Expired {
-	return func() bool {
-		return history.Ask(r.Recorder, func(s *history.State) bool { return s.Now > deadline(s) })
-	}
 }

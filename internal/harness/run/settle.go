@@ -105,12 +105,20 @@ func (r *runner) regainPatience() {
 func (r *runner) verifyOthers(ctx context.Context) error {
 	_, others := r.partition()
 	return forEach(ctx, others, func(ctx context.Context, namespace string) error {
-		if !r.isVerified(namespace) {
-			if err := r.expectReleased(ctx, namespace, &scenario.Expect{}); err != nil {
-				return err
-			}
+		if err := r.verifyReleased(ctx, namespace); err != nil {
+			return err
 		}
 		// A watch or a request may have come since, and each former tenant must be seen through to a decision.
 		return errors.Join(r.awaitDecision(ctx, history.WatchesClosed, namespace, true), r.awaitDecision(ctx, history.TrafficEnded, namespace, true))
 	})
+}
+
+// verifyReleased repeats only what may have changed. An expectation of another tenant can bring a shared input.
+func (r *runner) verifyReleased(ctx context.Context, namespace string) error {
+	if !r.isVerified(namespace) {
+		return r.expectReleased(ctx, namespace, &scenario.Expect{})
+	}
+	t := r.lockTenant(namespace)
+	defer t.Unlock()
+	return r.expectNoCopies(ctx, t, r.probes(nil))
 }

@@ -88,6 +88,7 @@ func (r *runner) proveAlive(ctx context.Context) error {
 }
 
 func (r *runner) serveAfresh(ctx context.Context, namespace string, of history.Awaited) error {
+	defer r.takeTurn(r.probes(nil))()
 	start := time.Now()
 	jobs, err := r.give(ctx, namespace, r.probes(nil))
 	if err != nil {
@@ -100,10 +101,5 @@ func (r *runner) serveAfresh(ctx context.Context, namespace string, of history.A
 	if err := r.recordWork(history.Outcome{Of: of, Namespace: namespace, Fresh: true, Waited: time.Since(start)}, undone, jobs); err != nil || r.settling {
 		return err
 	}
-	for _, j := range jobs {
-		if _, err := j.Retire(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
+	return r.takeBack(ctx, jobs...)
 }

@@ -45,6 +45,8 @@ func forEach(ctx context.Context, namespaces []string, do func(context.Context, 
 
 // Repeat is a step.
 func (r *runner) Repeat(ctx context.Context, repeat *scenario.Repeat) error {
+	isOutermost := r.repeats.Add(1) == 1 && r.branches.Load() == 0
+	defer r.repeats.Add(-1)
 	for cycle := 1; cycle <= repeat.Times; cycle++ {
 		steps := make([]scenario.Step, len(repeat.Steps))
 		for i, step := range repeat.Steps {
@@ -52,6 +54,11 @@ func (r *runner) Repeat(ctx context.Context, repeat *scenario.Repeat) error {
 		}
 		if err := r.runSteps(ctx, steps); err != nil {
 			return err
+		}
+		if isOutermost {
+			if err := r.endCycle(ctx, cycle, repeat.Times); err != nil {
+				return err
+			}
 		}
 		if cycle < repeat.Times {
 			if err := r.collect(ctx, gather.InPassing); err != nil {

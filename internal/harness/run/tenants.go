@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -18,6 +19,8 @@ type tenant struct {
 	namespace string
 	// live is the work whose inputs exist.
 	live []*job
+	// borrowed is its view of the shared work that was given for others.
+	borrowed []*job
 	// vanishing is work whose inputs are gone and whose results must follow.
 	vanishing []*job
 	// racedLeave is set when this incarnation served work that was given after it left, and then taken back.
@@ -48,6 +51,8 @@ type job struct {
 	saw    string
 	// goesAnyway means that the result went with its namespace, which shows nothing of the subject.
 	goesAnyway bool
+	// borrowed work was given for another tenant, and orphaned work for an earlier namespace of this name.
+	borrowed, orphaned bool
 }
 
 // lockTenant returns the tenant, locked.
@@ -61,6 +66,37 @@ func (r *runner) lockTenant(namespace string) *tenant {
 	r.mu.Unlock()
 	t.Lock()
 	return t
+}
+
+// eachIdleTenant passes over those that are locked, which another branch is seeing to.
+func (r *runner) eachIdleTenant(do func(*tenant) error) error {
+	r.mu.Lock()
+	tenants := slices.Collect(maps.Values(r.tenants))
+	r.mu.Unlock()
+	for _, t := range tenants {
+		if !t.TryLock() {
+			continue
+		}
+		err := do(t)
+		if t.Unlock(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func ofProbes(jobs []*job, probes []*subject.Probe) []*job {
+	return slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return !slices.Contains(probes, j.Probe) })
+}
+
+func (r *runner) takeBack(ctx context.Context, jobs ...*job) error {
+	for _, j := range jobs {
+		r.touchAllFor(j.Shape)
+		if err := j.Retire(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *runner) probes(names []string) []*subject.Probe {
@@ -79,6 +115,7 @@ func (r *runner) give(ctx context.Context, namespace string, probes []*subject.P
 	givenAt := r.Recorder.Now()
 	var jobs []*job
 	for _, p := range probes {
+		r.touchAllFor(r.Prober.ShapeOf(p))
 		work, err := r.Prober.Give(ctx, p, namespace)
 		if err != nil {
 			return nil, err
@@ -93,6 +130,7 @@ func (r *runner) Work(ctx context.Context, namespaces []string) error {
 	return forEach(ctx, namespaces, func(ctx context.Context, namespace string) error {
 		t := r.lockTenant(namespace)
 		defer t.Unlock()
+		defer r.takeTurn(r.probes(nil))()
 		jobs, err := r.give(ctx, namespace, r.probes(nil))
 		t.live = append(t.live, jobs...)
 		return err

@@ -40,6 +40,8 @@ type Session struct {
 // Options adjust a session.
 type Options struct {
 	HTTP1 bool
+	// TraceAncestors helps to name the source of a leak, and would spoil a benchmark.
+	TraceAncestors bool
 	// Patience, if set, replaces the subject's timeouts.
 	Patience subject.Timeouts
 	// Scenario, Generic and Baseline go into the history.
@@ -86,12 +88,17 @@ func (h *Host) Open(parent context.Context, subj *subject.Subject, options Optio
 	return s, ctx, nil
 }
 
-// Close stops the subject and leaves a clean cluster, unless ctx has ended.
-func (s *Session) Close(ctx context.Context) error {
+// StopJudging begins the teardown, in which an exit is no crash.
+func (s *Session) StopJudging() {
 	for _, process := range s.Group.Processes {
 		process.FlushLog()
 	}
 	s.Recorder.StopJudging()
+}
+
+// Close stops the subject and leaves a clean cluster, unless ctx has ended.
+func (s *Session) Close(ctx context.Context) error {
+	s.StopJudging()
 	s.Proxy.HealAll()
 	if err := s.takeDown(ctx); err != nil {
 		return s.host.Explain(ctx, err)
@@ -168,7 +175,7 @@ func (s *Session) prepareProcesses(ctx context.Context) (_ down, err error) {
 	client := observe.NewClient()
 	s.Group, err = launch.Prepare(launch.Options{
 		Subject: s.Subject, ReadyWithin: s.Timeouts.Ready, Access: access, Recorder: s.Recorder, HTTP: client, Dir: s.dir,
-		Abort: s.abort, Died: func(instance string) { s.freeLeases(ctx, instance) },
+		TraceAncestors: s.options.TraceAncestors, Abort: s.abort, Died: func(instance string) { s.freeLeases(ctx, instance) },
 	})
 	if err != nil {
 		return nil, err

@@ -74,7 +74,7 @@ func (b laggingBody) Read(p []byte) (int, error) {
 
 func specimenOf(t *testing.T, mode, variant string) *subject.Subject {
 	t.Helper()
-	path, writeErr := specimen.WriteSubject(t.TempDir(), false)
+	path, writeErr := specimen.WriteSubject(t.TempDir(), specimen.Usual)
 	s, loadErr := subject.Load(path)
 	executable, err := os.Executable()
 	if err := errors.Join(writeErr, loadErr, err); err != nil {

@@ -162,7 +162,7 @@ func (r *rig) timeAdd(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	if _, err := work.Retire(ctx); err != nil {
+	if err := work.Retire(ctx); err != nil {
 		return 0, err
 	}
 	return took, r.serveVisitor(ctx)

@@ -23,16 +23,13 @@ func causeOf(f *failure) cause {
 
 // explains reports whether the same process broke the same promise, in steps that contain the cause's own.
 func (c cause) explains(steps []scenario.Step, v result.Violation) bool {
-	alike := slices.ContainsFunc(c.violations, func(known result.Violation) bool {
-		return known.Check == v.Check && known.Process == v.Process
-	})
 	rest := c.trigger
 	for _, event := range triggerOf(steps, v.Namespace) {
 		if len(rest) > 0 && rest[0] == event {
 			rest = rest[1:]
 		}
 	}
-	return alike && len(rest) == 0
+	return hasLike(c.violations, v) && len(rest) == 0
 }
 
 // triggerOf lists what happens to a namespace. It names no resource, since one defect shows on many,

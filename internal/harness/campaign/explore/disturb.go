@@ -112,8 +112,8 @@ func (m *mixer) breakOneTenant(namespace string) bool {
 		return false
 	}
 	f := &scenario.Fault{Match: scenario.Match{Namespace: namespace}, Status: 403}
-	if m.oneIn(2) {
-		f.Status, f.Hang = 0, true
+	if _, lists := m.aim(func(s sighting) bool { return s.Scope == inTenant && s.Verb == "list" }); lists && m.oneIn(2) {
+		f.Status, f.Hang, f.Match.Verbs = 0, true, []string{"list", "watch"}
 	}
 	m.release(namespace)
 	m.arm(f)

@@ -154,7 +154,15 @@ func (w *worker) try(ctx context.Context, position int, plan *scenario.Scenario)
 	return err
 }
 
-func (w *worker) record(ctx context.Context, position int, plan *scenario.Scenario, res result.Scenario) error {
+func (w *worker) record(ctx context.Context, position int, plan *scenario.Scenario, res result.Scenario) (err error) {
+	if res.Verdict == result.Fail {
+		if res, err = confirm(res, func() (result.Scenario, error) {
+			_, again, err := w.execute(ctx, plan, w.Subject.Timeouts, "replaying: ")
+			return again, err
+		}); err != nil {
+			return errors.Join(err, w.recording.Add(position, res, nil))
+		}
+	}
 	if res.Verdict == result.Pass || res.Verdict == result.Fail {
 		w.mu.Lock()
 		w.coverage.add(res.History)

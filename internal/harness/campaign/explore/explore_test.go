@@ -50,7 +50,7 @@ func TestMain(m *testing.M) {
 
 func specimenSubject(t *testing.T, variant string) *subject.Subject {
 	g := NewWithT(t)
-	path, err := specimen.WriteSubject(t.TempDir(), false)
+	path, err := specimen.WriteSubject(t.TempDir(), specimen.Usual)
 	g.Expect(err).NotTo(HaveOccurred())
 	s, err := subject.Load(path)
 	g.Expect(err).NotTo(HaveOccurred())

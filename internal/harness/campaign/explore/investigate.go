@@ -11,9 +11,6 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// quickReplays are made besides the one under the subject's own timeouts.
-const quickReplays = 2
-
 // investigate reports a plan that failed: in full and shrunk if its cause is new, and otherwise by reference.
 // Workers take turns at it, since the cause that one is shrinking may be the next one's too.
 func (w *worker) investigate(ctx context.Context, position int, plan *scenario.Scenario, res result.Scenario) error {
@@ -51,53 +48,22 @@ func repeatOf(c cause, res result.Scenario) result.Scenario {
 
 // minimise returns a failure that happened under the subject's own timeouts, even if it is interrupted.
 func (w *worker) minimise(ctx context.Context, original *failure) (found *failure, notes []string, err error) {
-	quickly, patiently := w.attempt(ctx, original.violation, true), w.attempt(ctx, original.violation, false)
-	found, minimal, confirmed, err := shrinkAndConfirm(original, quickly, patiently)
+	shrunk, err := shrinkSteadily(original, w.attempt(ctx, original.violation, true), w.attempt(ctx, original.violation, false))
 	if err != nil {
-		return found, []string{"shrinking was cut short, and the file was not replayed"}, err
+		return original, []string{"shrinking was cut short"}, err
 	}
+	found = shrunk.failure
 	size := fmt.Sprintf("shrunk from %d to %s", countSteps(original.scenario.Steps), stepCount(found.scenario))
 	switch {
-	case !minimal:
+	case shrunk.keptWhole:
+		size = "not shrunk, since what was smaller than its " + stepCount(found.scenario) + " failed less often"
+	case !shrunk.minimal:
 		size += fmt.Sprintf(", when the search had used up its %d runs", mostShrinkRuns)
 	case weight(found.scenario.Steps) == weight(original.scenario.Steps):
 		size = "nothing smaller than its " + stepCount(found.scenario) + " failed"
 	}
-	failures := 0
-	if confirmed {
-		failures++
-	}
-	for range quickReplays {
-		again, err := quickly(found.scenario)
-		if err != nil {
-			return found, []string{size}, err
-		}
-		if again != nil {
-			failures++
-		}
-	}
 	return found, []string{size, fmt.Sprintf("violated %s in %d of %d replays (%d of them with shortened timeouts)",
-		found.violation.Check, failures, 1+quickReplays, quickReplays)}, nil
-}
-
-// shrinkAndConfirm searches quickly and replays the outcome patiently. If that passes, short timeouts or chance
-// misled the search, and it is made again patiently. confirmed is whether the replay of what it returns failed.
-func shrinkAndConfirm(original *failure, quickly, patiently attempt) (found *failure, minimal, confirmed bool, err error) {
-	guess, minimal, err := shrink(original, quickly)
-	if err != nil {
-		return original, false, false, err
-	}
-	again, err := patiently(guess.scenario)
-	switch {
-	case again != nil:
-		return again, minimal, true, nil
-	case err != nil || guess == original:
-		return original, minimal, false, err
-	}
-	if found, minimal, err = shrink(original, patiently); err == nil {
-		again, err = patiently(found.scenario)
-	}
-	return found, minimal, again != nil, err
+		found.violation.Check, shrunk.failures, allReplays, quickReplays)}, nil
 }
 
 func (w *worker) attempt(ctx context.Context, wanted result.Violation, quick bool) attempt {
@@ -109,7 +75,7 @@ func (w *worker) attempt(ctx context.Context, wanted result.Violation, quick boo
 		described := *candidate
 		described.Description = fmt.Sprintf("A violation of %s, found by explore with seed %d.", wanted.Check, w.Seed)
 		ran, res, err := w.execute(ctx, &described, timeouts, "trying "+stepCount(candidate)+": ")
-		at := slices.IndexFunc(res.Violations, func(v result.Violation) bool { return v.Check == wanted.Check && v.Process == wanted.Process })
+		at := slices.IndexFunc(res.Violations, func(v result.Violation) bool { return isAlike(v, wanted) })
 		if err != nil || at < 0 {
 			return nil, err
 		}

@@ -64,7 +64,7 @@ timeouts: {quiet: 200ms}
 // specimenSubject runs the test binary as that variant.
 func specimenSubject(t *testing.T, variant string) *subject.Subject {
 	g := NewWithT(t)
-	path, err := specimen.WriteSubject(t.TempDir(), false)
+	path, err := specimen.WriteSubject(t.TempDir(), specimen.Usual)
 	g.Expect(err).NotTo(HaveOccurred())
 	s, err := subject.Load(path)
 	g.Expect(err).NotTo(HaveOccurred())

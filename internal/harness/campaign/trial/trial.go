@@ -93,7 +93,7 @@ func (t trial) judge(ctx context.Context) (result.Scenario, error) {
 		return check.Unrun(t.scenario.Name, result.Skipped, reason), nil
 	}
 	start := time.Now()
-	recording, err := t.recordBesideTwins(ctx)
+	recording, err := t.recordLongEnough(ctx)
 	if err != nil {
 		return result.Scenario{}, err
 	}

@@ -19,9 +19,9 @@ type twinKey struct {
 
 // recordBesideTwins records the scenario and, if its faults can interrupt a committed write, what it ends with
 // without them. One such twin is enough while the end states agree. A second is run only to confirm a difference.
-func (t trial) recordBesideTwins(ctx context.Context) (recording run.Recording, err error) {
+func (t trial) recordBesideTwins(ctx context.Context, shorter map[string]history.DumpSummary) (recording run.Recording, err error) {
 	options := t.runOptions()
-	options.OnStep = t.options.OnStep
+	options.OnStep, options.Baseline.ShorterDumps = t.options.OnStep, shorter
 	if interruptsWrites(t.scenario) {
 		if options.Baseline.FaultFreeStates, err = t.faultFreeStates(ctx, 1); err != nil {
 			return recording, err

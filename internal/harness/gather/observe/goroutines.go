@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,24 +26,35 @@ func Profile(base subject.Endpoint, name string) subject.Endpoint {
 
 // Goroutines reads a process's goroutines from the base URL of its pprof handlers. It asks for the text dump,
 // because only that says where each goroutine was created.
-func (c *Client) Goroutines(ctx context.Context, base subject.Endpoint) ([]StackCount, error) {
+func (c *Client) Goroutines(ctx context.Context, base subject.Endpoint, module Module) ([]StackCount, error) {
 	base = Profile(base, "goroutine?debug=2")
 	dump, err := c.Fetch(ctx, base)
 	if err != nil {
 		return nil, err
 	}
-	stacks := parseDump(string(dump))
+	stacks := parseDump(string(dump), module)
 	if len(stacks) == 0 {
 		return nil, fmt.Errorf("GET %s: the answer is no goroutine dump", Printable(base.URL))
 	}
 	return stacks, nil
 }
 
+// AbortedGoroutines reads what a Go program prints when it is aborted, without what only that shows of the runtime.
+func AbortedGoroutines(output string, module Module) []StackCount {
+	stacks := slices.DeleteFunc(parseDump(output, module), func(s StackCount) bool {
+		return s.Stack.CreatedBy.Function == "" || strings.HasPrefix(s.Stack.CreatedBy.Function, "runtime.")
+	})
+	for i := range stacks {
+		stacks[i].Stack.Frames = outsideRuntime(stacks[i].Stack.Frames)
+	}
+	return stacks
+}
+
 // goroutineHeader asks only for the ID and the state. Releases of Go differ in what they add around those, such as labels.
 var goroutineHeader = regexp.MustCompile(`^\d+ .*\[`)
 
 // parseDump groups the goroutines in the output of runtime.Stack, in order of first appearance.
-func parseDump(dump string) []StackCount {
+func parseDump(dump string, module Module) []StackCount {
 	var counts []StackCount
 	index := map[string]int{}
 	for _, goroutine := range strings.Split("\n"+dump, "\ngoroutine ")[1:] {
@@ -50,7 +62,9 @@ func parseDump(dump string) []StackCount {
 		if !goroutineHeader.MatchString(header) {
 			continue
 		}
+		trace, ancestors, _ := strings.Cut(trace, ancestorHeader)
 		stack := parseTrace(trace)
+		stack.Own = module.blame(stack, ancestors)
 		key := stack.Key()
 		if _, known := index[key]; !known {
 			index[key] = len(counts)
@@ -88,6 +102,7 @@ func parseTrace(trace string) history.Stack {
 
 func parsePosition(position string) history.Frame {
 	position, _, _ = strings.Cut(position, " +0x")
+	position, _, _ = strings.Cut(position, " fp=0x")
 	colon := strings.LastIndex(position, ":")
 	if colon < 0 {
 		return history.Frame{File: position}

@@ -57,7 +57,7 @@ func (o Owner) goroutinesFromDump(owned map[string]int) ([]StackCount, error) {
 	if err := pprof.Lookup("goroutine").WriteTo(&dump, 2); err != nil {
 		return nil, err
 	}
-	counts := keepOwned(parseDump(dump.String()), owned)
+	counts := keepOwned(parseDump(dump.String(), runningModule()), owned)
 	for i, s := range counts {
 		first, _ := o.known.LoadOrStore(pathOf(outsideRuntime(s.Stack.Frames)), s.Stack)
 		counts[i].Stack = first.(history.Stack)
@@ -86,7 +86,7 @@ func (o Owner) Leaked(since Checkpoint) ([]StackCount, error) {
 		return nil, nil
 	}
 	owned, _, err := o.census()
-	return keepOwned(parseDump(asDump(finding)), owned), err
+	return keepOwned(parseDump(asDump(finding), runningModule()), owned), err
 }
 
 // asDump puts back the runtime's header above each stack, which goleak words in its own way.

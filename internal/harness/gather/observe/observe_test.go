@@ -61,7 +61,7 @@ func TestARealDumpIsGroupedByStack(t *testing.T) {
 	park(t, 3)
 	NewWithT(t).Eventually(func() []StackCount {
 		dump := make([]byte, 1<<20)
-		return parseDump(string(dump[:runtime.Stack(dump, true)]))
+		return parseDump(string(dump[:runtime.Stack(dump, true)]), "")
 	}, patience).Should(ContainElement(parked(3)))
 }
 
@@ -70,13 +70,13 @@ func TestGoroutinesAreReadFromPprof(t *testing.T) {
 	base := serve(t, pprof.Index)
 	for _, suffix := range []string{"", "/", "/debug/pprof/"} {
 		NewWithT(t).Eventually(func() ([]StackCount, error) {
-			return NewClient().Goroutines(t.Context(), subject.Endpoint{URL: base.URL + suffix})
+			return NewClient().Goroutines(t.Context(), subject.Endpoint{URL: base.URL + suffix}, "")
 		}, patience).Should(ContainElement(parked(2)))
 	}
 }
 
 func TestAnAnswerThatIsNoDumpIsNotZeroGoroutines(t *testing.T) {
-	_, err := NewClient().Goroutines(t.Context(), serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "ok") }))
+	_, err := NewClient().Goroutines(t.Context(), serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "ok") }), "")
 	NewWithT(t).Expect(err).To(MatchError(ContainSubstring("no goroutine dump")))
 }
 
@@ -173,7 +173,7 @@ func TestLabelledGoroutinesAreCounted(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	asGo126 := strings.ReplaceAll(string(dump), "] {tenant: a}:", ` labels:{"tenant": "a"}]:`)
 	for _, text := range []string{string(dump), asGo126} {
-		g.Expect(parseDump(text)).To(ConsistOf(
+		g.Expect(parseDump(text, "")).To(ConsistOf(
 			HaveField("Count", 1), And(HaveField("Count", 3), HaveField("Stack.CreatedBy.Function", "main.main.func1"))))
 	}
 }
@@ -186,5 +186,5 @@ func TestADumpThatIsCutOffIsNoDump(t *testing.T) {
 			}
 		}
 	})
-	NewWithT(t).Expect(NewClient().Goroutines(t.Context(), endless)).Error().To(MatchError(ContainSubstring("cut off")))
+	NewWithT(t).Expect(NewClient().Goroutines(t.Context(), endless, "")).Error().To(MatchError(ContainSubstring("cut off")))
 }

@@ -40,6 +40,8 @@ type Options struct {
 	Access      map[string]Access
 	Recorder    *history.Recorder
 	HTTP        *observe.Client
+	// TraceAncestors has Go programs record who started each goroutine, which slows them a little.
+	TraceAncestors bool
 	// Dir is an empty folder that the caller removes.
 	Dir string
 	// Abort is called when the group cannot go on: with ErrExited, or because a process cannot be started again.

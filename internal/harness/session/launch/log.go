@@ -31,7 +31,10 @@ type processLog struct {
 	head, tail []byte
 	dropped    int
 	// last holds the last lines of the present life.
-	last       []string
+	last []string
+	// dump is set while one is expected.
+	dump *strings.Builder
+
 	finding    *history.ProcessNews
 	stackLines int
 	findings   map[history.ProcessFact]int
@@ -58,6 +61,9 @@ func (l *processLog) endLine() {
 	l.partial = l.partial[:0]
 	for _, secret := range l.secrets {
 		line = strings.ReplaceAll(line, secret, "[token]")
+	}
+	if l.divert(line) {
+		return
 	}
 	l.scan(line)
 	if line != "" {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -62,6 +63,9 @@ func (g *Group) prepare(spec subject.Process, name string, replica int) (*Proces
 		return p, x.err
 	}
 	env := append(inheritedEnv(), "KUBECONFIG="+kubeconfig, "HOME="+g.tempDir, "TMPDIR="+g.tempDir)
+	if g.options.TraceAncestors {
+		env = append(env, "GODEBUG="+strings.TrimSuffix(observe.TraceAncestors+","+os.Getenv("GODEBUG"), ","))
+	}
 	if spec.Replicas > 1 {
 		// Many take their identity in an election from it.
 		env = append(env, fmt.Sprintf("HOSTNAME=%s-%d", spec.Name, replica))

@@ -4,9 +4,8 @@ package probe
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
-	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
@@ -26,6 +25,10 @@ type Prober struct {
 	Lookup  Lookup
 
 	names atomic.Int64
+
+	mu     sync.Mutex
+	slots  map[slot]occupant
+	shared []*Work
 }
 
 // With returns a lookup that knows one more variable.
@@ -64,6 +67,11 @@ func (p *Prober) Give(ctx context.Context, probe *subject.Probe, namespace strin
 	if err != nil {
 		return nil, fmt.Errorf("probe %s: %w", probe.Name, err)
 	}
+	if w.Shared {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.shared = append(p.shared, w)
+	}
 	return w, nil
 }
 
@@ -77,8 +85,12 @@ func (p *Prober) HoldsUnasked(ctx context.Context, probe *subject.Probe, namespa
 	return sight.Done
 }
 
-func (p *Prober) plan(probe *subject.Probe, namespace string) (w *Work, err error) {
-	w = &Work{Probe: probe, Namespace: namespace, name: p.freshName(), prober: p}
+func (p *Prober) plan(probe *subject.Probe, namespace string) (*Work, error) {
+	return p.view(probe, &Input{Shape: p.ShapeOf(probe), name: p.freshName()}, namespace)
+}
+
+func (p *Prober) view(probe *subject.Probe, input *Input, namespace string) (w *Work, err error) {
+	w = &Work{Probe: probe, Namespace: namespace, Input: input, prober: p}
 	w.lookup = With(With(p.Lookup, "NAME", w.name), "NAMESPACE", namespace)
 	w.target, err = p.Target(probe.Expect.Object, probe.Expect.HTTP, namespace, w.lookup)
 	return w, err
@@ -93,45 +105,8 @@ func MayBeOld(probe *subject.Probe) bool {
 	return expect.Changed == "" && !vars.Mentions(expect.Object, "NAME")
 }
 
-// Retire deletes the inputs that belong to this work alone, and reports whether there were any.
-func (w *Work) Retire(ctx context.Context) (bool, error) {
-	for _, input := range slices.Backward(w.inputs) {
-		if err := w.prober.Objects.Delete(ctx, input); err != nil {
-			return false, fmt.Errorf("probe %s: deleting %s: %w", w.Probe.Name, input.Name, err)
-		}
-	}
-	return len(w.inputs) > 0, nil
-}
-
-// InputsEndWithNamespace reports whether deleting the tenant's namespace deletes all of the work's own inputs.
-func (w *Work) InputsEndWithNamespace() bool {
-	return len(w.inputs) > 0 && !slices.ContainsFunc(w.inputs, func(input objects.Ref) bool { return input.Namespace != w.Namespace })
-}
-
 // ResultEndsWithNamespace reports whether deleting the tenant's namespace deletes the result.
 func (w *Work) ResultEndsWithNamespace() bool {
 	target, isObject := w.target.(objectTarget)
 	return isObject && target.want.Namespace == w.Namespace
-}
-
-func (w *Work) apply(ctx context.Context, templates []scenario.Object, lookup Lookup) error {
-	for _, template := range templates {
-		placed, err := w.prober.Place(template, w.Namespace, lookup)
-		if err != nil {
-			return err
-		}
-		isNewInput := (placed.Name == "" || strings.Contains(placed.Name, w.name)) && !slices.Contains(w.inputs, placed.Ref)
-		write := w.prober.Objects.Apply
-		if isNewInput {
-			write = w.prober.Objects.Create
-		}
-		ref, err := write(ctx, placed)
-		if err != nil {
-			return err
-		}
-		if isNewInput {
-			w.inputs = append(w.inputs, ref)
-		}
-	}
-	return nil
 }

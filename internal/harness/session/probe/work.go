@@ -17,15 +17,14 @@ const (
 	longestPokePause = time.Second
 )
 
-// Work is one use of a probe. It is not safe for concurrent use.
+// Work is one use of a probe, as one tenant sees it. It is not safe for concurrent use.
 type Work struct {
 	Probe     *subject.Probe
 	Namespace string
+	*Input
 
 	prober *Prober
-	name   string
 	lookup Lookup
-	inputs []objects.Ref
 	target Target
 
 	// original is the first value seen of the field that must change.
@@ -36,7 +35,7 @@ type Work struct {
 }
 
 func (w *Work) begin(ctx context.Context) error {
-	if err := w.apply(ctx, w.Probe.Apply, w.lookup); err != nil || w.Probe.Expect.Changed == "" {
+	if err := w.apply(ctx, w.Probe.Apply, w.lookup, w.occupy); err != nil || w.Probe.Expect.Changed == "" {
 		return err
 	}
 	_, err := w.Look(ctx)
@@ -105,5 +104,5 @@ func (w *Work) Pursue(ctx context.Context) (Sight, error) {
 		return sight, err
 	}
 	w.pokedAt, w.pauseForPoke = time.Now(), min(max(2*w.pauseForPoke, firstPokePause), longestPokePause)
-	return sight, w.apply(ctx, w.Probe.Poke, With(w.lookup, "NONCE", w.prober.freshName()))
+	return sight, w.apply(ctx, w.Probe.Poke, With(w.lookup, "NONCE", w.prober.freshName()), func(objects.Placed) {})
 }

@@ -1,9 +1,7 @@
 package explore
 
 import (
-	"fmt"
-	"slices"
-
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/fair"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
@@ -12,29 +10,7 @@ func admit(steps []scenario.Step) error {
 	if err := (&scenario.Scenario{Name: "candidate", Steps: steps}).Validate(); err != nil {
 		return err
 	}
-	var unfair error
-	lasting := map[string]scenario.Match{}
-	scenario.Walk(steps, func(step scenario.Step) {
-		switch {
-		case step.Fault != nil && !step.Fault.EndsByItself():
-			lasting[step.Fault.Name] = step.Fault.Match
-		case step.Heal != "":
-			delete(lasting, step.Heal)
-		case step.Gap != nil:
-			scenario.Walk(step.Gap.Steps, func(inner scenario.Step) {
-				if inner.Expect != nil || inner.Restart != "" || inner.Delete != nil && step.Gap.Match.Resource != "namespaces" {
-					unfair = fmt.Errorf("%s waits for the subject inside a gap", inner)
-				}
-			})
-		case step.Delete != nil, step.Expect != nil && step.Expect.Fired == "":
-			for name, match := range lasting {
-				if match.Namespace == "" || slices.Contains(namespacesOf(step), match.Namespace) {
-					unfair = fmt.Errorf("%s waits for the subject while %s lasts", step, name)
-				}
-			}
-		}
-	})
-	return unfair
+	return fair.Check(steps)
 }
 
 // races counts the changes of membership that nothing waits for. Where the next change may overtake one,

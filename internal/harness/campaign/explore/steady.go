@@ -1,0 +1,100 @@
+package explore
+
+import (
+	"slices"
+
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+)
+
+// A scenario is steady if it fails in all its replays, of which the quick ones have shortened timeouts.
+const (
+	allReplays   = 6
+	quickReplays = 4
+)
+
+// shrunk is the outcome of a search.
+type shrunk struct {
+	*failure
+	// minimal means that no reduction is left untried, and keptWhole that those which failed did so less often.
+	minimal, keptWhole bool
+	// failures counts among allReplays.
+	failures int
+}
+
+// shrinkSteadily keeps no reduction that fails less often than the original. Most hold at the first try, so a search
+// that puts each candidate through all the replays is made only when one has not.
+func shrinkSteadily(original *failure, quickly, patiently attempt) (best shrunk, err error) {
+	var confirmed bool
+	if best.failure, best.minimal, confirmed, err = shrinkAndConfirm(original, quickly, patiently); err != nil {
+		return best, err
+	}
+	if best.failures, err = countFailures(best.failure, 1, quickly, patiently); confirmed {
+		best.failures++
+	}
+	if err != nil || best.failures == allReplays || weight(best.scenario.Steps) == weight(original.scenario.Steps) {
+		return best, err
+	}
+	whole := shrunk{failure: original, keptWhole: true}
+	switch whole.failures, err = countFailures(original, 0, quickly, patiently); {
+	case err != nil, best.failures > 0 && best.failures >= whole.failures:
+		return best, err
+	case whole.failures < allReplays:
+		return whole, nil
+	}
+	if best.failure, best.minimal, err = shrink(original, everyTime(quickly, patiently)); err != nil || best.failure == original {
+		return whole, err
+	}
+	best.failures = allReplays
+	return best, nil
+}
+
+// replays returns the attempts that a scenario is put through, the patient ones last.
+func replays(quickly, patiently attempt) []attempt {
+	return append(slices.Repeat([]attempt{quickly}, quickReplays), slices.Repeat([]attempt{patiently}, allReplays-quickReplays)...)
+}
+
+// countFailures leaves out the patient replays that have been made already.
+func countFailures(f *failure, made int, quickly, patiently attempt) (failures int, err error) {
+	for _, try := range replays(quickly, patiently)[:allReplays-made] {
+		again, err := try(f.scenario)
+		if err != nil {
+			return failures, err
+		}
+		if again != nil {
+			failures++
+		}
+	}
+	return failures, nil
+}
+
+// everyTime is an attempt that fails only if all the replays do.
+func everyTime(quickly, patiently attempt) attempt {
+	return func(candidate *scenario.Scenario) (last *failure, err error) {
+		for _, try := range replays(quickly, patiently) {
+			if last, err = try(candidate); last == nil {
+				break
+			}
+		}
+		return last, err
+	}
+}
+
+// shrinkAndConfirm searches quickly and replays the outcome patiently. If that passes, short timeouts or chance
+// misled the search, and it is made again patiently. confirmed is whether the replay of what it returns failed.
+func shrinkAndConfirm(original *failure, quickly, patiently attempt) (found *failure, minimal, confirmed bool, err error) {
+	guess, minimal, err := shrink(original, quickly)
+	if err != nil {
+		return original, false, false, err
+	}
+	again, err := patiently(guess.scenario)
+	switch {
+	case again != nil:
+		return again, minimal, true, nil
+	case err != nil || guess == original:
+		return original, minimal, false, err
+	}
+	if found, minimal, err = shrink(original, patiently); err == nil {
+		again, err = patiently(found.scenario)
+	}
+	return found, minimal, again != nil, err
+}

@@ -1,0 +1,64 @@
+package trial
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/kubechurn/kubechurn/internal/harness/check"
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/run"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+)
+
+// recordLongEnough runs a scenario that shows only growth again with more cycles, and lets that run stand for it.
+// A cache or a pool that fills once has then levelled off.
+func (t trial) recordLongEnough(ctx context.Context) (run.Recording, error) {
+	first, err := t.recordBesideTwins(ctx, nil)
+	if err != nil || !check.WantsLongerRun(first.History, t.subject) {
+		return first, err
+	}
+	// Shortened timeouts only steer a search, for which a violation needs no confirming.
+	if cmp.Or(t.options.Patience, t.subject.Timeouts) != t.subject.Timeouts && check.Judge(first.History, t.subject).Verdict == result.Fail {
+		return first, nil
+	}
+	longer, from, to := lengthened(t.scenario)
+	if to == 0 {
+		return first, nil
+	}
+	t.scenario = longer
+	second, err := t.recordBesideTwins(ctx, first.History.Dumps())
+	if err != nil {
+		return first, err
+	}
+	// Growth with faults would also level off if the faults ran out.
+	isAsHard := 2*hitsIn(second.History)*from >= hitsIn(first.History)*to
+	if verdict := check.Judge(second.History, t.subject).Verdict; verdict != result.Fail && (verdict != result.Pass || !isAsHard) {
+		return first, nil
+	}
+	h := second.History
+	h.Events = append(h.Events, history.Event{
+		At: h.Events[len(h.Events)-1].At, Note: fmt.Sprintf("something grew over %d cycles, so this verdict is from a run of %d", from, to),
+	})
+	return second, nil
+}
+
+// lengthened raises the outermost repeats that are long enough to show growth, and counts their cycles.
+func lengthened(sc *scenario.Scenario) (_ *scenario.Scenario, from, to int) {
+	longer := *sc
+	longer.Steps = slices.Clone(sc.Steps)
+	for i, step := range longer.Steps {
+		if repeat := step.Repeat; repeat != nil && repeat.Times >= history.MinSamples-1 {
+			longer.Steps[i].Repeat = &scenario.Repeat{Times: max(history.LongRun, 2*repeat.Times), Steps: repeat.Steps}
+			from, to = from+repeat.Times, to+longer.Steps[i].Repeat.Times
+		}
+	}
+	if longer.Validate() != nil {
+		return nil, 0, 0
+	}
+	return &longer, from, to
+}
+
+func hitsIn(h *history.History) int { return h.Replay(func(*history.State, history.Event) {}).Hits() }

@@ -1,0 +1,67 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+)
+
+// A process gives only one dump, so growth shows between runs: the preflight, the scenario, and that with more cycles.
+const (
+	leastLeakPerCycle = 0.5
+	// keptPace is the share of its first rate at which a leak must go on.
+	keptPace = 0.8
+)
+
+func judgeDump(j *judgement, s *history.State, h *history.History, dump *history.Dump) {
+	process := history.ProcessOf(dump.Process)
+	first, hasFirst := h.FirstDumps[process]
+	switch {
+	case dump.Unread != nil:
+		j.miss(dump.Unread)
+		return
+	case !hasFirst:
+		j.blind(process + " has no pprof, and gave no dump in the preflight")
+		return
+	case sleepers(h.Stacks, dump.Goroutines) >= max(1, dump.Cycles/4):
+		j.blind(process + " has no pprof, and ended while reflectors slept out their back-off")
+		return
+	}
+	shorter, hasShorter := h.ShorterDumps[process]
+	canConfirm := hasShorter && shorter.Load == dump.Load && shorter.Cycles < dump.Cycles
+	origins, isClear := h.Origins(dump), true
+	for _, origin := range slices.Sorted(maps.Keys(origins)) {
+		count := origins[origin]
+		if perCycle(count-first.Origins[origin], dump.Cycles) < leastLeakPerCycle {
+			continue
+		}
+		stack := commonest(h.Stacks, dump.Goroutines, origin, history.Stack.Origin)
+		if !canConfirm {
+			isClear = false
+			j.suspect(fmt.Sprintf("%s ends with %d goroutines started by %s", process, count, stack.CreatedBy.ShortName()))
+			continue
+		}
+		from := shorter.Origins[origin]
+		early, late := perCycle(from-first.Origins[origin], shorter.Cycles), perCycle(count-from, dump.Cycles-shorter.Cycles)
+		// The fraction of the early rate may be goroutines that were still ending.
+		if late >= keptPace*max(math.Floor(early), min(early, 1), leastLeakPerCycle) {
+			j.add(s, origin, gainedGoroutines(dump.Process, stack,
+				fmt.Sprintf("%.3g per cycle (%d after %d cycles, %d after %d)", late, from, shorter.Cycles, count, dump.Cycles)))
+		}
+	}
+	j.weighIf(isClear)
+}
+
+func perCycle(gained, cycles int) float64 { return float64(gained) / float64(max(cycles, 1)) }
+
+func sleepers(stacks []history.Stack, groups []history.Goroutines) (count int) {
+	for _, g := range groups {
+		if stacks[g.Stack].SleepsOutBackOff() {
+			count += g.Count
+		}
+	}
+	return count
+}

@@ -1,0 +1,33 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+)
+
+// WantsLongerRun reports whether all that is wrong in the history is growth, which more cycles might see level off.
+func WantsLongerRun(h *history.History, waivers Waivers) (wanted bool) {
+	for _, c := range all() {
+		j := c.apply(h)
+		fails := slices.ContainsFunc(j.violations, func(v result.Violation) bool { return waivers.Excuse(h.Scenario, v) == "" })
+		if fails && !j.mayLevelOff {
+			return false
+		}
+		wanted = wanted || fails || j.suspects
+	}
+	return wanted && !follow(h).halted
+}
+
+// addGrowth reports growth that was seen in the samples.
+func (j *judgement) addGrowth(s *history.State, samples series, topic string, v result.Violation) {
+	j.mayLevelOff = j.mayLevelOff || len(samples) < history.LongRun
+	j.add(s, topic, v)
+}
+
+// suspect is for growth that is no violation until a longer run shows it too.
+func (j *judgement) suspect(what string) {
+	j.suspects = true
+	j.blind(what + ", which no longer run has confirmed")
+}

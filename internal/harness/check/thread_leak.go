@@ -1,0 +1,43 @@
+package check
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+)
+
+// ThreadLeak is violated when the threads of a process that is not a Go program grow with cycles or faults.
+const ThreadLeak = "thread-leak"
+
+func (list) ThreadLeak() Check {
+	return Check{ID: ThreadLeak, lacks: tooFewCycles, judge: judgeThreads, waits: func(w *Wait, reading history.Event) time.Duration {
+		if sample := settled(reading); sample == nil || len(seriesEndingIn(w.state, sample, hasThreads).growing(countThreads)) == 0 {
+			return 0
+		}
+		return w.toDrain()
+	}}
+}
+
+func judgeThreads(h *history.History, j *judgement) {
+	h.Replay(func(s *history.State, e history.Event) {
+		if settled(e) == nil {
+			return
+		}
+		samples := seriesEndingIn(s, e.Sample, hasThreads)
+		j.weighSeries(samples, e.Sample.Unread[history.ThreadGauge])
+		for _, g := range samples.growing(countThreads) {
+			j.addGrowth(s, samples, "", result.Violation{
+				Process: e.Sample.Process, Message: fmt.Sprintf("%s gains threads: %s", e.Sample.Process, samples.rate(g)),
+				LikelyCause: "a thread, a pool or a child process is started for a tenant or an attempt and never ended.",
+			})
+		}
+	})
+}
+
+func hasThreads(sample *history.Sample) bool { return sample.Threads > 0 }
+
+func countThreads(sample *history.Sample) map[string]int {
+	return map[string]int{"threads": sample.Threads}
+}

@@ -1,0 +1,48 @@
+package gather
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session"
+	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
+)
+
+// dumps ends each Go program without pprof by having it print its goroutines, if it has lived through enough cycles.
+func dumps(s *session.Session, known programs) Collector {
+	return func(m Moment) (readings []Reading) {
+		if m.Occasion != BeforeStop {
+			return nil
+		}
+		drained := time.Now().Add(m.Drain)
+		for _, process := range s.Group.UnderTest() {
+			cycles := history.Ask(s.Recorder, func(state *history.State) int { return state.Process(process.Name).Cycles })
+			if process.InProcess != nil || process.Pprof != nil || !process.IsReady() || !m.IsBaseline && cycles < history.MinSamples-1 {
+				continue
+			}
+			program, _ := known.of(process)
+			if !program.IsGo {
+				continue
+			}
+			readings = append(readings, Reading{"dump of " + process.Name, func(ctx context.Context, _ bool) ([]history.Event, error) {
+				if err := poll.Pass(ctx, time.Until(drained)); err != nil {
+					return nil, err
+				}
+				s.Prober.HTTP.CloseIdle()
+				s.Proxy.CloseIdle()
+				dump := &history.Dump{Process: process.Name, Cycles: cycles, Load: m.Load}
+				output, err := process.Abort(program.PID)
+				if dump.Goroutines = interned(s.Recorder, observe.AbortedGoroutines(output, program.Module)); dump.Goroutines == nil {
+					dump.Unread = notOffered(fmt.Sprintf("%s has no pprof, and gave no dump: %v", process.Name, cmp.Or(err, errors.New("it printed no stacks"))))
+				}
+				return []history.Event{{Dump: dump}}, nil
+			}})
+		}
+		return readings
+	}
+}

@@ -1,0 +1,93 @@
+package gather
+
+import (
+	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session"
+	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
+	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
+)
+
+// fewestCycles is the shortest repeat in which memory is read. A warm-up would take up all of a shorter one.
+const fewestCycles = 8
+
+// memory reads at the end of each cycle, or of about history.LongRun of them.
+func memory(s *session.Session, listeners *listeners, known programs) Collector {
+	measure := func(ctx context.Context, process *launch.Process) (history.MemoryKind, int64, *history.Unread) {
+		if process.InProcess != nil {
+			return "", 0, notOffered(process.Name + " shares its memory with the harness")
+		}
+		if process.Pprof != nil && listeners.checkPprof(ctx, process) == nil {
+			if size, err := s.Prober.HTTP.LiveHeap(ctx, *process.Pprof); err == nil {
+				return history.LiveHeap, size, nil
+			}
+		}
+		program, unread := known.of(process)
+		if unread != nil {
+			return "", 0, unread
+		}
+		switch usage, err := observe.UsageOf(process.PIDs()); {
+		case program.Opaque != "":
+			return "", 0, notOffered(fmt.Sprintf("%s offers no heap profile, and %s", process.Name, program.Opaque))
+		case err != nil:
+			return "", 0, notOffered(fmt.Sprintf("the memory of %s could not be read: %v", process.Name, err))
+		case program.IsGo:
+			return history.ResidentGo, usage.Resident, nil
+		default:
+			return history.Resident, usage.Resident, nil
+		}
+	}
+	return func(m Moment) (readings []Reading) {
+		if m.Occasion != AfterCycle || m.Cycles < fewestCycles || (m.Cycles-m.Cycle)%max(1, m.Cycles/history.LongRun) != 0 {
+			return nil
+		}
+		var stored int64
+		for _, process := range s.Group.UnderTest() {
+			readings = append(readings, ofOneLife("memory", process, func(ctx context.Context, _ bool) (_ []history.Event, err error) {
+				reading := &history.Memory{Process: process.Name, Cycle: m.Cycle, Cycles: m.Cycles, Load: m.Load}
+				if reading.Kind, reading.Bytes, reading.Unread = measure(ctx, process); reading.Unread == nil && stored == 0 {
+					stored, err = storedBytes(ctx, s)
+				}
+				reading.Stored = stored
+				return []history.Event{{Memory: reading}}, err
+			}))
+		}
+		return readings
+	}
+}
+
+// storedBytes weighs what the harness and the subject have made and not deleted, which a cache rightly holds.
+func storedBytes(ctx context.Context, s *session.Session) (total int64, err error) {
+	made := s.Prober.Objects.Written()
+	for _, creation := range session.Creations(s.Recorder.History()) {
+		made = append(made, creation.Ref)
+	}
+	for _, namespace := range s.Namespaces.Made() {
+		made = append(made, objects.NamespaceRef(namespace))
+	}
+	isMade, resources := map[objects.Ref]bool{}, map[schema.GroupVersionResource]bool{}
+	for _, ref := range made {
+		isMade[ref], resources[ref.Resource] = true, true
+	}
+	for resource := range resources {
+		items, err := s.Prober.Objects.List(ctx, objects.Ref{Resource: resource})
+		// Some kinds can only be created, and a CRD may have gone again.
+		if err != nil && !apierrors.IsMethodNotSupported(err) && !apierrors.IsNotFound(err) {
+			return 0, err
+		}
+		for _, item := range items {
+			if isMade[objects.Ref{Resource: resource, Namespace: item.GetNamespace(), Name: item.GetName()}] {
+				encoded, _ := item.MarshalJSON() // It was decoded from JSON.
+				total += int64(len(encoded))
+			}
+		}
+	}
+	return total, nil
+}

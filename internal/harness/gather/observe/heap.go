@@ -1,0 +1,28 @@
+package observe
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strconv"
+
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+)
+
+var heapAlloc = regexp.MustCompile(`(?m)^# HeapAlloc = (\d+)$`)
+
+// LiveHeap has a Go program collect its garbage, and returns the bytes that are left. It asks twice, since what is in
+// a sync.Pool survives one collection.
+func (c *Client) LiveHeap(ctx context.Context, base subject.Endpoint) (size int64, err error) {
+	var profile []byte
+	for range 2 {
+		if profile, err = c.Fetch(ctx, Profile(base, "heap?gc=1&debug=1")); err != nil {
+			return 0, err
+		}
+	}
+	found := heapAlloc.FindSubmatch(profile)
+	if found == nil {
+		return 0, fmt.Errorf("%s serves no heap profile", Printable(base.URL))
+	}
+	return strconv.ParseInt(string(found[1]), 10, 64)
+}

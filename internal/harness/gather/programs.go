@@ -1,0 +1,34 @@
+package gather
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
+)
+
+// programs remembers what each life of a child process runs.
+type programs map[context.Context]observe.Program
+
+func (known programs) of(process *launch.Process) (observe.Program, *history.Unread) {
+	life := process.Life()
+	program, isKnown := known[life]
+	if isKnown {
+		return program, nil
+	}
+	if !observe.CanCountDescriptors() {
+		return program, notOffered("this platform cannot look into " + process.Name)
+	}
+	program, err := observe.Identify(process.PIDs())
+	if err != nil {
+		return program, notOffered(fmt.Sprintf("%s could not be looked into: %v", process.Name, err))
+	}
+	known[life] = program
+	return program, nil
+}
+
+func inapplicable(why string) *history.Unread {
+	return &history.Unread{Cause: history.Inapplicable, Why: why}
+}

@@ -1,0 +1,20 @@
+package proxy
+
+import "github.com/kubechurn/kubechurn/internal/harness/history"
+
+// Spare lets go of the chosen requests that the named fault holds, and keeps it from hitting more of them.
+// It returns one that was held. If there is none, it changes nothing.
+func (p *Proxy) Spare(name string, chosen func(*history.Request) bool) (held *history.Request) {
+	p.faults.mu.Lock()
+	defer p.faults.mu.Unlock()
+	for _, f := range p.faults.armed {
+		for x, letGo := range f.held {
+			if f.Name == name && chosen(x.request) {
+				held, f.spares = x.request, chosen
+				delete(f.held, x)
+				close(letGo)
+			}
+		}
+	}
+	return held
+}

@@ -1,0 +1,38 @@
+package run
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+)
+
+// freeHeldWorker is for a tenant that has waited long while requests about another hang. A call that hangs rightly
+// holds its worker, so a generic scenario lets those go. It goes on holding what fills a cache.
+func (r *runner) freeHeldWorker(waiting string) {
+	if !r.options.Generic {
+		return
+	}
+	others := history.Ask(r.Recorder, func(s *history.State) []history.FaultState {
+		_, others := s.ActiveFaults(waiting)
+		return others
+	})
+	for _, fault := range others {
+		if fault.EndsByItself {
+			continue
+		}
+		if call := r.Proxy.Spare(fault.Name, r.profile.isCall); call != nil {
+			r.Recorder.Record(history.Event{Note: fmt.Sprintf(
+				"%s waited while fault %s held %s %s in %s, which fills no cache and may hold a worker, so such calls were let through",
+				waiting, fault.Name, call.Verb, call.GroupResource(), call.Namespace)})
+		}
+	}
+}
+
+// isCall tells a request that does work from one that fills a cache: a watch, or a list of what is watched in tenants.
+func (p *Profile) isCall(r *history.Request) bool {
+	return !r.IsWatch() && (r.Verb != "list" || !slices.ContainsFunc(p.requests, func(seen *history.Request) bool {
+		return seen.IsWatch() && seen.Namespace == preflightNamespace && seen.GroupResource() == r.GroupResource() &&
+			history.ProcessOf(seen.Process) == history.ProcessOf(r.Process)
+	}))
+}

@@ -1,0 +1,134 @@
+package probe
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+)
+
+// Input is what one use of a probe has written. Every tenant that is owed a result for it sees the same one.
+type Input struct {
+	Shape
+	name string
+	// own are the objects that belong to it alone, and fixed those that other uses write too.
+	own, fixed        []objects.Ref
+	retired, replaced atomic.Bool
+}
+
+// IsRetired reports whether the harness has taken the input back.
+func (in *Input) IsRetired() bool { return in.retired.Load() }
+
+// HasLapsed is also true once later work has overwritten it. No result is owed for it any more.
+func (in *Input) HasLapsed() bool { return in.IsRetired() || in.replaced.Load() }
+
+// slot is an object with a fixed name, as one probe writes it.
+type slot struct {
+	probe *subject.Probe
+	objects.Ref
+}
+
+// occupant is the content of a slot, and the inputs that have written just that.
+type occupant struct {
+	content map[string]any
+	inputs  []*Input
+}
+
+func (w *Work) apply(ctx context.Context, templates []scenario.Object, lookup Lookup, onFixed func(objects.Placed)) error {
+	for _, template := range templates {
+		placed, err := w.prober.Place(template, w.Namespace, lookup)
+		if err != nil {
+			return err
+		}
+		isOwn := placed.Name == "" || strings.Contains(placed.Name, w.name)
+		isNew := isOwn && !slices.Contains(w.own, placed.Ref)
+		write := w.prober.Objects.Apply
+		if isNew {
+			write = w.prober.Objects.Create
+		}
+		if !isOwn {
+			onFixed(placed)
+		}
+		ref, err := write(ctx, placed)
+		if err != nil {
+			return err
+		}
+		if isNew {
+			w.own = append(w.own, ref)
+		}
+	}
+	return nil
+}
+
+// occupy replaces the earlier work that wrote something else into the same object.
+func (w *Work) occupy(placed objects.Placed) {
+	p, key := w.prober, slot{w.Probe, placed.Ref}
+	w.fixed = append(w.fixed, placed.Ref)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.slots == nil {
+		p.slots = map[slot]occupant{}
+	}
+	held := p.slots[key]
+	if !reflect.DeepEqual(held.content, placed.Content) {
+		for _, earlier := range held.inputs {
+			earlier.replaced.CompareAndSwap(false, earlier != w.Input)
+		}
+		held = occupant{content: placed.Content}
+	}
+	held.inputs = append(held.inputs, w.Input)
+	p.slots[key] = held
+}
+
+// Retire deletes the objects that belong to this work alone.
+func (w *Work) Retire(ctx context.Context) error {
+	w.retired.Store(true)
+	for _, ref := range slices.Backward(w.own) {
+		if err := w.prober.Objects.Delete(ctx, ref); err != nil {
+			return fmt.Errorf("probe %s: deleting %s: %w", w.Probe.Name, ref.Name, err)
+		}
+	}
+	return nil
+}
+
+// OwnsObjects reports whether retiring it deletes anything.
+func (in *Input) OwnsObjects() bool { return len(in.own) > 0 }
+
+// InputsExist reports whether nothing else has deleted one of them.
+func (w *Work) InputsExist(ctx context.Context) (bool, error) {
+	for _, ref := range slices.Concat(w.own, w.fixed) {
+		if object, err := w.prober.Objects.Get(ctx, ref); err != nil || object == nil || object.GetDeletionTimestamp() != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// InputsEndWithNamespace reports whether deleting the tenant's namespace deletes all of the work's own objects.
+func (w *Work) InputsEndWithNamespace() bool {
+	return w.OwnsObjects() && !slices.ContainsFunc(w.own, func(ref objects.Ref) bool { return ref.Namespace != w.Namespace })
+}
+
+// SharedWith returns the namespace's own view of each shared input that is live, was given for another, and is wanted.
+func (p *Prober) SharedWith(namespace string, wanted func(*Input) bool) (views []*Work, err error) {
+	p.mu.Lock()
+	p.shared = slices.DeleteFunc(p.shared, (*Work).HasLapsed)
+	sources := slices.Clone(p.shared)
+	p.mu.Unlock()
+	for _, source := range sources {
+		if source.Namespace != namespace && wanted(source.Input) {
+			view, err := p.view(source.Probe, source.Input, namespace)
+			if err != nil {
+				return nil, err
+			}
+			views = append(views, view)
+		}
+	}
+	return views, nil
+}

@@ -1,0 +1,49 @@
+package probe
+
+import (
+	"reflect"
+
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
+)
+
+// Shape says where a probe's inputs live, from which follows who is owed its result.
+type Shape struct {
+	// InTenant means that some input is in the tenant's namespace, and so ends with it.
+	InTenant bool
+	// Outside means that all that causes the result outlives the tenant's namespace.
+	Outside bool
+	// Shared means that the inputs also name no tenant, so that every member is owed a result of its own.
+	Shared bool
+	// Contested means that work for one tenant overwrites an input of another's.
+	Contested bool
+}
+
+// ShapeOf compares what the probe would write for different work. It is zero while a kind is unknown to the server.
+func (p *Prober) ShapeOf(probe *subject.Probe) (shape Shape) {
+	const tenant, other = "kubechurn-one", "kubechurn-two"
+	namesTenant := false
+	for _, template := range probe.Apply {
+		ours, err := p.Place(template, tenant, With(p.Lookup, "NAME", "first"))
+		later, laterErr := p.Place(template, other, With(p.Lookup, "NAME", "second"))
+		if err != nil || laterErr != nil {
+			return Shape{}
+		}
+		shape.InTenant = shape.InTenant || ours.Namespace == tenant
+		shape.Contested = shape.Contested || ours.Name != "" && ours.Ref == later.Ref && !reflect.DeepEqual(ours.Content, later.Content)
+		namesTenant = namesTenant || vars.Mentions(template, "NAMESPACE")
+	}
+	shape.Outside = len(probe.Apply) > 0 && !shape.InTenant && len(probe.Poke) == 0 && probe.Expect.Changed == ""
+	shape.Shared = shape.Outside && !namesTenant && !MayBeOld(probe) && p.resultsDiffer(probe, tenant, other)
+	return shape
+}
+
+func (p *Prober) resultsDiffer(probe *subject.Probe, tenant, other string) bool {
+	if answer := probe.Expect.HTTP; answer != nil {
+		return vars.Mentions(answer.URL, "NAMESPACE")
+	}
+	lookup := With(p.Lookup, "NAME", "first")
+	ours, err := p.Place(probe.Expect.Object, tenant, lookup)
+	theirs, theirErr := p.Place(probe.Expect.Object, other, lookup)
+	return err == nil && theirErr == nil && ours.Ref != theirs.Ref
+}

@@ -1,0 +1,25 @@
+version: 1
+name: specimen
+processes:
+  - name: manager
+    command: [specimen, "--listen=127.0.0.1:$(PORT_HTTP)"]
+    replicas: 2
+    ready: http://127.0.0.1:$(PORT_HTTP)/readyz
+    pprof: http://127.0.0.1:$(PORT_HTTP)
+    metrics: http://127.0.0.1:$(PORT_HTTP)/metrics
+tenant:
+  join: {labels: {example.com/tenant: "true"}}
+  probes:
+    - name: echo
+      apply:
+        - {apiVersion: v1, kind: ConfigMap, metadata: {name: $(NAME), labels: {echo: input}}}
+      expect:
+        object: {apiVersion: v1, kind: Secret, metadata: {name: $(NAME)-echo}}
+      goneAfter: [delete]
+    - name: route
+      apply:
+        - {apiVersion: v1, kind: ConfigMap, metadata: {name: $(NAME), labels: {echo: input}}}
+      expect:
+        http: {url: "http://127.0.0.1:$(PORT_HTTP)/t/$(NAMESPACE)/$(NAME)", status: 200}
+      goneAfter: [leave, delete]
+timeouts: {served: 20s, released: 5s, quiet: 200ms}

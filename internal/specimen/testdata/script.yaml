@@ -1,0 +1,14 @@
+version: 1
+name: specimen
+processes:
+  - {name: manager, command: [python3, echo.py]}
+tenant:
+  join: {labels: {example.com/tenant: "true"}}
+  probes:
+    - name: echo
+      apply:
+        - {apiVersion: v1, kind: ConfigMap, metadata: {name: $(NAME), labels: {echo: input}}}
+      expect:
+        object: {apiVersion: v1, kind: Secret, metadata: {name: $(NAME)-echo}}
+      goneAfter: [delete]
+timeouts: {served: 20s, released: 5s, quiet: 200ms}
