@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/fair"
 )
 
 const validScenario = "version: 1\nsteps:\n  - join: team-a\n"
@@ -54,4 +56,15 @@ func TestEveryBadNameIsReportedAtOnce(t *testing.T) {
 	NewWithT(t).Expect(err).To(MatchError(And(
 		MatchRegexp("unlabel-relable: no such .*unlabel-relabel"), ContainSubstring("empty: the folder holds no"), ContainSubstring("typo.yaml:3"),
 	)))
+}
+
+func TestEveryBuiltinForAnySubjectIsFair(t *testing.T) {
+	g := NewWithT(t)
+	all, err := Builtin()
+	g.Expect(err).NotTo(HaveOccurred())
+	for _, sc := range all {
+		if sc.Subject == "" {
+			g.Expect(fair.Check(sc.Steps)).To(Succeed(), sc.Name)
+		}
+	}
 }

@@ -80,6 +80,8 @@ func evidence() map[string]struct{ enough, short func(*story) } {
 		DuplicateWatch:    {watches(""), func(s *story) { s.watch("pods", ""); s.sample(history.Sample{Settled: true}) }},
 		GoroutineLeak:     {goroutinesIn("main.loop", 1, 1, 1, 1, 1), then(goroutinesIn("main.loop", 1, 1, 1, 1), files(1, 1, 1, 1, 1))},
 		FDLeak:            {files(1, 1, 1, 1, 1), then(files(1, 1, 1, 1), goroutinesIn("main.loop", 1, 1, 1, 1, 1))},
+		ThreadLeak:        {threads(3, 3, 3, 3, 3), then(threads(3, 3, 3, 3), files(1, 1, 1, 1, 1))},
+		MemoryLeak:        {remembers(history.LiveHeap, 8, rising(0, 8)), remembers(history.LiveHeap, 8, rising(32*kib, 8))},
 		MetricLeak:        {then(serves("team-a"), leaves, exportsSeries(3)), then(serves("team-a"), exportsSeries(3))},
 		HotLoop:           {then(serves("team-a"), failsWritesFor(4*time.Second)), then(serves("team-a"), failsWritesFor(3*time.Second))},
 		DeletionStuck:     {met(history.Deletion, "team-a"), then(serves("team-a"), leaves)},

@@ -21,21 +21,26 @@ func judgeDump(j *judgement, s *history.State, h *history.History, dump *history
 	first, hasFirst := h.FirstDumps[process]
 	switch {
 	case dump.Unread != nil:
-		j.miss(dump.Unread)
+		j.cannotTell(dump.Unread.Why)
 		return
 	case !hasFirst:
-		j.blind(process + " has no pprof, and gave no dump in the preflight")
+		j.cannotTell(process + " has no pprof, and gave no dump in the preflight")
 		return
 	case sleepers(h.Stacks, dump.Goroutines) >= max(1, dump.Cycles/4):
-		j.blind(process + " has no pprof, and ended while reflectors slept out their back-off")
+		j.cannotTell(process + " has no pprof, and ended while reflectors slept out their back-off")
 		return
+	}
+	if dump.Load.Members < first.Load.Members {
+		// What the preflight's tenant had would be taken off a leak.
+		first.Origins = nil
 	}
 	shorter, hasShorter := h.ShorterDumps[process]
 	canConfirm := hasShorter && shorter.Load == dump.Load && shorter.Cycles < dump.Cycles
 	origins, isClear := h.Origins(dump), true
 	for _, origin := range slices.Sorted(maps.Keys(origins)) {
 		count := origins[origin]
-		if perCycle(count-first.Origins[origin], dump.Cycles) < leastLeakPerCycle {
+		overall := perCycle(count-first.Origins[origin], dump.Cycles)
+		if overall < leastLeakPerCycle {
 			continue
 		}
 		stack := commonest(h.Stacks, dump.Goroutines, origin, history.Stack.Origin)
@@ -46,10 +51,14 @@ func judgeDump(j *judgement, s *history.State, h *history.History, dump *history
 		}
 		from := shorter.Origins[origin]
 		early, late := perCycle(from-first.Origins[origin], shorter.Cycles), perCycle(count-from, dump.Cycles-shorter.Cycles)
-		// The fraction of the early rate may be goroutines that were still ending.
-		if late >= keptPace*max(math.Floor(early), min(early, 1), leastLeakPerCycle) {
+		// Part of the early rate may be goroutines that were still ending.
+		switch pace := min(early, max(math.Round(early), 1)); {
+		case late >= keptPace*leastLeakPerCycle && overall >= keptPace*pace:
 			j.add(s, origin, gainedGoroutines(dump.Process, stack,
-				fmt.Sprintf("%.3g per cycle (%d after %d cycles, %d after %d)", late, from, shorter.Cycles, count, dump.Cycles)))
+				fmt.Sprintf("%.3g per cycle (%d after %d cycles, %d after %d)", overall, from, shorter.Cycles, count, dump.Cycles)))
+		case late >= keptPace:
+			isClear = false
+			j.cannotTell(fmt.Sprintf("%s gains goroutines started by %s ever more slowly, which two dumps cannot tell from a pool", process, stack.CreatedBy.ShortName()))
 		}
 	}
 	j.weighIf(isClear)

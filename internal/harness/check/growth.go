@@ -38,7 +38,7 @@ func seriesEndingIn(s *history.State, last *history.Sample, measured func(*histo
 			same = same.with(sample)
 		}
 	}
-	return same.with(history.TimedSample{Sample: last, Hits: s.Hits()})
+	return same.with(history.TimedSample{Sample: last, Hits: s.Hits(), Cycles: s.Process(last.Process).Cycles})
 }
 
 // with keeps one sample for each step, since no cycle lies between two of the same one.
@@ -94,11 +94,19 @@ func trend(key string, tallies []map[string]int) (growth, bool) {
 	return g, risesLate && g.rises >= enough
 }
 
+// cycles counts those of repeats, in each of which there may be several samples. Without any, each sample ends one.
+func (ss series) cycles() int {
+	if repeated := ss[len(ss)-1].Cycles - ss[0].Cycles; repeated >= history.MinSamples-1 {
+		return min(repeated, len(ss)-1)
+	}
+	return len(ss) - 1
+}
+
 // rate words the growth per cycle and, where faults hit in between, per fault.
 func (ss series) rate(g growth) string {
-	gained, cycles := float64(g.to-g.from), len(ss)-1
+	gained, cycles := float64(g.to-g.from), ss.cycles()
 	text := fmt.Sprintf("%.3g per cycle", gained/float64(cycles))
-	if hits := ss[cycles].Hits - ss[0].Hits; hits > 0 {
+	if hits := ss[len(ss)-1].Hits - ss[0].Hits; hits > 0 {
 		text += fmt.Sprintf(", %.3g per fault", gained/float64(hits))
 	}
 	return fmt.Sprintf("%s (%d to %d in %d cycles)", text, g.from, g.to, cycles)

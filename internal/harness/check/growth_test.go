@@ -43,6 +43,12 @@ func files(counts ...int) func(*story) {
 	}
 }
 
+func threads(extra ...int) func(*story) {
+	return func(s *story) {
+		cycles(s, extra, func(_, count int) history.Sample { return history.Sample{Threads: 1 + count} })
+	}
+}
+
 func TestGrowth(t *testing.T) {
 	for _, c := range []struct {
 		name   string
@@ -61,12 +67,13 @@ func TestGrowth(t *testing.T) {
 		{"growth that drains", false, []int{0, 1, 2, 3, 4, 5, 6, 7, 0}},
 		{"too few cycles to tell", false, []int{0, 1, 2, 3}},
 	} {
-		var goroutines, descriptors []string
+		var goroutines, descriptors, inThreads []string
 		if c.leaks {
-			goroutines, descriptors = trips(GoroutineLeak), trips(FDLeak)
+			goroutines, descriptors, inThreads = trips(GoroutineLeak), trips(FDLeak), trips(ThreadLeak)
 		}
 		judgeTales(t, []tale{
 			{"goroutines: " + c.name, goroutines, goroutinesIn("main.loop", c.counts...)},
+			{"threads: " + c.name, inThreads, threads(c.counts...)},
 			{"descriptors: " + c.name, descriptors, files(c.counts...)},
 		})
 	}

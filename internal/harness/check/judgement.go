@@ -30,6 +30,8 @@ type judgement struct {
 	// mayLevelOff means that it saw growth in too few cycles to rule out a pool that fills once.
 	// suspects means that it made no violation of that.
 	mayLevelOff, suspects bool
+	// undecided means that a blind spot is evidence which allows no verdict.
+	undecided bool
 	// doubt is evidence that was promised and is missing, which leaves the scenario inconclusive.
 	doubt string
 
@@ -74,6 +76,11 @@ func (j *judgement) blind(why string) {
 	if !slices.Contains(j.blindSpots, why) {
 		j.blindSpots = append(j.blindSpots, why)
 	}
+}
+
+func (j *judgement) cannotTell(why string) {
+	j.undecided = true
+	j.blind(why)
 }
 
 func (j *judgement) describeBlindSpots() string {

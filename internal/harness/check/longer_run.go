@@ -22,12 +22,12 @@ func WantsLongerRun(h *history.History, waivers Waivers) (wanted bool) {
 
 // addGrowth reports growth that was seen in the samples.
 func (j *judgement) addGrowth(s *history.State, samples series, topic string, v result.Violation) {
-	j.mayLevelOff = j.mayLevelOff || len(samples) < history.LongRun
+	j.mayLevelOff = j.mayLevelOff || samples.cycles() < history.LongRun-1
 	j.add(s, topic, v)
 }
 
 // suspect is for growth that is no violation until a longer run shows it too.
 func (j *judgement) suspect(what string) {
 	j.suspects = true
-	j.blind(what + ", which no longer run has confirmed")
+	j.cannotTell(what + ", which no longer run has confirmed")
 }

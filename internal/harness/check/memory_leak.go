@@ -15,6 +15,8 @@ const (
 	leastResidentLeak = 512 << 10
 	// cacheCost is how many times its size as JSON an object may take up, decoded and in several caches.
 	cacheCost = 8
+	// garbageFactor is how far a heap may grow before it is collected, with a margin.
+	garbageFactor = 2.5
 )
 
 // MemoryLeak is violated when memory still grows with cycles at the end of a long run.
@@ -46,13 +48,16 @@ func judgeMemory(h *history.History, j *judgement) {
 		first := readings[0]
 		growth := fmt.Sprintf("%s gains %s: %.0f KiB per cycle (%.1f to %.1f MiB in %d cycles)",
 			m.Process, m.Kind, rate/(1<<10), float64(first.Bytes)/(1<<20), float64(m.Bytes)/(1<<20), m.Cycle-first.Cycle)
-		if m.Cycles < history.LongRun {
+		switch afterLongRun := float64(m.Bytes) + rate*float64(max(0, history.LongRun-m.Cycles)); {
+		case m.Kind == history.ResidentWithGarbage && afterLongRun < garbageFactor*float64(first.Bytes):
+			j.cannotTell(growth + ", which may all be garbage")
+		case m.Cycles < history.LongRun:
 			j.suspect(growth)
-			return
+		default:
+			j.add(s, "", result.Violation{
+				Process: m.Process, Message: growth, LikelyCause: "a map, a list or a cache keeps an entry for every tenant or attempt.",
+			})
 		}
-		j.add(s, "", result.Violation{
-			Process: m.Process, Message: growth, LikelyCause: "a map, a list or a cache keeps an entry for every tenant or attempt.",
-		})
 	})
 }
 
@@ -89,8 +94,7 @@ func (f footprint) leakRate() float64 {
 		least = leastHeapLeak
 	}
 	tail := f[len(f)-max(len(f)/3, history.MinSamples):]
-	mayBeGarbage := last.Kind == history.ResidentGo && last.Bytes < f[0].Bytes*5/2
-	if mayBeGarbage || f.medianRate() < least || tail.medianRate() < least || rateBetween(tail[0], last) < least/2 {
+	if f.medianRate() < least || tail.medianRate() < least || rateBetween(tail[0], last) < least/2 {
 		return 0
 	}
 	return tail.medianRate()

@@ -64,7 +64,7 @@ func noteCoverage(res *result.Scenario, j *judgement) {
 		(*into)[j.check] = why
 	}
 	switch blindSpots := j.describeBlindSpots(); {
-	case !j.weighed && blindSpots != "" && (!j.seesAny || j.suspects || j.doubt != ""):
+	case !j.weighed && blindSpots != "" && (!j.seesAny || j.undecided || j.doubt != ""):
 		put(&res.NotChecked, blindSpots)
 	case !j.weighed && !j.seesAny:
 		put(&res.NotChecked, cmp.Or(j.exemption, j.lacks))

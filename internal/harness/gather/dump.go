@@ -30,12 +30,16 @@ func dumps(s *session.Session, known programs) Collector {
 				continue
 			}
 			readings = append(readings, Reading{"dump of " + process.Name, func(ctx context.Context, _ bool) ([]history.Event, error) {
+				dump := &history.Dump{Process: process.Name, Cycles: cycles, Load: m.Load}
+				if program.HasPeers {
+					dump.Unread = notOffered(process.Name + " has no pprof, and runs several Go programs: make each a process")
+					return []history.Event{{Dump: dump}}, nil
+				}
 				if err := poll.Pass(ctx, time.Until(drained)); err != nil {
 					return nil, err
 				}
 				s.Prober.HTTP.CloseIdle()
 				s.Proxy.CloseIdle()
-				dump := &history.Dump{Process: process.Name, Cycles: cycles, Load: m.Load}
 				output, err := process.Abort(program.PID)
 				if dump.Goroutines = interned(s.Recorder, observe.AbortedGoroutines(output, program.Module)); dump.Goroutines == nil {
 					dump.Unread = notOffered(fmt.Sprintf("%s has no pprof, and gave no dump: %v", process.Name, cmp.Or(err, errors.New("it printed no stacks"))))

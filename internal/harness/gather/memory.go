@@ -38,8 +38,8 @@ func memory(s *session.Session, listeners *listeners, known programs) Collector 
 			return "", 0, notOffered(fmt.Sprintf("%s offers no heap profile, and %s", process.Name, program.Opaque))
 		case err != nil:
 			return "", 0, notOffered(fmt.Sprintf("the memory of %s could not be read: %v", process.Name, err))
-		case program.IsGo:
-			return history.ResidentGo, usage.Resident, nil
+		case program.KeepsGarbage:
+			return history.ResidentWithGarbage, usage.Resident, nil
 		default:
 			return history.Resident, usage.Resident, nil
 		}
@@ -63,10 +63,16 @@ func memory(s *session.Session, listeners *listeners, known programs) Collector 
 	}
 }
 
-// storedBytes weighs what the harness and the subject have made and not deleted, which a cache rightly holds.
+// storedBytes weighs what the harness and the subject have made and not deleted, of the kinds that it watches.
+// A cache rightly holds that.
 func storedBytes(ctx context.Context, s *session.Session) (total int64, err error) {
-	made := s.Prober.Objects.Written()
-	for _, creation := range session.Creations(s.Recorder.History()) {
+	h, made, watched := s.Recorder.History(), s.Prober.Objects.Written(), map[string]bool{}
+	for _, e := range h.Events {
+		if e.Request != nil && e.Request.IsWatch() {
+			watched[e.Request.GroupResource()] = true
+		}
+	}
+	for _, creation := range session.Creations(h) {
 		made = append(made, creation.Ref)
 	}
 	for _, namespace := range s.Namespaces.Made() {
@@ -74,12 +80,14 @@ func storedBytes(ctx context.Context, s *session.Session) (total int64, err erro
 	}
 	isMade, resources := map[objects.Ref]bool{}, map[schema.GroupVersionResource]bool{}
 	for _, ref := range made {
-		isMade[ref], resources[ref.Resource] = true, true
+		if watched[ref.Resource.GroupResource().String()] {
+			isMade[ref], resources[ref.Resource] = true, true
+		}
 	}
 	for resource := range resources {
 		items, err := s.Prober.Objects.List(ctx, objects.Ref{Resource: resource})
-		// Some kinds can only be created, and a CRD may have gone again.
-		if err != nil && !apierrors.IsMethodNotSupported(err) && !apierrors.IsNotFound(err) {
+		// A CRD may have gone again.
+		if err != nil && !apierrors.IsNotFound(err) {
 			return 0, err
 		}
 		for _, item := range items {

@@ -35,11 +35,17 @@ type tenure struct {
 	duration, renewedAt, longestPause time.Duration
 	// troubled means that since the last renewal another holder was seen, or a fault hit a request for the Lease.
 	troubled bool
+	// shaken means that since then a fault has cut a watch, and maybe the connection under it.
+	shaken bool
 }
 
 // isLost is also true of a Lease whose renewals have stopped arriving, as on a dead connection.
 func (t *tenure) isLost(now time.Duration) bool {
-	return t.troubled || t.duration > 0 && now-t.renewedAt > max(t.duration/2, 2*t.longestPause)
+	silence := now - t.renewedAt
+	if t.troubled || t.duration == 0 || silence <= 2*t.longestPause {
+		return t.troubled
+	}
+	return t.shaken && silence > t.duration/5 || t.longestPause > 0 && silence > t.duration/2
 }
 
 // applyLease leaves out the Leases in a tenant's namespace, which are work like any other.

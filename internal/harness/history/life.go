@@ -20,8 +20,9 @@ type ProcessState struct {
 	ready, hasServed, panicked, over bool
 	standsBy                         bool
 	tenures                          map[leaseKey]*tenure
-	// startFault is the fault that hit a cluster-wide request while it was starting.
+	// startFault is the fault that hit a cluster-wide request while it was starting, and startHits all such requests.
 	startFault string
+	startHits  []activity
 }
 
 func (p *ProcessState) sent(r *Request) bool { return r.ID > p.earlierRequests && !p.over }
@@ -55,14 +56,18 @@ func (s *State) applyProcess(news *ProcessNews) {
 
 // suffer notes what a hit could rightly make its process exit over.
 func (s *State) suffer(r *Request, fault *FaultState) {
-	switch life := s.process(r.Process); {
+	life := s.process(r.Process)
+	for _, t := range life.tenures {
+		t.shaken = t.shaken || fault.Cuts
+	}
+	switch {
 	case !life.sent(r):
 	case s.scope(fault.Namespace) != "":
 		life.startFault = ""
 	case life.tenures[leaseKey{r.Namespace, r.Name}] != nil && r.IsForLease():
 		life.tenures[leaseKey{r.Namespace, r.Name}].troubled = true
 	case s.scope(r.Namespace) == "" && life.isStarting():
-		life.startFault = fault.Name
+		life.startFault, life.startHits = fault.Name, append(life.startHits, activityOf(r))
 	}
 }
 
@@ -77,7 +82,11 @@ func (s *State) ExcuseFor(instance string) string {
 			return fmt.Sprintf("it had lost the Lease %s/%s", key.namespace, key.name)
 		}
 	}
-	if life.startFault != "" && !life.hasServed {
+	isSetBack := slices.ContainsFunc(life.startHits, func(a activity) bool {
+		_, pending := s.setbacks.pending[a]
+		return pending
+	})
+	if life.startFault != "" && (life.isStarting() || isSetBack && !life.hasServed) {
 		return fmt.Sprintf("fault %s had hit a cluster-wide request before it was ready", life.startFault)
 	}
 	return ""

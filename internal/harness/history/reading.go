@@ -64,7 +64,7 @@ type Memory struct {
 	Load   Load       `json:"load"`
 	Kind   MemoryKind `json:"kind,omitempty"`
 	Bytes  int64      `json:"bytes,omitempty"`
-	// Stored is the size, as JSON, of the objects that were made in the scenario and still exist.
+	// Stored is the size, as JSON, of the watched objects that were made in the scenario and still exist.
 	Stored int64   `json:"stored,omitempty"`
 	Unread *Unread `json:"unread,omitempty"`
 }
@@ -76,8 +76,8 @@ type MemoryKind string
 const (
 	LiveHeap MemoryKind = "live heap"
 	Resident MemoryKind = "resident memory"
-	// ResidentGo holds garbage too, up to as much as is live.
-	ResidentGo MemoryKind = "resident memory with garbage"
+	// ResidentWithGarbage is that of a runtime which collects only once its heap has grown by about as much as is live.
+	ResidentWithGarbage MemoryKind = "resident memory with garbage"
 )
 
 // Dump is the goroutines of a Go program without pprof, which ends by giving them.

@@ -52,10 +52,10 @@ type Tenancy struct {
 	lag           time.Duration
 }
 
-// TimedSample is a sample and the number of fault hits before it.
+// TimedSample is a sample and the number of fault hits and of cycles before it.
 type TimedSample struct {
 	*Sample
-	Hits int
+	Hits, Cycles int
 }
 
 func newState(h *History) *State {
@@ -111,7 +111,7 @@ func (s *State) apply(e Event) {
 		life.Memory = append(life.Memory, e.Memory)
 	case e.Sample != nil:
 		process := s.process(e.Sample.Process)
-		process.Samples = append(process.Samples, TimedSample{e.Sample, s.hits})
+		process.Samples = append(process.Samples, TimedSample{e.Sample, s.hits, process.Cycles})
 	}
 }
 

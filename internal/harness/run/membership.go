@@ -88,6 +88,9 @@ func (r *runner) leave(ctx context.Context, t *tenant) error {
 		r.record(history.Outcome{Of: history.Deletion, Met: true, Namespace: t.namespace, Waited: time.Since(start)})
 	}
 	t.vanishing = slices.DeleteFunc(t.vanishing, func(j *job) bool { return !j.Probe.GoneAfterLeave })
+	for _, j := range t.borrowed {
+		j.seenDone = j.seenDone && j.Probe.GoneAfterLeave
+	}
 	for _, j := range t.vanishing {
 		j.mustGo, j.since = history.GoneAfterLeave, r.Recorder.Now()
 	}

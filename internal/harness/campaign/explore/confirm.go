@@ -11,6 +11,8 @@ import (
 // confirmingReplays is how many chances a failure gets to come again.
 const confirmingReplays = 3
 
+const seenOncePrefix = "seen once"
+
 func isAlike(a, b result.Violation) bool { return a.Check == b.Check && a.Process == b.Process }
 
 // confirm replays a plan that failed until some violation comes again. The result has only those as violations, and
@@ -44,7 +46,7 @@ func hasLike(violations []result.Violation, v result.Violation) bool {
 func seenOnce(res result.Scenario, seen []result.Violation, replays int) result.Scenario {
 	for _, v := range seen {
 		if !hasLike(res.Violations, v) {
-			res.Notes = append(res.Notes, fmt.Sprintf("seen once in %s, so no violation: %s: %s", plain.Count(1+replays, "run", "runs"), v.Check, v.Message))
+			res.Notes = append(res.Notes, fmt.Sprintf(seenOncePrefix+" in %s, so no violation: %s: %s", plain.Count(1+replays, "run", "runs"), v.Check, v.Message))
 		}
 	}
 	return res

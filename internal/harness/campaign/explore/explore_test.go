@@ -106,7 +106,7 @@ func TestFindsWorkLeftHalfDoneByAKill(t *testing.T) {
 
 	failed, saved := lastFailure(g, report, dir)
 	g.Expect(failed.Violations).To(ConsistOf(HaveField("Check", check.NotServed)))
-	g.Expect(failed.Notes).To(ContainElement(MatchRegexp(`violated not-served in [123] of 3 replays`)))
+	g.Expect(failed.Notes).To(ContainElement(MatchRegexp(`violated not-served in [1-6] of 6 replays`)))
 	g.Expect(saved.Steps).To(ContainElement(HaveField("Fault", And(Not(BeNil()), HaveField("Kill", true)))))
 	g.Expect(os.ReadFile(filepath.Join(dir, coverageFile))).To(MatchRegexp(`patch configmaps +kill +lose fail hold\n`))
 }

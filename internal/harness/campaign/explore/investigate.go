@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
@@ -22,6 +23,11 @@ func (w *worker) investigate(ctx context.Context, position int, plan *scenario.S
 	}
 	w.recording.Console.Println(fmt.Sprintf("%s violates %s: shrinking its %s", plan.Name, violation.Check, stepCount(plan)))
 	found, notes, err := w.minimise(ctx, &failure{scenario: plan, violation: *violation, result: res})
+	for _, note := range res.Notes {
+		if strings.HasPrefix(note, seenOncePrefix) && !slices.Contains(found.result.Notes, note) {
+			notes = append(notes, note)
+		}
+	}
 	found.result.Notes = append(found.result.Notes, notes...)
 	if addErr := w.recording.Add(position, found.result, found.scenario); addErr != nil || err != nil {
 		return errors.Join(err, addErr)

@@ -99,28 +99,6 @@ func TestAFailureThatNeverComesAgainIsKeptWhole(t *testing.T) {
 	g.Expect(found).To(BeIdenticalTo(original))
 }
 
-func TestStepsThatACorrectSubjectCouldFailAreRefused(t *testing.T) {
-	g := NewWithT(t)
-	const broken = `{join: [a, b]}, {fault: {name: f, match: {namespace: a}, hang: true}}, `
-	for steps, fair := range map[string]bool{
-		broken + `{expect: {served: a}}`:               false,
-		broken + `{leave: a}, {expect: {released: a}}`: false,
-		broken + `{delete: a}`:                         false,
-		broken + `{expect: {served: b}}`:               true,
-		broken + `{heal: f}, {expect: {served: a}}`:    true,
-
-		`{join: a}, {fault: {name: f, status: 500}}, {expect: {served: a}}`:          false,
-		`{join: a}, {fault: {name: f, hang: true, times: 1}}, {expect: {served: a}}`: false,
-		`{join: a}, {fault: {name: f, status: 500, for: 1s}}, {expect: {served: a}}`: true,
-
-		`{join: a}, {gap: {steps: [{expect: {served: a}}]}}`:                      false,
-		`{join: a}, {gap: {match: {resource: pods}, steps: [{delete: a}]}}`:       false,
-		`{join: a}, {gap: {match: {resource: namespaces}, steps: [{delete: a}]}}`: true,
-	} {
-		g.Expect(admit(written(g, steps).Steps) == nil).To(Equal(fair), steps)
-	}
-}
-
 func TestACauseExplainsOnlyItsOwnCheckAfterItsOwnTrigger(t *testing.T) {
 	g := NewWithT(t)
 	unserved := result.Violation{Check: check.NotServed, Namespace: "b"}

@@ -35,7 +35,9 @@ func (t trial) recordLongEnough(ctx context.Context) (run.Recording, error) {
 	}
 	// Growth with faults would also level off if the faults ran out.
 	isAsHard := 2*hitsIn(second.History)*from >= hitsIn(first.History)*to
-	if verdict := check.Judge(second.History, t.subject).Verdict; verdict != result.Fail && (verdict != result.Pass || !isAsHard) {
+	res := check.Judge(second.History, t.subject)
+	missesAny := slices.ContainsFunc(check.Judge(first.History, t.subject).Violations, func(v result.Violation) bool { return res.NotChecked[v.Check] != "" })
+	if res.Verdict != result.Fail && (res.Verdict != result.Pass || !isAsHard || missesAny) {
 		return first, nil
 	}
 	h := second.History

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -63,8 +64,8 @@ timeouts: {quiet: 200ms}
 
 // specimenSubject runs the test binary as that variant.
 func specimenSubject(t *testing.T, variant string) *subject.Subject {
-	g := NewWithT(t)
-	path, err := specimen.WriteSubject(t.TempDir(), specimen.Usual)
+	g, all := NewWithT(t), specimen.Catalogue()
+	path, err := specimen.WriteSubject(t.TempDir(), all[slices.IndexFunc(all, func(e specimen.Entry) bool { return e.Name == variant })].File)
 	g.Expect(err).NotTo(HaveOccurred())
 	s, err := subject.Load(path)
 	g.Expect(err).NotTo(HaveOccurred())

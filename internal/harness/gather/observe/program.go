@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
 
 	"github.com/prometheus/procfs"
 )
@@ -14,8 +17,11 @@ type Program struct {
 	PID    int
 	IsGo   bool
 	Module Module
-	// Opaque says why its resident memory tells nothing of what it keeps, if that is so.
-	Opaque string
+	// HasPeers means that other Go programs run beside or below it, of which any may be the one that matters.
+	HasPeers bool
+	// KeepsGarbage means that its resident memory can double while it holds no more, and Opaque says why it tells nothing.
+	KeepsGarbage bool
+	Opaque       string
 }
 
 // Identify takes a process and its descendants, parents first.
@@ -29,29 +35,50 @@ func Identify(pids []int) (Program, error) {
 		if err != nil {
 			return Program{}, err
 		}
-		info, err := buildinfo.ReadFile(fmt.Sprintf("/proc/%d/exe", pid))
+		info, err := buildInfoOf(pid)
 		switch hasChild := i < len(pids)-1; {
-		case err != nil && hasChild && stat.NumThreads == 1, err == nil && info.Path == "cmd/go":
+		case err != nil && hasChild && stat.NumThreads == 1, err == nil && info.Path == goCommand:
 		case err != nil:
-			return Program{PID: pid, Opaque: lazyCollector(process)}, nil
-		case hasRaceDetector(info):
-			return Program{pid, true, Module(info.Main.Path), "it is built with -race"}, nil
+			return otherProgram(process), nil
 		default:
-			return Program{PID: pid, IsGo: true, Module: Module(info.Main.Path)}, nil
+			return goProgram(pid, info, pids[i+1:]), nil
 		}
 	}
 	return Program{}, errors.New("the process has exited")
 }
 
-// lazyCollector knows the runtimes that let garbage fill a share of the machine's memory before they collect it.
-func lazyCollector(process procfs.Proc) string {
+// goCommand is the path of the program behind `go run`.
+const goCommand = "cmd/go"
+
+func buildInfoOf(pid int) (*debug.BuildInfo, error) {
+	return buildinfo.ReadFile(fmt.Sprintf("/proc/%d/exe", pid))
+}
+
+func goProgram(pid int, info *debug.BuildInfo, later []int) Program {
+	program := Program{PID: pid, IsGo: true, Module: Module(info.Main.Path), KeepsGarbage: true}
+	program.HasPeers = slices.ContainsFunc(later, func(peer int) bool {
+		_, err := buildInfoOf(peer)
+		return err == nil
+	})
+	if hasRaceDetector(info) {
+		program.Opaque = "it is built with -race"
+	}
+	return program
+}
+
+// otherProgram knows the runtimes that collect garbage late.
+func otherProgram(process procfs.Proc) Program {
+	program := Program{PID: process.PID}
 	mappings, _ := process.ProcMaps()
 	for _, mapping := range mappings {
-		if library := filepath.Base(mapping.Pathname); library == "libjvm.so" || library == "libcoreclr.so" {
-			return "its runtime (" + library + ") keeps garbage for as long as there is room"
+		switch file, _, _ := strings.Cut(filepath.Base(mapping.Pathname), "."); file {
+		case "libjvm", "libcoreclr":
+			program.Opaque = "its runtime (" + file + ") keeps garbage for as long as there is room"
+		case "node", "libnode", "deno", "bun":
+			program.KeepsGarbage = true
 		}
 	}
-	return ""
+	return program
 }
 
 // Usage is what a process and its descendants take up.

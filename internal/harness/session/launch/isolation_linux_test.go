@@ -41,7 +41,7 @@ func TestAChildCannotReadTheHostsToken(t *testing.T) {
 		return
 	}
 	g := NewWithT(t)
-	_, p := prepared(t, shell(fmt.Sprintf("cat %s/token /proc/%d/root%[1]s/token; echo end", serviceAccountDir, os.Getpid())))
+	_, p := prepared(t, shell(fmt.Sprintf("umount %s; cat %[1]s/token /proc/%d/root%[1]s/token; echo end", serviceAccountDir, os.Getpid())))
 	g.Expect(p.Start()).To(Succeed())
 	g.Eventually(p.LogTail, patience).Should(ContainElement("end"))
 	g.Expect(string(p.Output())).NotTo(ContainSubstring(madeUpToken))

@@ -107,12 +107,13 @@ func (l *processLog) extendExcerpt(line string) {
 	}
 }
 
-// classifyLine knows the Go runtime's words, and those of the libraries that recover from a panic and carry on.
+// classifyLine knows the words of Go and Rust, and those of the libraries that recover from a panic and carry on.
 func classifyLine(line string) (history.ProcessFact, string) {
 	if strings.HasPrefix(line, "WARNING: DATA RACE") {
 		return history.Raced, line
 	}
-	if strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ") {
+	if strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ") ||
+		strings.HasPrefix(line, "thread '") && strings.Contains(line, " panicked at ") {
 		return history.Panicked, line
 	}
 	for _, recovered := range []string{"Observed a panic", "http: panic serving"} {

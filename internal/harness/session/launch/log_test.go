@@ -30,6 +30,7 @@ func newsIn(recorder *history.Recorder) (news []history.ProcessNews) {
 func TestLogScanning(t *testing.T) {
 	for text, want := range map[string]history.ProcessFact{
 		"panic: boom\n\ngoroutine 1 [running]:\n":                history.Panicked,
+		"thread 'main' (7) panicked at src/main.rs:9:5:":         history.Panicked,
 		"fatal error: concurrent map writes":                     history.Panicked,
 		`E0101 runtime.go:1] "Observed a panic" panic="boom"`:    history.Panicked,
 		"2026/01/01 http: panic serving 127.0.0.1:1: boom\r\n":   history.Panicked,

@@ -63,15 +63,17 @@ func (g *Group) prepare(spec subject.Process, name string, replica int) (*Proces
 		return p, x.err
 	}
 	env := append(inheritedEnv(), "KUBECONFIG="+kubeconfig, "HOME="+g.tempDir, "TMPDIR="+g.tempDir)
-	if g.options.TraceAncestors {
-		env = append(env, "GODEBUG="+strings.TrimSuffix(observe.TraceAncestors+","+os.Getenv("GODEBUG"), ","))
-	}
+
 	if spec.Replicas > 1 {
 		// Many take their identity in an election from it.
 		env = append(env, fmt.Sprintf("HOSTNAME=%s-%d", spec.Name, replica))
 	}
 	for _, variable := range slices.Sorted(maps.Keys(spec.Env)) {
 		env = append(env, variable+"="+x.text(spec.Env[variable]))
+	}
+	if g.options.TraceAncestors {
+		settings := cmp.Or(x.text(spec.Env["GODEBUG"]), os.Getenv("GODEBUG"))
+		env = append(env, "GODEBUG="+strings.TrimSuffix(observe.TraceAncestors+","+settings, ","))
 	}
 	dir := g.options.Subject.Dir
 	program, missing := findProgram(command[0], dir)

@@ -63,6 +63,7 @@ type life struct {
 	tell context.CancelFunc
 	// running also ends when it exits.
 	running    context.Context
+	startedAt  time.Time
 	isReady    bool
 	obstacle   string
 	hasCrashed bool
@@ -90,7 +91,7 @@ func (p *Process) start() error {
 	if err != nil {
 		return fmt.Errorf("process %s cannot start: %w", p.Name, err)
 	}
-	l := &life{instance: started, obstacle: "it has opened no watch"}
+	l := &life{instance: started, startedAt: time.Now(), obstacle: "it has opened no watch"}
 	l.told, l.tell = context.WithCancel(context.Background())
 	running, exited := context.WithCancel(l.told)
 	l.running = running

@@ -58,25 +58,41 @@ func (p *Process) monitorExit(l *life, exited context.CancelFunc) {
 	if exited(); l.told.Err() != nil {
 		return
 	}
+	switch news := p.recordExit(l); {
+	case news == nil:
+	case news.Excuse != "":
+		p.revive(l)
+	default:
+		p.mu.Lock()
+		l.hasCrashed = true
+		p.mu.Unlock()
+		p.options.Abort(ErrExited)
+	}
+}
+
+// recordExit returns nil for an end that the harness asked for. No restart can come between the exit and its record.
+func (p *Process) recordExit(l *life) *history.ProcessNews {
+	p.changing.Lock()
+	defer p.changing.Unlock()
+	if l.told.Err() != nil {
+		return nil
+	}
 	p.log.flush()
 	news := history.ProcessNews{What: history.Exited, Detail: l.Status(), Excerpt: p.LogTail()}
 	// Nothing chooses to die of a signal.
 	if !strings.HasPrefix(news.Detail, "signal") {
 		news.Excuse = history.Ask(p.options.Recorder, func(s *history.State) string { return s.ExcuseFor(p.Name) })
 	}
-	if p.record(news); news.Excuse != "" {
-		p.revive(l)
-		return
-	}
-	p.mu.Lock()
-	l.hasCrashed = true
-	p.mu.Unlock()
-	p.options.Abort(ErrExited)
+	p.record(news)
+	return &news
 }
 
 // revive starts the process again after a back-off, unless a restart or the end of the session comes first.
 func (p *Process) revive(l *life) {
 	p.changing.Lock()
+	if time.Since(l.startedAt) > longestBackOff {
+		p.backOff = 0
+	}
 	p.backOff = min(max(2*p.backOff, firstBackOff), longestBackOff)
 	pause := p.backOff
 	if l.told.Err() == nil {

@@ -59,7 +59,7 @@ type Process struct {
 	// ReadyAtOnce is `ready: none`.
 	ReadyAtOnce bool
 	Pprof       *Endpoint `file:"pprof" doc:"The URL under which /debug/pprof/ is served."`
-	Metrics     *Endpoint `file:"metrics" doc:"The URL of its Prometheus metrics."`
+	Metrics     *Endpoint `file:"metrics" doc:"The URL of its metrics, as Prometheus text or OpenMetrics."`
 	Helper      bool      `file:"helper" doc:"Not under test: it must stay up, and is otherwise not judged."`
 
 	Replicas int `file:"replicas,min=1,max=16" json:",omitempty" doc:"Copies, each with its own ports and traffic. Default: 1."`

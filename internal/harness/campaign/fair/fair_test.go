@@ -1,0 +1,41 @@
+package fair
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+)
+
+func TestStepsThatACorrectSubjectCouldFailAreRefused(t *testing.T) {
+	g := NewWithT(t)
+	const (
+		hangs     = `{join: [a, b]}, {fault: {name: f, match: {namespace: a}, hang: true}}, `
+		listsHang = `{join: [a, b]}, {fault: {name: f, match: {namespace: a, verbs: [list, watch]}, hang: true}}, `
+		refused   = `{join: [a, b]}, {fault: {name: f, match: {namespace: a}, status: 403}}, `
+	)
+	for steps, fair := range map[string]bool{
+		hangs + `{expect: {served: b}}`:                   false,
+		hangs + `{heal: f}, {expect: {served: a}}`:        true,
+		listsHang + `{expect: {served: b}}`:               true,
+		listsHang + `{expect: {served: a}}`:               false,
+		listsHang + `{leave: a}, {expect: {released: a}}`: true,
+		refused + `{expect: {served: b}}`:                 true,
+		refused + `{leave: a}, {expect: {released: a}}`:   false,
+		refused + `{delete: a}`:                           false,
+
+		`{join: a}, {fault: {name: f, status: 500}}, {expect: {served: a}}`:          false,
+		`{join: a}, {fault: {name: f, hang: true, times: 1}}, {expect: {served: a}}`: false,
+		`{join: a}, {fault: {name: f, status: 500, for: 1s}}, {expect: {served: a}}`: true,
+		`{join: a}, {fault: {name: f, delay: 1s}}, {expect: {served: a}}`:            true,
+
+		`{join: a}, {gap: {steps: [{expect: {served: a}}]}}`:                      false,
+		`{join: a}, {gap: {match: {resource: pods}, steps: [{delete: a}]}}`:       false,
+		`{join: a}, {gap: {match: {resource: namespaces}, steps: [{delete: a}]}}`: true,
+	} {
+		sc, err := scenario.Parse("plan.yaml", []byte("version: 1\nsteps: ["+steps+"]"))
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(Check(sc.Steps) == nil).To(Equal(fair), steps)
+	}
+}
