@@ -15,6 +15,8 @@ const (
 	leastResidentLeak = 512 << 10
 	// cacheCost is how many times its size as JSON an object may take up, decoded and in several caches.
 	cacheCost = 8
+	// timersRunOut outlasts the timers of 30 s by which Go's HTTP/2 client, for one, holds on to what has been closed.
+	timersRunOut = 35 * time.Second
 	// garbageFactor is how far a heap may grow before it is collected, with a margin.
 	garbageFactor = 2.5
 )
@@ -26,6 +28,9 @@ func (list) MemoryLeak() Check {
 	const lacks = "memory is compared only over a repeat of 8 or more cycles, in one life and under one load"
 	return Check{ID: MemoryLeak, lacks: lacks, judge: judgeMemory, waits: func(w *Wait, reading history.Event) time.Duration {
 		if m := reading.Memory; m != nil && m.Cycles >= history.LongRun && footprintEndingIn(w.state, m).leakRate() > 0 {
+			if m.Kind == history.LiveHeap {
+				return max(w.toDrain(), w.began+timersRunOut)
+			}
 			return w.toDrain()
 		}
 		return 0

@@ -16,6 +16,10 @@ const (
 	quietAfterDial = 250 * time.Millisecond
 )
 
+// fewMultiplexed is how many HTTP/2 connections a process may keep though they are idle. So few cannot pass for growth,
+// whereas closing them would: Go keeps each closed one on its heap for a while.
+const fewMultiplexed = 3
+
 // goAwayPatience bounds the wait for an HTTP/2 connection that took a request as it was told to go.
 const goAwayPatience = 2 * time.Second
 
@@ -23,9 +27,15 @@ const goAwayPatience = 2 * time.Second
 func (p *Proxy) CloseIdle() int {
 	var closed atomic.Int64
 	var closing sync.WaitGroup
-	for _, c := range p.openConnections() {
+	open, multiplexed := p.openConnections(), map[string]int{}
+	for _, c := range open {
+		if c.isMultiplexed() {
+			multiplexed[c.process]++
+		}
+	}
+	for _, c := range open {
 		since, quiet, idle := c.idleSince()
-		if !idle {
+		if !idle || c.isMultiplexed() && multiplexed[c.process] <= fewMultiplexed {
 			continue
 		}
 		closing.Go(func() {

@@ -144,10 +144,17 @@ func TestStreamLimitMakesTheSubjectDialAgain(t *testing.T) {
 	r.Expect(r.dials.Load()).To(BeEquivalentTo(3))
 }
 
+func (r *rig) occupyConnections(n int) {
+	for range n {
+		r.Expect(r.client(r.config(subject)).ConfigMaps(r.namespace).Watch(r.ctx, from(""))).Error().NotTo(HaveOccurred())
+	}
+}
+
 func TestCloseIdleSparesConnectionsInUse(t *testing.T) {
 	overProtocols(t, func(r *rig) {
 		w := r.listAndWatch()
-		idle := r.client(r.config(witness)).ConfigMaps(r.namespace)
+		r.occupyConnections(2)
+		idle := r.client(r.config(subject)).ConfigMaps(r.namespace)
 		r.Expect(idle.List(r.ctx, from(""))).Error().NotTo(HaveOccurred())
 		// The client has its answer a moment before the server takes the connection for idle.
 		r.Eventually(r.proxy.CloseIdle).Should(Equal(1))
@@ -175,6 +182,7 @@ func TestCloseIdleClosesAConnectionThatWasNeverUsed(t *testing.T) {
 func TestCloseIdleBreaksNoWriteOverHTTP2(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, wire{})
+	r.occupyConnections(3)
 	var closing sync.WaitGroup
 	defer closing.Wait()
 	names := numbered("m", 20)
@@ -183,7 +191,14 @@ func TestCloseIdleBreaksNoWriteOverHTTP2(t *testing.T) {
 		closing.Go(func() { r.proxy.CloseIdle() })
 	}
 	r.Expect(r.stored()).To(Equal(names))
-	r.Expect(r.requests()).To(HaveLen(len(names)))
+	r.Expect(r.requests()).To(HaveLen(3 + len(names)))
+}
+
+func TestCloseIdleSparesAFewHTTP2Connections(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, wire{})
+	r.Expect(r.create(r.ctx, "a")).To(Succeed())
+	r.Consistently(r.proxy.CloseIdle, "100ms").Should(BeZero())
 }
 
 func TestCloseLeavesNothingBehind(t *testing.T) {
