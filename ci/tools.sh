@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by check.sh: puts the pinned tools from conda-forge on PATH, and installs Chromium if there is none.
+# Sourced by check.sh: puts the pinned tools from conda-forge on PATH, and installs Chromium and Python if need be.
 packages=(golangci-lint=2.12.2 actionlint=1.7 kubernetes-server=1.34.3)
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/kubechurn-ci/$(echo "${packages[@]}" | cksum | cut -d' ' -f1)
 if [ ! -e "$tools/complete" ]; then
@@ -12,9 +12,9 @@ mkdir -p "$tools/chosen"
 ln -sf "$tools"/bin/{golangci-lint,actionlint,kube-controller-manager} "$tools/chosen"
 export PATH=$tools/chosen:$PATH
 
-if ! command -v chromium >/dev/null; then
+if ! command -v chromium >/dev/null || ! command -v python3 >/dev/null; then
 	as_root=()
 	[ "$(id -u)" = 0 ] || as_root=(sudo)
 	"${as_root[@]}" apt-get update -qq
-	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium fonts-dejavu-core >/dev/null
+	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium fonts-dejavu-core python3 >/dev/null
 fi

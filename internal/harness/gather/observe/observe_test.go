@@ -1,6 +1,8 @@
 package observe
 
 import (
+	"bytes"
+	"compress/gzip"
 	"context"
 	"fmt"
 	"io"
@@ -187,4 +189,21 @@ func TestADumpThatIsCutOffIsNoDump(t *testing.T) {
 		}
 	})
 	NewWithT(t).Expect(NewClient().Goroutines(t.Context(), endless, "")).Error().To(MatchError(ContainSubstring("cut off")))
+}
+
+func TestAnAbortedProgramsDumpIsRead(t *testing.T) {
+	g := NewWithT(t)
+	packed, err := os.ReadFile("testdata/go1.27.3-aborted.txt.gz")
+	g.Expect(err).NotTo(HaveOccurred())
+	unpacked, err := gzip.NewReader(bytes.NewReader(packed))
+	g.Expect(err).NotTo(HaveOccurred())
+	dump, err := io.ReadAll(unpacked)
+	g.Expect(err).NotTo(HaveOccurred())
+
+	stacks := AbortedGoroutines(string(dump), "github.com/kubechurn/kubechurn")
+	g.Expect(stacks).To(ContainElement(And(HaveField("Count", 5), HaveField("Stack.Own.Function", ContainSubstring("goroutinePerCycle")),
+		HaveField("Stack.Frames", HaveExactElements(HaveField("Function", HaveSuffix(".pause")), HaveField("Line", 17))))))
+	g.Expect(stacks).To(ContainElement(And(HaveField("Stack.CreatedBy.Function", HavePrefix("k8s.io/")),
+		HaveField("Stack.Own.Function", HaveSuffix(".openFactory")))), "only an ancestor shows who started an informer")
+	g.Expect(stacks).NotTo(ContainElement(HaveField("Stack.CreatedBy.Function", HavePrefix("runtime."))))
 }
