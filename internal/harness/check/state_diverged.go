@@ -28,9 +28,14 @@ func (list) StateDiverged() Check {
 	}
 }
 
-// WantsAnotherFaultFreeRun reports whether the end state differs from that of the only fault-free run, which may be chance.
-func WantsAnotherFaultFreeRun(h *history.History) bool {
-	return len(h.FaultFreeStates) == 1 && slices.ContainsFunc(h.Events, func(e history.Event) bool {
+// isUnconfirmed reports whether the end state differs from that of the only fault-free run, which may be chance.
+func isUnconfirmed(h *history.History) bool {
+	return len(h.FaultFreeStates) == 1 && Diverges(h)
+}
+
+// Diverges reports whether the end state differs in some count on which all the fault-free runs agree.
+func Diverges(h *history.History) bool {
+	return slices.ContainsFunc(h.Events, func(e history.Event) bool {
 		if e.Census == nil {
 			return false
 		}
@@ -40,7 +45,7 @@ func WantsAnotherFaultFreeRun(h *history.History) bool {
 }
 
 func judgeEndState(h *history.History, j *judgement) {
-	unconfirmed := WantsAnotherFaultFreeRun(h)
+	unconfirmed := isUnconfirmed(h)
 	h.Replay(func(s *history.State, e history.Event) {
 		switch {
 		case e.Fault != nil && e.Fault.MayCommit && (unconfirmed || len(h.FaultFreeStates) == 0):

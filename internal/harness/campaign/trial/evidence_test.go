@@ -1,14 +1,22 @@
 package trial
 
 import (
+	"context"
 	"net/http"
 	"net/http/httptest"
 	"net/http/pprof"
 	"os"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 
 	. "github.com/onsi/gomega"
 
@@ -16,6 +24,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
@@ -133,4 +142,25 @@ func TestAResultThatWentWithItsNamespaceIsNoEvidence(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(under(0)).To(And(verdict(result.Pass, ""), HaveField("NotChecked", HaveKey(check.StaleOutput))), "a Secret")
 	g.Expect(under(1)).To(And(verdict(result.Pass, ""), HaveField("NotChecked", Not(HaveKey(check.StaleOutput)))), "a route")
+}
+
+func TestACountThatVariesWithoutFaultsIsNotCompared(t *testing.T) {
+	// The lives are those of the preflight, a twin, the scenario, and more twins.
+	var lives atomic.Int32
+	s := reloaderSubject(t, func(ctx context.Context, config *rest.Config) error {
+		if life := lives.Add(1); life == 3 || life == 6 {
+			var making sync.WaitGroup
+			defer making.Wait()
+			making.Go(func() {
+				_, _ = poll.Until(ctx, poll.Never, func() (bool, error) {
+					_, err := kubernetes.NewForConfigOrDie(config).CoreV1().Secrets("team-a").Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "extra"}}, metav1.CreateOptions{})
+					return err == nil, nil
+				})
+			})
+		}
+		return reloader{}.run(ctx, config)
+	})
+	g := NewWithT(t)
+	g.Expect(play(t, s, Options{}, `[{fault: {name: lost, match: {verbs: [patch]}, loseResponse: true, times: 1}}, {join: team-a}, {expect: {served: team-a}}]`)).To(verdict(result.Pass, ""))
+	g.Expect(lives.Load()).To(BeEquivalentTo(6), "three twins agreed, and the fourth did not")
 }

@@ -1,7 +1,6 @@
 package trial
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -20,8 +19,7 @@ func (t trial) recordLongEnough(ctx context.Context) (run.Recording, error) {
 	if err != nil || !check.WantsLongerRun(first.History, t.subject) {
 		return first, err
 	}
-	// Shortened timeouts only steer a search, for which a violation needs no confirming.
-	if cmp.Or(t.options.Patience, t.subject.Timeouts) != t.subject.Timeouts && check.Judge(first.History, t.subject).Verdict == result.Fail {
+	if t.isRushed() && check.Judge(first.History, t.subject).Verdict == result.Fail {
 		return first, nil
 	}
 	longer, from, to := lengthened(t.scenario)

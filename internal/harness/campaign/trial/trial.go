@@ -2,6 +2,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"sync"
@@ -104,4 +105,9 @@ func (t trial) judge(ctx context.Context) (result.Scenario, error) {
 
 func (t trial) runOptions() run.Options {
 	return run.Options{Options: session.Options{HTTP1: t.options.HTTP1, Patience: t.options.Patience, Generic: t.options.Generic}}
+}
+
+// isRushed is true under shortened timeouts. Those only steer a search, for which a violation needs little confirming.
+func (t trial) isRushed() bool {
+	return cmp.Or(t.options.Patience, t.subject.Timeouts) != t.subject.Timeouts
 }

@@ -11,6 +11,9 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
+// mostTwins must agree before a difference counts. Where a count depends on timing, two often agree by chance.
+const mostTwins = 6
+
 // twinKey names a scenario without its faults, whose end states many trials can share.
 type twinKey struct {
 	subject  *subject.Subject
@@ -18,7 +21,7 @@ type twinKey struct {
 }
 
 // recordBesideTwins records the scenario and, if its faults can interrupt a committed write, what it ends with
-// without them. One such twin is enough while the end states agree. A second is run only to confirm a difference.
+// without them. One such twin is enough while the end states agree. More are run only to confirm a difference.
 func (t trial) recordBesideTwins(ctx context.Context, shorter map[string]history.DumpSummary) (recording run.Recording, err error) {
 	options := t.runOptions()
 	options.OnStep, options.Baseline.ShorterDumps = t.options.OnStep, shorter
@@ -29,8 +32,12 @@ func (t trial) recordBesideTwins(ctx context.Context, shorter map[string]history
 		options.Census = len(options.Baseline.FaultFreeStates) > 0
 	}
 	recording, err = run.Record(ctx, t.env.Host, t.subject, t.profile, t.scenario, options)
-	if err == nil && check.WantsAnotherFaultFreeRun(recording.History) {
-		recording.History.FaultFreeStates, err = t.faultFreeStates(ctx, 2)
+	most := mostTwins
+	if t.isRushed() {
+		most = 2
+	}
+	for n := 2; err == nil && n <= most && len(recording.History.FaultFreeStates) == n-1 && check.Diverges(recording.History); n++ {
+		recording.History.FaultFreeStates, err = t.faultFreeStates(ctx, n)
 	}
 	return recording, err
 }
