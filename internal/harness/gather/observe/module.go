@@ -8,8 +8,8 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 )
 
-// TraceAncestors, in GODEBUG, has a dump say who started each goroutine's creators. An informer's own stack holds
-// nothing of the program that started it.
+// TraceAncestors is the GODEBUG setting by which a dump says who started each goroutine's creators.
+// An informer's own stack holds nothing of the program that started it.
 const TraceAncestors = "tracebackancestors=3"
 
 const ancestorHeader = "[originating from goroutine "
