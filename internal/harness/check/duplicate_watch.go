@@ -3,7 +3,6 @@ package check
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
@@ -15,12 +14,9 @@ const DuplicateWatch = "duplicate-watch"
 func (list) DuplicateWatch() Check {
 	return Check{
 		ID: DuplicateWatch, lacks: "no watch was open after a fault, a leave or a restart", judge: judgeMultipliedWatches,
-		waits: func(w *Wait, reading history.Event) time.Duration {
-			if sample := settled(reading); sample == nil || len(multipliedWatches(w.state, w.history.FaultFreeWatches, sample)) == 0 {
-				return 0
-			}
-			return w.toDrain()
-		},
+		waits: drainsWhile(func(w *Wait, sample *history.Sample) bool {
+			return len(multipliedWatches(w.state, w.history.FaultFreeWatches, sample)) > 0
+		}),
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
@@ -16,12 +15,9 @@ const targetsShown = 5
 const FDLeak = "fd-leak"
 
 func (list) FDLeak() Check {
-	return Check{ID: FDLeak, lacks: tooFewCycles, judge: judgeDescriptors, waits: func(w *Wait, reading history.Event) time.Duration {
-		if sample := settled(reading); sample == nil || len(growingDescriptors(w.state, sample)) == 0 {
-			return 0
-		}
-		return w.toDrain()
-	}}
+	return Check{ID: FDLeak, lacks: tooFewCycles, judge: judgeDescriptors, waits: drainsWhile(func(w *Wait, sample *history.Sample) bool {
+		return len(growingDescriptors(w.state, sample)) > 0
+	})}
 }
 
 func judgeDescriptors(h *history.History, j *judgement) {

@@ -99,10 +99,11 @@ func (f footprint) leakRate() float64 {
 		least = leastHeapLeak
 	}
 	tail := f[len(f)-max(len(f)/3, history.MinSamples):]
-	if f.medianRate() < least || tail.medianRate() < least || rateBetween(tail[0], last) < least/2 {
+	late := tail.medianRate()
+	if f.medianRate() < least || late < least || rateBetween(tail[0], last) < least/2 {
 		return 0
 	}
-	return tail.medianRate()
+	return late
 }
 
 // medianRate is Theil and Sen's slope, which a few high or low readings do not move.

@@ -2,7 +2,6 @@ package check
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
@@ -12,12 +11,9 @@ import (
 const ThreadLeak = "thread-leak"
 
 func (list) ThreadLeak() Check {
-	return Check{ID: ThreadLeak, lacks: tooFewCycles, judge: judgeThreads, waits: func(w *Wait, reading history.Event) time.Duration {
-		if sample := settled(reading); sample == nil || len(seriesEndingIn(w.state, sample, hasThreads).growing(countThreads)) == 0 {
-			return 0
-		}
-		return w.toDrain()
-	}}
+	return Check{ID: ThreadLeak, lacks: tooFewCycles, judge: judgeThreads, waits: drainsWhile(func(w *Wait, sample *history.Sample) bool {
+		return len(seriesEndingIn(w.state, sample, hasThreads).growing(countThreads)) > 0
+	})}
 }
 
 func judgeThreads(h *history.History, j *judgement) {

@@ -42,6 +42,16 @@ func (w *Wait) Until(reading ...history.Event) time.Duration {
 // toDrain is the time that a subject gets to let go of what looks like a leak.
 func (w *Wait) toDrain() time.Duration { return w.state.Deadline("", w.since) }
 
+// drainsWhile is the wait of a check that sees a leak in a settled sample.
+func drainsWhile(looksLeaked func(*Wait, *history.Sample) bool) func(*Wait, history.Event) time.Duration {
+	return func(w *Wait, reading history.Event) time.Duration {
+		if sample := settled(reading); sample == nil || !looksLeaked(w, sample) {
+			return 0
+		}
+		return w.toDrain()
+	}
+}
+
 // toAnswer is the time that an endpoint gets. It may come up later than the process's sign of readiness.
 func (w *Wait) toAnswer(unread *history.Unread) time.Duration {
 	switch {

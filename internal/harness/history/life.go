@@ -74,7 +74,7 @@ func (s *State) suffer(r *Request, fault *FaultState) {
 // ExcuseFor says why a correct controller might exit now in the instance's place, or returns "".
 func (s *State) ExcuseFor(instance string) string {
 	life := s.process(instance)
-	if life.panicked || slices.Contains(s.helpers, ProcessOf(instance)) {
+	if life.panicked || s.isHelper(instance) {
 		return ""
 	}
 	for key, t := range life.tenures {
@@ -90,6 +90,10 @@ func (s *State) ExcuseFor(instance string) string {
 		return fmt.Sprintf("fault %s had hit a cluster-wide request before it was ready", life.startFault)
 	}
 	return ""
+}
+
+func (s *State) isHelper(instance string) bool {
+	return slices.Contains(s.helpers, ProcessOf(instance))
 }
 
 func (s *State) process(name string) *ProcessState {

@@ -20,7 +20,7 @@ type Watch struct {
 
 func (s *State) applyRequest(r *Request) {
 	s.lastRequest = max(s.lastRequest, r.ID)
-	if slices.Contains(s.helpers, ProcessOf(r.Process)) {
+	if s.isHelper(r.Process) {
 		helper := s.process(r.Process)
 		helper.Watching = helper.Watching || r.IsWatch()
 		return

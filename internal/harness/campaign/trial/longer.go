@@ -19,7 +19,8 @@ func (t trial) recordLongEnough(ctx context.Context) (run.Recording, error) {
 	if err != nil || !check.WantsLongerRun(first.History, t.subject) {
 		return first, err
 	}
-	if t.isRushed() && check.Judge(first.History, t.subject).Verdict == result.Fail {
+	violations := check.Judge(first.History, t.subject).Violations
+	if t.isRushed() && len(violations) > 0 {
 		return first, nil
 	}
 	longer, from, to := lengthened(t.scenario)
@@ -34,7 +35,7 @@ func (t trial) recordLongEnough(ctx context.Context) (run.Recording, error) {
 	// Growth with faults would also level off if the faults ran out.
 	isAsHard := 2*hitsIn(second.History)*from >= hitsIn(first.History)*to
 	res := check.Judge(second.History, t.subject)
-	missesAny := slices.ContainsFunc(check.Judge(first.History, t.subject).Violations, func(v result.Violation) bool { return res.NotChecked[v.Check] != "" })
+	missesAny := slices.ContainsFunc(violations, func(v result.Violation) bool { return res.NotChecked[v.Check] != "" })
 	if res.Verdict != result.Fail && (res.Verdict != result.Pass || !isAsHard || missesAny) {
 		return first, nil
 	}
