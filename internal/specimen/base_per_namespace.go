@@ -1,6 +1,7 @@
 package specimen
 
 import (
+	"cmp"
 	"context"
 
 	"k8s.io/client-go/informers"
@@ -23,8 +24,8 @@ func (c *controller) openFactory(ctx context.Context, t *tenant, factory informe
 
 // subscribe adds the tenant's handlers to two informers. Releasing the view removes them.
 func (c *controller) subscribe(t *tenant, inputs, echoes cache.SharedIndexInformer) *view {
-	removeInputs := c.addHandler(inputs, t.handler(""))
-	removeEchoes := c.addHandler(echoes, t.handler(echoSuffix))
+	removeInputs := c.addHandler(inputs, c.heeding(t.handler("")))
+	removeEchoes := c.addHandler(echoes, c.heeding(t.handler(echoSuffix)))
 	return &view{
 		inputs: inputs.GetStore(),
 		echoes: echoes.GetStore(),
@@ -34,6 +35,15 @@ func (c *controller) subscribe(t *tenant, inputs, echoes cache.SharedIndexInform
 			removeEchoes()
 		},
 	}
+}
+
+func (c *controller) heeding(handler cache.ResourceEventHandler) cache.ResourceEventHandler {
+	pass := func(before, after any) {
+		if c.heeds(before, after) {
+			handler.OnAdd(cmp.Or(after, before), false)
+		}
+	}
+	return cache.ResourceEventHandlerFuncs{AddFunc: func(obj any) { pass(nil, obj) }, UpdateFunc: pass, DeleteFunc: func(obj any) { pass(obj, nil) }}
 }
 
 func (c *controller) addHandler(informer cache.SharedIndexInformer, handler cache.ResourceEventHandler) (remove func()) {

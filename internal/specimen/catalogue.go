@@ -5,6 +5,8 @@ import (
 	"slices"
 )
 
+//go:generate go run ./table ../../docs/suite.md
+
 // Entry describes one specimen.
 type Entry struct {
 	// Name is the value of --variant.
@@ -13,15 +15,16 @@ type Entry struct {
 	Kind string
 	// Twin names the correct specimen that differs only in this defect. It is empty for a correct one.
 	Twin string
-	// Checks are the IDs of the checks of which any is the right verdict.
-	Checks []string
+	// Check is the ID of the check that each of the built-in Scenarios must report for it.
+	Check     string
+	Scenarios []string
 	// Slow means that only a scenario outside the default suite exposes the defect.
 	Slow bool
 	// File is the subject file that it is meant for.
 	File File
 }
 
-// Catalogue lists every specimen, the correct ones first. Those whose Checks include crash or data-race take their
+// Catalogue lists every specimen, the correct ones first. Those whose Check is crash or data-race take their
 // process down with them, so run them with Main.
 func Catalogue() []Entry {
 	var entries []Entry
@@ -36,7 +39,7 @@ type variant struct {
 	parts []part
 }
 
-func variants() []variant { return slices.Concat(correctVariants(), defectiveVariants()) }
+func variants() []variant { return slices.Concat(correctVariants(), tenancyDefects(), workDefects()) }
 
 func partsOf(name string) ([]part, error) {
 	var names []string
@@ -70,6 +73,16 @@ func correctVariants() []variant {
 		{Entry{Name: "failing-fast", Kind: "Exits if its first request fails"}, []part{perNamespace, failingFast}},
 		{Entry{Name: "websocket", Kind: "List-and-watch loops that watch over WebSocket"}, []part{raw(overWebSocket)}},
 		{Entry{Name: "one-worker", Kind: "Has one worker for all tenants, which reads without a cache"}, []part{clusterWide, oneWorker}},
+		{Entry{Name: "cleaning", Kind: "Deletes each result itself, with a UID precondition", File: Cleaning}, []part{cleaning()}},
+		{Entry{Name: "looping", Kind: "Copies each source in one loop over the namespaces", File: Copying}, []part{copying(looping)}},
+		{Entry{Name: "granting", Kind: "Keeps a cluster-scoped object for each tenant, which no probe names"}, []part{perNamespace, granting()}},
+		{Entry{Name: "granting-probed", Kind: "The same with a probe for it", File: Granting}, []part{perNamespace, granting()}},
+		{Entry{Name: "not-repairing", Kind: "Neither restores a result nor promises to", File: Bare}, []part{perNamespace, notRepairing}},
+		{Entry{Name: "replacing", Kind: "Deletes and creates a result when its input changes"}, []part{perNamespace, replacing}},
+		{Entry{Name: "selective", Kind: "Passes over updates that change nothing of interest"}, []part{perNamespace, selective}},
+		{Entry{Name: "awaiting", Kind: "Leaves the retry of a conflict to the event of the other write"}, []part{perNamespace, awaitsConflictsEvent}},
+		{Entry{Name: "heartbeat", Kind: "Writes to each input every 10 s"}, []part{perNamespace, heartbeat}},
+		{Entry{Name: "paging", Kind: "List-and-watch loops that list in pages"}, []part{raw(paging)}},
 		{Entry{Name: "filling", Kind: "Has a cache and a pool that fill slowly, once"}, []part{perNamespace, filling}},
 		{Entry{Name: "bare", Kind: "Offers neither pprof nor metrics", File: Bare}, []part{perNamespace}},
 		{Entry{Name: "filling-bare", Kind: "The same with that cache and pool", File: Bare}, []part{perNamespace, filling}},

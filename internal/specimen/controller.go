@@ -62,7 +62,10 @@ type hooks struct {
 
 	sync   func(ctx context.Context, t *tenant, input *corev1.ConfigMap) error
 	create func(ctx context.Context, echo *corev1.Secret) error
-	retry  func(t *tenant, name string, err error)
+	update func(ctx context.Context, have, want *corev1.Secret) error
+	// heeds says whether an informer's event is worth queueing. before is nil for a new object, and after for a deleted one.
+	heeds func(before, after any) bool
+	retry func(t *tenant, name string, err error)
 
 	routed func(namespace, name string) bool
 }
@@ -103,6 +106,8 @@ func newController(ctx context.Context, config *rest.Config) (*controller, error
 		work:             c.drainQueue,
 		sync:             c.ensureEcho,
 		create:           c.createEcho,
+		update:           c.updateEcho,
+		heeds:            func(_, _ any) bool { return true },
 		retry:            func(t *tenant, name string, _ error) { t.queue.AddRateLimited(name) },
 		routed:           func(namespace, name string) bool { return c.tenant(namespace).input(name) != nil },
 	}

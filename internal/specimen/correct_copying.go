@@ -1,7 +1,9 @@
 package specimen
 
 import (
+	"cmp"
 	"context"
+	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,25 +12,42 @@ import (
 	"k8s.io/client-go/util/workqueue"
 )
 
-// copier keeps a Secret in every tenant for each source, and none anywhere else.
+// copier keeps a Secret in a tenant for each source that is meant for it, and none anywhere else. No Secret has an owner.
 type copier struct {
 	*controller
+	// from is the namespace of the sources that all tenants share. Without one, each has its own.
+	from                        string
 	namespaces, sources, copies cache.SharedIndexInformer
 	queue                       workqueue.TypedRateLimitingInterface[cache.ObjectName]
-	add, remove                 func(context.Context, cache.ObjectName) error
+
+	awaitCaches func(context.Context) bool
+	// keyOf says under which key a copy is queued, and handle does the work for one.
+	keyOf  func(cache.ObjectName) cache.ObjectName
+	handle func(cache.ObjectName) error
+	// sourceOf returns nil unless the copy is due.
+	sourceOf    func(cache.ObjectName) *corev1.ConfigMap
+	add, remove func(context.Context, *corev1.Secret) error
 }
+
+// cleaning is copying with each tenant's own sources.
+func cleaning(adjustments ...func(*copier)) part { return copyFrom(metav1.NamespaceAll, adjustments) }
 
 // copying replaces the whole job. Each adjustment is applied before it starts.
 func copying(adjustments ...func(*copier)) part {
+	return copyFrom(metav1.NamespaceDefault, adjustments)
+}
+
+func copyFrom(namespace string, adjustments []func(*copier)) part {
 	return func(c *controller) {
 		c.followNamespaces = func() {
-			all, own := c.factory(metav1.NamespaceAll, ""), c.factory(metav1.NamespaceDefault, echoLabel+"=source")
+			all, own := c.factory(metav1.NamespaceAll, ""), c.factory(namespace, echoLabel+"=source")
 			copies := c.factory(metav1.NamespaceAll, echoLabel+"=copy")
 			k := &copier{
-				controller: c, queue: newQueue[cache.ObjectName](), namespaces: all.Core().V1().Namespaces().Informer(),
+				controller: c, from: namespace, queue: newQueue[cache.ObjectName](), namespaces: all.Core().V1().Namespaces().Informer(),
 				sources: own.Core().V1().ConfigMaps().Informer(), copies: copies.Core().V1().Secrets().Informer(),
+				keyOf: func(name cache.ObjectName) cache.ObjectName { return name },
 			}
-			k.add, k.remove = k.createCopy, k.deleteCopy
+			k.awaitCaches, k.handle, k.sourceOf, k.add, k.remove = k.cachesFill, k.reconcile, k.sourceForTenant, k.createEcho, k.deleteCopy
 			for _, adjust := range adjustments {
 				adjust(k)
 			}
@@ -40,46 +59,68 @@ func copying(adjustments ...func(*copier)) part {
 	}
 }
 
+func (k *copier) cachesFill(ctx context.Context) bool {
+	return cache.WaitFor(ctx, "", k.namespaces.HasSyncedChecker(), k.sources.HasSyncedChecker(), k.copies.HasSyncedChecker())
+}
+
 func (k *copier) run() {
 	defer k.queue.ShutDown()
-	if !cache.WaitFor(k.ctx, "", k.namespaces.HasSyncedChecker(), k.sources.HasSyncedChecker(), k.copies.HasSyncedChecker()) {
+	if !k.awaitCaches(k.ctx) {
 		return
 	}
-	k.addHandler(k.copies, onChange(k.queue.Add))
+	enqueue := func(name cache.ObjectName) { k.queue.Add(k.keyOf(name)) }
+	k.addHandler(k.copies, onChange(enqueue))
 	k.addHandler(k.sources, onChange(func(source cache.ObjectName) {
 		for _, namespace := range k.namespaces.GetStore().ListKeys() {
-			k.queue.Add(cache.NewObjectName(namespace, source.Name))
+			enqueue(cache.NewObjectName(namespace, source.Name))
 		}
 	}))
 	k.addHandler(k.namespaces, onChange(func(namespace cache.ObjectName) {
 		for _, object := range append(k.sources.GetStore().List(), k.copies.GetStore().List()...) {
-			k.queue.Add(cache.NewObjectName(namespace.Name, object.(metav1.Object).GetName()))
+			enqueue(cache.NewObjectName(namespace.Name, object.(metav1.Object).GetName()))
 		}
 	}))
 	close(k.listed)
-	k.drainConcurrently(k.queue, k.reconcile)
+	k.drainConcurrently(k.queue, k.handle)
+}
+
+func (k *copier) namespace(name string) *corev1.Namespace {
+	return cached[corev1.Namespace](k.namespaces.GetStore(), "", name)
+}
+
+func (k *copier) source(name cache.ObjectName) *corev1.ConfigMap {
+	return cached[corev1.ConfigMap](k.sources.GetStore(), cmp.Or(k.from, name.Namespace), name.Name)
+}
+
+func (k *copier) sourceForTenant(name cache.ObjectName) *corev1.ConfigMap {
+	if ns := k.namespace(name.Namespace); ns == nil || !isTenant(ns) {
+		return nil
+	}
+	return k.source(name)
 }
 
 func (k *copier) reconcile(name cache.ObjectName) error {
-	ns := cached[corev1.Namespace](k.namespaces.GetStore(), "", name.Namespace)
-	isDue := ns != nil && isTenant(ns) && cached[corev1.ConfigMap](k.sources.GetStore(), metav1.NamespaceDefault, name.Name) != nil
 	ctx, cancel := context.WithTimeout(k.ctx, syncTimeout)
 	defer cancel()
-	switch exists := cached[corev1.Secret](k.copies.GetStore(), name.Namespace, name.Name) != nil; {
-	case isDue && !exists:
-		return k.add(ctx, name)
-	case !isDue && exists:
-		return k.remove(ctx, name)
+	source, have := k.sourceOf(name), cached[corev1.Secret](k.copies.GetStore(), name.Namespace, name.Name)
+	if source == nil {
+		if have == nil {
+			return nil
+		}
+		return k.remove(ctx, have)
+	}
+	want := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{
+		Namespace: name.Namespace, Name: name.Name, Labels: map[string]string{echoLabel: "copy", textKey: source.Data[textKey]},
+	}}
+	switch {
+	case have == nil:
+		return k.add(ctx, want)
+	case !maps.Equal(have.Labels, want.Labels):
+		return k.updateEcho(ctx, have, want)
 	}
 	return nil
 }
 
-func (k *copier) createCopy(ctx context.Context, name cache.ObjectName) error {
-	return k.createEcho(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{
-		Namespace: name.Namespace, Name: name.Name, Labels: map[string]string{echoLabel: "copy"},
-	}})
-}
-
-func (k *copier) deleteCopy(ctx context.Context, name cache.ObjectName) error {
-	return ignoreNotFound(k.client.CoreV1().Secrets(name.Namespace).Delete(ctx, name.Name, metav1.DeleteOptions{}))
+func (k *copier) deleteCopy(ctx context.Context, have *corev1.Secret) error {
+	return ignoreNotFound(k.client.CoreV1().Secrets(have.Namespace).Delete(ctx, have.Name, *metav1.NewPreconditionDeleteOptions(string(have.UID))))
 }

@@ -12,7 +12,9 @@ import (
 )
 
 // electing has controller-runtime's defaults: it never gives its Lease up, and exits when it cannot renew it.
-func electing(c *controller) {
+func electing(c *controller) { c.elect(func() { c.stop(errors.New("leader election lost")) }) }
+
+func (c *controller) elect(onLoss func()) {
 	c.mayStart = func() bool {
 		leading := make(chan struct{})
 		c.group.Go(func() {
@@ -24,7 +26,7 @@ func electing(c *controller) {
 				LeaseDuration: 15 * time.Second, RenewDeadline: 10 * time.Second, RetryPeriod: 2 * time.Second,
 				Callbacks: leaderelection.LeaderCallbacks{
 					OnStartedLeading: func(context.Context) { close(leading) },
-					OnStoppedLeading: func() { c.stop(errors.New("leader election lost")) },
+					OnStoppedLeading: onLoss,
 				},
 			})
 		})

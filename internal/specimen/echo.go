@@ -14,6 +14,8 @@ const (
 	// echoLabel is on inputs and on echoes, so that it selects both.
 	echoLabel  = "echo"
 	echoSuffix = "-echo"
+	// textKey is in an input's data, and among its result's labels.
+	textKey = "text"
 )
 
 func isInput(input *corev1.ConfigMap) bool {
@@ -29,7 +31,7 @@ func echoOf(input *corev1.ConfigMap) *corev1.Secret {
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace:       input.Namespace,
 			Name:            input.Name + echoSuffix,
-			Labels:          map[string]string{echoLabel: "output"},
+			Labels:          map[string]string{echoLabel: "output", textKey: input.Data[textKey]},
 			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(input, corev1.SchemeGroupVersion.WithKind("ConfigMap"))},
 		},
 		Data: data,
@@ -42,11 +44,15 @@ func (c *controller) ensureEcho(ctx context.Context, t *tenant, input *corev1.Co
 	if have == nil {
 		return c.create(ctx, want)
 	}
-	if metav1.IsControlledBy(have, input) && maps.EqualFunc(have.Data, want.Data, bytes.Equal) {
+	if metav1.IsControlledBy(have, input) && maps.Equal(have.Labels, want.Labels) && maps.EqualFunc(have.Data, want.Data, bytes.Equal) {
 		return nil
 	}
+	return c.update(ctx, have, want)
+}
+
+func (c *controller) updateEcho(ctx context.Context, have, want *corev1.Secret) error {
 	have = have.DeepCopy()
-	have.OwnerReferences, have.Data = want.OwnerReferences, want.Data
+	have.OwnerReferences, have.Labels, have.Data = want.OwnerReferences, want.Labels, want.Data
 	_, err := c.client.CoreV1().Secrets(have.Namespace).Update(ctx, have, metav1.UpdateOptions{})
 	return err
 }

@@ -50,12 +50,14 @@ type loop struct {
 
 	// limit bounds one request.
 	limit func(context.Context) (context.Context, context.CancelFunc)
+	// fetch returns the whole collection.
+	fetch func(context.Context, metav1.ListOptions) (*unstructured.UnstructuredList, error)
 	// resume prepares for the next attempt, and reports whether there is to be one.
 	resume func(l *loop, ctx context.Context, cause error) bool
 }
 
 func newLoop[T any](c *controller, resource, namespace, selector string, handler cache.ResourceEventHandler) *loop {
-	return &loop{
+	l := &loop{
 		client:    c.dynamic.Resource(corev1.SchemeGroupVersion.WithResource(resource)).Namespace(namespace),
 		config:    c.config,
 		resource:  resource,
@@ -71,6 +73,8 @@ func newLoop[T any](c *controller, resource, namespace, selector string, handler
 		},
 		resume: (*loop).backOff,
 	}
+	l.fetch = l.client.List
+	return l
 }
 
 func (l *loop) run(ctx context.Context) {
@@ -113,7 +117,7 @@ func expired(err error) bool { return apierrors.IsResourceExpired(err) || apierr
 func (l *loop) list(ctx context.Context) error {
 	ctx, cancel := l.limit(ctx)
 	defer cancel()
-	list, err := l.client.List(ctx, metav1.ListOptions{LabelSelector: l.selector})
+	list, err := l.fetch(ctx, metav1.ListOptions{LabelSelector: l.selector})
 	if err != nil {
 		return err
 	}

@@ -19,9 +19,13 @@ const (
 	Usual File = ""
 	// Restricted grants only the permissions that the job itself needs.
 	Restricted File = "restricted"
-	// Bare names no endpoint.
-	Bare       File = "bare"
-	Copying    File = "copying"
+	// Bare names no endpoint, and promises no repair.
+	Bare    File = "bare"
+	Copying File = "copying"
+	// Cleaning has inputs in the tenant, whose results must also go when it leaves.
+	Cleaning File = "cleaning"
+	// Granting has a probe for a cluster-scoped object.
+	Granting   File = "granting"
 	Replicated File = "replicated"
 	// Script runs echo.py, which takes --variant too.
 	Script File = "script"

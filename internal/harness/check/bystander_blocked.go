@@ -11,26 +11,30 @@ import (
 const BystanderBlocked = "bystander-blocked"
 
 func (list) BystanderBlocked() Check {
-	const lacks = "no member's work was waited for while a fault lasted on another tenant alone"
+	const lacks = "no member's work was waited for while another tenant alone had a fault or was Terminating"
 	return Check{ID: BystanderBlocked, lacks: lacks, judge: func(h *history.History, j *judgement) {
 		eachOutcome(h, func(s *history.State, o *history.Outcome) {
-			fault, isBystander := faultOnAnother(s, o.Namespace)
+			trouble, isBystander := troubleOfAnother(s, o.Namespace)
 			if j.weighIf(isBystander); !isBystander || o.Met {
 				return
 			}
 			v := unserved(o)
-			v.Message += fmt.Sprintf(" while fault %s (%s) lasted on %s", fault.Name, fault.Effect, fault.Namespace)
-			v.LikelyCause = "tenants are set up in turn, or share a lock, a worker or a wait for cache sync."
+			v.Message += " while " + trouble
+			v.LikelyCause = "tenants are set up in turn, and the first error ends the turn, or they share a lock, a worker or a wait for cache sync."
 			j.addUnmet(s, o, o.Probe, v)
 		}, history.WorkDone)
 	}}
 }
 
-// faultOnAnother returns a fault that has hit another tenant, if every active one aims at others.
-func faultOnAnother(s *history.State, namespace string) (fault history.FaultState, found bool) {
+// troubleOfAnother describes a fault that has hit another tenant, or its deletion, if no active fault can reach this one.
+func troubleOfAnother(s *history.State, namespace string) (trouble string, found bool) {
 	own, others := s.ActiveFaults(namespace)
-	if at := slices.IndexFunc(others, func(f history.FaultState) bool { return f.Hits > 0 }); at >= 0 && len(own) == 0 {
-		return others[at], true
+	switch at := slices.IndexFunc(others, func(f history.FaultState) bool { return f.Hits > 0 }); {
+	case len(own) > 0:
+	case at >= 0:
+		trouble = fmt.Sprintf("fault %s (%s) lasted on %s", others[at].Name, others[at].Effect, others[at].Namespace)
+	case s.Terminating() != "":
+		trouble = s.Terminating() + " was Terminating"
 	}
-	return history.FaultState{}, false
+	return trouble, trouble != ""
 }

@@ -14,7 +14,9 @@ type course struct {
 	doubt, unproven string
 	// misfit is why the scenario cannot test this subject.
 	misfit string
-	notes  []string
+	// inapplicable means that the subject does not do what the scenario is about.
+	inapplicable bool
+	notes        []string
 
 	generic bool
 	// unfired names the faults of which some arming hit nothing.
@@ -68,6 +70,8 @@ func (c *course) halt(halt *history.Halt) {
 	switch c.halted = true; {
 	case halt.Cause == history.Unfired:
 		c.unfired = append(c.unfired, halt.Detail)
+	case halt.Cause == history.Unfit && c.generic:
+		c.misfit, c.inapplicable = cmp.Or(c.misfit, halt.Detail), true
 	case halt.Cause == history.Obstructed && c.generic:
 		c.misfit = cmp.Or(c.misfit, halt.Detail)
 	default:

@@ -23,6 +23,9 @@ func (list) Crash() Check {
 			case history.Started:
 				j.weighIf(true)
 			case history.Panicked:
+				if s.Process(p.Name).Terminated {
+					return
+				}
 				v.Message = fmt.Sprintf("%s panicked: %s", p.Name, p.Detail)
 				j.add(s, topicOfPanic(p.Detail), v)
 			case history.Exited:

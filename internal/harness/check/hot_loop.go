@@ -16,6 +16,9 @@ const (
 	maxFailuresPerSecond = 20
 	// client-go's default rate limit holds a loop without any pause to this.
 	doubtfulFailuresPerSecond = 5
+	// A busy machine slows a loop down, but most of its retries still follow their failure at once, and none waits long.
+	atOnce    = time.Second / maxFailuresPerSecond
+	longPause = 500 * time.Millisecond
 )
 
 // retries are the failures of one request for one cause.
@@ -27,9 +30,24 @@ type retries struct {
 	// lastSecond holds the times of the latest failures, without those in the cause's grace.
 	lastSecond []time.Duration
 	peak       int
+	// pauses are those before each of the latest attempts, since the last long one. failedAt is the latest failure.
+	pauses   []time.Duration
+	failedAt time.Duration
 }
 
-// HotLoop is violated by more than 20 identical failures a second, once their cause is 3 s old.
+// isUnpaused reports whether three in four of the latest attempts came at once.
+func (r *retries) isUnpaused() bool {
+	return len(r.pauses) == maxFailuresPerSecond && slices.Sorted(slices.Values(r.pauses))[maxFailuresPerSecond*3/4-1] < atOnce
+}
+
+func (r *retries) pausedFor(pause time.Duration) {
+	if r.pauses = append(r.pauses, pause); pause > longPause {
+		r.pauses = nil
+	}
+	r.pauses = r.pauses[max(0, len(r.pauses)-maxFailuresPerSecond):]
+}
+
+// HotLoop is violated by more than 20 identical failures a second, or 20 with no pause, once their cause is 3 s old.
 const HotLoop = "hot-loop"
 
 func (list) HotLoop() Check {
@@ -79,13 +97,16 @@ func refusedWhileTerminating(s *history.State, e history.Event) *history.Request
 
 func judgeRetries(h *history.History, j *judgement) {
 	replayRetries(h, func(s *history.State, r *retries) {
+		pace := fmt.Sprintf("more than %d times a second", maxFailuresPerSecond)
 		if len(r.lastSecond) <= maxFailuresPerSecond {
-			return
+			if pace = "without a pause"; !r.isUnpaused() || s.Now-r.first < backOffGrace {
+				return
+			}
 		}
 		j.add(s, "", result.Violation{
 			Process: r.request.Process, Namespace: r.request.Namespace,
-			Message: fmt.Sprintf("%s repeats a failing request more than %d times a second, %s into %s",
-				r.request.Process, maxFailuresPerSecond, brief(s.Now-r.causeSince), r.cause),
+			Message: fmt.Sprintf("%s repeats a failing request %s, %s into %s",
+				r.request.Process, pace, brief(s.Now-r.causeSince), r.cause),
 			Evidence:    []string{fmt.Sprintf("%s, %d times in %s", describeRequest(r.request), len(r.lastSecond), brief(s.Now-r.lastSecond[0]))},
 			LikelyCause: "the retry has no back-off, or resets it on every attempt.",
 		})
@@ -103,7 +124,7 @@ func doubtfulRetries(h *history.History) []string {
 	})
 	var notes []string
 	for _, r := range doubtful {
-		if r.peak <= maxFailuresPerSecond && len(notes) < maxEvidence {
+		if r.peak <= maxFailuresPerSecond && !r.isUnpaused() && len(notes) < maxEvidence {
 			notes = append(notes, fmt.Sprintf(
 				"%s kept repeating %s %d times a second under %s: %s allows %d, but a busy machine or a rate limit may be hiding a faster loop",
 				r.request.Process, describeRequest(r.request), r.peak, r.cause, HotLoop, maxFailuresPerSecond))
@@ -115,7 +136,7 @@ func doubtfulRetries(h *history.History) []string {
 // replayRetries calls failed for each failure whose cause is past its grace.
 // The causes are injected faults, and the API server's refusals in a Terminating namespace.
 func replayRetries(h *history.History, failed func(*history.State, *retries)) {
-	all := map[string]*retries{}
+	all, sentAt := map[string]*retries{}, map[int64]time.Duration{}
 	count := func(s *history.State, request *history.Request, cause string, since time.Duration) {
 		if request == nil {
 			return
@@ -126,7 +147,8 @@ func replayRetries(h *history.History, failed func(*history.State, *retries)) {
 			r = &retries{request: request, cause: cause, causeSince: since, first: s.Now}
 			all[key] = r
 		}
-		if s.Now-since < backOffGrace {
+		r.pausedFor(sentAt[request.ID] - r.failedAt)
+		if r.failedAt = s.Now; s.Now-since < backOffGrace {
 			return
 		}
 		r.lastSecond = append(r.lastSecond, s.Now)
@@ -137,6 +159,9 @@ func replayRetries(h *history.History, failed func(*history.State, *retries)) {
 		failed(s, r)
 	}
 	h.Replay(func(s *history.State, e history.Event) {
+		if e.Request != nil {
+			sentAt[e.Request.ID] = s.Now
+		}
 		if e.Fault != nil && e.Fault.Phase == history.Hit {
 			if fault := s.Fault(e.Fault.Name); fault.Hits > 0 && fault.Fails {
 				count(s, s.Request(e.Fault.Request), "fault "+fault.Name, fault.FirstHit)

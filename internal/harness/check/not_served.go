@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
@@ -13,7 +14,13 @@ const NotServed = "not-served"
 func (list) NotServed() Check {
 	return Check{ID: NotServed, lacks: "no member's work was waited for", judge: func(h *history.History, j *judgement) {
 		eachOutcome(h, func(s *history.State, o *history.Outcome) {
-			switch _, isBystander := faultOnAnother(s, o.Namespace); {
+			switch _, isBystander := troubleOfAnother(s, o.Namespace); {
+			case o.Of == history.Deposed && o.Met:
+			case o.Of == history.Deposed:
+				j.addUnmet(s, o, "lease", result.Violation{
+					Message:     fmt.Sprintf("no replica took over from %s within %s", o.Process, brief(o.Waited)),
+					LikelyCause: "a standby does not keep trying for the Lease.", EndedScenario: true,
+				})
 			case o.Met:
 				j.weighIf(true)
 			case o.Of == history.ReadyAgain:
@@ -24,7 +31,7 @@ func (list) NotServed() Check {
 			case !isBystander:
 				j.addUnmet(s, o, o.Probe, blameUnserved(s, o))
 			}
-		}, history.WorkDone, history.ReadyAgain)
+		}, history.WorkDone, history.ReadyAgain, history.Deposed)
 	}}
 }
 
@@ -40,6 +47,10 @@ func blameUnserved(s *history.State, o *history.Outcome) result.Violation {
 	case len(own) > 0:
 		v.Message += fmt.Sprintf(", with fault %s (%s) still active", own[0].Name, own[0].Effect)
 		v.LikelyCause = "the work waits on a request that the fault affects, or gives up on it too early."
+	case strings.HasSuffix(o.Want, history.AfterDamage):
+		v.LikelyCause = "results are not watched, or their events do not lead back to the input."
+	case strings.HasSuffix(o.Want, history.AfterUpdate):
+		v.LikelyCause = "the change is filtered out, dropped after failures, or not looked for in a list."
 	case t.Joins > 1 && s.Hits() > 0:
 		v.Message += " of joining again after faults"
 		v.LikelyCause = "state from the earlier membership remains, or a failed request or watch is never retried."

@@ -1,16 +1,18 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
-// StateDiverged is violated when, after faults, a tenant has not as many objects of each kind as without them.
+// StateDiverged is violated when, after faults, a tenant has other objects than without them, or had to make one again.
 const StateDiverged = "state-diverged"
 
 func (list) StateDiverged() Check {
@@ -20,7 +22,7 @@ func (list) StateDiverged() Check {
 			if reading.Census == nil {
 				return 0
 			}
-			if _, differences := compare(reading.Census, w.history.FaultFreeStates); differences == nil {
+			if _, differences := compare(reading.Census, w.history.Baseline); differences == nil {
 				return 0
 			}
 			return w.began + w.history.Limits.Released
@@ -33,13 +35,13 @@ func isUnconfirmed(h *history.History) bool {
 	return len(h.FaultFreeStates) == 1 && Diverges(h)
 }
 
-// Diverges reports whether the end state differs in some count on which all the fault-free runs agree.
+// Diverges reports whether the end state differs in something on which all the fault-free runs agree.
 func Diverges(h *history.History) bool {
 	return slices.ContainsFunc(h.Events, func(e history.Event) bool {
 		if e.Census == nil {
 			return false
 		}
-		_, differences := compare(e.Census, h.FaultFreeStates)
+		_, differences := compare(e.Census, h.Baseline)
 		return differences != nil
 	})
 }
@@ -51,13 +53,13 @@ func judgeEndState(h *history.History, j *judgement) {
 		case e.Fault != nil && e.Fault.MayCommit && (unconfirmed || len(h.FaultFreeStates) == 0):
 			j.lacks = "the scenario does not run to its end without its faults"
 		case e.Fault != nil && e.Fault.MayCommit:
-			j.lacks = "no member ended with objects on whose number the runs without faults agree"
+			j.lacks = "no member ended with objects on which the runs without faults agree"
 		case e.Census != nil && !unconfirmed:
-			compared, differences := compare(e.Census, h.FaultFreeStates)
+			compared, differences := compare(e.Census, h.Baseline)
 			if j.weighIf(compared); differences != nil {
 				j.add(s, "", result.Violation{
 					Namespace: e.Census.Namespace, Evidence: differences,
-					Message:     fmt.Sprintf("%s ends with other objects than it does without faults", e.Census.Namespace),
+					Message:     fmt.Sprintf("%s ends with other objects than it does without faults", cmp.Or(e.Census.Namespace, "the cluster outside the tenants")),
 					LikelyCause: "a retried write is not idempotent, or interrupted work is taken for finished.",
 				})
 			}
@@ -65,9 +67,9 @@ func judgeEndState(h *history.History, j *judgement) {
 	})
 }
 
-// compare looks only at the counts on which all the fault-free runs agree.
-func compare(census *history.Census, faultFree []history.EndState) (compared bool, differences []string) {
-	namespace := census.Namespace
+// compare looks only at that on which all the fault-free runs agree.
+func compare(census *history.Census, baseline history.Baseline) (compared bool, differences []string) {
+	namespace, faultFree, unlike := census.Namespace, baseline.FaultFreeStates, map[string]bool{}
 	if len(faultFree) == 0 || slices.ContainsFunc(faultFree, func(state history.EndState) bool { return state[namespace] == nil }) {
 		return false, nil
 	}
@@ -76,6 +78,7 @@ func compare(census *history.Census, faultFree []history.EndState) (compared boo
 	slices.Sort(resources)
 	for _, resource := range slices.Compact(resources) {
 		got, want := census.Counts[resource], first[resource]
+		unlike[resource] = got != want
 		if slices.ContainsFunc(faultFree, func(state history.EndState) bool { return state[namespace][resource] != want }) {
 			continue
 		}
@@ -83,5 +86,58 @@ func compare(census *history.Census, faultFree []history.EndState) (compared boo
 			differences = append(differences, fmt.Sprintf("%s: %d after faults, %d without", resource, got, want))
 		}
 	}
+	var twins []history.Contents
+	for _, contents := range baseline.FaultFreeContents {
+		twins = append(twins, contents[namespace])
+	}
+	if len(twins) == 0 {
+		return compared, differences
+	}
+	hasFields, ofFields := compareFields(census.Fields, twins, unlike)
+	return compared || hasFields && namespace != "", slices.Concat(differences, ofFields, compareLives(census.Lives, twins))
+}
+
+// compareFields passes over the resources of which there are more or fewer, since all their fields differ then.
+func compareFields(fields map[string]string, twins []history.Contents, unlike map[string]bool) (compared bool, differences []string) {
+	resourceOf := func(field string) string { return strings.SplitN(field, " ", 2)[0] }
+	// Where the names of fields vary, a new one means nothing.
+	hasVaryingNames := map[string]bool{}
+	for _, twin := range twins {
+		for field := range twin.Fields {
+			if slices.ContainsFunc(twins, func(other history.Contents) bool { return other.Fields[field] == "" }) {
+				hasVaryingNames[resourceOf(field)] = true
+			}
+		}
+	}
+	names := slices.AppendSeq(slices.Collect(maps.Keys(fields)), maps.Keys(twins[0].Fields))
+	slices.Sort(names)
+	for _, field := range slices.Compact(names) {
+		got, want := fields[field], twins[0].Fields[field]
+		if unlike[resourceOf(field)] || want == "" && hasVaryingNames[resourceOf(field)] ||
+			slices.ContainsFunc(twins, func(twin history.Contents) bool { return twin.Fields[field] != want }) {
+			continue
+		}
+		switch compared = true; {
+		case got == want:
+		case got == "":
+			differences = append(differences, field+": missing after faults")
+		case want == "":
+			differences = append(differences, field+": only after faults")
+		default:
+			differences = append(differences, field+": other values after faults")
+		}
+	}
 	return compared, differences
+}
+
+// compareLives allows for fewer creates and deletes, since a subject that is held up may skip a state.
+func compareLives(lives map[string]history.Life, twins []history.Contents) (differences []string) {
+	for _, object := range slices.Sorted(maps.Keys(lives)) {
+		got, want := lives[object], twins[0].Lives[object]
+		agreed := !slices.ContainsFunc(twins, func(twin history.Contents) bool { return twin.Lives[object] != want })
+		if agreed && want.Creates > 0 && (got.Creates > want.Creates || got.Deletes > want.Deletes) {
+			differences = append(differences, fmt.Sprintf("%s: %d creates and %d deletes after faults, %d and %d without", object, got.Creates, got.Deletes, want.Creates, want.Deletes))
+		}
+	}
+	return differences
 }

@@ -1,16 +1,17 @@
 package gather
 
 import (
+	"cmp"
 	"context"
 	"maps"
+	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
-	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 )
 
-// census counts, for the members that the moment names, the objects that the subject made and that still exist.
+// census describes, for the members that the moment names, the objects that the subject made and the inputs.
 func census(s *session.Session) Collector {
 	return func(m Moment) []Reading {
 		if len(m.Census) == 0 {
@@ -19,52 +20,79 @@ func census(s *session.Session) Collector {
 		return []Reading{{"census", func(ctx context.Context, _ bool) (events []history.Event, err error) {
 			state, err := steadyEndState(ctx, s, m.Census)
 			for _, namespace := range m.Census {
-				events = append(events, history.Event{Census: &history.Census{Namespace: namespace, Counts: state[namespace]}})
+				events = append(events, history.Event{Census: state[namespace]})
 			}
 			return events, err
 		}}}
 	}
 }
 
-// steadyEndState counts until nothing has changed for the quiet time, or the time for a release has run out.
-func steadyEndState(ctx context.Context, s *session.Session, members []string) (state history.EndState, err error) {
+// steadyEndState looks until no count has changed for the quiet time, or the time for a release has run out.
+func steadyEndState(ctx context.Context, s *session.Session, members []string) (state map[string]*history.Census, err error) {
 	_, err = poll.Until(ctx, poll.After(s.Timeouts.Released), func() (bool, error) {
 		if state, err = endState(ctx, s, members); err != nil {
 			return false, err
 		}
 		return poll.Throughout(ctx, s.Timeouts.Quiet, func() (bool, error) {
-			again, err := endState(ctx, s, members)
-			return maps.EqualFunc(again, state, maps.Equal), err
+			before := state
+			state, err = endState(ctx, s, members)
+			return maps.EqualFunc(before, state, func(a, b *history.Census) bool { return maps.Equal(a.Counts, b.Counts) }), err
 		})
 	})
 	return state, err
 }
 
-func endState(ctx context.Context, s *session.Session, members []string) (history.EndState, error) {
-	state := history.EndState{}
+func endState(ctx context.Context, s *session.Session, members []string) (map[string]*history.Census, error) {
+	state, digests := map[string]*history.Census{}, map[string]fieldDigests{}
 	for _, namespace := range members {
-		state[namespace] = map[string]int{}
+		state[namespace] = &history.Census{Namespace: namespace, Counts: map[string]int{}, Contents: history.Contents{Lives: map[string]history.Life{}}}
+		digests[namespace] = fieldDigests{}
 	}
-	h, made := s.Recorder.History(), map[objects.Ref]map[string]bool{}
-	for _, c := range session.Creations(h) {
-		if state[c.Namespace] != nil && c.Resource.Resource != "events" && !h.IsHelper(c.Process) {
-			collection := objects.Ref{Resource: c.Resource, Namespace: c.Namespace}
-			if made[collection] == nil {
-				made[collection] = map[string]bool{}
-			}
-			made[collection][c.Name] = true
+	placeOf := func(c session.Creation) string {
+		if s.Namespaces.WasMade(c.Namespace) {
+			return c.Namespace
+		}
+		return ""
+	}
+	h := s.Recorder.History()
+	made := subjectsCreations(h)
+	for _, input := range s.Prober.Objects.Written() {
+		made = append(made, session.Creation{Ref: input})
+	}
+	found, err := survivors(ctx, s, slices.DeleteFunc(made, func(c session.Creation) bool {
+		return state[placeOf(c)] == nil || c.Resource.Resource == "leases"
+	}))
+	lives := livesIn(h)
+	for _, c := range found {
+		census, resource := state[placeOf(c.Creation)], c.Resource.GroupResource().String()
+		digests[census.Namespace].addObject(resource, c.object)
+		if c.Process == "" {
+			continue
+		}
+		census.Counts[resource]++
+		// Whether a returning tenant's objects were made anew depends on how much of its absence the subject saw.
+		if s.Namespaces.Standing(c.Namespace).Joins == 1 || history.Ask(s.Recorder, (*history.State).Memberships) < len(members) {
+			key, life := resource+" "+generalise(c.Name), lives[[3]string{resource, c.Namespace, c.Name}]
+			census.Lives[key] = history.Life{Creates: max(census.Lives[key].Creates, life.Creates), Deletes: max(census.Lives[key].Deletes, life.Deletes)}
 		}
 	}
-	for collection, names := range made {
-		items, err := s.Prober.Objects.List(ctx, collection)
-		if err != nil {
-			return nil, err
-		}
-		for _, item := range items {
-			if names[item.GetName()] && item.GetDeletionTimestamp() == nil {
-				state[collection.Namespace][collection.Resource.GroupResource().String()]++
-			}
-		}
+	for namespace, census := range state {
+		census.Fields = digests[namespace].texts()
 	}
-	return state, nil
+	return state, err
+}
+
+func livesIn(h *history.History) map[[3]string]history.Life {
+	lives := map[[3]string]history.Life{}
+	for _, w := range h.Writes() {
+		key := [3]string{w.GroupResource(), w.Namespace, cmp.Or(w.Created, w.Name)}
+		life := lives[key]
+		if w.Created != "" {
+			life.Creates++
+		} else if w.IsDelete() {
+			life.Deletes++
+		}
+		lives[key] = life
+	}
+	return lives
 }

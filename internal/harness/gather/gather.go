@@ -36,13 +36,18 @@ type Moment struct {
 	Occasion Occasion
 	Step     int
 	Load     history.Load
-	// Census names the members whose objects are to be counted at the end.
+	// Census names the members whose objects are to be counted at the end. "" stands for all that is outside them.
 	Census []string
 	// Cycle counts from 1 to Cycles, and goes with AfterCycle.
 	Cycle, Cycles int
 	// IsBaseline marks the run with which others are compared, and Drain is how long to wait before a last reading.
 	IsBaseline bool
 	Drain      time.Duration
+}
+
+// isCycleToRead is true at the end of each cycle, or of about history.LongRun of them, in a repeat that is long enough.
+func (m Moment) isCycleToRead(fewest int) bool {
+	return m.Occasion == AfterCycle && m.Cycles >= fewest && (m.Cycles-m.Cycle)%max(1, m.Cycles/history.LongRun) == 0
 }
 
 // Reading is something to read at a moment. The runner may take it several times, and records the last.
@@ -77,6 +82,6 @@ func Collectors(s *session.Session) []Collector {
 	known := programs{}
 	return []Collector{
 		metrics(s, listeners), samples(s, goroutines(s, listeners, known), descriptors(s), threads(known), frozen),
-		memory(s, listeners, known), dumps(s, known), leftovers(s), census(s),
+		memory(s, listeners, known), dumps(s, known), leftovers(s), census(s), outside(s),
 	}
 }

@@ -45,7 +45,7 @@ func memory(s *session.Session, listeners *listeners, known programs) Collector 
 		}
 	}
 	return func(m Moment) (readings []Reading) {
-		if m.Occasion != AfterCycle || m.Cycles < fewestCycles || (m.Cycles-m.Cycle)%max(1, m.Cycles/history.LongRun) != 0 {
+		if !m.isCycleToRead(fewestCycles) {
 			return nil
 		}
 		var stored int64

@@ -2,7 +2,10 @@
 // It holds no request or response bodies, headers or query values other than selectors, so no secret enters it.
 package history
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Event has exactly one field set, besides At.
 type Event struct {
@@ -14,6 +17,7 @@ type Event struct {
 	Request   *Request     `json:"request,omitempty"`
 	Response  *Response    `json:"response,omitempty"`
 	Lease     *Lease       `json:"lease,omitempty"`
+	Rival     *Rival       `json:"rival,omitempty"`
 	Closed    *Closed      `json:"closed,omitempty"`
 	Abandoned *Closed      `json:"abandoned,omitempty"`
 	Fault     *Fault       `json:"fault,omitempty"`
@@ -32,6 +36,7 @@ type Event struct {
 	Memory    *Memory    `json:"memory,omitempty"`
 	Dump      *Dump      `json:"dump,omitempty"`
 	Metrics   *Metrics   `json:"metrics,omitempty"`
+	Outside   *Outside   `json:"outside,omitempty"`
 	Census    *Census    `json:"census,omitempty"`
 	Leftovers *Leftovers `json:"leftovers,omitempty"`
 }
@@ -52,6 +57,8 @@ const (
 	Unfired HaltCause = "unfired"
 	// Obstructed means that a step needs the subject to act while a fault keeps it from that.
 	Obstructed HaltCause = "obstructed"
+	// Unfit means that the subject does not do what a step is about.
+	Unfit HaltCause = "unfit"
 	// Impossible means that the harness could not carry a step out.
 	Impossible HaltCause = "impossible"
 )
@@ -111,6 +118,12 @@ type Request struct {
 	// Selector joins the label and field selectors.
 	Selector string `json:"selector,omitempty"`
 	Path     string `json:"path,omitempty"`
+
+	// AnyVersion marks a list from version 0, whose answer may be old, and Paged one whose answer may come in pages.
+	AnyVersion bool `json:"anyVersion,omitempty"`
+	Paged      bool `json:"paged,omitempty"`
+	// Unconditional marks an apply that names no version, with which no other write can conflict.
+	Unconditional bool `json:"unconditional,omitempty"`
 }
 
 // GroupResource is the resource as kubectl spells it, such as "deployments.apps".
@@ -127,6 +140,24 @@ func (r *Request) IsWatch() bool { return r.Verb == "watch" }
 // IsRead reports whether the request changes nothing.
 func (r *Request) IsRead() bool { return r.Verb == "get" || r.Verb == "list" || r.IsWatch() }
 
+// IsWork reports whether the request changes an object other than a Lease or an Event, which follow the clock.
+// Reviews and requests for tokens are questions.
+func (r *Request) IsWork() bool {
+	isQuestion := r.Group == "authentication.k8s.io" || r.Group == "authorization.k8s.io" || r.Subresource == "token"
+	return !r.IsRead() && r.Resource != "" && r.Resource != "events" && !r.IsForLease() && !isQuestion
+}
+
+// MayLeadToOldView is also true of a streaming list, from which client-go falls back on a list from version 0.
+func (r *Request) MayLeadToOldView() bool { return r.AnyVersion || r.StreamingList }
+
+// IsDelete reports whether the request deletes one object or several.
+func (r *Request) IsDelete() bool { return r.Verb == "delete" || r.Verb == "deletecollection" }
+
+// FullResource is GroupResource with the subresource, as a match names it.
+func (r *Request) FullResource() string {
+	return strings.TrimSuffix(r.GroupResource()+"/"+r.Subresource, "/")
+}
+
 // MayCreate reports whether the request can make an object, as an update or an apply also can.
 func (r *Request) MayCreate() bool { return !r.IsRead() && r.Subresource == "" }
 
@@ -138,6 +169,8 @@ type Response struct {
 	Status int `json:"status"`
 	// Injected is set when a fault made this answer.
 	Injected bool `json:"injected,omitempty"`
+	// Lost is the API server's own status, where a fault took its answer away.
+	Lost int `json:"lost,omitempty"`
 	// Created names the object that the API server made for this request, even if the answer was then lost.
 	Created string `json:"created,omitempty"`
 	// Refusal is the API server's own message for a 403.
@@ -175,6 +208,9 @@ type Traits struct {
 	// MayCommit means that a write which fails has been carried out, and Kills that its caller dies.
 	MayCommit bool `json:"mayCommit,omitempty"`
 	Kills     bool `json:"kills,omitempty"`
+	// Meddles means that the harness changes the request's object, and Rewinds that lists show the past.
+	Meddles bool `json:"meddles,omitempty"`
+	Rewinds bool `json:"rewinds,omitempty"`
 }
 
 // OnWatches reports whether the effect acts on open watches.
@@ -207,6 +243,12 @@ type Outcome struct {
 	Held bool `json:"held,omitempty"`
 }
 
+// The endings of a Want for work that has changed since it was given.
+const (
+	AfterDamage = " (restored after damage)"
+	AfterUpdate = " (after an update)"
+)
+
 // Awaited is what the harness waited for.
 type Awaited string
 
@@ -223,6 +265,12 @@ const (
 	TrafficEnded      Awaited = "traffic-ended"
 	// WitnessServed is work for a namespace that joins only to show that the subject is alive.
 	WitnessServed Awaited = "witness-served"
+	// ResultKept is a later look at a finished result.
+	ResultKept Awaited = "result-kept"
+	// Idled is a time in which the harness changed nothing about a member.
+	Idled Awaited = "idled"
+	// Deposed is another holding a process's Lease.
+	Deposed Awaited = "deposed"
 )
 
 // ProcessNews is something that happened to a process of the subject.
@@ -245,10 +293,11 @@ type ProcessFact string
 const (
 	Started ProcessFact = "started"
 	Ready   ProcessFact = "ready"
-	// Killed and Stopping are the harness's own doing. Exited is not.
-	Killed   ProcessFact = "killed"
-	Stopping ProcessFact = "stopping"
-	Exited   ProcessFact = "exited"
-	Panicked ProcessFact = "panicked"
-	Raced    ProcessFact = "raced"
+	// Killed, Terminated and Stopping are the harness's own doing. Exited is not. Only Stopping is for good.
+	Killed     ProcessFact = "killed"
+	Terminated ProcessFact = "terminated"
+	Stopping   ProcessFact = "stopping"
+	Exited     ProcessFact = "exited"
+	Panicked   ProcessFact = "panicked"
+	Raced      ProcessFact = "raced"
 )

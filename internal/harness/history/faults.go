@@ -26,6 +26,7 @@ func (f FaultState) stalls() bool { return f.Silences && !f.Cuts }
 
 func (s *State) applyFault(news *Fault) {
 	fault := s.faults[news.Name]
+	s.faultAt = s.Now
 	switch {
 	case news.Phase == Armed:
 		s.faults[news.Name] = &FaultState{
@@ -35,6 +36,9 @@ func (s *State) applyFault(news *Fault) {
 	case fault == nil:
 	case news.Phase == Ended:
 		fault.Active = false
+		if fault.Rewinds {
+			s.upheavalAt = s.Now + s.limits.Released
+		}
 		s.faultEnded(fault)
 		s.unmute(fault)
 	default:
@@ -49,6 +53,9 @@ func (s *State) applyHit(fault *FaultState, r *Request) {
 	fault.Hits++
 	fault.EverHit, s.perturbed = true, true
 	s.hits++
+	if fault.Meddles {
+		s.meddledAt = s.Now
+	}
 	if r == nil {
 		return
 	}
@@ -93,6 +100,17 @@ func (s *State) ActiveFaults(namespace string) (own, others []FaultState) {
 
 // Hits counts fault hits so far.
 func (s *State) Hits() int { return s.hits }
+
+// MeddledSince reports whether a fault has changed some object since then.
+func (s *State) MeddledSince(at time.Duration) bool { return s.meddledAt > at }
+
+// CalmSince is when a fault or a restart last gave the subject cause to act. It is the present while a fault lasts.
+func (s *State) CalmSince() time.Duration {
+	if slices.ContainsFunc(s.Faults(), func(f FaultState) bool { return f.Active }) {
+		return s.Now
+	}
+	return min(s.Now, max(s.faultAt, s.upheavalAt))
+}
 
 // RefusedWrite is a write that a fault kept from the API server.
 type RefusedWrite struct {

@@ -77,6 +77,11 @@ func (s *State) Hearing(namespace string) Hearing {
 	return h
 }
 
+// Concerns reports whether a request is for that tenant, or may be, since it is in no tenant's namespace.
+func (s *State) Concerns(r *Request, namespace string) bool {
+	return s.concerns(r.Namespace, namespace)
+}
+
 func (s *State) concerns(requestNamespace, namespace string) bool {
 	scope := s.scope(requestNamespace)
 	return scope == "" || scope == namespace

@@ -37,6 +37,8 @@ type Baseline struct {
 	FaultFreeSeries map[string]int `json:"faultFreeSeries,omitempty"`
 	// FaultFreeStates has an entry for each run of this scenario without its faults.
 	FaultFreeStates []EndState `json:"faultFreeStates,omitempty"`
+	// FaultFreeContents has the same runs' contents, by namespace.
+	FaultFreeContents []map[string]Contents `json:"faultFreeContents,omitempty"`
 	// FirstDumps are from after one tenant was served, and ShorterDumps from this scenario with fewer cycles.
 	FirstDumps   map[string]DumpSummary `json:"firstDumps,omitempty"`
 	ShorterDumps map[string]DumpSummary `json:"shorterDumps,omitempty"`
@@ -91,6 +93,17 @@ func (h *History) EndState() EndState {
 		}
 	}
 	return state
+}
+
+// EndContents is like EndState.
+func (h *History) EndContents() map[string]Contents {
+	contents := map[string]Contents{}
+	for _, e := range h.Events {
+		if e.Census != nil {
+			contents[e.Census.Namespace] = e.Census.Contents
+		}
+	}
+	return contents
 }
 
 // Dumps sums up each process's dump. Of replicas it takes the most of each origin, since any of them may lead.

@@ -77,6 +77,7 @@ func (s *State) applyLease(news *Lease) {
 		s.renew(life, key, news.Duration)
 		if !claimed || claim.outlived {
 			s.disturb("")
+			s.upheavalAt = max(s.upheavalAt, s.Now)
 			s.recover(leading(r.Process))
 		}
 	}

@@ -14,6 +14,8 @@ type ProcessState struct {
 	Samples   []TimedSample
 	Memory    []*Memory
 	Cycles    int
+	// Terminated means that it has been told to stop.
+	Terminated bool
 
 	// earlierRequests is the ID of the last request before this life.
 	earlierRequests                  int64
@@ -31,18 +33,21 @@ func (p *ProcessState) sent(r *Request) bool { return r.ID > p.earlierRequests &
 func (p *ProcessState) isStarting() bool { return !p.hasServed && (!p.ready || !p.Watching) }
 
 // EndsLife reports whether the process is gone and will be started again.
-func (p *ProcessNews) EndsLife() bool { return p.What == Killed || p.Excuse != "" }
+func (p *ProcessNews) EndsLife() bool {
+	return p.What == Killed || p.What == Terminated || p.Excuse != ""
+}
 
 func (s *State) applyProcess(news *ProcessNews) {
 	switch {
 	case news.What == Started:
 		delete(s.processes, news.Name)
 		life := s.process(news.Name)
-		life.StartedAt, life.earlierRequests = s.Now, s.lastRequest
+		life.StartedAt, life.earlierRequests, s.upheavalAt = s.Now, s.lastRequest, s.Now
 	case news.EndsLife():
 		s.perturbed, s.killedAt, s.provenAt, s.silentAt = true, s.Now, 0, 0
-		s.process(news.Name).over = true
+		s.process(news.Name).over, s.process(news.Name).Terminated = true, news.What == Terminated
 		s.setbacks.pending[activity{process: news.Name}] = setback{at: s.Now}
+		s.upheavalAt = s.Now
 		s.outliveClaims(news.Name)
 		s.forgetMissing(news.Name)
 		maps.DeleteFunc(s.refusedWrites, func(_ target, w RefusedWrite) bool { return w.Process == news.Name })
@@ -105,3 +110,7 @@ func (s *State) process(name string) *ProcessState {
 
 // Process returns the standing of an instance.
 func (s *State) Process(name string) ProcessState { return *s.process(name) }
+
+// RemembersSince reports whether the same processes have run and led since then, on a view that only went forward,
+// so that what they knew then they have had no cause to forget.
+func (s *State) RemembersSince(at time.Duration) bool { return at > s.upheavalAt && !s.IsLeaderless() }

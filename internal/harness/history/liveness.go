@@ -1,6 +1,9 @@
 package history
 
 func (s *State) applyOutcome(o *Outcome) {
+	if t := s.tenants[o.Namespace]; t != nil && o.Of == TrafficEnded {
+		t.wasReleased = true
+	}
 	switch {
 	case o.Met && o.Fresh && s.Now-o.Waited >= s.killedAt:
 		s.provenAt = max(s.provenAt, s.Now-o.Waited)
@@ -10,7 +13,7 @@ func (s *State) applyOutcome(o *Outcome) {
 		if o.Held {
 			s.silentAt = s.Now
 		}
-	case o.Of == WorkDone, o.Of == WorkIgnored, o.Of == TrafficEnded, o.Of == ScenarioCondition:
+	case o.Of == WorkDone, o.Of == WorkIgnored, o.Of == TrafficEnded, o.Of == ScenarioCondition, o.Of == Idled:
 		s.silentAt = s.Now
 	}
 }

@@ -1,5 +1,7 @@
 package history
 
+import "slices"
+
 // MinSamples is the shortest series in which growth with cycles can be told from a warm-up.
 const MinSamples = 5
 
@@ -153,10 +155,52 @@ type Metrics struct {
 	Unread *Unread `json:"unread,omitempty"`
 }
 
-// Census counts the objects that the subject keeps for one tenant, by resource.
+// Contents describes objects without showing them. A field is a resource and a path, such as "secrets .data.key".
+type Contents struct {
+	// Fields holds a digest of each field's values, which means something only within one process of the harness.
+	Fields map[string]string `json:"fields,omitempty"`
+	// Lives is keyed by a resource and a name, such as "secrets $(NAME)-echo".
+	Lives map[string]Life `json:"lives,omitempty"`
+}
+
+// Life counts how often the subject made and deleted one object.
+type Life struct {
+	Creates int `json:"creates,omitempty"`
+	Deletes int `json:"deletes,omitempty"`
+}
+
+// Outside is the objects that the subject has made outside the scenario's namespaces, at the end of a cycle.
+type Outside struct {
+	// Cycle counts from 1 to Cycles, in one repeat.
+	Cycle  int           `json:"cycle"`
+	Cycles int           `json:"cycles"`
+	Load   Load          `json:"load"`
+	Kinds  []OutsideKind `json:"kinds,omitempty"`
+}
+
+// OutsideKind is those of one resource that one process made.
+type OutsideKind struct {
+	Process  string `json:"process"`
+	Resource string `json:"resource"`
+	Count    int    `json:"count"`
+	// Oldest names a few of them.
+	Oldest []string `json:"oldest,omitempty"`
+}
+
+// OutsideBefore returns the earlier counts of the same repeat.
+func (s *State) OutsideBefore(o *Outside) []*Outside {
+	if n := len(s.outside); n > 0 && s.outside[n-1].Cycle == s.outside[n-1].Cycles || o.Cycle == 1 {
+		return nil
+	}
+	return slices.Clip(s.outside)
+}
+
+// Census counts the objects that the subject keeps for one tenant, by resource. Without a namespace, it counts those
+// outside all of the scenario's.
 type Census struct {
 	Namespace string         `json:"namespace"`
 	Counts    map[string]int `json:"counts"`
+	Contents
 	// FaultFree is only in histories of the first release, and holds the counts on which runs without faults agreed.
 	FaultFree map[string]int `json:"faultFree,omitzero"`
 }

@@ -32,6 +32,12 @@ type State struct {
 	// A restart resets both.
 	provenAt, silentAt time.Duration
 	killedAt           time.Duration
+	// upheavalAt is when a process last started, ended, took a Lease, or had caught up from an old view.
+	upheavalAt time.Duration
+	// faultAt is when a fault last began, hit or ended, and meddledAt when one last changed an object.
+	faultAt, meddledAt time.Duration
+	// outside holds the counts of the repeat under way.
+	outside []*Outside
 }
 
 // Tenancy is the standing of one of the scenario's namespaces.
@@ -42,11 +48,14 @@ type Tenancy struct {
 	// Joins counts memberships under this name.
 	Joins  int
 	LeftAt time.Duration
+	// RushedAt is when it joined, if nothing had waited for its release. The subject may still act on the leave.
+	RushedAt time.Duration
 	// DeletingSince is zero unless the namespace is Terminating.
 	DeletingSince time.Duration
 
-	touchedAt  time.Duration
-	releaseDue time.Duration
+	wasReleased bool
+	touchedAt   time.Duration
+	releaseDue  time.Duration
 	// lastRequestAt and lag describe traffic since the leave. lag is its longest distance from any cause.
 	lastRequestAt time.Duration
 	lag           time.Duration
@@ -90,6 +99,8 @@ func (s *State) apply(e Event) {
 		s.applyResponse(e.Response)
 	case e.Lease != nil:
 		s.applyLease(e.Lease)
+	case e.Rival != nil:
+		s.applyRival(e.Rival)
 	case e.Closed != nil:
 		s.applyClosed(e.Closed)
 	case e.Abandoned != nil:
@@ -106,6 +117,8 @@ func (s *State) apply(e Event) {
 		for _, life := range s.processes {
 			life.Cycles++
 		}
+	case e.Outside != nil:
+		s.outside = append(s.OutsideBefore(e.Outside), e.Outside)
 	case e.Memory != nil:
 		life := s.process(e.Memory.Process)
 		life.Memory = append(life.Memory, e.Memory)
@@ -129,7 +142,10 @@ func (s *State) applyTenant(change *Tenant) {
 	switch change.Change {
 	case Joined:
 		if !t.Member {
-			*t = Tenancy{Member: true, Joins: t.Joins + 1}
+			isRushed := t.Former && !t.wasReleased
+			if *t = (Tenancy{Member: true, Joins: t.Joins + 1}); isRushed {
+				t.RushedAt = s.Now
+			}
 			s.memberships++
 			maps.DeleteFunc(s.refusedWrites, func(written target, _ RefusedWrite) bool {
 				return s.concerns(written.namespace, change.Namespace)
@@ -156,6 +172,16 @@ func (s *State) Tenant(namespace string) (Tenancy, bool) {
 
 // Request returns a request that is unanswered or, for a watch, open. Otherwise it returns nil.
 func (s *State) Request(id int64) *Request { return s.requests[id] }
+
+// Terminating returns the first of the namespaces that are being deleted, or "".
+func (s *State) Terminating() (first string) {
+	for namespace, t := range s.tenants {
+		if t.DeletingSince != 0 && (first == "" || namespace < first) {
+			first = namespace
+		}
+	}
+	return first
+}
 
 // LastLeave is when the latest of the former tenants left, or 0 if there is none.
 func (s *State) LastLeave() (at time.Duration) {

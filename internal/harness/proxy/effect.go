@@ -35,6 +35,8 @@ func effectOf(spec scenario.Fault) (effect, error) {
 		"hang":            hang(),
 		"loseResponse":    loseResponse(),
 		"kill":            kill(),
+		"conflict":        conflict(spec),
+		"pageSize":        shortPages(spec),
 		"watch end":       endWatch(),
 		"watch reset":     resetWatch(),
 		"watch expire":    expireWatch(),
@@ -47,8 +49,8 @@ func effectOf(spec scenario.Fault) (effect, error) {
 		return effect{}, errors.New("it needs exactly one known effect")
 	case spec.Status != 0 && (spec.Status < 400 || spec.Status > 599):
 		return effect{}, fmt.Errorf("status %d is not between 400 and 599", spec.Status)
-	case spec.After < 0 || spec.Times < 0 || spec.For < 0 || spec.RetryAfter < 0 || spec.Delay < 0:
-		return effect{}, errors.New("after, times, for, delay and retryAfter cannot be negative")
+	case spec.After < 0 || spec.Times < 0 || spec.For < 0 || spec.RetryAfter < 0 || spec.Delay < 0 || spec.PageSize < 0:
+		return effect{}, errors.New("after, times, for, delay, pageSize and retryAfter cannot be negative")
 	}
 	return found, nil
 }

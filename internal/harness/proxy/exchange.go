@@ -122,6 +122,12 @@ func (x *exchange) suffer(f *fault, letGo <-chan struct{}) (forward bool) {
 	return f.onRequest(x, letGo)
 }
 
+// useQuery has the query forwarded as a fault has changed it.
+func (x *exchange) useQuery() {
+	x.in = x.in.Clone(x.context())
+	x.in.URL.RawQuery = x.query.Encode()
+}
+
 // context ends when the caller leaves or the proxy closes.
 func (x *exchange) context() context.Context { return x.in.Context() }
 

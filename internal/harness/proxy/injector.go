@@ -29,7 +29,6 @@ type fault struct {
 	history.Traits
 	// serial counts faults in the order of arming, from 1.
 	serial int
-	ended  chan struct{}
 	// held has a channel for each request in onRequest, which is closed to let it go.
 	held   map[*exchange]chan struct{}
 	spares func(*history.Request) bool
@@ -53,7 +52,7 @@ func (in *injector) arm(spec scenario.Fault, description string, traits history.
 	}
 	in.endWhere(func(f *fault) bool { return f.Name == spec.Name })
 	in.lastSerial++
-	f := &fault{Fault: spec, effect: e, Traits: traits, serial: in.lastSerial, ended: make(chan struct{}), held: map[*exchange]chan struct{}{}}
+	f := &fault{Fault: spec, effect: e, Traits: traits, serial: in.lastSerial, held: map[*exchange]chan struct{}{}}
 	in.armed = append(in.armed, f)
 	in.record(history.Event{Fault: &history.Fault{
 		Name: f.Name, Phase: history.Armed, Effect: description, Namespace: f.Match.Namespace, Traits: traits, EndsByItself: spec.EndsByItself(),
@@ -154,7 +153,7 @@ func (in *injector) endWhere(chosen func(*fault) bool) {
 			in.unsilence(f)
 		}
 		in.record(history.Event{Fault: &history.Fault{Name: f.Name, Phase: history.Ended}})
-		close(f.ended)
+
 		for _, letGo := range f.held {
 			close(letGo)
 		}

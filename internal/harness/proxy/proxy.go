@@ -35,6 +35,8 @@ type Options struct {
 	Record func(history.Event)
 	// Kill blocks until the process is dead. Without it, kill faults cannot be armed.
 	Kill func(process string)
+	// Meddle changes the object of a write, and reports whether there was one. Without it, conflicts cannot be armed.
+	Meddle func(context.Context, *history.Request) bool
 	// BeforeWrite, if set, is shown each write just before it is forwarded.
 	BeforeWrite func(context.Context, *history.Request)
 	// MaxStreams limits the streams on one HTTP/2 connection. 0 means 100, as on a real API server.
@@ -103,7 +105,11 @@ func (p *Proxy) Arm(spec scenario.Fault) error {
 	case err != nil:
 	case spec.Effect().Kills && p.options.Kill == nil:
 		err = errors.New("this subject's processes cannot be killed")
-	case spec.Match.Process != "" && !slices.ContainsFunc(p.options.Processes, func(name string) bool { return history.ProcessOf(name) == spec.Match.Process }):
+	case spec.Effect().Meddles && p.options.Meddle == nil:
+		err = errors.New("this proxy cannot change objects")
+	case spec.Match.Process != "" && !slices.ContainsFunc(p.options.Processes, func(name string) bool {
+		return history.ProcessOf(name) == spec.Match.Process || name == spec.Match.Process
+	}):
 		err = fmt.Errorf("the subject has no process %q", spec.Match.Process)
 	case p.faults.arm(spec, spec.Describe(), spec.Effect().Traits, effect) == nil:
 		err = errors.New("the proxy is closed")

@@ -41,6 +41,11 @@ func describe(parser *request.RequestInfoFactory, r *http.Request, query url.Val
 	case "list", "watch", "deletecollection":
 		described.StreamingList = described.IsWatch() && isSet(query, "sendInitialEvents")
 		addSelectors(described, query)
+		// A list from version 0 comes from the server's cache, in one piece.
+		described.AnyVersion = info.Verb == "list" && query.Get("resourceVersion") == "0" && query.Get("continue") == ""
+		described.Paged = info.Verb == "list" && !described.AnyVersion && (isSet(query, "limit") && query.Get("limit") != "" || query.Get("continue") != "")
+	case "patch":
+		described.Unconditional = strings.Contains(r.Header.Get("Content-Type"), "apply-patch") && documentOf(r.Header, body).objectVersion() == 0
 	}
 	return described
 }

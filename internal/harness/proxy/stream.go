@@ -17,6 +17,9 @@ type stream struct {
 	// lastFault is the serial of the latest fault armed before the watch was forwarded.
 	lastFault int
 
+	// unsilenced wakes the relay when one of the silencers has let go.
+	unsilenced chan struct{}
+
 	// The injector's lock guards the rest.
 	phase     phase
 	silencers []*fault
@@ -36,7 +39,7 @@ const (
 )
 
 func (in *injector) openStream(x *exchange) *stream {
-	s := &stream{request: x.request, lastFault: in.lastSerial, phase: opening}
+	s := &stream{request: x.request, lastFault: in.lastSerial, phase: opening, unsilenced: make(chan struct{}, 1)}
 	s.ctx, s.interrupt = context.WithCancel(x.context())
 	in.streams[s.request.ID] = s
 	for _, f := range in.armed {
@@ -95,18 +98,14 @@ func (in *injector) goLive(s *stream) {
 // pass blocks while a watch is silenced. It returns false once the watch is cut or its caller has left.
 func (in *injector) pass(s *stream) bool {
 	for {
-		var ended <-chan struct{}
 		in.mu.Lock()
-		interrupted := s.ctx.Err() != nil
-		if len(s.silencers) > 0 {
-			ended = s.silencers[0].ended
-		}
+		interrupted, silenced := s.ctx.Err() != nil, len(s.silencers) > 0
 		in.mu.Unlock()
-		if interrupted || ended == nil {
+		if interrupted || !silenced {
 			return !interrupted
 		}
 		select {
-		case <-ended:
+		case <-s.unsilenced:
 		case <-s.ctx.Done():
 		}
 	}
@@ -126,12 +125,7 @@ func (in *injector) cutOf(s *stream) *cut {
 func (in *injector) unsilence(f *fault) {
 	in.expireFor(f)
 	for _, s := range in.streams {
-		i := slices.Index(s.silencers, f)
-		if i < 0 {
-			continue
-		}
-		s.silencers = slices.Delete(s.silencers, i, i+1)
-		if f.cut != nil {
+		if s.unsilence(f) && f.cut != nil {
 			if s.phase == unmarked {
 				// What waits behind the silence cannot be told from initial events, and must not be delivered.
 				s.phase = live
@@ -168,6 +162,20 @@ func (in *injector) closeWatch(x *exchange) {
 func (s *stream) silence(f *fault) {
 	s.silencers = append(s.silencers, f)
 	f.holding++
+}
+
+// unsilence reports whether the fault was silencing the watch.
+func (s *stream) unsilence(f *fault) bool {
+	i := slices.Index(s.silencers, f)
+	if i < 0 {
+		return false
+	}
+	s.silencers = slices.Delete(s.silencers, i, i+1)
+	select {
+	case s.unsilenced <- struct{}{}:
+	default:
+	}
+	return true
 }
 
 func (s *stream) cut(f *fault) {

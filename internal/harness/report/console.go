@@ -87,6 +87,16 @@ func (c *Console) Finished(s result.Scenario) {
 	c.print(text)
 }
 
+// PassedOver takes a scenario off the status line, and out of the total.
+func (c *Console) PassedOver(s result.Scenario) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if i := c.find(digest.Title(&s), s.Name); i >= 0 {
+		c.running = slices.Delete(c.running, i, i+1)
+	}
+	c.total--
+}
+
 // Println prints text above the status line.
 func (c *Console) Println(text string) {
 	c.mu.Lock()

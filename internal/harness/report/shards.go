@@ -82,6 +82,12 @@ func combine(runs []*savedRun) *result.Report {
 		prefix := "shard " + shardName(r.Shard) + ": "
 		merged.Seconds = max(merged.Seconds, r.Seconds)
 		merged.Scenarios = append(merged.Scenarios, r.Scenarios...)
+		for name, reason := range r.NotApplicable {
+			if merged.NotApplicable == nil {
+				merged.NotApplicable = map[string]string{}
+			}
+			merged.NotApplicable[name] = reason
+		}
 		for check, n := range r.Checked {
 			if merged.Checked == nil {
 				merged.Checked = map[string]int{}

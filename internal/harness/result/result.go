@@ -25,6 +25,8 @@ type Report struct {
 	Scenarios []Scenario `json:"scenarios"`
 	// Checked counts, for every check, the scenarios in which it had something to judge. The first release has none.
 	Checked map[string]int `json:"checked,omitempty"`
+	// NotApplicable maps each built-in scenario that is about something which the subject does not do to why.
+	NotApplicable map[string]string `json:"notApplicable,omitempty"`
 	// Notes qualify the whole run: a process that ran as cluster admin, skipped manifests, unused waivers.
 	Notes []string `json:"notes,omitempty"`
 	// Error says why the run ended early, if it did.
@@ -59,6 +61,8 @@ type Scenario struct {
 	NotChecked map[string]string `json:"notChecked,omitempty"`
 	// PartlyChecked maps a check that judged some processes to why it could not judge another.
 	PartlyChecked map[string]string `json:"partlyChecked,omitempty"`
+	// Tried names the kinds of request with which the scenario passed, if its fault has each.
+	Tried []string `json:"tried,omitempty"`
 	// CutShort means that not all the steps ran.
 	CutShort    bool     `json:"cutShort,omitempty"`
 	Notes       []string `json:"notes,omitempty"`
@@ -74,6 +78,9 @@ type Scenario struct {
 	// Logs maps a process to its log, and HistoryFile holds History. Both are relative to the report's folder.
 	Logs        map[string]string `json:"logs,omitempty"`
 	HistoryFile string            `json:"history,omitempty"`
+
+	// Inapplicable marks a skipped scenario that is about something which the subject does not do.
+	Inapplicable bool `json:"-"`
 
 	History *history.History `json:"-"`
 	// Output maps a process to what it printed, cut to a bounded size.

@@ -22,6 +22,16 @@ func (r *runner) ExpectServed(ctx context.Context, e *scenario.Expect) error {
 	return r.expectOfEach(ctx, e.Served, e, r.expectServed)
 }
 
+// ExpectDone is a step.
+func (r *runner) ExpectDone(ctx context.Context, e *scenario.Expect) error {
+	return r.expectOfEach(ctx, e.Done, e, r.expectDone)
+}
+
+// ExpectKept is a step.
+func (r *runner) ExpectKept(ctx context.Context, e *scenario.Expect) error {
+	return r.expectOfEach(ctx, e.Kept, e, r.expectKept)
+}
+
 // ExpectReleased is a step.
 func (r *runner) ExpectReleased(ctx context.Context, e *scenario.Expect) error {
 	return r.expectOfEach(ctx, e.Released, e, r.expectReleased)

@@ -51,8 +51,11 @@ func (r *runner) Gap(ctx context.Context, gap *scenario.Gap) error {
 	if err := r.runSteps(ctx, gap.Steps); err != nil {
 		return err
 	}
-	_, err := r.awaitHit(ctx, name, r.Timeouts.Quiet)
-	return err
+	if _, err := r.awaitHit(ctx, name, r.Timeouts.Quiet); err != nil {
+		return err
+	}
+	closeGap()
+	return r.finishWhatWasUnseen(ctx)
 }
 
 // ExpectFired ends the steps if the fault does not fire, since the later ones count on it.

@@ -2,8 +2,6 @@ package run
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -18,70 +16,58 @@ func (r *runner) Create(ctx context.Context, namespaces []string) error {
 	if r.Subject.Tenant.Join.Everyone() {
 		return r.Join(ctx, namespaces)
 	}
-	return forEach(ctx, namespaces, r.Namespaces.Create)
+	return r.changeEach(ctx, namespaces, func(ctx context.Context, t *tenant, _ tenancy.Patience) error {
+		return r.Namespaces.Create(ctx, t.namespace)
+	})
 }
 
 // Join is a step.
 func (r *runner) Join(ctx context.Context, namespaces []string) error {
-	return forEach(ctx, namespaces, r.join)
+	return r.changeEach(ctx, namespaces, r.join)
 }
 
 // Leave is a step.
 func (r *runner) Leave(ctx context.Context, namespaces []string) error {
-	return forEach(ctx, namespaces, func(ctx context.Context, namespace string) error { return r.change(ctx, namespace, r.leave) })
+	return r.changeEach(ctx, namespaces, r.leave)
 }
 
 // Delete is a step.
 func (r *runner) Delete(ctx context.Context, d *scenario.Delete) error {
-	return forEach(ctx, d.Namespaces, func(ctx context.Context, namespace string) error {
-		return r.change(ctx, namespace, func(ctx context.Context, t *tenant) error { return r.delete(ctx, t, d.Hold) })
+	hold := d.Hold
+	if len(d.Steps) > 0 {
+		hold = max(hold, time.Nanosecond)
+		if err := r.changeEach(ctx, d.Namespaces, func(ctx context.Context, t *tenant, _ tenancy.Patience) error {
+			if err := r.lookLast(ctx, t); err != nil {
+				return err
+			}
+			return r.Namespaces.BeginDelete(ctx, t.namespace, hold)
+		}); err != nil {
+			return err
+		}
+		if err := r.runSteps(ctx, d.Steps); err != nil {
+			return err
+		}
+		r.changes.Add(1)
+	}
+	return r.changeEach(ctx, d.Namespaces, func(ctx context.Context, t *tenant, patience tenancy.Patience) error {
+		return r.delete(ctx, t, hold, patience)
 	})
-}
-
-// change holds a stuck deletion against the subject only if no fault kept it from removing its finalizer.
-func (r *runner) change(ctx context.Context, namespace string, do func(context.Context, *tenant) error) error {
-	t := r.lockTenant(namespace)
-	defer t.Unlock()
-	err := do(ctx, t)
-	t.inDoubt, t.obstructed = err != nil, nil
-	stuck, isStuck := errors.AsType[*tenancy.StuckError](err)
-	if !isStuck {
-		return err
-	}
-	if faults := r.faultsOn(namespace); len(faults) > 0 {
-		t.obstructed = func(ctx context.Context) error { return r.change(ctx, namespace, do) }
-		return &halt{history.Halt{
-			Cause:  history.Obstructed,
-			Detail: fmt.Sprintf("%s cannot go while %s keeps the subject from acting: it is %s", namespace, faults[0].Name, stuck.Holder),
-		}}
-	}
-	r.record(history.Outcome{Of: history.Deletion, Namespace: namespace, Want: "it gone", Saw: stuck.Holder, Waited: stuck.Waited})
-	return errStopEarly
-}
-
-// finishObstructed is for when the faults have been healed.
-func (r *runner) finishObstructed(ctx context.Context, namespace string) error {
-	t := r.lockTenant(namespace)
-	finish := t.obstructed
-	t.Unlock()
-	if finish == nil {
-		return nil
-	}
-	return finish(ctx)
 }
 
 // join forgets results that must vanish but that the new membership rightly brings back under the same name.
-func (r *runner) join(ctx context.Context, namespace string) error {
-	return r.change(ctx, namespace, func(ctx context.Context, t *tenant) error {
-		t.vanishing = slices.DeleteFunc(t.vanishing, func(j *job) bool { return probe.MayBeOld(j.Probe) || !j.InTenant && !j.OwnsObjects() })
-		return r.Namespaces.Join(ctx, namespace)
-	})
+func (r *runner) join(ctx context.Context, t *tenant, _ tenancy.Patience) error {
+	t.vanishing = slices.DeleteFunc(t.vanishing, func(j *job) bool { return probe.MayBeOld(j.Probe) || !j.InTenant && !j.OwnsObjects() })
+	t.releasedAt = 0
+	return r.Namespaces.Join(ctx, t.namespace)
 }
 
 // leave forgives deletions that the subject has not handled yet: it owes a former tenant no more work.
-func (r *runner) leave(ctx context.Context, t *tenant) error {
+func (r *runner) leave(ctx context.Context, t *tenant, patience tenancy.Patience) error {
+	if err := r.lookBeforeLeaving(ctx, t); err != nil {
+		return err
+	}
 	start, wasMember := time.Now(), r.Namespaces.IsMember(t.namespace)
-	if err := r.Namespaces.Leave(ctx, t.namespace); err != nil {
+	if err := r.Namespaces.Leave(ctx, t.namespace, patience); err != nil {
 		return err
 	}
 	if wasMember && len(r.Subject.Tenant.Leave.Delete) > 0 {
@@ -97,9 +83,12 @@ func (r *runner) leave(ctx context.Context, t *tenant) error {
 	return nil
 }
 
-func (r *runner) delete(ctx context.Context, t *tenant, hold time.Duration) error {
+func (r *runner) delete(ctx context.Context, t *tenant, hold time.Duration, patience tenancy.Patience) error {
+	if err := r.lookBeforeLeaving(ctx, t); err != nil {
+		return err
+	}
 	start, wasMember := time.Now(), r.Namespaces.IsMember(t.namespace)
-	if err := r.Namespaces.Delete(ctx, t.namespace, hold); err != nil {
+	if err := r.Namespaces.Delete(ctx, t.namespace, hold, patience); err != nil {
 		return err
 	}
 	r.record(history.Outcome{Of: history.Deletion, Met: true, Namespace: t.namespace, Waited: time.Since(start)})
@@ -109,10 +98,10 @@ func (r *runner) delete(ctx context.Context, t *tenant, hold time.Duration) erro
 			j.orphaned, outliving = true, append(outliving, j)
 			continue
 		}
-		if !j.InputsEndWithNamespace() {
-			if err := r.takeBack(ctx, j); err != nil {
-				return err
-			}
+		if j.InputsEndWithNamespace() {
+			j.Lapse()
+		} else if err := r.takeBack(ctx, j); err != nil {
+			return err
 		}
 		switch {
 		case !j.seenDone:
@@ -132,4 +121,13 @@ func (r *runner) delete(ctx context.Context, t *tenant, hold time.Duration) erro
 	}
 	t.live, t.racedLeave = outliving, false
 	return nil
+}
+
+// lookBeforeLeaving ends the promise that results stay, since the history shows a leave only once it is complete.
+func (r *runner) lookBeforeLeaving(ctx context.Context, t *tenant) error {
+	err := r.lookLast(ctx, t)
+	for _, j := range slices.Concat(t.live, t.borrowed) {
+		j.finished = nil
+	}
+	return err
 }

@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
@@ -76,6 +77,39 @@ func (r *runner) expectNoCopies(ctx context.Context, t *tenant, probes []*subjec
 	}
 	defer r.giveBack(t, false)
 	return r.awaitGone(ctx, copies, r.pastRelease(t.namespace))
+}
+
+// expectNoStrays looks, in a namespace that has been released, for the results of work that members were given since.
+func (r *runner) expectNoStrays(ctx context.Context, t *tenant) error {
+	if t.releasedAt == 0 || !r.Namespaces.Exists(t.namespace) {
+		return nil
+	}
+	var strays []*job
+	for _, given := range r.givenSince(t.releasedAt) {
+		if given.Namespace == t.namespace || !given.Apart || probe.MayBeOld(given.Probe) || given.Probe.Expect.Changed != "" {
+			continue
+		}
+		view, err := given.SeenFrom(t.namespace)
+		if err != nil {
+			return err
+		}
+		strays = append(strays, &job{Work: view, mustGo: history.WorkIgnored, since: given.givenAt, goesAnyway: true})
+	}
+	return r.awaitGone(ctx, strays, r.pastRelease(t.namespace))
+}
+
+// givenSince returns the live work that had a fresh name. Of each job, only what never changes may be read.
+func (r *runner) givenSince(at time.Duration) []*job {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(r.given), func(j *job) bool { return j.givenAt < at || j.HasLapsed() })
+}
+
+// forgetGiven is for work whose name others may come to have.
+func (r *runner) forgetGiven(j *job) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.given = slices.DeleteFunc(r.given, func(given *job) bool { return given == j })
 }
 
 // touchAllFor notes that a subject may look into any namespace when a shared input changes.

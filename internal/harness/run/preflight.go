@@ -28,14 +28,18 @@ type Profile struct {
 	baseline history.Baseline
 	// reactionTime is how long work took to be done once it had all been given.
 	reactionTime time.Duration
+	// Leaders are the processes that led by a Lease.
+	Leaders []string
+	// KeepsApart means that some probe can give two tenants work of one name.
+	KeepsApart bool
 }
 
 // Sends reports whether the processes under test sent traffic of that kind, in whichever tenant.
-func (p *Profile) Sends(match scenario.Match) bool {
+func (p *Profile) Sends(match scenario.Match, fits func(*history.Request) bool) bool {
 	if match.Namespace != "" {
 		match.Namespace = preflightNamespace
 	}
-	return slices.ContainsFunc(p.requests, match.Matches)
+	return slices.ContainsFunc(p.requests, func(r *history.Request) bool { return match.Matches(r) && fits(r) })
 }
 
 // PreflightError says why a subject could not serve one tenant without faults.
@@ -84,7 +88,7 @@ func (r *runner) learn() error {
 	h, p := r.Recorder.History(), r.profile
 	p.baseline = history.Baseline{FaultFreeWatches: h.MostIdenticalWatches(), FaultFreeSeries: map[string]int{}}
 	var unread []*history.Unread
-	h.Replay(func(_ *history.State, e history.Event) {
+	end := h.Replay(func(_ *history.State, e history.Event) {
 		switch {
 		case e.Request != nil:
 			p.requests = append(p.requests, e.Request)
@@ -95,6 +99,12 @@ func (r *runner) learn() error {
 			unread = slices.AppendSeq(unread, maps.Values(e.Sample.Unread))
 		}
 	})
+	for _, process := range r.Group.UnderTest() {
+		if len(end.Elections(process.Name)) > 0 {
+			p.Leaders = append(p.Leaders, history.ProcessOf(process.Name))
+		}
+	}
+	p.KeepsApart = slices.ContainsFunc(r.probes(nil), func(given *subject.Probe) bool { return r.Prober.ShapeOf(given).Apart })
 	if !slices.ContainsFunc(p.requests, func(request *history.Request) bool { return request.Resource != "" }) {
 		return errors.New("it sent the API server no request about any object, so nothing that a scenario does could reach it")
 	}

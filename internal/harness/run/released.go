@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -17,6 +18,12 @@ import (
 func (r *runner) expectReleased(ctx context.Context, namespace string, e *scenario.Expect) error {
 	t := r.lockTenant(namespace)
 	defer t.Unlock()
+	if err := r.finishHeldUp(ctx, t); err != nil {
+		return err
+	}
+	if err := r.expectNoStrays(ctx, t); err != nil {
+		return err
+	}
 	changes, undisturbed := r.changes.Load(), len(r.faultsOn(namespace)) == 0
 	if e.Within > 0 {
 		r.Recorder.Record(history.Event{Tenant: &history.Tenant{Namespace: namespace, Change: history.ReleaseDue, Within: e.Within}})
@@ -46,7 +53,7 @@ func (r *runner) expectReleased(ctx context.Context, namespace string, e *scenar
 			return err
 		}
 		if len(e.Probes) == 0 {
-			t.verifiedAt = changes
+			t.verifiedAt, t.releasedAt = changes, cmp.Or(t.releasedAt, r.Recorder.Now())
 		}
 	}
 	if e.For == 0 {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
+	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
@@ -31,6 +33,8 @@ type Recording struct {
 	History *history.History
 	// Output maps a process to what it printed.
 	Output map[string][]byte
+	// Inputs are the resources by which the harness gave work and changed memberships.
+	Inputs []string
 }
 
 // errStopEarly ends the steps after an outcome that leaves the rest without meaning. The history says why.
@@ -59,12 +63,23 @@ type runner struct {
 	// repeats counts the repeat steps under way.
 	repeats atomic.Int64
 
+	// rivals counts the depose steps under way in which the harness holds a Lease.
+	rivals atomic.Int64
+	// appliedAt is when a step last applied or removed an object, which may give the subject cause to replace results.
+	appliedAt atomic.Int64
+
+	// naming guards namesakes, the work of each probe that holds its common name.
+	naming    sync.Mutex
+	namesakes map[*subject.Probe][]*probe.Work
+
 	// turn is held while work is out whose input has one name for all tenants.
 	turn sync.Mutex
 
 	mu      sync.Mutex
 	tenants map[string]*tenant
 	applied map[string]bool
+	// given is the work with a fresh name that had not lapsed when more was last given.
+	given []*job
 	// lost holds the kinds of wait that have run out once. Later steps do not sit them out again.
 	lost map[string]bool
 
@@ -76,7 +91,7 @@ type runner struct {
 func newRunner(s *session.Session, profile *Profile) *runner {
 	return &runner{
 		Session: s, profile: profile, collectors: gather.Collectors(s),
-		tenants: map[string]*tenant{}, applied: map[string]bool{}, lost: map[string]bool{},
+		tenants: map[string]*tenant{}, applied: map[string]bool{}, lost: map[string]bool{}, namesakes: map[*subject.Probe][]*probe.Work{},
 	}
 }
 
@@ -91,14 +106,18 @@ func Record(parent context.Context, host *session.Host, s *subject.Subject, prof
 	}
 	r := newRunner(opened, profile)
 	r.scenario, r.options = sc, options
+	if options.Census {
+		r.Prober.VaryNames()
+	}
 	stopped := r.play(ctx)
+	inputs := r.inputResources()
 	if r.recordHalt(ctx, stopped); stopped == nil && ctx.Err() == nil {
 		err = r.collectLast(parent, false)
 	}
 	if err = cmp.Or(opened.Close(parent), err); err == nil {
 		err = r.collect(parent, gather.AfterStop)
 	}
-	return Recording{r.Recorder.History(), r.output()}, host.Explain(parent, err)
+	return Recording{r.Recorder.History(), r.output(), inputs}, host.Explain(parent, err)
 }
 
 // play heals and settles however the steps ended, as long as the subject runs.
@@ -169,6 +188,20 @@ func (r *runner) lose(wait string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.lost[wait] = true
+}
+
+func (r *runner) inputResources() []string {
+	resources := []string{"namespaces"}
+	for _, ref := range r.Prober.Objects.Written() {
+		resources = append(resources, ref.Resource.GroupResource().String())
+	}
+	for _, template := range r.Subject.Tenant.Leave.Delete {
+		if placed, err := r.Prober.Place(template, preflightNamespace, r.Prober.Lookup); err == nil {
+			resources = append(resources, placed.Resource.GroupResource().String())
+		}
+	}
+	slices.Sort(resources)
+	return slices.Compact(resources)
 }
 
 func (r *runner) output() map[string][]byte {

@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -25,7 +26,7 @@ func (r *runner) expectServed(ctx context.Context, namespace string, e *scenario
 	if err != nil {
 		return err
 	}
-	t.live = append(t.live, fresh...)
+	t.hold(fresh...)
 
 	borrowed, err := r.borrow(t, probes)
 	if err != nil {
@@ -36,11 +37,8 @@ func (r *runner) expectServed(ctx context.Context, namespace string, e *scenario
 	if len(e.Probes) == 0 {
 		t.reactionTime = time.Since(givenAt)
 	}
-	if len(undone) == 0 && err == nil && e.For > 0 {
-		_, err = poll.Throughout(ctx, e.For, func() (bool, error) {
-			undone, err = r.stillUndone(ctx, slices.Clone(all))
-			return len(undone) == 0, err
-		})
+	if len(undone) == 0 && err == nil {
+		undone, err = r.stayDone(ctx, all, e.For)
 	}
 	if err != nil {
 		return err
@@ -51,6 +49,9 @@ func (r *runner) expectServed(ctx context.Context, namespace string, e *scenario
 		return err
 	}
 
+	if err := r.lookAgain(ctx, t, objectsOf(slices.Concat(earlier, borrowed))); err != nil {
+		return err
+	}
 	if r.settling && r.options.Census {
 		// A duplicate that has an owner would go with its input, uncounted.
 		earlier = nil
@@ -64,6 +65,54 @@ func (r *runner) expectServed(ctx context.Context, namespace string, e *scenario
 	return r.awaitVanishing(ctx, t)
 }
 
+// expectDone gives no work, which might make the subject look again at what it has dropped.
+func (r *runner) expectDone(ctx context.Context, namespace string, e *scenario.Expect) error {
+	t := r.lockTenant(namespace)
+	defer t.Unlock()
+	probes, start := r.probes(e.Probes), time.Now()
+	r.giveBack(t, true)
+	borrowed, err := r.borrow(t, probes)
+	if err != nil {
+		return err
+	}
+	if !t.hasHadWork && len(borrowed) == 0 {
+		return fmt.Errorf("%s has been given no work", namespace)
+	}
+	if all := slices.DeleteFunc(append(ofProbes(t.live, probes), borrowed...), (*job).HasLapsed); len(all) > 0 {
+		undone, err := r.awaitStayingDone(ctx, all, e)
+		if err != nil {
+			return err
+		}
+		outcome := history.Outcome{Of: history.WorkDone, Namespace: namespace, Waited: time.Since(start)}
+		if err := r.recordWork(outcome, undone, nil); err != nil {
+			return err
+		}
+	}
+	if slices.ContainsFunc(r.faultsOn(namespace), func(f history.FaultState) bool { return !f.EndsByItself }) {
+		return nil
+	}
+	return r.awaitVanishing(ctx, t)
+}
+
+func (r *runner) awaitStayingDone(ctx context.Context, jobs []*job, e *scenario.Expect) ([]*job, error) {
+	undone, err := r.awaitDone(ctx, jobs, cmp.Or(e.Within, r.Timeouts.Served))
+	if len(undone) > 0 || err != nil {
+		return undone, err
+	}
+	return r.stayDone(ctx, jobs, e.For)
+}
+
+// stayDone returns the jobs whose results went within the span.
+func (r *runner) stayDone(ctx context.Context, jobs []*job, span time.Duration) (undone []*job, err error) {
+	if span > 0 {
+		_, err = poll.Throughout(ctx, span, func() (bool, error) {
+			undone, err = r.stillUndone(ctx, slices.Clone(jobs))
+			return len(undone) == 0, err
+		})
+	}
+	return undone, err
+}
+
 // recordWork records a round of work, and stops the steps if some of it is undone.
 func (r *runner) recordWork(outcome history.Outcome, undone, fresh []*job) error {
 	if outcome.Met = len(undone) == 0; outcome.Met {
@@ -74,6 +123,10 @@ func (r *runner) recordWork(outcome history.Outcome, undone, fresh []*job) error
 		switch outcome.Probe, outcome.Want, outcome.Saw = j.Probe.Name, j.Want(), j.saw; {
 		case j.borrowed:
 			outcome.Want += " (from an input that all members share)"
+		case j.damages > 0:
+			outcome.Want += history.AfterDamage
+		case j.Edition() > 0:
+			outcome.Want += history.AfterUpdate
 		case !slices.Contains(fresh, j):
 			outcome.Want += " (earlier work)"
 		}
@@ -112,7 +165,11 @@ func (r *runner) stillUndone(ctx context.Context, jobs []*job) ([]*job, error) {
 		if len(j.Probe.Poke) > 0 && r.owesRetry(j) {
 			look = j.Look
 		}
+		edition := j.Edition()
 		sight, err := look(ctx)
+		if err == nil {
+			_, err = r.compareWithFinished(ctx, j, sight, edition)
+		}
 		j.saw, j.seenDone = sight.Saw, j.seenDone || sight.Done
 		if !sight.Done && err == nil {
 			return j.isVoid(ctx)

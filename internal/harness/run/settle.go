@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -19,6 +20,9 @@ func (r *runner) settle(ctx context.Context, stopped error) error {
 	if err := r.healAll(ctx); err != nil {
 		return err
 	}
+	for _, process := range r.Subject.Processes {
+		r.Group.BringUp(process.Name)
+	}
 	r.regainPatience()
 	if r.options.Census {
 		// With and without faults, the members must get the same rounds of work.
@@ -34,6 +38,9 @@ func (r *runner) settle(ctx context.Context, stopped error) error {
 	r.options.Census = r.options.Census && stopped == nil && !outOfTime
 	hasServed := history.Ask(r.Recorder, (*history.State).HasServed)
 	if err := r.verifyOthers(ctx); err != nil {
+		return err
+	}
+	if err := r.eachIdleTenant(func(t *tenant) error { return r.lookLast(ctx, t) }); err != nil {
 		return err
 	}
 	if err := r.collect(ctx, gather.AtEnd); err != nil || outOfTime {
@@ -83,7 +90,7 @@ func (r *runner) verifyMembers(ctx context.Context) error {
 	if err := r.awaitReadyAgain(ctx); err != nil {
 		return err
 	}
-	if err := forEach(ctx, r.Namespaces.Made(), r.finishObstructed); err != nil {
+	if err := r.finishWhatWasUnseen(ctx); err != nil {
 		return err
 	}
 	members, _ := r.partition()
@@ -120,5 +127,5 @@ func (r *runner) verifyReleased(ctx context.Context, namespace string) error {
 	}
 	t := r.lockTenant(namespace)
 	defer t.Unlock()
-	return r.expectNoCopies(ctx, t, r.probes(nil))
+	return cmp.Or(r.expectNoCopies(ctx, t, r.probes(nil)), r.expectNoStrays(ctx, t))
 }

@@ -78,7 +78,7 @@ func (r *runner) proveAlive(ctx context.Context) error {
 	if n := r.witnesses.Add(1); n > 1 {
 		witness += fmt.Sprint("-", n)
 	}
-	if err := r.join(ctx, witness); err != nil {
+	if err := r.Join(ctx, []string{witness}); err != nil {
 		return err
 	}
 	if err := r.serveAfresh(ctx, witness, history.WitnessServed); err != nil || r.settling {

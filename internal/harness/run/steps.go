@@ -2,15 +2,12 @@ package run
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/kubechurn/kubechurn/internal/harness/gather"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
-	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
@@ -80,47 +77,6 @@ func (r *runner) Parallel(ctx context.Context, branches [][]scenario.Step) error
 	return group.Wait()
 }
 
-// Restart does not wait for readiness under a fault, which may rightly keep the process from being ready.
-func (r *runner) Restart(ctx context.Context, target string) error {
-	// The process's leaks end with it, so they are judged now.
-	if err := r.collect(ctx, gather.AtRest); err != nil {
-		return err
-	}
-	// A fresh process would cover up for one that had seized up.
-	if r.branches.Load() == 0 && r.activeFaults() == 0 && history.Ask(r.Recorder, (*history.State).RestsOnSilence) {
-		if err := r.proveAlive(ctx); err != nil {
-			return err
-		}
-	}
-	for _, process := range r.Subject.Processes {
-		if target == scenario.AllProcesses && !process.Helper || target == process.Name {
-			r.Group.Restart(process.Name)
-		}
-	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	if r.activeFaults() > 0 {
-		return nil
-	}
-	return r.awaitReadyAgain(ctx)
-}
-
-func (r *runner) awaitReadyAgain(ctx context.Context) error {
-	for _, process := range r.Group.Processes {
-		start := time.Now()
-		err := process.AwaitReady(ctx)
-		if errors.Is(err, launch.ErrNotReady) && !process.Helper {
-			r.record(history.Outcome{Of: history.ReadyAgain, Process: process.Name, Want: "it ready", Saw: err.Error(), Waited: time.Since(start)})
-			return errStopEarly
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Apply is a step.
 func (r *runner) Apply(ctx context.Context, templates []scenario.Object) error {
 	for _, template := range templates {
@@ -129,6 +85,7 @@ func (r *runner) Apply(ctx context.Context, templates []scenario.Object) error {
 			return err
 		}
 		r.touch(placed.Namespace)
+		r.appliedAt.Store(int64(r.Recorder.Now()))
 		ref, err := r.Prober.Objects.Apply(ctx, placed)
 		if err != nil {
 			return err
@@ -148,6 +105,7 @@ func (r *runner) Remove(ctx context.Context, templates []scenario.Object) error 
 			return err
 		}
 		r.touch(placed.Namespace)
+		r.appliedAt.Store(int64(r.Recorder.Now()))
 		if err := r.Prober.Objects.Delete(ctx, placed.Ref); err != nil {
 			return err
 		}

@@ -29,9 +29,12 @@ type tenant struct {
 	reactionTime time.Duration
 	// verifiedAt is the runner's count of changes at the last full expectation, or 0.
 	verifiedAt int64
-	// inDoubt is set while a change of its membership is unfinished, and obstructed finishes one that a fault held up.
-	inDoubt    bool
-	obstructed func(context.Context) error
+	// inDoubt is set while a change of its membership is unfinished, and heldUp is one that the subject could not act on.
+	inDoubt bool
+	heldUp  membershipChange
+	// releasedAt is when it was last seen released, and hasHadWork whether a step has given it any.
+	releasedAt time.Duration
+	hasHadWork bool
 }
 
 // reactionTimeOr takes the shorter of two measurements, since either may include a registration or a busy moment.
@@ -53,7 +56,14 @@ type job struct {
 	goesAnyway bool
 	// borrowed work was given for another tenant, and orphaned work for an earlier namespace of this name.
 	borrowed, orphaned bool
+	// finished is the result as it was seen while the tenant was a member, or nil.
+	finished *finished
+	// damages counts the times that its result was damaged.
+	damages int
 }
+
+// hold takes on work that a step has given.
+func (t *tenant) hold(jobs ...*job) { t.live, t.hasHadWork = append(t.live, jobs...), true }
 
 // lockTenant returns the tenant, locked.
 func (r *runner) lockTenant(namespace string) *tenant {
@@ -109,20 +119,29 @@ func (r *runner) probes(names []string) []*subject.Probe {
 	return chosen
 }
 
-func (r *runner) give(ctx context.Context, namespace string, probes []*subject.Probe) ([]*job, error) {
-	r.touch(namespace)
-	defer r.touch(namespace)
-	givenAt := r.Recorder.Now()
-	var jobs []*job
+func (r *runner) give(ctx context.Context, namespace string, probes []*subject.Probe) (jobs []*job, err error) {
 	for _, p := range probes {
-		r.touchAllFor(r.Prober.ShapeOf(p))
-		work, err := r.Prober.Give(ctx, p, namespace)
+		j, err := r.giveAs(ctx, namespace, p, "")
 		if err != nil {
 			return nil, err
 		}
-		jobs = append(jobs, &job{Work: work, givenAt: givenAt})
+		jobs = append(jobs, j)
 	}
 	return jobs, nil
+}
+
+// giveAs takes a fresh name for "".
+func (r *runner) giveAs(ctx context.Context, namespace string, p *subject.Probe, name string) (j *job, err error) {
+	r.touch(namespace)
+	defer r.touch(namespace)
+	r.touchAllFor(r.Prober.ShapeOf(p))
+	j = &job{givenAt: r.Recorder.Now()}
+	if j.Work, err = r.Prober.GiveAs(ctx, p, namespace, name); err == nil && name == "" {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.given = append(slices.DeleteFunc(r.given, (*job).HasLapsed), j)
+	}
+	return j, err
 }
 
 // Work is a step.
@@ -132,7 +151,7 @@ func (r *runner) Work(ctx context.Context, namespaces []string) error {
 		defer t.Unlock()
 		defer r.takeTurn(r.probes(nil))()
 		jobs, err := r.give(ctx, namespace, r.probes(nil))
-		t.live = append(t.live, jobs...)
+		t.hold(jobs...)
 		return err
 	})
 }

@@ -35,6 +35,7 @@ type Session struct {
 	originals *objects.Originals
 	abort     context.CancelCauseFunc
 	downs     []down
+	marks     marks
 }
 
 // Options adjust a session.
@@ -154,7 +155,10 @@ func (s *Session) startProxy(context.Context) (_ down, err error) {
 	}
 	s.Proxy, err = proxy.Start(proxy.Options{
 		Upstream: s.host.upstream, Processes: names, Helpers: s.Subject.Helpers(), HTTP1: s.options.HTTP1,
-		Record: s.Recorder.Record, Kill: func(instance string) { s.Group.Restart(instance) }, BeforeWrite: s.keepOriginal,
+		Record: s.Recorder.Record, Kill: func(instance string) { s.Group.Restart(instance) }, BeforeWrite: s.beforeWrite,
+		Meddle: func(ctx context.Context, r *history.Request) bool {
+			return s.Prober.Objects.Meddle(ctx, refOf(r, r.Name)) == nil
+		},
 	})
 	if err != nil {
 		return nil, err

@@ -7,8 +7,8 @@ tenant:
   probes:
     - name: echo
       apply:
-        - {apiVersion: v1, kind: ConfigMap, metadata: {name: $(NAME), labels: {echo: input}}}
+        - {apiVersion: v1, kind: ConfigMap, metadata: {name: $(NAME), labels: {echo: input}}, data: {text: $(VALUE)}}
       expect:
-        object: {apiVersion: v1, kind: Secret, metadata: {name: $(NAME)-echo}}
+        object: {apiVersion: v1, kind: Secret, metadata: {name: $(NAME)-echo, labels: {text: $(VALUE)}}}
       goneAfter: [delete]
 timeouts: {served: 20s, released: 5s, quiet: 200ms}

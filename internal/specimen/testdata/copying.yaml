@@ -10,8 +10,9 @@ tenant:
   probes:
     - name: copy
       apply:
-        - {apiVersion: v1, kind: ConfigMap, metadata: {name: $(NAME), namespace: default, labels: {echo: source}}}
+        - {apiVersion: v1, kind: ConfigMap, metadata: {name: $(NAME), namespace: default, labels: {echo: source}}, data: {text: $(VALUE)}}
       expect:
-        object: {apiVersion: v1, kind: Secret, metadata: {name: $(NAME)}}
+        object: {apiVersion: v1, kind: Secret, metadata: {name: $(NAME), labels: {text: $(VALUE)}}}
       goneAfter: [leave, delete]
+      restoredAfter: [delete, edit]
 timeouts: {served: 20s, released: 5s, quiet: 200ms}

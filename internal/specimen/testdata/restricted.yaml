@@ -13,10 +13,11 @@ tenant:
   probes:
     - name: echo
       apply:
-        - {apiVersion: v1, kind: ConfigMap, metadata: {name: $(NAME), labels: {echo: input}}}
+        - {apiVersion: v1, kind: ConfigMap, metadata: {name: $(NAME), labels: {echo: input}}, data: {text: $(VALUE)}}
       expect:
-        object: {apiVersion: v1, kind: Secret, metadata: {name: $(NAME)-echo}}
+        object: {apiVersion: v1, kind: Secret, metadata: {name: $(NAME)-echo, labels: {text: $(VALUE)}}}
       goneAfter: [delete]
+      restoredAfter: [delete, edit]
     - name: route
       apply:
         - {apiVersion: v1, kind: ConfigMap, metadata: {name: $(NAME), labels: {echo: input}}}

@@ -57,30 +57,30 @@ tenant:
       goneAfter: [leave, delete]
     - name: newdeploy
       apply:
-        - {apiVersion: fission.io/v1, kind: Environment, metadata: {name: "$(NAME)"}, spec: {image: example.com/newdeploy}}
+        - {apiVersion: fission.io/v1, kind: Environment, metadata: {name: "$(NAME)"}, spec: {image: "example.com/$(VALUE)"}}
         - {apiVersion: fission.io/v1, kind: Function, metadata: {name: "$(NAME)"}, spec: {executor: newdeploy, environment: "$(NAME)"}}
         - {apiVersion: fission.io/v1, kind: HTTPTrigger, metadata: {name: "$(NAME)"}, spec: {path: "/$(NAME)", function: "$(NAME)"}}
       expect:
-        http: {url: "http://127.0.0.1:$(PORT_ROUTER)/$(NAMESPACE)/$(NAME)", status: 200, body: "image=example.com/newdeploy function=$(NAME)"}
+        http: {url: "http://127.0.0.1:$(PORT_ROUTER)/$(NAMESPACE)/$(NAME)", status: 200, body: "image=example.com/$(VALUE) function=$(NAME)"}
       goneAfter: [leave, delete]
     - name: poolmgr
       apply:
-        - {apiVersion: fission.io/v1, kind: Environment, metadata: {name: "$(NAME)"}, spec: {image: example.com/poolmgr, poolSize: 1}}
+        - {apiVersion: fission.io/v1, kind: Environment, metadata: {name: "$(NAME)"}, spec: {image: "example.com/$(VALUE)", poolSize: 1}}
         - {apiVersion: fission.io/v1, kind: Function, metadata: {name: "$(NAME)"}, spec: {executor: poolmgr, environment: "$(NAME)"}}
         - {apiVersion: fission.io/v1, kind: HTTPTrigger, metadata: {name: "$(NAME)"}, spec: {path: "/$(NAME)", function: "$(NAME)"}}
       expect:
-        http: {url: "http://127.0.0.1:$(PORT_ROUTER)/$(NAMESPACE)/$(NAME)", status: 200, body: "image=example.com/poolmgr function=$(NAME)"}
+        http: {url: "http://127.0.0.1:$(PORT_ROUTER)/$(NAMESPACE)/$(NAME)", status: 200, body: "image=example.com/$(VALUE) function=$(NAME)"}
       goneAfter: [leave, delete]
     - name: container
       apply:
-        - {apiVersion: fission.io/v1, kind: Function, metadata: {name: "$(NAME)"}, spec: {executor: container, image: "example.com/$(NAME)"}}
+        - {apiVersion: fission.io/v1, kind: Function, metadata: {name: "$(NAME)"}, spec: {executor: container, image: "example.com/$(VALUE)"}}
         - {apiVersion: fission.io/v1, kind: HTTPTrigger, metadata: {name: "$(NAME)"}, spec: {path: "/$(NAME)", function: "$(NAME)"}}
       expect:
-        http: {url: "http://127.0.0.1:$(PORT_ROUTER)/$(NAMESPACE)/$(NAME)", status: 200, body: "image=example.com/$(NAME)"}
+        http: {url: "http://127.0.0.1:$(PORT_ROUTER)/$(NAMESPACE)/$(NAME)", status: 200, body: "image=example.com/$(VALUE)"}
       goneAfter: [leave, delete]
     - name: builder
       apply:
-        - {apiVersion: fission.io/v1, kind: Environment, metadata: {name: "$(NAME)"}, spec: {image: example.com/runtime, builderImage: example.com/builder}}
+        - {apiVersion: fission.io/v1, kind: Environment, metadata: {name: "$(NAME)"}, spec: {image: example.com/runtime, builderImage: "example.com/$(VALUE)"}}
       expect:
         object:
           apiVersion: apps/v1
@@ -88,7 +88,9 @@ tenant:
           metadata:
             labels: {fission.io/role: builder}
             annotations: {fission.io/owner: "$(NAME)"}
+          spec: {template: {spec: {containers: [{image: "example.com/$(VALUE)"}]}}}
       goneAfter: [delete]
+      restoredAfter: [delete, edit]
     - name: package
       apply:
         - {apiVersion: fission.io/v1, kind: Environment, metadata: {name: "$(NAME)"}, spec: {image: example.com/runtime, builderImage: example.com/builder}}

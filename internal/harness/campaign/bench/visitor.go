@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
+	"github.com/kubechurn/kubechurn/internal/harness/session/tenancy"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
@@ -95,10 +96,12 @@ func (r *rig) moveVisitor(ctx context.Context) error {
 	return r.Namespaces.Create(ctx, r.visitor.namespace)
 }
 
-func (r *rig) join(ctx context.Context) error  { return r.Namespaces.Join(ctx, r.visitor.namespace) }
-func (r *rig) leave(ctx context.Context) error { return r.Namespaces.Leave(ctx, r.visitor.namespace) }
+func (r *rig) join(ctx context.Context) error { return r.Namespaces.Join(ctx, r.visitor.namespace) }
+func (r *rig) leave(ctx context.Context) error {
+	return r.Namespaces.Leave(ctx, r.visitor.namespace, tenancy.UntilDeadline)
+}
 func (r *rig) delete(ctx context.Context) error {
-	return r.Namespaces.Delete(ctx, r.visitor.namespace, 0)
+	return r.Namespaces.Delete(ctx, r.visitor.namespace, 0, tenancy.UntilDeadline)
 }
 
 // serveVisitor waits until the visitor has all that a removal must take away.

@@ -21,7 +21,7 @@ func races(steps []scenario.Step) int {
 	scenario.Walk(steps, func(step scenario.Step) {
 		for _, namespace := range namespacesOf(step) {
 			switch {
-			case step.Expect != nil:
+			case step.Expect != nil && step.Expect.Kept == nil:
 				delete(unawaited, namespace)
 			case step.Join != nil, step.Leave != nil, step.Delete != nil:
 				if unawaited[namespace] {

@@ -3,6 +3,7 @@ package explore
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
@@ -43,12 +44,23 @@ func triggerOf(steps []scenario.Step, namespace string) (events []string) {
 			events = append(events, triggerOf(slices.Concat(step.Parallel...), namespace)...)
 		case step.Gap != nil:
 			events = append(append(events, gap().Family), triggerOf(step.Gap.Steps, namespace)...)
+		case step.Depose != nil, step.Rewind != nil, step.Delete != nil && step.Delete.Steps != nil:
+			key, _, _ := strings.Cut(step.String(), " ")
+			events = append(append(events, key), triggerOf(step.Inner()[0], namespace)...)
 		case step.Fault != nil:
 			reads := slices.Contains(step.Fault.Match.Verbs, "list") || slices.Contains(step.Fault.Match.Verbs, "get")
 			events = append(events, fmt.Sprint(step.Fault.Effect().Family, reads))
-		case step.Restart != "":
+		case step.Restart != "", step.Stop != nil:
 			events = append(events, "restart")
 		case namespace != "" && !slices.Contains(concerned, namespace):
+		case step.Update != nil:
+			events = append(events, "update")
+		case step.Damage != nil:
+			events = append(events, "damage")
+		case step.Withdraw != nil:
+			events = append(events, "withdraw")
+		case step.Namesake != nil:
+			events = append(events, "namesake")
 		case step.Join != nil:
 			events = append(events, "join")
 		case step.Leave != nil, step.Delete != nil:

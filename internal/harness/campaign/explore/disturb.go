@@ -25,6 +25,7 @@ func (m *mixer) faultRequest(namespace string) bool {
 	if !found {
 		return false
 	}
+	sight = sight.at(pick(m.random, sight.stages()))
 	t := target{sight, pick(m.random, sight.sweptEffects())}
 	f := faultFor(sight, t.effect, namespace, m.subject.Timeouts)
 	if f.Status != 0 {
@@ -57,7 +58,7 @@ func (m *mixer) faultWatch(namespace string) bool {
 	}
 	t := target{sight, pick(m.random, watchEffects(m.patience))}
 	f := faultFor(sight, t.effect, namespace, m.subject.Timeouts)
-	m.establish(namespace)
+	m.finish(namespace)
 	m.arm(f)
 	m.expect(scenario.Expect{Fired: f.Name})
 	if t.effect.Unnoticed > 0 {
@@ -76,7 +77,7 @@ func (m *mixer) openGap(namespace string) bool {
 	if !found {
 		return false
 	}
-	m.establish(namespace)
+	m.finish(namespace)
 	unseen := m.nested(func() { m.changeUnseen(sight, namespace, true) })
 	m.add(scenario.Step{Gap: &scenario.Gap{Match: sight.match(namespace), Steps: unseen}})
 	m.disturb(target{sight, gap()})
@@ -85,16 +86,16 @@ func (m *mixer) openGap(namespace string) bool {
 
 // changeUnseen does something to a member that the disturbed watch may be meant to report.
 func (m *mixer) changeUnseen(watch sighting, namespace string, inGap bool) {
-	changes := []func(){func() { m.work(namespace) }}
+	changes := append(m.changesOfWork(namespace), func() { m.leave(namespace) }, func() { m.delete(namespace) })
 	if watch.Scope != inTenant {
 		changes = append(changes, func() { m.join(m.another(namespace)); m.work(m.another(namespace)) })
 	}
-	// A gap lasts as long as its steps, so they must not wait for a finalizer that the subject cannot see to.
+	// A gap lasts as long as its steps, so they must not come back to a tenant whose finalizer the subject cannot see to.
 	if !inGap || m.canLeave() && len(m.subject.Tenant.Leave.Delete) == 0 {
-		changes = append(changes, func() { m.leave(namespace) }, func() { m.leave(namespace); m.join(namespace) })
+		changes = append(changes, func() { m.leave(namespace); m.join(namespace) })
 	}
 	if !inGap || watch.Resource == "namespaces" && !m.mayFinalizeTenants() {
-		changes = append(changes, func() { m.delete(namespace) }, func() { m.delete(namespace); m.join(namespace) })
+		changes = append(changes, func() { m.delete(namespace); m.join(namespace) })
 	}
 	pick(m.random, changes)()
 }
@@ -102,7 +103,7 @@ func (m *mixer) changeUnseen(watch sighting, namespace string, inGap bool) {
 // mayFinalizeTenants reports whether the end of a tenant may wait for the subject to learn of it.
 func (m *mixer) mayFinalizeTenants() bool {
 	return len(m.subject.Tenant.Leave.Delete) > 0 || slices.ContainsFunc(m.traffic.Requests, func(s sighting) bool {
-		return s.writes() && (s.Scope == clusterWide || s.Stage == atLeave)
+		return s.writes() && (s.Scope == clusterWide || slices.Contains(s.stages(), atLeave) || slices.Contains(s.stages(), atDelete))
 	})
 }
 

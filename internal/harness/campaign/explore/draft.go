@@ -87,6 +87,20 @@ func (d *draft) delete(namespace string) {
 
 func (d *draft) work(namespace string) { d.add(scenario.Step{Work: []string{namespace}}) }
 
+func (d *draft) update(namespace string) { d.add(scenario.Step{Update: []string{namespace}}) }
+
+func (d *draft) damage(namespace string) {
+	d.add(scenario.Step{Damage: &scenario.Damage{Namespaces: []string{namespace}}})
+}
+
+// withdraw leaves the member with no finished work.
+func (d *draft) withdraw(namespace string) {
+	d.add(scenario.Step{Withdraw: []string{namespace}})
+	d.served[namespace] = false
+}
+
+func (d *draft) expectDone(namespace string) { d.expect(scenario.Expect{Done: []string{namespace}}) }
+
 func (d *draft) expect(e scenario.Expect) { d.add(scenario.Step{Expect: &e}) }
 
 func (d *draft) expectServed(namespace string) {
@@ -119,61 +133,6 @@ func (d *draft) arm(f *scenario.Fault) {
 	d.add(scenario.Step{Fault: f})
 }
 
-// inflict arms a fault on a kind of request, between the steps that prepare for that request and those that cause it.
-func (d *draft) inflict(sight sighting, f *scenario.Fault, namespace string) {
-	d.prepare(sight.Stage, namespace)
-	d.arm(f)
-	d.provoke(sight, namespace)
-	if sight.Stage == atLeave {
-		d.expect(scenario.Expect{Fired: f.Name})
-		d.expectReleased(namespace)
-		d.join(namespace)
-		return
-	}
-	d.expectServed(namespace)
-	d.expect(scenario.Expect{Fired: f.Name})
-}
-
-// holdAcrossLeave has the tenant leave while the request is in flight, and return.
-func (d *draft) holdAcrossLeave(sight sighting, f *scenario.Fault, namespace string) {
-	d.prepare(sight.Stage, namespace)
-	d.arm(f)
-	d.provoke(sight, namespace)
-	switch {
-	case sight.Stage == atRetire:
-		d.expectServed(namespace)
-	case sight.Stage != atLeave:
-		d.work(namespace)
-	}
-	d.expect(scenario.Expect{Fired: f.Name})
-	d.leave(namespace)
-	d.expectReleased(namespace)
-	d.join(namespace)
-}
-
-func (d *draft) prepare(s stage, namespace string) {
-	switch s {
-	case atJoin:
-		d.release(namespace)
-	case atRetire, atLeave:
-		d.establish(namespace)
-	case atReturn:
-		d.establish(namespace)
-		d.release(namespace)
-	}
-}
-
-func (d *draft) provoke(sight sighting, namespace string) {
-	switch sight.Stage {
-	case atLeave:
-		d.leave(namespace)
-		return
-	case atStart:
-		d.add(scenario.Step{Restart: sight.Process})
-	}
-	d.join(namespace)
-}
-
 // conclude spells out what the harness would check at the end in any case, so that a failure points at a step.
 func (d *draft) conclude(linger time.Duration) {
 	var members, others []string
@@ -199,7 +158,7 @@ func (d *draft) justExpected(namespace string) bool {
 		if step.Expect == nil {
 			break
 		}
-		if slices.Contains(namespacesOf(step), namespace) {
+		if step.Expect.Kept == nil && slices.Contains(namespacesOf(step), namespace) {
 			return true
 		}
 	}

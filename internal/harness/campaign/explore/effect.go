@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
@@ -28,13 +29,15 @@ func families(fits func(effect) bool) (chosen []effect) {
 }
 
 // sweptEffects starts, for a write, with those that leave it half known. Killing a reader would only be a restart.
-func (r request) sweptEffects() []effect {
-	if !r.writes() {
-		return families(func(e effect) bool { return !e.OnWatches() && !e.Kills })
+func (sight sighting) sweptEffects() []effect {
+	sample := &history.Request{Verb: sight.Verb, Paged: sight.Paged, Unconditional: sight.Unconditional}
+	fits := func(e effect) bool { return !e.OnWatches() && e.Fits(sample) }
+	if !sight.writes() {
+		return families(func(e effect) bool { return fits(e) && !e.Kills })
 	}
 	return slices.Concat(
-		families(func(e effect) bool { return !e.OnWatches() && e.MayCommit }),
-		families(func(e effect) bool { return !e.OnWatches() && !e.MayCommit }))
+		families(func(e effect) bool { return fits(e) && e.MayCommit }),
+		families(func(e effect) bool { return fits(e) && !e.MayCommit }))
 }
 
 // watchEffects leaves out those that a correct client may not notice within patience.
@@ -48,6 +51,9 @@ func (sight sighting) familyNames() (names []string) {
 	if sight.Watched {
 		effects = slices.Concat(effects, families(effect.OnWatches), []effect{gap()})
 	}
+	if sight.MayBeOld {
+		effects = append(effects, oldView())
+	}
 	for _, e := range effects {
 		names = append(names, e.Family)
 	}
@@ -55,6 +61,8 @@ func (sight sighting) familyNames() (names []string) {
 }
 
 func gap() effect { return effect{Traits: scenario.GapTraits()} }
+
+func oldView() effect { return effect{Traits: scenario.OldViewTraits()} }
 
 // faultFor makes a fault that ends by itself, and soon: a correct client's back-off grows with a fault's length,
 // and must still fit into the subject's timeouts.
@@ -70,9 +78,10 @@ func faultFor(sight sighting, e effect, tenant string, timeouts subject.Timeouts
 		f.For = moment
 	case e.MayCommit:
 		f.Times = 1
+	case e.Bearable:
 	case sight.Verb != "list":
 		f.Times = 2
-	case sight.Scope == inTenant && sight.Stage != atLeave:
+	case sight.Scope == inTenant && sight.Stage != atLeave && sight.Stage != atDelete:
 		// An informer retries a list by itself, so only an outage reaches the code that gives up on a tenant.
 		f.For = outageLength(timeouts)
 	default:

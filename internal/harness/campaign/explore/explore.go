@@ -16,6 +16,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
@@ -109,7 +110,7 @@ func (x *exploration) work(ctx context.Context, env *trial.Environment) error {
 	x.mu.Lock()
 	x.startTimes = append(x.startTimes, env.Cluster.StartTime.Seconds())
 	x.mu.Unlock()
-	if x.learnOnce.Do(func() { x.learnErr = w.learn(ctx) }); x.learnErr != nil {
+	if x.learnOnce.Do(func() { x.learnErr = w.learn(ctx, profile) }); x.learnErr != nil {
 		return x.learnErr
 	}
 	for position, plan := x.take(); plan != nil; position, plan = x.take() {
@@ -178,7 +179,7 @@ func (w *worker) record(ctx context.Context, position int, plan *scenario.Scenar
 }
 
 // learn runs the cycle. That is also the first plan, which the first shard reports, and any other in which it fails.
-func (w *worker) learn(ctx context.Context) error {
+func (w *worker) learn(ctx context.Context, profile *run.Profile) error {
 	w.recording.Console.Println("Learning the traffic of " + w.Subject.Name + " without faults")
 	plan, stageOfStep := cycle(w.Subject)
 	if numbered(plan, 1); w.owns(0) {
@@ -192,6 +193,7 @@ func (w *worker) learn(ctx context.Context) error {
 		return errors.Join(fmt.Errorf("nothing could be learned without faults: %s", res.Reason), w.recording.Add(0, res, nil))
 	}
 	traffic := trafficOf(res.History, stageOfStep)
+	traffic.Leaders, traffic.KeepsApart = profile.Leaders, profile.KeepsApart
 	w.latency = slowestService(res.History)
 	switch {
 	case w.Traffic != nil:

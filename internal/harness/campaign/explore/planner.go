@@ -15,7 +15,9 @@ type planner struct {
 	subject *subject.Subject
 	traffic Traffic
 	random  *rand.Rand
-	sweep   []target
+	sweep   [][]target
+	// early counts the plans of the sweep that are still to come before plan number earlyPlans.
+	early int
 	// patience is how long a fault may go unnoticed by a correct subject.
 	patience time.Duration
 	// tried counts the plans so far that have each feature.
@@ -25,14 +27,17 @@ type planner struct {
 
 func newPlanner(o Options, traffic Traffic) *planner {
 	random := rand.New(rand.NewPCG(o.Seed, 0))
-	p := &planner{subject: o.Subject, traffic: traffic, random: random, sweep: sweepOrder(traffic, random), tried: map[string]int{}}
+	p := &planner{subject: o.Subject, traffic: traffic, random: random, tried: map[string]int{}}
 	if !o.HTTP1 {
 		p.patience = o.Subject.Timeouts.Served
 	}
+	p.sweep, p.early = sweepOrder(o.Subject, traffic, p.patience, random)
 	return p
 }
 
-// next starts with the two plans without faults. The sweep and random plans then take turns while the sweep lasts.
+const plansWithoutFaults = 2
+
+// next starts with those. The sweep and random plans then take turns while the sweep lasts, unless it is in a hurry.
 func (p *planner) next() *scenario.Scenario {
 	var plan *scenario.Scenario
 	switch p.made++; {
@@ -40,10 +45,12 @@ func (p *planner) next() *scenario.Scenario {
 		plan, _ = cycle(p.subject)
 	case p.made == 2:
 		plan = departure(p.subject)
-	case p.made%2 == 1 && len(p.sweep) > 0:
-		plan = p.sweep[0].plan(p.subject)
-		p.tried[p.sweep[0].feature()]++
-		p.sweep = p.sweep[1:]
+	case p.made%2 == 1 && len(p.sweep) > 0, p.early > 0 && p.early > earlyPlans-p.made:
+		plan = sweepPlan(p.subject, p.sweep[0])
+		for _, t := range p.sweep[0] {
+			p.tried[t.feature()]++
+		}
+		p.sweep, p.early = p.sweep[1:], p.early-1
 	default:
 		plan = p.mostNovel()
 	}

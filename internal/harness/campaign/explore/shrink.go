@@ -119,15 +119,10 @@ func smallerLists(steps []scenario.Step) (lists [][]scenario.Step) {
 func simplifications(step scenario.Step) (options [][]scenario.Step) {
 	offer := func(steps ...scenario.Step) { options = append(options, steps) }
 	switch {
-	case step.Gap != nil:
-		offer(step.Gap.Steps...)
-		for _, inner := range smallerLists(step.Gap.Steps) {
-			offer(scenario.Step{Gap: &scenario.Gap{Match: step.Gap.Match, Steps: inner}})
-		}
-	case step.Repeat != nil:
-		offer(step.Repeat.Steps...)
-		for _, inner := range smallerLists(step.Repeat.Steps) {
-			offer(scenario.Step{Repeat: &scenario.Repeat{Times: step.Repeat.Times, Steps: inner}})
+	case step.Parallel == nil && len(step.Inner()) == 1 && len(step.Inner()[0]) > 0:
+		offer(step.Inner()[0]...)
+		for _, inner := range smallerLists(step.Inner()[0]) {
+			offer(step.WithInner([][]scenario.Step{inner}))
 		}
 	case step.Parallel != nil:
 		options = append(options, step.Parallel...)
@@ -168,7 +163,9 @@ func undisturbed(step scenario.Step) []scenario.Step {
 	switch {
 	case step.Gap != nil:
 		return step.Gap.Steps
-	case step.Fault != nil, step.Restart != "":
+	case step.Rewind != nil, step.Depose != nil:
+		return step.Inner()[0]
+	case step.Fault != nil, step.Restart != "", step.Stop != nil, step.Start != "":
 		return nil
 	}
 	return []scenario.Step{step}
@@ -182,10 +179,13 @@ func onlyFor(namespace string) func(scenario.Step) []scenario.Step {
 		case namespace == "" || len(concerned) == 0:
 		case !slices.Contains(concerned, namespace):
 			return nil
-		case step.Expect != nil && step.Expect.Served != nil:
-			step.Expect = &scenario.Expect{Served: []string{namespace}, For: step.Expect.For}
 		case step.Expect != nil:
-			step.Expect = &scenario.Expect{Released: []string{namespace}, For: step.Expect.For}
+			step.Expect = new(*step.Expect)
+			for _, named := range []*[]string{&step.Expect.Served, &step.Expect.Done, &step.Expect.Kept, &step.Expect.Released} {
+				if *named != nil {
+					*named = []string{namespace}
+				}
+			}
 		}
 		return []scenario.Step{step}
 	}

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -13,19 +14,49 @@ import (
 // cycle is the plan from which traffic is learned. stageOfStep has the start at index 0, and then each step's stage.
 func cycle(s *subject.Subject) (plan *scenario.Scenario, stageOfStep []stage) {
 	d := newDraft(s)
-	d.join(firstTenant)
+	upToHere := func(now stage) {
+		for len(stageOfStep) <= len(d.steps) {
+			stageOfStep = append(stageOfStep, now)
+		}
+	}
 	// Each round lasts a little, so that the requests which trail its results fall into it.
+	served := scenario.Expect{Served: []string{firstTenant}, For: s.Timeouts.Quiet}
+	done := scenario.Expect{Done: []string{firstTenant}, For: s.Timeouts.Quiet}
+	upToHere(atStart)
+	d.join(firstTenant)
+	d.expect(served)
+	upToHere(atJoin)
 	// The second ends by taking back the work of the first, and the third sees what follows from that.
-	for range 3 {
-		d.expect(scenario.Expect{Served: []string{firstTenant}, For: s.Timeouts.Quiet})
+	d.expect(served)
+	d.expect(served)
+	if s.CanBeUpdated() || s.Restores("") {
+		d.expect(done)
+	}
+	upToHere(atRetire)
+	if s.CanBeUpdated() {
+		d.update(firstTenant)
+		d.expect(done)
+		upToHere(atUpdate)
+	}
+	if s.Restores("") {
+		d.damage(firstTenant)
+		d.expect(done)
+		upToHere(atDamage)
 	}
 	d.release(firstTenant)
-	d.establish(firstTenant)
-	plan = &scenario.Scenario{Name: "cycle", Description: "A tenant joins, works, leaves and returns, without faults.", Steps: d.steps}
-	return plan, []stage{atStart, atJoin, atJoin, atRetire, atRetire, atLeave, atLeave, atReturn, atReturn}
+	upToHere(atLeave)
+	d.join(firstTenant)
+	d.expect(served)
+	upToHere(atReturn)
+	if d.canLeave() {
+		d.delete(firstTenant)
+		d.expectReleased(firstTenant)
+		upToHere(atDelete)
+	}
+	return &scenario.Scenario{Name: "cycle", Description: "A tenant and its work go through their whole lives, without faults.", Steps: d.steps}, stageOfStep
 }
 
-// departure complements the cycle, whose tenant returns before any deadline for letting go of it has passed.
+// departure complements the cycle, whose tenant returns from its leave before any deadline for letting go of it has passed.
 func departure(s *subject.Subject) *scenario.Scenario {
 	d := newDraft(s)
 	d.establish(firstTenant)
@@ -34,16 +65,64 @@ func departure(s *subject.Subject) *scenario.Scenario {
 	return &scenario.Scenario{Name: "departure", Description: "A tenant leaves for good, without faults.", Steps: d.steps}
 }
 
-// target is one plan of the sweep.
+// target is a kind of request in one stage, and an effect.
 type target struct {
 	sighting
 	effect effect
 }
 
-func (t target) feature() string { return fmt.Sprint(t.effect.Family, " ", t.Process, " ", t.request) }
+func (t target) feature() string {
+	return fmt.Sprint(t.effect.Family, " ", t.Process, " ", t.request, " ", t.Stage)
+}
 
-// sweepOrder deals the targets out from piles of similar ones, so that every sort of fault comes early.
-func sweepOrder(traffic Traffic, random *rand.Rand) []target {
+// earlyPlans is how soon every kind of write has been aimed at.
+const earlyPlans = 40
+
+// sweepOrder returns the targets of each plan. The first few have one for every kind of write, and more than one each
+// only if there would otherwise be too many.
+func sweepOrder(s *subject.Subject, traffic Traffic, patience time.Duration, random *rand.Rand) (plans [][]target, early int) {
+	var writes, rest []target
+	for _, t := range dealt(targetsOf(s, traffic, patience), random) {
+		if t.writes() && !slices.ContainsFunc(writes, func(other target) bool { return other.request == t.request }) {
+			writes = append(writes, t)
+		} else {
+			rest = append(rest, t)
+		}
+	}
+	const room = earlyPlans - plansWithoutFaults
+	plans = slices.Collect(slices.Chunk(writes, max(1, (len(writes)+room-1)/room)))
+	return slices.AppendSeq(plans, slices.Chunk(rest, 1)), len(plans)
+}
+
+func targetsOf(s *subject.Subject, traffic Traffic, patience time.Duration) (targets []target) {
+	for _, sight := range traffic.Requests {
+		for _, now := range sight.stages() {
+			for _, e := range sight.sweptEffects() {
+				targets = append(targets, target{sight.at(now), e})
+			}
+		}
+		if !sight.Watched {
+			continue
+		}
+		// An open watch has something to report in each stage, whichever opened it.
+		for _, now := range watchedStages(s, sight) {
+			for _, e := range append(watchEffects(patience), gap()) {
+				targets = append(targets, target{sight.at(now), e})
+			}
+		}
+	}
+	return targets
+}
+
+func watchedStages(s *subject.Subject, watch sighting) []stage {
+	return slices.DeleteFunc([]stage{atJoin, atWork, atRetire, atUpdate, atDamage, atLeave, atDelete}, func(now stage) bool {
+		return !canReach(s, []stage{now}) || now == atRetire && !s.CanWithdraw() ||
+			now == atJoin && watch.Scope == inTenant || now == atLeave && s.Tenant.Join.Everyone()
+	})
+}
+
+// dealt takes the targets from piles of similar ones in turn, so that every sort of fault comes early.
+func dealt(targets []target, random *rand.Rand) (order []target) {
 	type sort struct {
 		scope  scope
 		writes bool
@@ -51,19 +130,16 @@ func sweepOrder(traffic Traffic, random *rand.Rand) []target {
 	}
 	var piles [][]target
 	pileOf := map[sort]int{}
-	for _, sight := range traffic.Requests {
-		for _, e := range sight.sweptEffects() {
-			key := sort{sight.Scope, sight.writes(), e.Family}
-			if _, exists := pileOf[key]; !exists {
-				pileOf[key], piles = len(piles), append(piles, nil)
-			}
-			piles[pileOf[key]] = append(piles[pileOf[key]], target{sight, e})
+	for _, t := range targets {
+		key := sort{t.Scope, t.writes(), t.effect.Family}
+		if _, exists := pileOf[key]; !exists {
+			pileOf[key], piles = len(piles), append(piles, nil)
 		}
+		piles[pileOf[key]] = append(piles[pileOf[key]], t)
 	}
 	for _, pile := range piles {
 		random.Shuffle(len(pile), func(i, j int) { pile[i], pile[j] = pile[j], pile[i] })
 	}
-	var order []target
 	for len(piles) > 0 {
 		for i, pile := range piles {
 			order, piles[i] = append(order, pile[0]), pile[1:]
@@ -73,31 +149,53 @@ func sweepOrder(traffic Traffic, random *rand.Rand) []target {
 	return order
 }
 
-// plan gives all targets of a stage the same steps around the fault, so that they share one fault-free run for
+// sweepPlan gives all targets of a stage the same steps around the fault, so that they share their fault-free runs for
 // state-diverged. It gives no work after the fault's, which would take a duplicate away with its input.
-func (t target) plan(s *subject.Subject) *scenario.Scenario {
+func sweepPlan(s *subject.Subject, targets []target) *scenario.Scenario {
 	d := newDraft(s)
-	d.strike(t, faultFor(t.sighting, t.effect, firstTenant, s.Timeouts), firstTenant)
-	d.conclude(0)
-	description := "Fails %s from %s."
-	switch {
-	case t.effect.Holds:
-		description = "Holds %s from %s while the tenant leaves."
-	case t.effect.Kills:
-		description = "Lets %s through, and kills %s."
-	case t.effect.MayCommit:
-		description = "Loses the response to %s from %s."
+	var descriptions []string
+	for i, t := range targets {
+		namespace := firstTenant
+		if i > 0 {
+			namespace += fmt.Sprint(i + 1)
+		}
+		d.strike(t, faultFor(t.sighting, t.effect, namespace, s.Timeouts), namespace)
+		descriptions = append(descriptions, t.describe())
 	}
+	d.conclude(0)
+	t := targets[0]
 	return &scenario.Scenario{
-		Name:        fmt.Sprintf("%s-%s-%s", t.effect.Family, t.Verb, shortResource(t.Resource)),
-		Description: fmt.Sprintf(description, t.request, t.Process), Steps: d.steps,
+		Name:        fmt.Sprintf("%s-%s-%s-at-%s", t.effect.Family, t.Verb, shortResource(t.Resource), t.Stage),
+		Description: strings.Join(descriptions, " "), Steps: d.steps,
 	}
 }
 
+func (t target) describe() string {
+	description := "Fails %s from %s"
+	switch {
+	case t.effect.OnWatches():
+		description = "Has the watch of %s from %s suffer: " + t.effect.Family
+	case t.effect.Holds:
+		description = "Holds %s from %s while the tenant leaves"
+	case t.effect.Kills:
+		description = "Lets %s through, and kills %s"
+	case t.effect.MayCommit:
+		description = "Loses the response to %s from %s"
+	case t.effect.Meddles:
+		description = "Has %s from %s meet a conflict"
+	case t.effect.Bearable:
+		description = "Shortens the pages of %s from %s"
+	}
+	return fmt.Sprintf(description+" (stage: %s).", t.request, t.Process, t.Stage)
+}
+
 func (d *draft) strike(t target, f *scenario.Fault, namespace string) {
-	if t.effect.Holds {
+	switch {
+	case t.effect.OnWatches():
+		d.hide(t, f, namespace)
+	case t.effect.Holds:
 		d.holdAcrossLeave(t.sighting, f, namespace)
-	} else {
+	default:
 		d.inflict(t.sighting, f, namespace)
 	}
 }

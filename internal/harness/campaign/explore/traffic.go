@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -31,12 +30,17 @@ const (
 	atStart  stage = "start"
 	atJoin   stage = "join"
 	atWork   stage = "work"
+	atUpdate stage = "update"
+	atDamage stage = "damage"
 	atRetire stage = "retire"
 	atLeave  stage = "leave"
 	atReturn stage = "return"
+	atDelete stage = "delete"
 )
 
-func stages() []stage { return []stage{atStart, atJoin, atWork, atRetire, atLeave, atReturn} }
+func stages() []stage {
+	return []stage{atStart, atJoin, atWork, atRetire, atUpdate, atDamage, atLeave, atReturn, atDelete}
+}
 
 // request is a kind of request: what is left of one without the names that differ from run to run.
 type request struct {
@@ -50,8 +54,29 @@ type request struct {
 // sighting is a kind of request that the subject sends without faults.
 type sighting struct {
 	request
-	Stage   stage `json:"stage"`
-	Watched bool  `json:"watched,omitempty"`
+	// Stage is the first in which it is sent, and Later has the others.
+	Stage   stage   `json:"stage"`
+	Later   []stage `json:"later,omitempty"`
+	Watched bool    `json:"watched,omitempty"`
+	// Paged, MayBeOld and Unconditional are as in the history.
+	Paged         bool `json:"paged,omitempty"`
+	MayBeOld      bool `json:"mayBeOld,omitempty"`
+	Unconditional bool `json:"unconditional,omitempty"`
+}
+
+func (sight sighting) stages() []stage { return append([]stage{sight.Stage}, sight.Later...) }
+
+// at returns the sighting in one of its stages alone.
+func (sight sighting) at(s stage) sighting {
+	sight.Stage, sight.Later = s, nil
+	return sight
+}
+
+func (sight sighting) in(all []stage) sighting {
+	all = slices.DeleteFunc(stages(), func(s stage) bool { return !slices.Contains(all, s) })
+	sight = sight.at(all[0])
+	sight.Later = append(sight.Later, all[1:]...)
+	return sight
 }
 
 // Traffic is what a subject sends without faults. It is sorted, and holds no count, time or name of an object,
@@ -59,6 +84,10 @@ type sighting struct {
 type Traffic struct {
 	Version  int        `json:"version"`
 	Requests []sighting `json:"requests"`
+	// Leaders are the processes that lead by a Lease.
+	Leaders []string `json:"leaders,omitempty"`
+	// KeepsApart means that two tenants can be given work of one name.
+	KeepsApart bool `json:"keepsApart,omitempty"`
 }
 
 const trafficVersion = 1
@@ -95,15 +124,13 @@ func classify(s *history.State, r *history.Request) (kind request, plannable boo
 	if r == nil || r.Resource == "" || r.Resource == "events" || r.IsForLease() {
 		return request{}, false
 	}
-	kind = request{Process: history.ProcessOf(r.Process), Scope: elsewhere, Resource: r.GroupResource(), Verb: r.Verb}
+	kind = request{Process: history.ProcessOf(r.Process), Scope: elsewhere, Resource: r.FullResource(), Verb: r.Verb}
 	if _, made := s.Tenant(r.Namespace); made {
 		kind.Scope = inTenant
 	} else if r.Namespace == "" {
 		kind.Scope = clusterWide
 	}
-	if r.Subresource != "" {
-		kind.Resource += "/" + r.Subresource
-	}
+
 	if r.IsWatch() {
 		kind.Verb = "list"
 	}
@@ -112,40 +139,53 @@ func classify(s *history.State, r *history.Request) (kind request, plannable boo
 
 // trafficOf reads the history of the cycle, given the stage that each of its steps belongs to.
 func trafficOf(h *history.History, stageOfStep []stage) Traffic {
-	seen := map[request]sighting{}
+	seen, during := map[request]sighting{}, map[request][]stage{}
 	h.Replay(func(s *history.State, e history.Event) {
-		kind, plannable := classify(s, e.Request)
-		if !plannable {
+		r := e.Request
+		kind, plannable := classify(s, r)
+		// The final settling is no stage.
+		if !plannable || s.Step.Number >= len(stageOfStep) {
 			return
 		}
-		now := stageOfStep[min(s.Step.Number, len(stageOfStep)-1)]
 		sight, known := seen[kind]
-		sight.request, sight.Watched = kind, sight.Watched || e.Request.IsWatch()
+		seen[kind] = sighting{
+			request: kind, Watched: sight.Watched || r.IsWatch(), Paged: sight.Paged || r.Paged, MayBeOld: sight.MayBeOld || r.MayLeadToOldView(),
+			Unconditional: r.Unconditional && (sight.Unconditional || !known),
+		}
+		during[kind] = append(during[kind], stageOfStep[s.Step.Number])
+	})
+	traffic := Traffic{Version: trafficVersion}
+	for kind, sight := range seen {
+		all := during[kind]
 		switch {
 		case sight.Watched && kind.Scope != inTenant:
 			// A shared informer may open on either side of readiness. A restart and a join provoke it for sure.
-			sight.Stage = atStart
-		case !known:
-			sight.Stage = now
-		case sight.Stage == atJoin && now == atRetire && !sight.Watched:
-			sight.Stage = atWork
+			all = []stage{atStart}
+		case slices.Contains(all, atJoin) && slices.Contains(all, atRetire) && !sight.Watched:
+			// A later round both gives work and takes some back. What the first round caused too comes of giving.
+			all = append(slices.DeleteFunc(all, func(s stage) bool { return s == atJoin || s == atRetire }), atWork)
 		}
-		seen[kind] = sight
-	})
-	return Traffic{Version: trafficVersion, Requests: slices.SortedFunc(maps.Values(seen), bySighting)}
+		traffic.Requests = append(traffic.Requests, sight.in(all))
+	}
+	slices.SortFunc(traffic.Requests, bySighting)
+	return traffic
 }
 
 func bySighting(a, b sighting) int { return a.compare(b.request) }
 
 // commonWith drops what only one of two runs sent, such as a read after a conflict.
 func (t Traffic) commonWith(other Traffic) Traffic {
-	common := Traffic{Version: trafficVersion}
+	common := t
+	common.Requests = nil
 	for _, ours := range t.Requests {
 		if i, found := slices.BinarySearchFunc(other.Requests, ours, bySighting); found {
 			theirs := other.Requests[i]
-			ours.Watched = ours.Watched && theirs.Watched
-			ours.Stage = stages()[min(slices.Index(stages(), ours.Stage), slices.Index(stages(), theirs.Stage))]
-			common.Requests = append(common.Requests, ours)
+			ours.Watched, ours.Paged, ours.MayBeOld = ours.Watched && theirs.Watched, ours.Paged && theirs.Paged, ours.MayBeOld && theirs.MayBeOld
+			both := slices.DeleteFunc(ours.stages(), func(s stage) bool { return !slices.Contains(theirs.stages(), s) })
+			if len(both) == 0 {
+				both = ours.in(append(ours.stages(), theirs.Stage)).stages()[:1]
+			}
+			common.Requests = append(common.Requests, ours.in(both))
 		}
 	}
 	return common
@@ -174,17 +214,24 @@ func LoadTraffic(path string, s *subject.Subject) (*Traffic, error) {
 			return nil, fmt.Errorf("%s: request %d: %w", path, i+1, err)
 		}
 	}
+	for _, leader := range t.Leaders {
+		if !slices.ContainsFunc(s.UnderTest(), func(p subject.Process) bool { return p.Name == leader }) {
+			return nil, fmt.Errorf("%s: the subject has no process %q to lead", path, leader)
+		}
+	}
 	slices.SortFunc(t.Requests, bySighting)
 	t.Requests = slices.CompactFunc(t.Requests, func(a, b sighting) bool { return a.request == b.request })
 	return &t, nil
 }
 
 func (sight sighting) check(s *subject.Subject) error {
-	switch {
+	switch unknown := slices.IndexFunc(sight.stages(), func(s stage) bool { return !slices.Contains(stages(), s) }); {
 	case !slices.Contains([]scope{inTenant, clusterWide, elsewhere}, sight.Scope):
 		return fmt.Errorf("unknown scope %q", sight.Scope)
-	case !slices.Contains(stages(), sight.Stage):
-		return fmt.Errorf("unknown stage %q", sight.Stage)
+	case unknown >= 0:
+		return fmt.Errorf("unknown stage %q", sight.stages()[unknown])
+	case !canReach(s, sight.stages()):
+		return fmt.Errorf("the subject's probes cannot bring about all of the stages %q", sight.stages())
 	case sight.Process == "" || sight.Resource == "":
 		return fmt.Errorf("the process or the resource of %q is missing", strings.TrimSpace(sight.String()))
 	}
@@ -192,4 +239,8 @@ func (sight sighting) check(s *subject.Subject) error {
 		{Fault: &scenario.Fault{Name: "trial", Match: sight.match(firstTenant), Hang: true}},
 	}}
 	return cmp.Or(trial.Validate(), s.Accepts(trial))
+}
+
+func canReach(s *subject.Subject, wanted []stage) bool {
+	return (!slices.Contains(wanted, atUpdate) || s.CanBeUpdated()) && (!slices.Contains(wanted, atDamage) || s.Restores(""))
 }

@@ -51,7 +51,9 @@ func shortened(own subject.Timeouts, latency time.Duration, steps []scenario.Ste
 		switch {
 		case step.Fault != nil:
 			recovery += 2*step.Fault.For + step.Fault.Effect().Unnoticed + backOff
-		case step.Gap != nil, step.Restart != "":
+		case step.Depose != nil:
+			recovery += own.Served
+		case step.Gap != nil, step.Restart != "", step.Start != "", step.Rewind != nil:
 			recovery += backOff
 		}
 	})

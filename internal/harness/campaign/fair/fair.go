@@ -3,7 +3,9 @@
 package fair
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
@@ -15,16 +17,27 @@ type rule func(step scenario.Step, lasting *scenario.Fault) string
 // Check returns the first step that a correct subject could fail.
 func Check(steps []scenario.Step) (unfair error) {
 	var lasting []*scenario.Fault
+	stopped := map[string]bool{}
 	scenario.Walk(steps, func(step scenario.Step) {
 		switch {
 		case unfair != nil:
-		case step.Fault != nil && !step.Fault.EndsByItself() && step.Fault.Delay == 0:
+		case step.Fault != nil && !step.Fault.EndsByItself() && !step.Fault.Effect().Bearable:
 			lasting = append(lasting, step.Fault)
 		case step.Heal != "":
 			lasting = slices.DeleteFunc(lasting, func(f *scenario.Fault) bool { return f.Name == step.Heal })
 		case step.Gap != nil:
-			unfair = waitInGap(step.Gap)
-		case step.Delete != nil, step.Expect != nil && step.Expect.Fired == "":
+			unfair = waitWhile("inside a gap", step.Gap.Steps)
+		case step.Stop != nil:
+			stopped[step.Stop.Process] = true
+		case step.Start != "" || step.Restart != "":
+			maps.DeleteFunc(stopped, func(name string, _ bool) bool {
+				return slices.Contains([]string{name, scenario.AllProcesses}, step.Start+step.Restart)
+			})
+		case len(stopped) > 0 && needsToAct(step):
+			unfair = fmt.Errorf("%s is unfair while a process is stopped", step)
+		case step.Depose != nil && step.Depose.To != scenario.Replica:
+			unfair = cmp.Or(waitUnder(lasting, step), waitWhile("beside a rival", step.Depose.Steps))
+		case step.Delete != nil, needsToAct(step):
 			unfair = waitUnder(lasting, step)
 		}
 	})
@@ -66,11 +79,16 @@ func holdsOnlyCaches(f *scenario.Fault) bool {
 	return f.Hang && len(f.Match.Verbs) > 0 && !slices.ContainsFunc(f.Match.Verbs, func(verb string) bool { return verb != "list" && verb != "watch" })
 }
 
-// waitInGap allows a deletion that only the namespaces' watch misses, since finalizers inside are still seen to.
-func waitInGap(gap *scenario.Gap) (unfair error) {
-	scenario.Walk(gap.Steps, func(step scenario.Step) {
-		if step.Expect != nil || step.Restart != "" || step.Delete != nil && gap.Match.Resource != "namespaces" {
-			unfair = fmt.Errorf("%s is unfair inside a gap: it waits for a subject that cannot see", step)
+// needsToAct leaves out a leave and a delete, which wait for a finalizer only once the subject can see to it.
+func needsToAct(step scenario.Step) bool {
+	return step.Expect != nil && step.Expect.Fired == "" && step.Expect.Kept == nil || step.Depose != nil || step.Rewind != nil
+}
+
+// waitWhile is for steps that the subject does not see happen.
+func waitWhile(where string, steps []scenario.Step) (unfair error) {
+	scenario.Walk(steps, func(step scenario.Step) {
+		if needsToAct(step) || step.Restart != "" {
+			unfair = fmt.Errorf("%s is unfair %s: it waits for a subject that cannot see", step, where)
 		}
 	})
 	return unfair

@@ -37,6 +37,8 @@ type Recording struct {
 	mu     sync.Mutex
 	report result.Report
 	order  []int
+	// passedOver is keyed by position.
+	passedOver map[int]passedOver
 }
 
 // Record opens the report's folder. total is the number of results to come, or 0 if that is unknown.
@@ -46,7 +48,7 @@ func Record(output Output, subject string, total int, shard *result.Shard) (*Rec
 		return nil, err
 	}
 	return &Recording{
-		Console: report.NewConsole(output.Terminal, total), Folder: folder, output: output, start: time.Now(),
+		Console: report.NewConsole(output.Terminal, total), Folder: folder, output: output, start: time.Now(), passedOver: map[int]passedOver{},
 		report: result.Report{Version: result.FormatVersion, Subject: subject, Shard: shard},
 	}, nil
 }

@@ -60,12 +60,13 @@ func Run(ctx context.Context, plan Plan, output Output) (*result.Report, error) 
 		}
 		return nil
 	})
-	if results := recording.Results(); err == nil && len(results) < len(plan.Jobs) {
-		recording.Note(fmt.Sprintf("--fail-fast left %d scenarios unrun", len(plan.Jobs)-len(results)))
+	unlisted, listErr := recording.accountForPassedOver()
+	if results := recording.Results(); err == nil && len(results)+unlisted < len(plan.Jobs) {
+		recording.Note(fmt.Sprintf("--fail-fast left %d scenarios unrun", len(plan.Jobs)-len(results)-unlisted))
 	} else if err == nil {
 		recording.Note(unusedWaivers(plan.Subject, results)...)
 	}
-	return recording.Finish(err), nil
+	return recording.Finish(cmp.Or(err, listErr)), nil
 }
 
 func (p Plan) runJob(ctx context.Context, env *trial.Environment, position int, recording *Recording) (result.Verdict, error) {
@@ -78,10 +79,17 @@ func (p Plan) runJob(ctx context.Context, env *trial.Environment, position int, 
 		return "", err
 	}
 	res.Run, res.Requested = job.Run, job.Requested
+	if res.Inapplicable && job.Generic && !job.Requested {
+		recording.passOver(position, res, job.Scenario.Subject != "")
+		return res.Verdict, nil
+	}
 	replay := *job.Scenario
 	replay.HTTP1 = replay.HTTP1 || p.HTTP1
 	return res.Verdict, recording.Add(position, res, &replay)
 }
+
+// typicalTurns is what a rotation, or the wait for a Lease to run out, is taken to cost in cycles.
+const typicalTurns = 12
 
 // order starts the scenarios with the most cycles first, so that no worker is left alone with one at the end.
 func (p Plan) order(workers int) []int {
@@ -90,8 +98,11 @@ func (p Plan) order(workers int) []int {
 	for i, job := range p.Jobs {
 		positions[i] = i
 		scenario.Walk(job.Scenario.Steps, func(step scenario.Step) {
-			if step.Repeat != nil {
+			switch {
+			case step.Repeat != nil:
 				cycles[i] += step.Repeat.Times
+			case step.Fault != nil && step.Fault.Each != "", step.Depose != nil:
+				cycles[i] += typicalTurns
 			}
 		})
 	}

@@ -1,11 +1,24 @@
 package trial
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
+	"github.com/kubechurn/kubechurn/internal/harness/check"
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
+
+const neverSends = "the subject never sends the traffic at which fault %q aims"
+
+func (t trial) unfit(reason string) result.Scenario {
+	res := check.Unrun(t.scenario.Name, result.Skipped, reason)
+	res.Inapplicable = true
+	return res
+}
 
 // misfit says why the scenario cannot test this subject, if that is plain before it runs.
 func (t trial) misfit() (reason string) {
@@ -22,16 +35,47 @@ func (t trial) misfit() (reason string) {
 		}
 		needsOutsider := step.Leave != nil ||
 			step.Expect != nil && slices.ContainsFunc(step.Expect.Released, func(namespace string) bool { return !deleted[namespace] })
-		switch {
-		case reason != "":
-		case needsOutsider && s.Tenant.Join.Everyone():
+		if reason == "" && needsOutsider && s.Tenant.Join.Everyone() {
 			reason = "every namespace is a tenant of this subject, so none can exist without being one"
-		case !t.options.Generic || t.options.Learned || step.Aim() == nil || t.profile.Sends(*step.Aim()):
-		case step.Fault != nil:
-			reason = fmt.Sprintf("the subject never sends the traffic at which fault %q aims", step.Fault.Name)
-		default:
-			reason = "the subject never sends the traffic at which the gap aims"
 		}
+		reason = cmp.Or(reason, t.unpromised(step), t.unsent(step))
 	})
 	return reason
+}
+
+// unpromised says what the step needs and the subject file lacks.
+func (t trial) unpromised(step scenario.Step) string {
+	switch {
+	case step.Update != nil && !t.subject.CanBeUpdated():
+		return "no probe expects $(VALUE), or a change after a poke"
+	case step.Damage != nil && !t.subject.Restores(step.Damage.By):
+		return "no probe promises that with restoredAfter"
+	case step.Withdraw != nil && !t.subject.CanWithdraw():
+		return "no probe has an input of its own to withdraw"
+	case len(step.Namesake) > 1 && !t.profile.KeepsApart:
+		return "no probe keeps its inputs and its result within a tenant, under $(NAME)"
+	case step.Depose != nil && !slices.ContainsFunc(t.subject.UnderTest(), func(p subject.Process) bool {
+		isMeant := step.Depose.Process == scenario.AllProcesses || step.Depose.Process == p.Name
+		return isMeant && slices.Contains(t.profile.Leaders, p.Name) && (p.Replicas > 1 || step.Depose.To != scenario.Replica)
+	}):
+		if step.Depose.To == scenario.Replica {
+			return "no process with replicas leads by a Lease"
+		}
+		return "no process leads by a Lease"
+	}
+	return ""
+}
+
+// unsent says what traffic a generic step needs and the preflight did not show. A rotation finds its own.
+func (t trial) unsent(step scenario.Step) string {
+	switch anything := func(*history.Request) bool { return true }; {
+	case !t.options.Generic || t.options.Learned:
+	case step.Fault != nil && step.Fault.Each == "" && !t.profile.Sends(step.Fault.Match, step.Fault.Effect().Fits):
+		return fmt.Sprintf(neverSends, step.Fault.Name)
+	case step.Gap != nil && !t.profile.Sends(step.Gap.Match, anything):
+		return "the subject never sends the traffic at which the gap aims"
+	case step.Rewind != nil && !t.profile.Sends(scenario.Match{}, (*history.Request).MayLeadToOldView):
+		return "the subject never lists from version 0, so its view cannot be old"
+	}
+	return ""
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
-	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
@@ -23,7 +22,7 @@ type Environment struct {
 
 	mu        sync.Mutex
 	profiles  map[*subject.Subject]*run.Profile
-	faultFree map[twinKey][]history.EndState
+	faultFree map[twinKey][]twin
 }
 
 // Options adjust one trial.
@@ -47,7 +46,7 @@ func Start(ctx context.Context, progress io.Writer) (*Environment, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Environment{Host: host, profiles: map[*subject.Subject]*run.Profile{}, faultFree: map[twinKey][]history.EndState{}}, nil
+	return &Environment{Host: host, profiles: map[*subject.Subject]*run.Profile{}, faultFree: map[twinKey][]twin{}}, nil
 }
 
 // Prepare runs the subject's preflight, once. A subject that fails it yields a *run.PreflightError.
@@ -89,17 +88,27 @@ type trial struct {
 	options  Options
 }
 
-func (t trial) judge(ctx context.Context) (result.Scenario, error) {
+func (t trial) judge(ctx context.Context) (res result.Scenario, err error) {
 	if reason := t.misfit(); reason != "" {
-		return check.Unrun(t.scenario.Name, result.Skipped, reason), nil
+		return t.unfit(reason), nil
 	}
 	start := time.Now()
+	if fault, before := rotatingFault(t.scenario.Steps); fault != nil {
+		res, err = t.judgeEach(ctx, fault, before)
+	} else {
+		res, err = t.judgeOnce(ctx)
+	}
+	res.Seconds = time.Since(start).Seconds()
+	return res, err
+}
+
+func (t trial) judgeOnce(ctx context.Context) (result.Scenario, error) {
 	recording, err := t.recordLongEnough(ctx)
 	if err != nil {
 		return result.Scenario{}, err
 	}
 	res := check.Judge(recording.History, t.subject)
-	res.Seconds, res.Output = time.Since(start).Seconds(), recording.Output
+	res.Output = recording.Output
 	return res, nil
 }
 

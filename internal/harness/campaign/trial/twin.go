@@ -2,7 +2,6 @@ package trial
 
 import (
 	"context"
-	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
@@ -11,33 +10,41 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
-// mostTwins must agree before a difference counts. Where a count depends on timing, two often agree by chance.
-const mostTwins = 6
+// Two runs without faults show which fields vary by themselves. mostTwins must agree before a difference counts:
+// where a count depends on timing, two often agree by chance.
+const (
+	fewestTwins = 2
+	mostTwins   = 6
+)
 
-// twinKey names a scenario without its faults, whose end states many trials can share.
+// twinKey names a scenario without its faults, whose runs many trials can share.
 type twinKey struct {
 	subject  *subject.Subject
 	scenario string
+	census   bool
+}
+
+// twin is what is kept of such a run.
+type twin struct {
+	counts   history.EndState
+	contents map[string]history.Contents
+	kinds    []kind
 }
 
 // recordBesideTwins records the scenario and, if its faults can interrupt a committed write, what it ends with
-// without them. One such twin is enough while the end states agree. More are run only to confirm a difference.
+// without them. Twins beyond the fewest are run only to confirm a difference.
 func (t trial) recordBesideTwins(ctx context.Context, shorter map[string]history.DumpSummary) (recording run.Recording, err error) {
 	options := t.runOptions()
 	options.OnStep, options.Baseline.ShorterDumps = t.options.OnStep, shorter
 	if interruptsWrites(t.scenario) {
-		if options.Baseline.FaultFreeStates, err = t.faultFreeStates(ctx, 1); err != nil {
+		if err = t.compareWith(ctx, fewestTwins, &options.Baseline); err != nil {
 			return recording, err
 		}
 		options.Census = len(options.Baseline.FaultFreeStates) > 0
 	}
 	recording, err = run.Record(ctx, t.env.Host, t.subject, t.profile, t.scenario, options)
-	most := mostTwins
-	if t.isRushed() {
-		most = 2
-	}
-	for n := 2; err == nil && n <= most && len(recording.History.FaultFreeStates) == n-1 && check.Diverges(recording.History); n++ {
-		recording.History.FaultFreeStates, err = t.faultFreeStates(ctx, n)
+	for n := fewestTwins + 1; err == nil && n <= mostTwins && !t.isRushed() && len(recording.History.FaultFreeStates) >= n-1 && check.Diverges(recording.History); n++ {
+		err = t.compareWith(ctx, n, &recording.History.Baseline)
 	}
 	return recording, err
 }
@@ -49,40 +56,46 @@ func interruptsWrites(sc *scenario.Scenario) (interrupts bool) {
 	return interrupts
 }
 
-// faultFreeStates returns the end states of n twins, or of fewer if one did not run to its end.
-func (t trial) faultFreeStates(ctx context.Context, n int) ([]history.EndState, error) {
+func (t trial) compareWith(ctx context.Context, n int, baseline *history.Baseline) error {
+	twins, err := t.twins(ctx, n)
+	baseline.FaultFreeStates, baseline.FaultFreeContents = nil, nil
+	for _, twin := range twins {
+		baseline.FaultFreeStates, baseline.FaultFreeContents = append(baseline.FaultFreeStates, twin.counts), append(baseline.FaultFreeContents, twin.contents)
+	}
+	return err
+}
+
+// twins returns all that are known, and at least n unless one did not run to its end.
+func (t trial) twins(ctx context.Context, n int) ([]twin, error) {
 	plain := &scenario.Scenario{Name: "fault-free", HTTP1: t.scenario.HTTP1 || t.options.HTTP1, Steps: withoutFaults(t.scenario.Steps)}
-	key := twinKey{t.subject, string(scenario.Print(plain))}
+	// A history names a step by its line, which here is the position of the outermost one.
+	for i := range plain.Steps {
+		plain.Steps[i] = scenario.Rewrite(plain.Steps[i:i+1], func(step scenario.Step) []scenario.Step {
+			step.Line = i + 1
+			return []scenario.Step{step}
+		})[0]
+	}
 	options := t.runOptions()
-	options.Census = true
+	options.Census = interruptsWrites(t.scenario)
+	key := twinKey{t.subject, string(scenario.Print(plain)), options.Census}
 	for len(t.env.faultFree[key]) < n {
-		twin, err := run.Record(ctx, t.env.Host, t.subject, t.profile, plain, options)
-		if err != nil || check.Judge(twin.History, t.subject).CutShort {
+		recording, err := run.Record(ctx, t.env.Host, t.subject, t.profile, plain, options)
+		if h := recording.History; err != nil || check.Judge(h, t.subject).CutShort {
 			return t.env.faultFree[key], err
 		}
-		t.env.faultFree[key] = append(t.env.faultFree[key], twin.History.EndState())
+		t.env.faultFree[key] = append(t.env.faultFree[key], twin{recording.History.EndState(), recording.History.EndContents(), kindsIn(recording)})
 	}
-	return t.env.faultFree[key][:n:n], nil
+	return t.env.faultFree[key], nil
 }
 
 func withoutFaults(steps []scenario.Step) []scenario.Step {
-	var plain []scenario.Step
-	for _, step := range steps {
+	return scenario.Rewrite(steps, func(step scenario.Step) []scenario.Step {
 		switch {
 		case step.Fault != nil, step.Heal != "", step.Expect != nil && step.Expect.Fired != "":
-			continue
+			return nil
 		case step.Gap != nil:
-			plain = append(plain, withoutFaults(step.Gap.Steps)...)
-			continue
-		case step.Repeat != nil:
-			step.Repeat = &scenario.Repeat{Times: step.Repeat.Times, Steps: withoutFaults(step.Repeat.Steps)}
-		case step.Parallel != nil:
-			step.Parallel = slices.Clone(step.Parallel)
-			for i, branch := range step.Parallel {
-				step.Parallel[i] = withoutFaults(branch)
-			}
+			return step.Gap.Steps
 		}
-		plain = append(plain, step)
-	}
-	return plain
+		return []scenario.Step{step}
+	})
 }

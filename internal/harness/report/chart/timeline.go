@@ -147,7 +147,7 @@ func (t *timeline) drawProcesses() {
 	for _, news := range t.story.processes {
 		byFact[news.What] = append(byFact[news.What], instant(news.at))
 	}
-	facts := []history.ProcessFact{history.Killed, history.Exited, history.Panicked, history.Raced}
+	facts := []history.ProcessFact{history.Killed, history.Terminated, history.Exited, history.Panicked, history.Raced}
 	facts = slices.DeleteFunc(facts, func(fact history.ProcessFact) bool { return byFact[fact] == nil })
 	if len(facts) == 0 {
 		return
@@ -159,7 +159,7 @@ func (t *timeline) drawProcesses() {
 		switch fact {
 		case history.Ready:
 			class = "met"
-		case history.Killed:
+		case history.Killed, history.Terminated:
 			class = "killed"
 		}
 		t.label("row", string(fact))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,6 +23,7 @@ const (
 	unchecked     = "Not checked"
 	partlyChecked = "Partly checked"
 	waiver        = "Waiver"
+	notApplicable = "Not applicable"
 )
 
 // Caveats says which checks judged something and how often, which did not and why, and what each waiver excused.
@@ -42,10 +44,28 @@ func Caveats(r *result.Report) []Caveat {
 	for _, line := range explained(commonest(r, func(s *result.Scenario) map[string]string { return s.PartlyChecked })) {
 		caveats = append(caveats, Caveat{partlyChecked, line})
 	}
+	for _, line := range inapplicable(r) {
+		caveats = append(caveats, Caveat{notApplicable, line})
+	}
 	for _, use := range waiverUses(r) {
 		caveats = append(caveats, Caveat{waiver, use.String()})
 	}
 	return caveats
+}
+
+var faultName = regexp.MustCompile(`fault "[^"]*"`)
+
+// inapplicable names the scenarios that were left out, a line for each reason.
+func inapplicable(r *result.Report) (lines []string) {
+	names := map[string][]string{}
+	for _, name := range slices.Sorted(maps.Keys(r.NotApplicable)) {
+		reason := faultName.ReplaceAllString(r.NotApplicable[name], "the fault")
+		names[reason] = append(names[reason], name)
+	}
+	for _, reason := range slices.Sorted(maps.Keys(names)) {
+		lines = append(lines, fmt.Sprintf("%s (%s)", reason, strings.Join(names[reason], ", ")))
+	}
+	return lines
 }
 
 // NotChecked lists the checks that had nothing to judge in one scenario that ran, each as "check: why".

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
@@ -48,6 +49,8 @@ type Process struct {
 	// changing is held while the process starts, restarts or stops.
 	changing sync.Mutex
 	stopped  bool
+	// isDown is set from when a step ends it until one starts it.
+	isDown atomic.Bool
 	// backOff is the pause before it is started again after an exit.
 	backOff  time.Duration
 	mu       sync.Mutex
@@ -86,6 +89,7 @@ func (p *Process) Start() error {
 
 func (p *Process) start() error {
 	p.record(history.ProcessNews{What: history.Started, DetectsRaces: p.detectsRaces})
+	p.isDown.Store(false)
 	p.log.beginLife()
 	started, err := p.spawn()
 	if err != nil {

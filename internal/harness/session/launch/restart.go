@@ -2,8 +2,10 @@ package launch
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
@@ -19,23 +21,73 @@ const (
 // Restart kills the instances that have this name or process, and then starts them again. It does not wait until they
 // are ready. If that fails, the group is aborted.
 func (g *Group) Restart(name string) {
+	g.change(name, func(replicas []*Process) {
+		takeDown(replicas, 0)
+		for _, p := range replicas {
+			p.startAgain()
+		}
+	})
+}
+
+// TakeDown ends those instances until BringUp. With a grace, they are first sent SIGTERM.
+func (g *Group) TakeDown(name string, grace time.Duration) {
+	g.change(name, func(replicas []*Process) {
+		takeDown(replicas, grace)
+		for _, p := range replicas {
+			p.isDown.Store(true)
+		}
+	})
+}
+
+// BringUp starts those that are down. It does not wait until they are ready.
+func (g *Group) BringUp(name string) {
+	g.change(name, func(replicas []*Process) {
+		for _, p := range replicas {
+			if p.IsDown() {
+				p.startAgain()
+			}
+		}
+	})
+}
+
+// IsDown reports whether it was taken down and has not been started since.
+func (p *Process) IsDown() bool { return p.isDown.Load() }
+
+func (g *Group) change(name string, do func(replicas []*Process)) {
 	replicas := g.Replicas(name)
 	for _, p := range replicas {
 		p.changing.Lock()
 		defer p.changing.Unlock()
 	}
-	replicas = slices.DeleteFunc(replicas, func(p *Process) bool { return p.stopped })
+	do(slices.DeleteFunc(replicas, func(p *Process) bool { return p.stopped }))
+}
+
+// takeDown frees no Lease before all are gone, or a standby would take it.
+func takeDown(replicas []*Process, grace time.Duration) {
+	replicas = slices.DeleteFunc(slices.Clone(replicas), (*Process).IsDown)
+	var ending sync.WaitGroup
 	for _, p := range replicas {
-		p.record(history.ProcessNews{What: history.Killed})
-		p.life().tell()
-		p.life().Kill()
-		p.log.flush()
+		ending.Go(func() { p.end(grace) })
 	}
+	ending.Wait()
 	for _, p := range replicas {
 		p.options.Died(p.Name)
 	}
-	for _, p := range replicas {
-		p.startAgain()
+}
+
+func (p *Process) end(grace time.Duration) {
+	defer p.log.flush()
+	l := p.life()
+	if grace == 0 {
+		p.record(history.ProcessNews{What: history.Killed})
+		l.tell()
+		l.Kill()
+		return
+	}
+	p.log.flush()
+	p.record(history.ProcessNews{What: history.Terminated})
+	if l.tell(); l.Stop(grace) {
+		p.options.Recorder.Record(history.Event{Note: fmt.Sprintf("%s ignored SIGTERM for %s and was killed", p.Name, grace)})
 	}
 }
 

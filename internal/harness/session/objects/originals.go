@@ -33,14 +33,23 @@ type Originals struct {
 
 // KeepOriginals begins keeping them, also for the client's own writes.
 func (c *Client) KeepOriginals(ctx context.Context, isIgnored func(Ref) bool) (*Originals, error) {
-	now, err := c.dynamic.Resource(namespaces).List(ctx, metav1.ListOptions{Limit: 1})
+	revision, err := c.Revision(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("reading the cluster's revision: %w", err)
+		return nil, err
 	}
 	c.originals = &Originals{
-		client: c, revision: revisionOf(now), isIgnored: isIgnored, kept: map[Ref]*unstructured.Unstructured{}, inAnyVersion: map[Ref]bool{},
+		client: c, revision: revision, isIgnored: isIgnored, kept: map[Ref]*unstructured.Unstructured{}, inAnyVersion: map[Ref]bool{},
 	}
 	return c.originals, nil
+}
+
+// Revision returns the cluster's present one.
+func (c *Client) Revision(ctx context.Context) (uint64, error) {
+	now, err := c.dynamic.Resource(namespaces).List(ctx, metav1.ListOptions{Limit: 1})
+	if err != nil {
+		return 0, fmt.Errorf("reading the cluster's revision: %w", err)
+	}
+	return revisionOf(now), nil
 }
 
 // revisionOf relies on there being one etcd, whose revisions the versions are.

@@ -17,10 +17,19 @@ import (
 type Input struct {
 	Shape
 	name string
+	// value is its $(VALUE), and edition counts its updates.
+	value   atomic.Pointer[string]
+	edition atomic.Int64
 	// own are the objects that belong to it alone, and fixed those that other uses write too.
 	own, fixed        []objects.Ref
 	retired, replaced atomic.Bool
 }
+
+// Name is its $(NAME).
+func (in *Input) Name() string { return in.name }
+
+// Edition counts its updates, each from before it is written.
+func (in *Input) Edition() int64 { return in.edition.Load() }
 
 // IsRetired reports whether the harness has taken the input back.
 func (in *Input) IsRetired() bool { return in.retired.Load() }
@@ -69,7 +78,9 @@ func (w *Work) apply(ctx context.Context, templates []scenario.Object, lookup Lo
 // occupy replaces the earlier work that wrote something else into the same object.
 func (w *Work) occupy(placed objects.Placed) {
 	p, key := w.prober, slot{w.Probe, placed.Ref}
-	w.fixed = append(w.fixed, placed.Ref)
+	if !slices.Contains(w.fixed, placed.Ref) {
+		w.fixed = append(w.fixed, placed.Ref)
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.slots == nil {
@@ -84,6 +95,14 @@ func (w *Work) occupy(placed objects.Placed) {
 	}
 	held.inputs = append(held.inputs, w.Input)
 	p.slots[key] = held
+}
+
+// Lapse is Retire for work whose objects have gone with their namespace.
+func (in *Input) Lapse() { in.retired.Store(true) }
+
+// SeenFrom returns the work as another tenant would hold its result.
+func (w *Work) SeenFrom(namespace string) (*Work, error) {
+	return w.prober.view(w.Probe, w.Input, namespace)
 }
 
 // Retire deletes the objects that belong to this work alone.
@@ -108,6 +127,21 @@ func (w *Work) InputsExist(ctx context.Context) (bool, error) {
 		}
 	}
 	return true, nil
+}
+
+// HasLeftNothing reports whether its own objects and its result are all gone.
+func (w *Work) HasLeftNothing(ctx context.Context) (bool, error) {
+	for _, ref := range w.own {
+		if object, err := w.prober.Objects.Get(ctx, ref); err != nil || object != nil {
+			return false, err
+		}
+	}
+	if target, isObject := w.target.(objectTarget); isObject && target.want.Name != "" {
+		object, err := w.prober.Objects.Get(ctx, target.want.Ref)
+		return object == nil && err == nil, err
+	}
+	sight, err := w.Look(ctx)
+	return sight.Gone, err
 }
 
 // InputsEndWithNamespace reports whether deleting the tenant's namespace deletes all of the work's own objects.

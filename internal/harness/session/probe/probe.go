@@ -4,9 +4,15 @@ package probe
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
+	"regexp"
 	"strconv"
+	"strings"
+
 	"sync"
 	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
@@ -29,6 +35,9 @@ type Prober struct {
 	mu     sync.Mutex
 	slots  map[slot]occupant
 	shared []*Work
+	// deleted holds the results that the harness has deleted, and retained those that no probe promises to go.
+	deleted  map[types.UID]bool
+	retained map[objects.Ref]bool
 }
 
 // With returns a lookup that knows one more variable.
@@ -53,14 +62,34 @@ func (p *Prober) Place(template scenario.Object, namespace string, lookup Lookup
 	return p.Objects.Place(content, namespace)
 }
 
-// freshName has a fixed width, so that no name is the start of another.
-func (p *Prober) freshName() string {
-	return fmt.Sprintf("work-%05s", strconv.FormatInt(p.names.Add(1), 36))
+// fresh has a fixed width, so that no name or value is the start of another.
+func (p *Prober) fresh(kind string) string {
+	return fmt.Sprintf("%s-%05s", kind, strconv.FormatInt(p.names.Add(1), 36))
 }
+
+var freshText = regexp.MustCompile(`(work|value)-[0-9a-z]{5}`)
+
+// Generalise puts the variables back in place of the names and values of work.
+func Generalise(text string) string {
+	return freshText.ReplaceAllStringFunc(text, func(fresh string) string {
+		if strings.HasPrefix(fresh, "work") {
+			return "$(NAME)"
+		}
+		return "$(VALUE)"
+	})
+}
+
+// VaryNames has them differ from any other run's, and so whatever a subject derives from them.
+func (p *Prober) VaryNames() { p.names.Add(rand.Int64N(1 << 24)) }
 
 // Give applies a probe's input under a fresh name.
 func (p *Prober) Give(ctx context.Context, probe *subject.Probe, namespace string) (*Work, error) {
-	w, err := p.plan(probe, namespace)
+	return p.GiveAs(ctx, probe, namespace, "")
+}
+
+// GiveAs is Give under a name that other work has had, or a fresh one for "".
+func (p *Prober) GiveAs(ctx context.Context, probe *subject.Probe, namespace, name string) (*Work, error) {
+	w, err := p.plan(probe, namespace, name)
 	if err == nil {
 		err = w.begin(ctx)
 	}
@@ -77,7 +106,7 @@ func (p *Prober) Give(ctx context.Context, probe *subject.Probe, namespace strin
 
 // HoldsUnasked reports whether the result of work is there although that work was never given.
 func (p *Prober) HoldsUnasked(ctx context.Context, probe *subject.Probe, namespace string) bool {
-	w, err := p.plan(probe, namespace)
+	w, err := p.plan(probe, namespace, "")
 	if err != nil {
 		return false
 	}
@@ -85,24 +114,35 @@ func (p *Prober) HoldsUnasked(ctx context.Context, probe *subject.Probe, namespa
 	return sight.Done
 }
 
-func (p *Prober) plan(probe *subject.Probe, namespace string) (*Work, error) {
-	return p.view(probe, &Input{Shape: p.ShapeOf(probe), name: p.freshName()}, namespace)
+func (p *Prober) plan(probe *subject.Probe, namespace, name string) (*Work, error) {
+	if name == "" {
+		name = p.fresh("work")
+	}
+	input := &Input{Shape: p.ShapeOf(probe), name: name}
+	input.value.Store(new(p.fresh("value")))
+	return p.view(probe, input, namespace)
 }
 
-func (p *Prober) view(probe *subject.Probe, input *Input, namespace string) (w *Work, err error) {
-	w = &Work{Probe: probe, Namespace: namespace, Input: input, prober: p}
-	w.lookup = With(With(p.Lookup, "NAME", w.name), "NAMESPACE", namespace)
-	w.target, err = p.Target(probe.Expect.Object, probe.Expect.HTTP, namespace, w.lookup)
-	return w, err
+func (p *Prober) view(probe *subject.Probe, input *Input, namespace string) (*Work, error) {
+	w := &Work{Probe: probe, Namespace: namespace, Input: input, prober: p}
+	return w, w.refresh()
 }
 
 // MayBeOld reports whether all uses of the probe share one result, which earlier work can have left.
 func MayBeOld(probe *subject.Probe) bool {
-	expect := probe.Expect
-	if expect.HTTP != nil {
-		return !vars.Mentions(expect.HTTP.URL+expect.HTTP.Body, "NAME")
-	}
-	return expect.Changed == "" && !vars.Mentions(expect.Object, "NAME")
+	return probe.Expect.Changed == "" && !probe.Shows(vars.Name) && !probe.Shows(vars.Value)
+}
+
+// IsRetained reports whether an object, in whichever namespace, is a result that its probe does not promise to go.
+func (p *Prober) IsRetained(ref objects.Ref) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.retained[anywhere(ref)]
+}
+
+func anywhere(ref objects.Ref) objects.Ref {
+	ref.Namespace, ref.Resource.Version = "", ""
+	return ref
 }
 
 // ResultEndsWithNamespace reports whether deleting the tenant's namespace deletes the result.

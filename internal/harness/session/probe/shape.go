@@ -17,24 +17,32 @@ type Shape struct {
 	Shared bool
 	// Contested means that work for one tenant overwrites an input of another's.
 	Contested bool
+	// Apart means that work under one name in two tenants shares neither an input nor its result.
+	Apart bool
+}
+
+func (p *Prober) sample(text string) Lookup {
+	return With(With(p.Lookup, vars.Name, text), vars.Value, text)
 }
 
 // ShapeOf compares what the probe would write for different work. It is zero while a kind is unknown to the server.
 func (p *Prober) ShapeOf(probe *subject.Probe) (shape Shape) {
 	const tenant, other = "kubechurn-one", "kubechurn-two"
-	namesTenant := false
+	namesTenant, sharesName := false, false
 	for _, template := range probe.Apply {
-		ours, err := p.Place(template, tenant, With(p.Lookup, "NAME", "first"))
-		later, laterErr := p.Place(template, other, With(p.Lookup, "NAME", "second"))
+		ours, err := p.Place(template, tenant, p.sample("first"))
+		later, laterErr := p.Place(template, other, p.sample("second"))
 		if err != nil || laterErr != nil {
 			return Shape{}
 		}
 		shape.InTenant = shape.InTenant || ours.Namespace == tenant
 		shape.Contested = shape.Contested || ours.Name != "" && ours.Ref == later.Ref && !reflect.DeepEqual(ours.Content, later.Content)
+		sharesName = sharesName || ours.Namespace != tenant && vars.Mentions(template, vars.Name)
 		namesTenant = namesTenant || vars.Mentions(template, "NAMESPACE")
 	}
 	shape.Outside = len(probe.Apply) > 0 && !shape.InTenant && len(probe.Poke) == 0 && probe.Expect.Changed == ""
 	shape.Shared = shape.Outside && !namesTenant && !MayBeOld(probe) && p.resultsDiffer(probe, tenant, other)
+	shape.Apart = shape.InTenant && !sharesName && vars.Mentions(probe.Apply, vars.Name) && p.resultsDiffer(probe, tenant, other)
 	return shape
 }
 
@@ -42,7 +50,7 @@ func (p *Prober) resultsDiffer(probe *subject.Probe, tenant, other string) bool 
 	if answer := probe.Expect.HTTP; answer != nil {
 		return vars.Mentions(answer.URL, "NAMESPACE")
 	}
-	lookup := With(p.Lookup, "NAME", "first")
+	lookup := p.sample("first")
 	ours, err := p.Place(probe.Expect.Object, tenant, lookup)
 	theirs, theirErr := p.Place(probe.Expect.Object, other, lookup)
 	return err == nil && theirErr == nil && ours.Ref != theirs.Ref

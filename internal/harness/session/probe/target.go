@@ -21,7 +21,8 @@ type Sight struct {
 	Done, Gone bool
 	Saw        string
 
-	object *unstructured.Unstructured
+	// Object is the result, if it is an object and there.
+	Object *unstructured.Unstructured
 }
 
 // Target is an object or a URL to look at.
@@ -62,7 +63,7 @@ func (t objectTarget) Look(ctx context.Context) (Sight, error) {
 	if err != nil {
 		return Sight{}, fmt.Errorf("looking for %s: %w", t.want, err)
 	}
-	return Sight{Done: found != nil, Gone: found == nil, Saw: saw, object: found}, nil
+	return Sight{Done: found != nil, Gone: found == nil, Saw: saw, Object: found}, nil
 }
 
 type httpTarget struct {

@@ -10,6 +10,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
 )
 
 const (
@@ -26,12 +27,27 @@ type Work struct {
 	prober *Prober
 	lookup Lookup
 	target Target
-
+	// aimedAt is the value for which lookup and target were made.
+	aimedAt *string
 	// original is the first value seen of the field that must change.
 	original     any
 	sawOriginal  bool
 	pokedAt      time.Time
 	pauseForPoke time.Duration
+	// isOwed is set by an update, after which no further poke may remind the subject.
+	isOwed bool
+}
+
+// refresh follows an update, which may have been made on behalf of another tenant.
+func (w *Work) refresh() (err error) {
+	value := w.value.Load()
+	if value == w.aimedAt {
+		return nil
+	}
+	w.aimedAt = value
+	w.lookup = With(With(With(w.prober.Lookup, vars.Name, w.name), vars.Value, *value), vars.Namespace, w.Namespace)
+	w.target, err = w.prober.Target(w.Probe.Expect.Object, w.Probe.Expect.HTTP, w.Namespace, w.lookup)
+	return err
 }
 
 func (w *Work) begin(ctx context.Context) error {
@@ -55,14 +71,20 @@ func (w *Work) WantGone() string { return w.target.WantGone() }
 
 // Look looks for the result once.
 func (w *Work) Look(ctx context.Context) (Sight, error) {
+	if err := w.refresh(); err != nil {
+		return Sight{}, err
+	}
 	sight, err := w.target.Look(ctx)
+	if sight.Object != nil && !w.note(sight) {
+		return Sight{Saw: "the one that was deleted, held by a finalizer"}, err
+	}
 	if changed := w.Probe.Expect.Changed; changed != "" && sight.Done {
-		value := valueAt(sight.object.Object, changed)
+		value := valueAt(sight.Object.Object, changed)
 		if !w.sawOriginal {
 			w.original, w.sawOriginal = value, true
 		}
 		if reflect.DeepEqual(value, w.original) {
-			return Sight{Saw: "no change"}, err
+			return Sight{Saw: "no change", Object: sight.Object}, err
 		}
 	}
 	return sight, err
@@ -100,9 +122,32 @@ func (w *Work) IsResultOf(write *history.Request) bool {
 // Pursue looks for the result and, while it is not there, pokes at growing intervals.
 func (w *Work) Pursue(ctx context.Context) (Sight, error) {
 	sight, err := w.Look(ctx)
-	if err != nil || sight.Done || len(w.Probe.Poke) == 0 || time.Since(w.pokedAt) < w.pauseForPoke {
+	if err != nil || sight.Done || len(w.Probe.Poke) == 0 || w.isOwed || time.Since(w.pokedAt) < w.pauseForPoke {
 		return sight, err
 	}
 	w.pokedAt, w.pauseForPoke = time.Now(), min(max(2*w.pauseForPoke, firstPokePause), longestPokePause)
-	return sight, w.apply(ctx, w.Probe.Poke, With(w.lookup, "NONCE", w.prober.freshName()), func(objects.Placed) {})
+	return sight, w.poke(ctx)
+}
+
+func (w *Work) poke(ctx context.Context) error {
+	return w.apply(ctx, w.Probe.Poke, With(w.lookup, vars.Nonce, w.prober.fresh("work")), func(objects.Placed) {})
+}
+
+// note remembers a result, and reports whether it is not one that the harness has deleted.
+func (w *Work) note(sight Sight) bool {
+	p := w.prober
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !w.Probe.GoneAfterDelete && !w.Probe.GoneAfterLeave {
+		if p.retained == nil {
+			p.retained = map[objects.Ref]bool{}
+		}
+		p.retained[anywhere(w.ResultRef(sight))] = true
+	}
+	return !p.deleted[sight.Object.GetUID()]
+}
+
+// ResultRef locates the object of a sight.
+func (w *Work) ResultRef(sight Sight) objects.Ref {
+	return objects.Ref{Resource: w.target.(objectTarget).want.Resource, Namespace: sight.Object.GetNamespace(), Name: sight.Object.GetName()}
 }

@@ -33,8 +33,14 @@ type StuckError struct {
 
 func (e *StuckError) Error() string { return fmt.Sprintf("%s is not gone: %s", e.Namespace, e.Holder) }
 
+// Patience is how long a finalizer may hold a deletion.
+type Patience time.Duration
+
+// UntilDeadline is the subject's time for a release, which faults postpone.
+const UntilDeadline Patience = 0
+
 // Leave removes the labels, deletes the objects and waits until they are gone.
-func (n *Namespaces) Leave(ctx context.Context, name string) error {
+func (n *Namespaces) Leave(ctx context.Context, name string, patience Patience) error {
 	labels := map[string]any{}
 	for _, key := range n.Tenant.Leave.Labels {
 		labels[key] = nil
@@ -42,20 +48,20 @@ func (n *Namespaces) Leave(ctx context.Context, name string) error {
 	if err := n.patchLabels(ctx, name, labels); err != nil {
 		return err
 	}
-	if err := n.deleteLeaveObjects(ctx, name); err != nil {
+	if err := n.deleteLeaveObjects(ctx, name, patience); err != nil {
 		return err
 	}
 	n.Record(name, history.Left)
 	return nil
 }
 
-func (n *Namespaces) deleteLeaveObjects(ctx context.Context, name string) error {
+func (n *Namespaces) deleteLeaveObjects(ctx context.Context, name string, patience Patience) error {
 	for _, template := range n.Tenant.Leave.Delete {
 		placed, err := n.Prober.Place(template, name, n.Prober.Lookup)
 		if err != nil {
 			return err
 		}
-		if err := n.Remove(ctx, name, placed); err != nil {
+		if err := n.Remove(ctx, name, placed, patience); err != nil {
 			return err
 		}
 	}
@@ -63,7 +69,7 @@ func (n *Namespaces) deleteLeaveObjects(ctx context.Context, name string) error 
 }
 
 // Remove deletes an object on behalf of a namespace and waits until it is gone, or has been made anew.
-func (n *Namespaces) Remove(ctx context.Context, name string, placed objects.Placed) error {
+func (n *Namespaces) Remove(ctx context.Context, name string, placed objects.Placed, patience Patience) error {
 	client := n.Prober.Objects
 	original, err := client.Get(ctx, placed.Ref)
 	if original == nil {
@@ -72,7 +78,7 @@ func (n *Namespaces) Remove(ctx context.Context, name string, placed objects.Pla
 	if err := client.Delete(ctx, placed.Ref); err != nil {
 		return fmt.Errorf("deleting %s: %w", placed, err)
 	}
-	return n.awaitGone(ctx, name, func() (bool, string, error) {
+	return n.awaitGone(ctx, name, patience, func() (bool, string, error) {
 		object, err := client.Get(ctx, placed.Ref)
 		if object == nil || object.GetUID() != original.GetUID() {
 			return err == nil, "", err
@@ -83,13 +89,13 @@ func (n *Namespaces) Remove(ctx context.Context, name string, placed objects.Pla
 
 // Delete deletes the namespace, keeps it Terminating for hold, and waits until it is gone. The objects that made it
 // a member go too, since one outside the namespace would keep its name a tenant. It takes up a deletion that got stuck.
-func (n *Namespaces) Delete(ctx context.Context, name string, hold time.Duration) error {
+func (n *Namespaces) Delete(ctx context.Context, name string, hold time.Duration, patience Patience) error {
 	if n.Standing(name).DeletingSince == 0 {
 		if err := n.BeginDelete(ctx, name, hold); err != nil {
 			return err
 		}
 	}
-	return n.FinishDelete(ctx, name, hold)
+	return n.FinishDelete(ctx, name, hold, patience)
 }
 
 // BeginDelete is the part of Delete that the subject must react to.
@@ -107,9 +113,9 @@ func (n *Namespaces) BeginDelete(ctx context.Context, name string, hold time.Dur
 }
 
 // FinishDelete is the rest of Delete.
-func (n *Namespaces) FinishDelete(ctx context.Context, name string, hold time.Duration) error {
+func (n *Namespaces) FinishDelete(ctx context.Context, name string, hold time.Duration, patience Patience) error {
 	if n.IsMember(name) {
-		if err := n.deleteLeaveObjects(ctx, name); err != nil {
+		if err := n.deleteLeaveObjects(ctx, name, patience); err != nil {
 			return err
 		}
 	}
@@ -121,7 +127,7 @@ func (n *Namespaces) FinishDelete(ctx context.Context, name string, hold time.Du
 			return err
 		}
 	}
-	if err := n.awaitGone(ctx, name, func() (bool, string, error) { return n.lookAtNamespace(ctx, name) }); err != nil {
+	if err := n.awaitGone(ctx, name, patience, func() (bool, string, error) { return n.lookAtNamespace(ctx, name) }); err != nil {
 		return err
 	}
 	n.setUID(name, "")
@@ -163,13 +169,16 @@ func (n *Namespaces) lookAtNamespace(ctx context.Context, name string) (gone boo
 }
 
 // awaitGone blames the subject only for time in which a finalizer was seen to hold the deletion.
-func (n *Namespaces) awaitGone(ctx context.Context, name string, look func() (gone bool, holder string, err error)) error {
+func (n *Namespaces) awaitGone(ctx context.Context, name string, patience Patience, look func() (gone bool, holder string, err error)) error {
 	start := n.Recorder.Now()
 	unheldAt, holder := start, ""
 	expired := func() bool {
 		return history.Ask(n.Recorder, func(s *history.State) bool {
 			if holder == "" {
 				return s.Now > start+purgeTimeout
+			}
+			if patience != UntilDeadline {
+				return s.Now > unheldAt+time.Duration(patience)
 			}
 			return s.Now > s.Deadline(name, unheldAt)
 		})

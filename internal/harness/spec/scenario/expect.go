@@ -7,16 +7,18 @@ import (
 	"time"
 )
 
-// Expect has exactly one of Served, Released, Object, Absent, HTTP and Fired set.
+// Expect has exactly one of Served, Done, Kept, Released, Object, Absent, HTTP and Fired set.
 type Expect struct {
 	Served   []string `file:"served,oneof=check,single" doc:"Fresh and earlier work in these namespaces is done."`
+	Done     []string `file:"done,oneof=check,single" doc:"The work that these namespaces have is done. Gives none."`
+	Kept     []string `file:"kept,oneof=check,single" doc:"Their finished results stay, and writes about them end."`
 	Released []string `file:"released,oneof=check,single" doc:"These namespaces are no longer watched or served."`
 	Object   Object   `file:"object,oneof=check,unnamed" doc:"An object with at least these fields exists."`
 	Absent   Object   `file:"absent,oneof=check,unnamed" doc:"No object with these fields exists."`
 	HTTP     *HTTP    `file:"http,oneof=check" doc:"A URL answers as described."`
 	Fired    string   `file:"fired,oneof=check" doc:"The named fault has hit a request."`
 
-	Probes []string      `file:"probes,single" doc:"Narrows served and released to these probes."`
+	Probes []string      `file:"probes,single" doc:"Narrows served, done, kept and released to these probes."`
 	Within time.Duration `file:"within" doc:"A deadline in place of the subject's timeout."`
 	For    time.Duration `file:"for" doc:"How long it must then keep holding."`
 }
@@ -35,6 +37,8 @@ type HTTP struct {
 // expecter is the part of an Actor that waits.
 type expecter interface {
 	ExpectServed(ctx context.Context, e *Expect) error
+	ExpectDone(ctx context.Context, e *Expect) error
+	ExpectKept(ctx context.Context, e *Expect) error
 	ExpectReleased(ctx context.Context, e *Expect) error
 	// ExpectPresent is for an object or a URL.
 	ExpectPresent(ctx context.Context, e *Expect) error
@@ -47,6 +51,10 @@ func (e *Expect) definition() definition {
 	switch {
 	case len(e.Served) > 0:
 		d = onNamespaces("served", e.Served, mustBeMember, calls(Actor.ExpectServed, e))
+	case len(e.Done) > 0:
+		d = onNamespaces("done", e.Done, mustBeMember, calls(Actor.ExpectDone, e))
+	case len(e.Kept) > 0:
+		d = onNamespaces("kept", e.Kept, mustBeMember, calls(Actor.ExpectKept, e))
 	case len(e.Released) > 0:
 		d = onNamespaces("released", e.Released, mustNotBeMember, calls(Actor.ExpectReleased, e))
 	case e.Object != nil:
@@ -68,7 +76,8 @@ func (e *Expect) definition() definition {
 }
 
 func (e *Expect) check(c *stepChecker) {
-	c.refuseIf(len(e.Probes) > 0 && len(e.Served)+len(e.Released) == 0, &e.Probes, "probes only narrows served or released")
+	c.refuseIf(len(e.Probes) > 0 && len(e.definition().namespaces) == 0, &e.Probes, "probes only narrows served or released, and done or kept")
+	c.refuseIf(len(e.Kept) > 0 && e.Within > 0, &e.Within, "kept waits for nothing, so it has no within; for says how long it lasts")
 	for i := range e.Probes {
 		c.fixedName(&e.Probes[i])
 	}

@@ -21,12 +21,25 @@ type Fault struct {
 	Hang         bool          `file:"hang,oneof=effect" doc:"Hold requests until healed."`
 	LoseResponse bool          `file:"loseResponse,oneof=effect" doc:"Forward, then fail the connection."`
 	Kill         bool          `file:"kill,oneof=effect" doc:"Forward, then kill the process before the reply."`
+	Conflict     bool          `file:"conflict,oneof=effect" doc:"Change the object first, so that an update or a patch gets 409."`
+	PageSize     int           `file:"pageSize,oneof=effect,min=1" doc:"Put at most this many objects on each page of a list."`
 	Watch        WatchEffect   `file:"watch,oneof=effect,lower,enum=end|reset|expire|stall|blackhole" doc:"What happens to open watches."`
 
 	After int           `file:"after,min=0" doc:"Let this many matches pass first."`
 	Times int           `file:"times,min=1" doc:"End after this many hits."`
 	For   time.Duration `file:"for" doc:"End this long after the first hit."`
+
+	Each Rotation `file:"each,lower,enum=write|input" doc:"Run the scenario once for each kind of write, or of input read, that it matches."`
 }
+
+// Rotation is the kinds of request at which a fault aims in turn.
+type Rotation string
+
+// The rotations. An input is a resource that a probe, a join or a leave writes.
+const (
+	EachWrite Rotation = "write"
+	EachInput Rotation = "input"
+)
 
 // WatchEffect is what a fault does to open watches.
 type WatchEffect string
@@ -51,11 +64,17 @@ type Effect struct {
 	// Unnoticed is how long a correct client may take to find out that it was hit.
 	Unnoticed time.Duration
 
+	// Bearable means that a correct subject gets all its work done while it lasts.
+	Bearable bool
 	// letsGo means that it holds a request only for a time of its own.
 	letsGo  bool
 	isAsked func(Fault) bool
 	detail  func(Fault) string
+	fits    func(*history.Request) bool
 }
+
+// Fits reports whether a real API server could do that to the request.
+func (e Effect) Fits(r *history.Request) bool { return e.fits == nil || e.fits(r) }
 
 // Effects lists every effect. The first of a family stands for it in generated scenarios.
 func Effects() []Effect {
@@ -69,7 +88,7 @@ func Effects() []Effect {
 			isAsked: func(f Fault) bool { return f.Hang },
 		},
 		{
-			Key: "delay", Traits: history.Traits{Family: "hold", Holds: true}, Example: Fault{Delay: time.Second}, letsGo: true,
+			Key: "delay", Traits: history.Traits{Family: "hold", Holds: true}, Example: Fault{Delay: time.Second}, letsGo: true, Bearable: true,
 			isAsked: func(f Fault) bool { return f.Delay != 0 }, detail: func(f Fault) string { return yamlfile.FormatDuration(f.Delay) },
 		},
 		{
@@ -79,6 +98,16 @@ func Effects() []Effect {
 		{
 			Key: "kill", Traits: history.Traits{Family: "kill", Fails: true, MayCommit: true, Kills: true}, Example: Fault{Kill: true},
 			isAsked: func(f Fault) bool { return f.Kill },
+		},
+		{
+			Key: "conflict", Traits: history.Traits{Family: "conflict", Fails: true, Meddles: true}, Example: Fault{Conflict: true},
+			isAsked: func(f Fault) bool { return f.Conflict },
+			fits:    func(r *history.Request) bool { return (r.Verb == "update" || r.Verb == "patch") && !r.Unconditional },
+		},
+		{
+			Key: "pageSize", Traits: history.Traits{Family: "page"}, Example: Fault{PageSize: 1}, Bearable: true,
+			isAsked: func(f Fault) bool { return f.PageSize != 0 }, detail: func(f Fault) string { return fmt.Sprint(f.PageSize) },
+			fits: func(r *history.Request) bool { return r.Paged },
 		},
 		onWatches(WatchEnd, history.Traits{Fails: true, Cuts: true}, 0),
 		onWatches(WatchReset, history.Traits{Fails: true, Cuts: true}, 0),
@@ -99,6 +128,11 @@ func onWatches(how WatchEffect, traits history.Traits, unnoticed time.Duration) 
 // GapTraits are those of a gap, which the history holds as a fault.
 func GapTraits() history.Traits {
 	return history.Traits{Family: "gap", Holds: true, Silences: true, Cuts: true}
+}
+
+// OldViewTraits are those of a rewind's old view, which the history holds as a fault too.
+func OldViewTraits() history.Traits {
+	return history.Traits{Family: "rewind", Silences: true, Rewinds: true}
 }
 
 // Effect returns the zero Effect unless the fault asks for exactly one, as a valid one does.

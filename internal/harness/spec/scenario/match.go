@@ -18,12 +18,15 @@ type Match struct {
 	Resource string `file:"resource,lower" doc:"Such as pods, deployments.apps or pods/status."`
 	// Verbs are lower-case Kubernetes verbs. A streaming list counts as both list and watch.
 	Verbs []string `file:"verbs,single,lower,enum=get|list|watch|create|update|patch|delete|deletecollection" doc:"A streaming list is both list and watch."`
+
+	// Whole keeps a Resource that names no subresource from matching any. No file can ask for it.
+	Whole bool
 }
 
 // Matches reports whether the match selects the request.
 func (m Match) Matches(r *history.Request) bool {
 	switch {
-	case m.Process != "" && m.Process != history.ProcessOf(r.Process),
+	case m.Process != "" && m.Process != history.ProcessOf(r.Process) && m.Process != r.Process,
 		m.Namespace != "" && m.Namespace != r.Namespace,
 		m.ClusterWide && (r.Namespace != "" || r.Resource == ""),
 		m.Resource != "" && !m.matchesResource(r):
@@ -34,5 +37,5 @@ func (m Match) Matches(r *history.Request) bool {
 
 func (m Match) matchesResource(r *history.Request) bool {
 	resource, subresource, narrowed := strings.Cut(m.Resource, "/")
-	return (resource == r.Resource || resource == r.GroupResource()) && (!narrowed || subresource == r.Subresource)
+	return (resource == r.Resource || resource == r.GroupResource()) && (!narrowed && !m.Whole || subresource == r.Subresource)
 }

@@ -65,10 +65,12 @@ type rehearsal struct {
 	parent     *rehearsal
 	namespaces map[string]namespaceState
 	faults     map[string]faultState
+	// stopped holds the processes that have ever been stopped, in any branch.
+	stopped map[string]bool
 }
 
 func newRehearsal(s *Scenario) *rehearsal {
-	return &rehearsal{scenario: s, namespaces: map[string]namespaceState{}, faults: map[string]faultState{}}
+	return &rehearsal{scenario: s, namespaces: map[string]namespaceState{}, faults: map[string]faultState{}, stopped: map[string]bool{}}
 }
 
 func (r *rehearsal) namespace(name string) namespaceState {
@@ -183,7 +185,7 @@ func (r *rehearsal) parallel(branches [][]Step, c cycle) error {
 	all := newRehearsal(r.scenario)
 	for _, steps := range branches {
 		branch := newRehearsal(r.scenario)
-		branch.parent = r
+		branch.parent, branch.stopped = r, r.stopped
 		if err := branch.steps(steps, c); err != nil {
 			return err
 		}

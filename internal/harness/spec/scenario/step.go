@@ -3,6 +3,7 @@ package scenario
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
@@ -15,12 +16,20 @@ type Step struct {
 	Leave    []string `file:"leave,oneof=key,single" doc:"End the membership of namespaces."`
 	Delete   *Delete  `file:"delete,oneof=key" doc:"Delete namespaces and wait until they are gone."`
 	Work     []string `file:"work,oneof=key,single" doc:"Apply every probe's input without waiting."`
+	Namesake []string `file:"namesake,oneof=key,single" doc:"As work, under one $(NAME) for every tenant and every time."`
+	Update   []string `file:"update,oneof=key,single" doc:"Change their work once: a new $(VALUE), or one poke."`
+	Damage   *Damage  `file:"damage,oneof=key" doc:"Delete or edit the results that restoredAfter promises back."`
+	Withdraw []string `file:"withdraw,oneof=key,single" doc:"Delete the inputs of their work without waiting."`
 	Apply    []Object `file:"apply,oneof=key,single" doc:"Apply objects."`
 	Remove   []Object `file:"remove,oneof=key,single" doc:"Delete objects."`
 	Fault    *Fault   `file:"fault,oneof=key" doc:"Arm a fault."`
 	Heal     string   `file:"heal,oneof=key" doc:"End the named fault."`
 	Gap      *Gap     `file:"gap,oneof=key" doc:"Withhold events during steps, then force a relist."`
 	Restart  string   `file:"restart,oneof=key" doc:"Kill and start the named process, or all."`
+	Stop     *Stop    `file:"stop,oneof=key" doc:"End the named process, or all, until it is started."`
+	Start    string   `file:"start,oneof=key" doc:"Start the named process, or all, after a stop."`
+	Depose   *Depose  `file:"depose,oneof=key" doc:"Pass a leader's Lease to another, and run steps."`
+	Rewind   *Rewind  `file:"rewind,oneof=key" doc:"Run steps, then restart onto the view from before their clean-up."`
 	Repeat   *Repeat  `file:"repeat,oneof=key" doc:"Run steps several times."`
 	Parallel [][]Step `file:"parallel,oneof=key" doc:"Run lists of steps at once."`
 	Expect   *Expect  `file:"expect,oneof=key" doc:"Wait until something holds."`
@@ -29,14 +38,42 @@ type Step struct {
 	Line int `file:",line"`
 }
 
-// AllProcesses is the restart target that stands for every process under test.
-const AllProcesses = "all"
-
-// Delete deletes namespaces, keeps them Terminating for Hold, and waits until they are gone.
+// Delete deletes namespaces, keeps them Terminating during Steps and for Hold, and waits until they are gone.
 type Delete struct {
 	Namespaces []string      `file:"namespace,required,single,short" doc:"One namespace or a list."`
 	Hold       time.Duration `file:"hold" doc:"How long they stay Terminating."`
+	Steps      []Step        `file:"steps" doc:"What happens elsewhere while they are Terminating."`
 }
+
+func (d *Delete) definition() definition {
+	def := onNamespaces("delete", d.Namespaces, turnsInto(deleted), calls(Actor.Delete, d)).around(d.Steps)
+	if d.Hold > 0 {
+		def.text += fmt.Sprintf(" (hold %s)", yamlfile.FormatDuration(d.Hold))
+	}
+	def.check = func(c *stepChecker) {
+		Walk(d.Steps, func(inner Step) {
+			if c.err == nil && slices.ContainsFunc(inner.Namespaces(), func(name string) bool { return slices.Contains(d.Namespaces, name) }) {
+				c.err = c.scenario.Errorf(inner, "a step within a delete cannot name a namespace that is being deleted")
+			}
+		})
+	}
+	return def
+}
+
+// Damage harms the results of the namespaces' work.
+type Damage struct {
+	Namespaces []string `file:"namespace,required,single,short" doc:"One namespace or a list."`
+	By         Harm     `file:"by,lower,enum=delete|edit" doc:"Default: each that the probe promises, in turn."`
+}
+
+// Harm is a way of damaging a result.
+type Harm string
+
+// The harms.
+const (
+	Deletion Harm = "delete"
+	Edit     Harm = "edit"
+)
 
 // Gap withholds matching watch events and lists during Steps, then forces a relist.
 type Gap struct {
@@ -58,12 +95,20 @@ type Actor interface {
 	Leave(ctx context.Context, namespaces []string) error
 	Delete(ctx context.Context, d *Delete) error
 	Work(ctx context.Context, namespaces []string) error
+	Namesake(ctx context.Context, namespaces []string) error
+	Update(ctx context.Context, namespaces []string) error
+	Damage(ctx context.Context, d *Damage) error
+	Withdraw(ctx context.Context, namespaces []string) error
 	Apply(ctx context.Context, objects []Object) error
 	Remove(ctx context.Context, objects []Object) error
 	Arm(ctx context.Context, f *Fault) error
 	Heal(ctx context.Context, fault string) error
 	Gap(ctx context.Context, g *Gap) error
 	Restart(ctx context.Context, process string) error
+	Stop(ctx context.Context, s *Stop) error
+	Start(ctx context.Context, process string) error
+	Depose(ctx context.Context, d *Depose) error
+	Rewind(ctx context.Context, r *Rewind) error
 	Repeat(ctx context.Context, r *Repeat) error
 	Parallel(ctx context.Context, branches [][]Step) error
 }
@@ -109,13 +154,19 @@ func (s *Step) definition() definition {
 	case len(s.Leave) > 0:
 		return onNamespaces("leave", s.Leave, turnsInto(outsider), calls(Actor.Leave, s.Leave))
 	case s.Delete != nil:
-		d := onNamespaces("delete", s.Delete.Namespaces, turnsInto(deleted), calls(Actor.Delete, s.Delete))
-		if s.Delete.Hold > 0 {
-			d.text += fmt.Sprintf(" (hold %s)", yamlfile.FormatDuration(s.Delete.Hold))
-		}
-		return d
+		return s.Delete.definition()
 	case len(s.Work) > 0:
 		return onNamespaces("work", s.Work, turnsInto(unchanged), calls(Actor.Work, s.Work))
+	case len(s.Namesake) > 0:
+		return onNamespaces("namesake", s.Namesake, turnsInto(unchanged), calls(Actor.Namesake, s.Namesake))
+	case len(s.Update) > 0:
+		return onNamespaces("update", s.Update, turnsInto(unchanged), calls(Actor.Update, s.Update))
+	case s.Damage != nil:
+		d := onNamespaces("damage", s.Damage.Namespaces, mustBeMember, calls(Actor.Damage, s.Damage))
+		d.check = func(c *stepChecker) { c.lowerCase(string(s.Damage.By)) }
+		return d
+	case len(s.Withdraw) > 0:
+		return onNamespaces("withdraw", s.Withdraw, turnsInto(unchanged), calls(Actor.Withdraw, s.Withdraw))
 	case len(s.Apply) > 0:
 		return onObjects("apply", s.Apply, calls(Actor.Apply, s.Apply))
 	case len(s.Remove) > 0:
@@ -141,14 +192,17 @@ func (s *Step) definition() definition {
 			rehearse: func(r *rehearsal, c cycle) error { return r.steps(s.Gap.Steps, c) },
 		}
 	case s.Restart != "":
-		d := definition{
-			text: "restart " + s.Restart, action: calls(Actor.Restart, s.Restart),
-			check: func(c *stepChecker) { c.fixedName(&s.Restart) },
-		}
-		if s.Restart != AllProcesses {
-			d.needs.Process = s.Restart
-		}
+		return onProcess("restart", &s.Restart, calls(Actor.Restart, s.Restart))
+	case s.Stop != nil:
+		return s.Stop.definition()
+	case s.Start != "":
+		d := onProcess("start", &s.Start, calls(Actor.Start, s.Start))
+		d.rehearse = func(r *rehearsal, _ cycle) error { return r.checkStopped(s.Start) }
 		return d
+	case s.Depose != nil:
+		return s.Depose.definition()
+	case s.Rewind != nil:
+		return onProcess("rewind", &s.Rewind.Process, calls(Actor.Rewind, s.Rewind)).around(s.Rewind.Steps)
 	case s.Repeat != nil:
 		return definition{
 			text: "repeat " + count(s.Repeat.Times, "time", "times"), action: calls(Actor.Repeat, s.Repeat), inner: [][]Step{s.Repeat.Steps},
@@ -167,6 +221,12 @@ func (s *Step) definition() definition {
 
 func onNamespaces(key string, namespaces []string, m move, a action) definition {
 	return definition{text: key + " " + abridge(namespaces), action: a, namespaces: namespaces, move: m}
+}
+
+// around gives the step others within it, which run once and in order.
+func (d definition) around(steps []Step) definition {
+	d.inner, d.rehearse = [][]Step{steps}, func(r *rehearsal, c cycle) error { return r.steps(steps, c) }
+	return d
 }
 
 func onObjects(key string, objects []Object, a action) definition {

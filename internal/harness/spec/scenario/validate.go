@@ -37,6 +37,8 @@ type validator struct {
 	scenario *Scenario
 	// source is nil for a scenario that was built in Go.
 	source yamlfile.Source
+	// rotates is set once a fault with each has been seen.
+	rotates bool
 }
 
 // at places a cause at the field that pointer points to, or failing that at the step. It passes nil on.
@@ -153,7 +155,9 @@ func (c *stepChecker) fault(f *Fault) {
 	c.match(&f.Match)
 	c.refuseIf(f.RetryAfter != 0 && f.Status == 0, &f.RetryAfter, "retryAfter needs a status")
 	c.refuseIf(f.Times != 0 && f.For != 0, &f.For, "a fault ends after times or after for, not both")
-	c.lowerCase(string(f.Watch))
+	c.lowerCase(string(f.Watch), string(f.Each))
+	c.refuseIf(f.Each != "" && c.rotates, &f.Each, "only one fault of a scenario can have each")
+	c.rotates = c.rotates || f.Each != ""
 	c.refuseIf(f.Effect().Key == "", nil, "this effect has no definition")
 }
 

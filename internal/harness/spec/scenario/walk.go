@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"reflect"
+	"slices"
 	"strconv"
 
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
@@ -15,6 +16,42 @@ func Walk(steps []Step, visit func(Step)) {
 			Walk(inner, visit)
 		}
 	}
+}
+
+// Rewrite returns a copy of the steps in which each, after those within it, has been replaced.
+func Rewrite(steps []Step, replace func(Step) []Step) (rewritten []Step) {
+	for _, step := range steps {
+		inner := slices.Clone(step.Inner())
+		for i := range inner {
+			inner[i] = Rewrite(inner[i], replace)
+		}
+		rewritten = append(rewritten, replace(step.WithInner(inner))...)
+	}
+	return rewritten
+}
+
+// Inner returns the lists of steps within the step.
+func (s Step) Inner() [][]Step { return s.definition().inner }
+
+// WithInner returns a copy of the step that has other lists within it, as many as before.
+func (s Step) WithInner(lists [][]Step) Step {
+	if s.Parallel != nil {
+		s.Parallel = lists
+		return s
+	}
+	for _, field := range reflect.ValueOf(&s).Elem().Fields() {
+		if len(lists) == 1 && field.Kind() == reflect.Pointer && !field.IsNil() {
+			copyPointee(field)
+			field.Elem().FieldByName("Steps").Set(reflect.ValueOf(lists[0]))
+		}
+	}
+	return s
+}
+
+func copyPointee(pointer reflect.Value) {
+	copied := reflect.New(pointer.Type().Elem())
+	copied.Elem().Set(pointer.Elem())
+	pointer.Set(copied)
 }
 
 // WithCycle returns a copy of the step with $(CYCLE) replaced by n. A repeat is left alone, since its own cycle wins.
@@ -41,9 +78,7 @@ func (c cycle) fill(v reflect.Value) {
 	case reflect.Map:
 		v.Set(reflect.ValueOf(vars.ReplaceObject(v.Interface().(Object), vars.Cycle, string(c))))
 	case reflect.Pointer:
-		copied := reflect.New(v.Type().Elem())
-		copied.Elem().Set(v.Elem())
-		v.Set(copied)
+		copyPointee(v)
 		c.fill(v.Elem())
 	case reflect.Slice:
 		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
@@ -122,7 +123,7 @@ func (v *validator) tenant(t *tenantSection, scope vars.Scope) {
 	for i := range t.ProbeEntries {
 		p := &t.ProbeEntries[i]
 		probes = v.uniqueName("probe", &p.Name, probes)
-		v.probe(p, scope.With(vars.Name))
+		v.probe(p, scope.With(vars.Name, vars.Value))
 	}
 }
 
@@ -149,6 +150,34 @@ func (v *validator) probe(p *probeEntry, scope vars.Scope) {
 		v.refuseIf(len(p.GoneAfter) > 0 && h.Status == h.GoneStatus, &p.GoneAfter, "status and goneStatus are both %d, so a result could not be told from one that is gone", h.Status)
 	}
 	v.refuseIf(slices.Contains(p.GoneAfter, "delete") && len(p.Apply) == 0, &p.GoneAfter, "goneAfter: delete needs an input to delete, but apply is empty")
+	v.life(p)
+}
+
+// life checks what updates and damage need.
+func (v *validator) life(p *probeEntry) {
+	for _, inputs := range [][]scenario.Object{p.Apply, p.Poke} {
+		for i := range inputs {
+			v.refuseIf(vars.Mentions(placeOf(inputs[i]), vars.Value), &inputs[i], "$(VALUE) changes with each update, so it cannot name an input: use $(NAME)")
+			v.refuseIf(placeOf(inputs[i])[0] == nil && vars.Mentions(inputs[i], vars.Value), &inputs[i], "an input that holds $(VALUE) needs a name, under which it is updated")
+		}
+	}
+	v.refuseIf(p.Shows(vars.Value) && !vars.Mentions([]any{p.Apply, p.Poke}, vars.Value), &p.Expect, "the result cannot hold $(VALUE), since no input does")
+	v.refuseIf(len(p.RestoredAfter) > 0 && p.Expect.Object == nil, &p.RestoredAfter, "restoredAfter needs an object to damage")
+	v.refuseIf(slices.Contains(p.RestoredAfter, scenario.Edit) && !hasEditableValue(p.Expect.Object), &p.RestoredAfter,
+		"restoredAfter: edit needs a field to edit: expect $(VALUE) in one, other than the name")
+}
+
+func placeOf(object scenario.Object) []any {
+	metadata, _ := object["metadata"].(map[string]any)
+	return []any{metadata["name"], metadata["generateName"], metadata["namespace"]}
+}
+
+func hasEditableValue(object scenario.Object) bool {
+	rest := vars.ReplaceObject(object, vars.Name, "name")
+	for _, key := range []string{"name", "generateName", "namespace"} {
+		unstructured.RemoveNestedField(rest, "metadata", key)
+	}
+	return vars.Mentions(rest, vars.Value)
 }
 
 func (v *validator) waiver(w *Waiver, processes []string) {

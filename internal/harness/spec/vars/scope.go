@@ -14,6 +14,7 @@ import (
 const (
 	Namespace  = "NAMESPACE"
 	Name       = "NAME"
+	Value      = "VALUE"
 	Nonce      = "NONCE"
 	Kubeconfig = "KUBECONFIG"
 	Token      = "TOKEN"
@@ -87,7 +88,7 @@ func placeOf(kind string) string {
 	switch kind {
 	case Namespace:
 		return "under tenant in a subject file"
-	case Name:
+	case Name, Value:
 		return "in a probe"
 	case Nonce:
 		return "in a probe's poke"

@@ -1,0 +1,101 @@
+package explore
+
+import "github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+
+// inflict arms a fault on a kind of request, between the steps that prepare for that request and those that cause it.
+func (d *draft) inflict(sight sighting, f *scenario.Fault, namespace string) {
+	d.prepare(sight.Stage, namespace)
+	d.arm(f)
+	d.provoke(sight, namespace)
+	switch sight.Stage {
+	case atLeave, atDelete:
+		d.expect(scenario.Expect{Fired: f.Name})
+		d.expectReleased(namespace)
+		d.join(namespace)
+		return
+	case atUpdate, atDamage:
+		d.expectDone(namespace)
+	default:
+		d.expectServed(namespace)
+	}
+	d.expect(scenario.Expect{Fired: f.Name})
+}
+
+// holdAcrossLeave has the tenant leave while the request is in flight, and return.
+func (d *draft) holdAcrossLeave(sight sighting, f *scenario.Fault, namespace string) {
+	d.prepare(sight.Stage, namespace)
+	d.arm(f)
+	d.provoke(sight, namespace)
+	switch sight.Stage {
+	case atRetire:
+		d.expectServed(namespace)
+	case atStart, atJoin, atWork, atReturn:
+		d.work(namespace)
+	}
+	d.expect(scenario.Expect{Fired: f.Name})
+	d.leave(namespace)
+	d.expectReleased(namespace)
+	d.join(namespace)
+}
+
+// hide has a stage happen while a watch is disturbed.
+func (d *draft) hide(t target, f *scenario.Fault, namespace string) {
+	d.establish(namespace)
+	changed := namespace
+	if t.Stage == atJoin {
+		changed += "-new"
+	}
+	change := func() {
+		if t.Stage == atRetire {
+			d.withdraw(changed)
+			return
+		}
+		if d.provoke(t.sighting, changed); t.Stage == atJoin || t.Stage == atWork {
+			d.work(changed)
+		}
+	}
+	if t.effect.Family == gap().Family {
+		d.add(scenario.Step{Gap: &scenario.Gap{Match: f.Match, Steps: d.nested(change)}})
+	} else {
+		d.arm(f)
+		d.expect(scenario.Expect{Fired: f.Name})
+		if t.effect.Unnoticed > 0 {
+			// Only served allows for that long.
+			d.expectServed(namespace)
+		}
+		change()
+	}
+	if d.standings[changed] == member {
+		d.expectDone(changed)
+	}
+}
+
+func (d *draft) prepare(s stage, namespace string) {
+	switch s {
+	case atJoin:
+		d.release(namespace)
+	case atRetire, atUpdate, atDamage, atLeave, atDelete:
+		d.establish(namespace)
+	case atReturn:
+		d.establish(namespace)
+		d.release(namespace)
+	}
+}
+
+func (d *draft) provoke(sight sighting, namespace string) {
+	switch sight.Stage {
+	case atUpdate:
+		d.update(namespace)
+	case atDamage:
+		d.damage(namespace)
+	case atLeave:
+		d.leave(namespace)
+	case atDelete:
+		d.delete(namespace)
+	case atStart:
+		d.add(scenario.Step{Restart: sight.Process})
+		d.join(namespace)
+	default:
+		d.join(namespace)
+	}
+}

@@ -1,0 +1,78 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+)
+
+// ObjectLeak is violated when the objects that the subject makes outside its tenants' namespaces grow with cycles.
+const ObjectLeak = "object-leak"
+
+func (list) ObjectLeak() Check {
+	const lacks = "the subject made nothing outside its tenants' namespaces in a repeat of 5 or more cycles"
+	return Check{ID: ObjectLeak, lacks: lacks, judge: judgeOutside, waits: func(w *Wait, reading history.Event) time.Duration {
+		if reading.Outside != nil && len(growingOutside(outsideEndingIn(w.state, reading.Outside))) > 0 {
+			return w.toDrain()
+		}
+		return 0
+	}}
+}
+
+func judgeOutside(h *history.History, j *judgement) {
+	h.Replay(func(s *history.State, e history.Event) {
+		if e.Outside == nil {
+			return
+		}
+		readings := outsideEndingIn(s, e.Outside)
+		j.weighIf(readings != nil && len(e.Outside.Kinds) > 0)
+		for _, leak := range growingOutside(readings) {
+			cycles := e.Outside.Cycle - readings[0].Cycle
+			j.mayLevelOff = j.mayLevelOff || e.Outside.Cycles < history.LongRun
+			j.add(s, leak.Resource, result.Violation{
+				Process: leak.Process,
+				Message: fmt.Sprintf("%s leaves %s outside its tenants: %.3g per cycle (%d to %d in %d cycles)",
+					leak.Process, leak.Resource, perCycle(leak.to-leak.from, cycles), leak.from, leak.to, cycles),
+				Evidence:    []string{"the oldest: " + strings.Join(leak.Oldest, ", ")},
+				LikelyCause: "what is made for a tenant elsewhere has no owner reference, and no clean-up that is sure to run.",
+			})
+		}
+	})
+}
+
+// outsideEndingIn returns nil unless the count is its repeat's last, and enough others had the same load.
+func outsideEndingIn(s *history.State, last *history.Outside) []*history.Outside {
+	readings := slices.DeleteFunc(append(s.OutsideBefore(last), last), func(o *history.Outside) bool { return o.Load != last.Load })
+	if last.Cycle != last.Cycles || len(readings) < history.MinSamples {
+		return nil
+	}
+	return readings
+}
+
+type leakedKind struct {
+	history.OutsideKind
+	growth
+}
+
+func growingOutside(readings []*history.Outside) (leaks []leakedKind) {
+	if readings == nil {
+		return nil
+	}
+	tallies := make([]map[string]int, len(readings))
+	for i, reading := range readings {
+		tallies[i] = map[string]int{}
+		for _, kind := range reading.Kinds {
+			tallies[i][kind.Process+" "+kind.Resource] = kind.Count
+		}
+	}
+	for _, kind := range readings[len(readings)-1].Kinds {
+		if g, grows := trend(kind.Process+" "+kind.Resource, tallies); grows {
+			leaks = append(leaks, leakedKind{kind, g})
+		}
+	}
+	return leaks
+}

@@ -1,0 +1,35 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+)
+
+// ResultLost is violated when a member's finished result goes while its input stays, even if it comes back.
+const ResultLost = "result-lost"
+
+func (list) ResultLost() Check {
+	return Check{ID: ResultLost, lacks: "no finished result of a member was looked at again", judge: func(h *history.History, j *judgement) {
+		eachOutcome(h, func(s *history.State, o *history.Outcome) {
+			if j.weighIf(true); !o.Met {
+				j.addUnmet(s, o, o.Probe, result.Violation{
+					Message:     fmt.Sprintf("%s lost a finished result while it was a member and the input existed", o.Namespace),
+					LikelyCause: causeOfLoss(s),
+				})
+			}
+		}, history.ResultKept)
+	}}
+}
+
+func causeOfLoss(s *history.State) string {
+	switch faults := s.Faults(); {
+	case slices.ContainsFunc(faults, func(f history.FaultState) bool { return f.Rewinds }):
+		return "an old view leads to a delete by name: give deletes a UID precondition."
+	case s.Hits() > 0:
+		return "a failed or partial list is taken for the whole."
+	}
+	return "a clean-up goes by name alone, or runs at a start or a stop before the inputs are known."
+}

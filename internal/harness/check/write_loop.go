@@ -1,0 +1,104 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+)
+
+const (
+	// ShortestIdle is the silence that shows writes to have stopped.
+	ShortestIdle = 2 * time.Second
+	// A loop still makes loopWrites in the last loopWindow of the time for a release, to objects that each get repeatedWrites.
+	loopWindow     = 4 * time.Second
+	loopWrites     = 10
+	repeatedWrites = 3
+)
+
+// WriteLoop is violated when writes about a member go on while nothing changes.
+const WriteLoop = "write-loop"
+
+func (list) WriteLoop() Check {
+	const lacks = "no member was left idle for 2s, without faults"
+	return Check{ID: WriteLoop, lacks: lacks, judge: judgeIdleWrites, waits: func(w *Wait, reading history.Event) time.Duration {
+		if o := reading.Outcome; o != nil && o.Of == history.Idled {
+			if idle := idleFor(w.state, o); idle >= ShortestIdle && idle < idleDeadline(w.history) && len(rewrites(w.history, w.state, o, ShortestIdle)) > 0 {
+				return w.state.Now - idle + idleDeadline(w.history)
+			}
+		}
+		return 0
+	}}
+}
+
+func idleDeadline(h *history.History) time.Duration {
+	return max(h.Limits.Released, ShortestIdle+loopWindow)
+}
+
+func idleFor(s *history.State, o *history.Outcome) time.Duration {
+	return min(o.Waited, s.Now-s.CalmSince())
+}
+
+func judgeIdleWrites(h *history.History, j *judgement) {
+	j.weighIf(heardSilence(h, history.Idled, func(*history.Outcome) time.Duration { return ShortestIdle }) && hasIdled(h))
+	eachOutcome(h, func(s *history.State, o *history.Outcome) {
+		if idleFor(s, o) < idleDeadline(h) {
+			return
+		}
+		byProcess := map[string][]rewrite{}
+		for _, w := range rewrites(h, s, o, loopWindow) {
+			byProcess[w.Process] = append(byProcess[w.Process], w)
+		}
+		for _, process := range slices.Sorted(maps.Keys(byProcess)) {
+			total := 0
+			var evidence []string
+			for _, w := range byProcess[process] {
+				total += w.count
+				evidence = append(evidence, fmt.Sprintf("%s, %d times", describeRequest(w.Request), w.count))
+			}
+			message := fmt.Sprintf("%s keeps writing while %s is idle: %d times in the last %s", process, o.Namespace, total, loopWindow)
+			if total < loopWrites {
+				j.note(fmt.Sprintf("%s, and %s allows %d", message, WriteLoop, loopWrites-1))
+				continue
+			}
+			j.add(s, "", result.Violation{
+				Process: process, Namespace: o.Namespace, Message: message, Evidence: evidence,
+				LikelyCause: "each write changes something, such as a timestamp, and its own event starts the next.",
+			})
+		}
+	}, history.Idled)
+}
+
+func hasIdled(h *history.History) (found bool) {
+	eachOutcome(h, func(s *history.State, o *history.Outcome) { found = found || idleFor(s, o) >= ShortestIdle }, history.Idled)
+	return found
+}
+
+// rewrite is the writes to one object, and the first of them.
+type rewrite struct {
+	*history.Request
+	count int
+}
+
+// rewrites returns the objects that were written again and again, in the window that ends now.
+func rewrites(h *history.History, s *history.State, o *history.Outcome, window time.Duration) (found []rewrite) {
+	from, _ := slices.BinarySearchFunc(h.Events, s.Now-window, func(e history.Event, at time.Duration) int { return cmp.Compare(e.At, at) })
+	index := map[[4]string]int{}
+	for _, e := range h.Events[from:] {
+		if e.At > s.Now {
+			break
+		}
+		if r := e.Request; r != nil && r.IsWork() && !h.IsHelper(r.Process) && s.Concerns(r, o.Namespace) {
+			key := [4]string{r.Process, r.GroupResource(), r.Namespace, r.Name}
+			if _, known := index[key]; !known {
+				index[key], found = len(found), append(found, rewrite{Request: r})
+			}
+			found[index[key]].count++
+		}
+	}
+	return slices.DeleteFunc(found, func(w rewrite) bool { return w.count < repeatedWrites })
+}

@@ -1,0 +1,66 @@
+package gather
+
+import (
+	"fmt"
+	"hash/maphash"
+	"regexp"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
+)
+
+// digestKey is never saved, so that no value can be guessed from its digest.
+var digestKey = maphash.MakeSeed()
+
+var (
+	uidOrTime = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)`)
+	// diary matches the keys under which a subject tells how it got somewhere, which a fault rightly changes.
+	diary = regexp.MustCompile(`(?i)generation|revision|reason|message|retry|retries|attempt|fail|error`)
+)
+
+// fieldDigests sums the hashes of each field's values, so that the order of objects and of list items does not matter.
+type fieldDigests map[string]uint64
+
+func (d fieldDigests) addObject(resource string, object *unstructured.Unstructured) {
+	for key, value := range object.Object {
+		switch field := resource + " ." + key; key {
+		case "apiVersion", "kind":
+		case "metadata":
+			for _, kept := range []string{"name", "labels", "annotations", "finalizers", "ownerReferences"} {
+				d.add(field+"."+kept, value.(map[string]any)[kept], kept == "annotations")
+			}
+		default:
+			d.add(field, value, key == "status")
+		}
+	}
+}
+
+func (d fieldDigests) add(field string, value any, mayBeDiary bool) {
+	switch value := value.(type) {
+	case nil:
+	case map[string]any:
+		for key, inner := range value {
+			if !mayBeDiary || !diary.MatchString(key) {
+				d.add(field+"."+generalise(key), inner, mayBeDiary)
+			}
+		}
+	case []any:
+		for _, item := range value {
+			d.add(field+"[]", item, mayBeDiary)
+		}
+	default:
+		d[field] += maphash.String(digestKey, generalise(fmt.Sprint(value)))
+	}
+}
+
+func (d fieldDigests) texts() map[string]string {
+	texts := map[string]string{}
+	for field, sum := range d {
+		texts[field] = strconv.FormatUint(sum>>24, 36)
+	}
+	return texts
+}
+
+func generalise(text string) string { return uidOrTime.ReplaceAllString(probe.Generalise(text), "*") }

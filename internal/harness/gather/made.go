@@ -1,0 +1,49 @@
+package gather
+
+import (
+	"context"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session"
+	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
+)
+
+// survivor is an object that was made in the scenario, and is not being deleted.
+type survivor struct {
+	session.Creation
+	object *unstructured.Unstructured
+}
+
+// subjectsCreations leaves out Events, which expire, and CRDs, which stay installed.
+func subjectsCreations(h *history.History) []session.Creation {
+	return slices.DeleteFunc(session.Creations(h), func(c session.Creation) bool {
+		return c.Resource.Resource == "events" || c.IsCRD() || h.IsHelper(c.Process)
+	})
+}
+
+// survivors returns each object once, in the order of its first making.
+func survivors(ctx context.Context, s *session.Session, made []session.Creation) (found []survivor, err error) {
+	listed, existing := map[objects.Ref]bool{}, map[objects.Ref]*unstructured.Unstructured{}
+	for _, c := range made {
+		if collection := (objects.Ref{Resource: c.Resource, Namespace: c.Namespace}); !listed[collection] {
+			listed[collection] = true
+			items, err := s.Prober.Objects.List(ctx, collection)
+			// A CRD may have gone again, and a review is never stored.
+			if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsMethodNotSupported(err) {
+				return nil, err
+			}
+			for _, item := range items {
+				existing[objects.Ref{Resource: c.Resource, Namespace: c.Namespace, Name: item.GetName()}] = &item
+			}
+		}
+		if object := existing[c.Ref]; object != nil && object.GetDeletionTimestamp() == nil {
+			found = append(found, survivor{c, object})
+			delete(existing, c.Ref)
+		}
+	}
+	return found, nil
+}

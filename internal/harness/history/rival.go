@@ -1,0 +1,60 @@
+package history
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// RivalName is the holder, and the instance, as which the harness takes a Lease. No process has such a name.
+const RivalName = "kubechurn rival"
+
+// Rival is the harness taking a Lease, or giving it up.
+type Rival struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Holds     bool   `json:"holds,omitempty"`
+}
+
+func (s *State) applyRival(news *Rival) {
+	key := leaseKey{news.Namespace, news.Name}
+	claim, claimed := s.claims[key]
+	switch {
+	case news.Holds && claim.Instance != RivalName:
+		if claimed {
+			s.setbacks.pending[leading(claim.Instance)] = setback{at: s.Now}
+			s.endClaim(key, true)
+		}
+		s.claims[key] = Claim{Namespace: news.Namespace, Name: news.Name, Instance: RivalName, Holder: RivalName}
+	case !news.Holds && claim.Instance == RivalName:
+		delete(s.claims, key)
+	}
+}
+
+// Elections returns the Leases by which the instance leads in this life. One that is named after its holder is that
+// holder's heartbeat, and elects nobody.
+func (s *State) Elections(instance string) []Claim {
+	return slices.DeleteFunc(s.Claims(instance), func(c Claim) bool { return c.outlived || strings.Contains(c.Name, c.Holder) })
+}
+
+// Term returns how long a claim lasts unless it is renewed, and when it runs out.
+func (s *State) Term(c Claim) (length, end time.Duration) {
+	if t := s.process(c.Instance).tenures[leaseKey{c.Namespace, c.Name}]; t != nil {
+		return t.duration, t.renewedAt + t.duration
+	}
+	return 0, 0
+}
+
+// ClaimOn returns the present claim on the same Lease, which is zero if there is none.
+func (s *State) ClaimOn(c Claim) Claim { return s.claims[leaseKey{c.Namespace, c.Name}] }
+
+// Usurper returns another's claim on a Lease that was taken from the instance in this life, if it now leads by none.
+func (s *State) Usurper(instance string) (_ Claim, found bool) {
+	life := s.process(instance)
+	for key := range life.tenures {
+		if claim, claimed := s.claims[key]; claimed && claim.Instance != instance && !life.over && len(s.Elections(instance)) == 0 {
+			return claim, true
+		}
+	}
+	return Claim{}, false
+}

@@ -1,0 +1,28 @@
+package history
+
+import "time"
+
+// Write is a write of a process under test that the API server carried out.
+type Write struct {
+	*Request
+	SentAt, AnsweredAt time.Duration
+	// Created names the object that it made, if any.
+	Created string
+}
+
+// Writes returns the work that got through, in the order in which it was answered.
+func (h *History) Writes() (writes []Write) {
+	sent := map[int64]Write{}
+	for _, e := range h.Events {
+		switch {
+		case e.Request != nil && e.Request.IsWork() && !h.IsHelper(e.Request.Process):
+			sent[e.Request.ID] = Write{Request: e.Request, SentAt: e.At}
+		case e.Response != nil && (e.Response.Status/100 == 2 || e.Response.Lost/100 == 2 || e.Response.Created != ""):
+			if w, isWork := sent[e.Response.Request]; isWork {
+				w.Created, w.AnsweredAt = e.Response.Created, e.At
+				writes = append(writes, w)
+			}
+		}
+	}
+	return writes
+}

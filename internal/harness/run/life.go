@@ -1,0 +1,152 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
+	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+)
+
+// Namesake is a step.
+func (r *runner) Namesake(ctx context.Context, namespaces []string) error {
+	r.naming.Lock()
+	defer r.naming.Unlock()
+	for _, namespace := range namespaces {
+		if err := r.giveNamesakes(ctx, namespace); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *runner) giveNamesakes(ctx context.Context, namespace string) error {
+	t := r.lockTenant(namespace)
+	defer t.Unlock()
+	defer r.takeTurn(r.probes(nil))()
+	for _, p := range r.probes(nil) {
+		name, err := r.commonName(ctx, t, p)
+		if err != nil {
+			return err
+		}
+		j, err := r.giveAs(ctx, namespace, p, name)
+		if err != nil {
+			return err
+		}
+		if t.hold(j); name != "" || len(r.namesakes[p]) == 0 {
+			r.forgetGiven(j)
+			r.namesakes[p] = append(r.namesakes[p], j.Work)
+		}
+	}
+	return nil
+}
+
+// commonName returns that of the probe's first namesake, or "" if there is none or its objects are in the way.
+func (r *runner) commonName(ctx context.Context, t *tenant, p *subject.Probe) (name string, err error) {
+	for _, earlier := range r.namesakes[p] {
+		if name = earlier.Name(); earlier.Apart && earlier.Namespace != t.namespace {
+			continue
+		}
+		isGoing := earlier.IsRetired() && p.GoneAfterDelete && !r.isBlind(t.namespace)
+		patience := r.Timeouts.Quiet
+		if isGoing {
+			patience = r.Timeouts.Released
+		}
+		isGone, err := poll.Until(ctx, poll.After(patience), func() (bool, error) { return earlier.HasLeftNothing(ctx) })
+		if !isGone {
+			return "", err
+		}
+	}
+	// Their results are gone, and the next must not be taken for them.
+	t.vanishing = slices.DeleteFunc(t.vanishing, func(j *job) bool { return j.Name() == name })
+	t.borrowed = slices.DeleteFunc(t.borrowed, func(j *job) bool { return j.Name() == name })
+	r.namesakes[p] = slices.DeleteFunc(r.namesakes[p], func(w *probe.Work) bool { return !w.Apart || w.Namespace == t.namespace })
+	return name, nil
+}
+
+// changeWork is a step on each tenant's work. do reports whether it found any to change.
+func (r *runner) changeWork(ctx context.Context, namespaces []string, lacks string, do func(context.Context, *tenant) (bool, error)) error {
+	return forEach(ctx, namespaces, func(ctx context.Context, namespace string) error {
+		t := r.lockTenant(namespace)
+		defer t.Unlock()
+		defer r.takeTurn(r.probes(nil))()
+		if err := r.lookLast(ctx, t); err != nil {
+			return err
+		}
+		r.touch(namespace)
+		defer r.touch(namespace)
+		changed, err := do(ctx, t)
+		if err == nil && !changed {
+			return fmt.Errorf("%s has %s", namespace, lacks)
+		}
+		return err
+	})
+}
+
+// Update is a step.
+func (r *runner) Update(ctx context.Context, namespaces []string) error {
+	return r.changeWork(ctx, namespaces, "no work that can be updated", func(ctx context.Context, t *tenant) (changed bool, err error) {
+		for _, j := range t.live {
+			// Until poked work is done, nothing shows that the subject is listening.
+			if !j.Probe.CanBeUpdated() || j.HasLapsed() || len(j.Probe.Poke) > 0 && !j.seenDone {
+				continue
+			}
+			r.touchAllFor(j.Shape)
+			if changed, err = true, j.Update(ctx); err != nil {
+				break
+			}
+		}
+		return changed, err
+	})
+}
+
+// Withdraw is a step.
+func (r *runner) Withdraw(ctx context.Context, namespaces []string) error {
+	return r.changeWork(ctx, namespaces, "no input of its own to withdraw", func(ctx context.Context, t *tenant) (bool, error) {
+		jobs := slices.DeleteFunc(slices.Clone(t.live), func(j *job) bool { return !j.OwnsObjects() })
+		if r.Namespaces.IsMember(t.namespace) && !t.inDoubt {
+			return len(jobs) > 0, r.retire(ctx, t, jobs)
+		}
+		t.live = slices.DeleteFunc(t.live, (*job).OwnsObjects)
+		t.vanishing = append(t.vanishing, r.owedOnLeave(t.namespace, jobs)...)
+		return len(jobs) > 0, r.takeBack(ctx, jobs...)
+	})
+}
+
+// Damage is a step. It looks at all the results first, since several pieces of work may share one.
+func (r *runner) Damage(ctx context.Context, d *scenario.Damage) error {
+	return r.changeWork(ctx, d.Namespaces, "no result that is promised back after such damage", func(ctx context.Context, t *tenant) (bool, error) {
+		harms := map[types.UID]func() error{}
+		for _, j := range slices.Concat(t.live, t.borrowed) {
+			promised := j.Probe.RestoredAfter
+			if !j.Probe.Restores(d.By) || j.HasLapsed() {
+				continue
+			}
+			sight, err := j.Look(ctx)
+			if err != nil {
+				return false, err
+			}
+			if harm := cmp.Or(d.By, promised[j.damages%len(promised)]); sight.Done {
+				j.damages++
+				harms[sight.Object.GetUID()] = func() error { return j.Damage(ctx, harm, sight) }
+			}
+		}
+		for _, j := range slices.Concat(t.live, t.borrowed) {
+			if j.finished != nil && harms[j.finished.uid] != nil {
+				j.finished = nil
+			}
+		}
+		for _, harm := range harms {
+			if err := harm(); err != nil {
+				return false, err
+			}
+		}
+		return len(harms) > 0, nil
+	})
+}

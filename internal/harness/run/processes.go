@@ -1,0 +1,98 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/gather"
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+)
+
+// Restart is a step.
+func (r *runner) Restart(ctx context.Context, target string) error {
+	if err := r.beforeEnd(ctx); err != nil {
+		return err
+	}
+	for _, name := range r.named(target) {
+		r.Group.Restart(name)
+	}
+	return r.afterStart(ctx)
+}
+
+// Stop is a step.
+func (r *runner) Stop(ctx context.Context, s *scenario.Stop) error {
+	if err := r.beforeEnd(ctx); err != nil {
+		return err
+	}
+	var grace time.Duration
+	if s.Graceful {
+		grace = r.Timeouts.Released
+	}
+	return forEach(ctx, r.named(s.Process), func(ctx context.Context, name string) error {
+		r.Group.TakeDown(name, grace)
+		return context.Cause(ctx)
+	})
+}
+
+// Start is a step.
+func (r *runner) Start(ctx context.Context, target string) error {
+	for _, name := range r.named(target) {
+		r.Group.BringUp(name)
+	}
+	return r.afterStart(ctx)
+}
+
+func (r *runner) named(target string) (names []string) {
+	for _, process := range r.Subject.Processes {
+		if target == scenario.AllProcesses && !process.Helper || target == process.Name {
+			names = append(names, process.Name)
+		}
+	}
+	return names
+}
+
+func (r *runner) isAnyDown() bool {
+	return slices.ContainsFunc(r.Group.Processes, (*launch.Process).IsDown)
+}
+
+func (r *runner) beforeEnd(ctx context.Context) error {
+	// The process's leaks end with it, so they are judged now.
+	if err := r.collect(ctx, gather.AtRest); err != nil {
+		return err
+	}
+	// A fresh process would cover up for one that had seized up.
+	if r.branches.Load() == 0 && r.activeFaults() == 0 && !r.isBlind("") && history.Ask(r.Recorder, (*history.State).RestsOnSilence) {
+		return r.proveAlive(ctx)
+	}
+	return nil
+}
+
+// afterStart does not wait under a fault, or while another process is down. Either may rightly keep one from being ready.
+func (r *runner) afterStart(ctx context.Context) error {
+	if ctx.Err() != nil || r.activeFaults() > 0 || r.isAnyDown() {
+		return context.Cause(ctx)
+	}
+	if err := r.awaitReadyAgain(ctx); err != nil {
+		return err
+	}
+	return r.finishWhatWasUnseen(ctx)
+}
+
+func (r *runner) awaitReadyAgain(ctx context.Context) error {
+	for _, process := range r.Group.Processes {
+		start := time.Now()
+		err := process.AwaitReady(ctx)
+		if errors.Is(err, launch.ErrNotReady) && !process.Helper {
+			r.record(history.Outcome{Of: history.ReadyAgain, Process: process.Name, Want: "it ready", Saw: err.Error(), Waited: time.Since(start)})
+			return errStopEarly
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

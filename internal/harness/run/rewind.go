@@ -1,0 +1,78 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session"
+	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+)
+
+// Rewind is a step.
+func (r *runner) Rewind(ctx context.Context, w *scenario.Rewind) error {
+	var match scenario.Match
+	if w.Process != scenario.AllProcesses {
+		match.Process = w.Process
+	}
+	mark, err := r.runMarked(ctx, match, w.Steps)
+	if err != nil {
+		return err
+	}
+	if len(mark.Deletes) == 0 && r.options.Generic {
+		return unfit("the subject deletes nothing there that an old view could make it delete again")
+	}
+	if err := r.Stop(ctx, &scenario.Stop{Process: w.Process}); err != nil {
+		return err
+	}
+	defer r.changes.Add(1)
+	view := r.Proxy.OpenOldView(fmt.Sprintf("old view %d", r.gaps.Add(1)), match, mark.Revision)
+	defer view.Close()
+	if err := r.Start(ctx, w.Process); err != nil {
+		return err
+	}
+	toAct := min(time.Second+2*r.profile.reactionTime, r.Timeouts.Released)
+	if _, err := poll.Until(ctx, poll.After(r.Timeouts.Ready), func() (bool, error) {
+		shownAt := view.LastShown()
+		return !shownAt.IsZero() && time.Since(shownAt) > toAct, nil
+	}); err != nil {
+		return err
+	}
+	if view.LastShown().IsZero() {
+		return unfit("the subject sent no list from version 0, the only one that may be old")
+	}
+	// What it deleted catches up last. Otherwise it would see the successors, with their UIDs, before their cause.
+	view.CatchUp(func(read *history.Request) bool {
+		return !slices.ContainsFunc(mark.Deletes, func(deleted *history.Request) bool {
+			return deleted.GroupResource() == read.GroupResource() && (read.Namespace == "" || read.Namespace == deleted.Namespace)
+		})
+	})
+	if err := poll.Pass(ctx, toAct); err != nil {
+		return err
+	}
+	view.Close()
+	return r.afterStart(ctx)
+}
+
+// runMarked takes the moment after the first step if the steps cause no delete.
+func (r *runner) runMarked(ctx context.Context, match scenario.Match, steps []scenario.Step) (*session.Mark, error) {
+	stop := r.MarkCleanUp(match)
+	defer stop()
+	if err := r.runSteps(ctx, steps[:1]); err != nil {
+		return nil, err
+	}
+	afterFirst, err := r.Prober.Objects.Revision(ctx)
+	if err != nil {
+		return nil, err
+	}
+	err = r.runSteps(ctx, steps[1:])
+	mark := stop()
+	mark.Revision = cmp.Or(mark.Revision, afterFirst)
+	return mark, err
+}
+
+func unfit(why string) error { return &halt{history.Halt{Cause: history.Unfit, Detail: why}} }

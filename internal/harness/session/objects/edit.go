@@ -1,0 +1,74 @@
+package objects
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
+)
+
+// Meddle gives an object a new version and changes nothing but its managed fields, as the least of real writes does.
+func (c *Client) Meddle(ctx context.Context, ref Ref) error {
+	c.originals.Keep(ctx, ref)
+	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		object, err := c.resource(ref).Get(ctx, ref.Name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		const manager = fieldManager + "-conflict"
+		others := slices.DeleteFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == manager })
+		object.SetManagedFields(append(others, metav1.ManagedFieldsEntry{
+			Manager: manager, Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: object.GetAPIVersion(), FieldsType: "FieldsV1",
+			FieldsV1: metav1.NewFieldsV1(fmt.Sprintf(`{"f:metadata":{"f:annotations":{"f:after-%s":{}}}}`, object.GetResourceVersion())),
+		}))
+		_, err = c.resource(ref).Update(ctx, object, metav1.UpdateOptions{})
+		return err
+	})
+}
+
+// Replace puts other text in place of some, in those fields of an object in which the pattern has it.
+func (c *Client) Replace(ctx context.Context, ref Ref, pattern map[string]any, text, other string) error {
+	c.originals.Keep(ctx, ref)
+	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		object, err := c.resource(ref).Get(ctx, ref.Name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		replaceIn(object.Object, pattern, text, other)
+		object.SetName(ref.Name)
+		object.SetNamespace(ref.Namespace)
+		status := object.Object["status"]
+		if object, err = c.resource(ref).Update(ctx, object, metav1.UpdateOptions{}); err != nil || reflect.DeepEqual(object.Object["status"], status) {
+			return err
+		}
+		object.Object["status"] = status
+		_, err = c.resource(ref).UpdateStatus(ctx, object, metav1.UpdateOptions{})
+		return err
+	})
+}
+
+func replaceIn(value, pattern any, text, other string) any {
+	switch value := value.(type) {
+	case map[string]any:
+		wanted, _ := pattern.(map[string]any)
+		for key, field := range value {
+			value[key] = replaceIn(field, wanted[key], text, other)
+		}
+	case []any:
+		wanted, _ := pattern.([]any)
+		for i := range value {
+			for _, element := range wanted {
+				value[i] = replaceIn(value[i], element, text, other)
+			}
+		}
+	case string:
+		if value == pattern {
+			return strings.ReplaceAll(value, text, other)
+		}
+	}
+	return value
+}

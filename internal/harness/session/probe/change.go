@@ -1,0 +1,68 @@
+package probe
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
+)
+
+// Update gives the work a new value, and pokes it once. It is then owed a new result.
+func (w *Work) Update(ctx context.Context) error {
+	w.edition.Add(1)
+	if len(w.Probe.Poke) > 0 {
+		w.isOwed, w.sawOriginal = true, false
+		if _, err := w.Look(ctx); err != nil {
+			return err
+		}
+	}
+	if w.Probe.Shows(vars.Value) {
+		w.value.Store(new(w.prober.fresh("value")))
+	}
+	changed := slices.DeleteFunc(slices.Clone(w.Probe.Apply), func(o scenario.Object) bool { return !vars.Mentions(o, vars.Value) })
+	if err := w.refresh(); err != nil {
+		return err
+	}
+	if err := w.apply(ctx, changed, w.lookup, w.occupy); err != nil {
+		return fmt.Errorf("probe %s: %w", w.Probe.Name, err)
+	}
+	return w.poke(ctx)
+}
+
+// Damage deletes or edits the result in a sight.
+func (w *Work) Damage(ctx context.Context, harm scenario.Harm, sight Sight) (err error) {
+	p, ref := w.prober, w.ResultRef(sight)
+	if harm == scenario.Edit {
+		err = p.Objects.Replace(ctx, ref, w.target.(objectTarget).want.Content, *w.aimedAt, p.fresh("value"))
+	} else {
+		p.mu.Lock()
+		if p.deleted == nil {
+			p.deleted = map[types.UID]bool{}
+		}
+		p.deleted[sight.Object.GetUID()] = true
+		p.mu.Unlock()
+		err = p.Objects.Delete(ctx, ref)
+	}
+	if err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("probe %s: damaging %s: %w", w.Probe.Name, ref.Name, err)
+	}
+	return nil
+}
+
+// HasResultOfItsOwn reports whether only this work's inputs give a subject cause to replace the result.
+func (w *Work) HasResultOfItsOwn() bool {
+	target, isObject := w.target.(objectTarget)
+	switch {
+	case !isObject || len(w.Probe.Poke) > 0:
+		return false
+	case len(w.Probe.Apply) == 0:
+		return true
+	}
+	return w.Probe.Shows(vars.Name) && target.want.Name == "" || strings.Contains(target.want.Name, w.name)
+}

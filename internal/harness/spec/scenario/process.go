@@ -1,0 +1,74 @@
+package scenario
+
+import (
+	"fmt"
+
+	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
+)
+
+// AllProcesses stands for every process under test.
+const AllProcesses = "all"
+
+// Stop ends a process until a later step starts it.
+type Stop struct {
+	Process  string `file:"process,required,short" doc:"A process, or all."`
+	Graceful bool   `file:"graceful" doc:"Send SIGTERM first, as a kubelet does."`
+}
+
+// Depose cuts a leader off from its Lease until another holds it, and then runs Steps.
+type Depose struct {
+	Process string    `file:"process,required,short" doc:"A process, or all."`
+	To      Successor `file:"to,lower,enum=replica|rival" doc:"Default: a replica if there is one, and otherwise a rival."`
+	Steps   []Step    `file:"steps" doc:"What happens while the other holds the Lease."`
+}
+
+// Successor is who gets a deposed leader's Lease.
+type Successor string
+
+// The successors. The rival is the harness, which gives the Lease up when the steps have run.
+const (
+	Replica Successor = "replica"
+	Rival   Successor = "rival"
+)
+
+// Rewind runs Steps, and then restarts a process onto the cluster as it was just before the first delete that they caused.
+type Rewind struct {
+	Process string `file:"process,required" doc:"A process, or all."`
+	Steps   []Step `file:"steps,required" doc:"Something goes, and comes back."`
+}
+
+func onProcess(key string, process *string, a action) definition {
+	d := definition{text: key + " " + *process, action: a, check: func(c *stepChecker) { c.fixedName(process) }}
+	if *process != AllProcesses {
+		d.needs.Process = *process
+	}
+	return d
+}
+
+func (s *Stop) definition() definition {
+	d := onProcess("stop", &s.Process, calls(Actor.Stop, s))
+	if s.Graceful {
+		d.text += " (graceful)"
+	}
+	d.rehearse = func(r *rehearsal, _ cycle) error {
+		r.stopped[s.Process] = true
+		return nil
+	}
+	return d
+}
+
+func (d *Depose) definition() definition {
+	def := onProcess("depose", &d.Process, calls(Actor.Depose, d)).around(d.Steps)
+	def.check = func(c *stepChecker) {
+		c.fixedName(&d.Process)
+		c.lowerCase(string(d.To))
+	}
+	return def
+}
+
+func (r *rehearsal) checkStopped(process string) error {
+	if r.stopped[process] || r.stopped[AllProcesses] || process == AllProcesses && len(r.stopped) > 0 {
+		return nil
+	}
+	return fmt.Errorf("%s cannot be started: no earlier step stops it", yamlfile.Quote(process))
+}

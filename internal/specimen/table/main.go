@@ -1,0 +1,37 @@
+// Command table writes the catalogue's defects into a page, in place of the table that is there.
+package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/kubechurn/kubechurn/internal/specimen"
+)
+
+var table = regexp.MustCompile(`(?m)^\| Defect \|.*\n(\|.*\n)*`)
+
+func main() {
+	if err := rewrite(os.Args[1]); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func rewrite(path string) error {
+	page, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if !table.Match(page) {
+		return fmt.Errorf("%s has no table of defects", path)
+	}
+	rows := []byte("| Defect | Specimen | Twin | Scenarios | Check |\n|---|---|---|---|---|\n")
+	for _, e := range specimen.Catalogue() {
+		if e.Twin != "" {
+			rows = fmt.Appendf(rows, "| %s | `%s` | `%s` | `%s` | `%s` |\n", e.Kind, e.Name, e.Twin, strings.Join(e.Scenarios, "`, `"), e.Check)
+		}
+	}
+	return os.WriteFile(path, table.ReplaceAllLiteral(page, rows), 0o666)
+}

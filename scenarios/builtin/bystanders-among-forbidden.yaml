@@ -1,0 +1,12 @@
+version: 1
+name: bystanders-among-forbidden
+description: Tenants whose writes are refused keep no other from being served, in whichever order they are gone through.
+steps:
+  - repeat:
+      times: 4
+      steps:
+        - fault: {name: "a-$(CYCLE)", match: {namespace: "team-a$(CYCLE)", verbs: [create, update, patch]}, status: 403}
+        - fault: {name: "z-$(CYCLE)", match: {namespace: "team-z$(CYCLE)", verbs: [create, update, patch]}, status: 403}
+        - join: ["team-a$(CYCLE)", "team-m$(CYCLE)", "team-z$(CYCLE)"]
+        - work: ["team-a$(CYCLE)", "team-z$(CYCLE)"]
+  - repeat: {times: 4, steps: [{expect: {served: [team-m1, team-m2, team-m3, team-m4]}}]}

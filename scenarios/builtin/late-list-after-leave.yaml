@@ -1,0 +1,11 @@
+version: 1
+name: late-list-after-leave
+description: A tenant that leaves while its first list is held stays out once that list is answered.
+steps:
+  - fault: {name: held, match: {namespace: team-a, verbs: [list]}, hang: true}
+  - join: team-a
+  - expect: {fired: held}
+  - leave: team-a
+  - expect: {released: team-a}
+  - heal: held
+  - expect: {released: team-a, for: 1s}

@@ -1,0 +1,16 @@
+version: 1
+name: old-view-after-delete
+description: A view in which a namespace is being deleted does not destroy its successor's results.
+steps:
+  - join: team-a
+  - namesake: team-a
+  - expect: {done: team-a}
+  - rewind:
+      process: all
+      steps:
+        - delete: team-a
+        - expect: {released: team-a}
+        - join: team-a
+        - namesake: team-a
+        - expect: {done: team-a}
+  - expect: {kept: team-a}

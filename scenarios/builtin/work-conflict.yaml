@@ -1,0 +1,7 @@
+version: 1
+name: work-conflict
+description: Work whose update or patch meets a conflict is done.
+steps:
+  - fault: {name: conflict, each: write, conflict: true, times: 2}
+  - join: team-a
+  - expect: {served: team-a}
