@@ -12,6 +12,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/kubechurn/kubechurn/internal/purge"
 )
 
 // namespaceController empties deleted namespaces in two stages. The first deletes what the graph shows, and so costs
@@ -75,6 +77,9 @@ func (c *namespaceController) observe(before, after *object) {
 func (c *namespaceController) purge(ctx context.Context, name string) error {
 	contents := c.graph.inNamespace(name)
 	ns := c.awaitsPurge(name)
+	if ns != nil && metav1.HasAnnotation(ns.ObjectMeta, purge.Deferred) {
+		return nil
+	}
 	if len(contents) == 0 {
 		if ns != nil {
 			c.toVerify.Add(name)

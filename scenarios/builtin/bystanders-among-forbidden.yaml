@@ -10,3 +10,10 @@ steps:
         - join: ["team-a$(CYCLE)", "team-m$(CYCLE)", "team-z$(CYCLE)"]
         - work: ["team-a$(CYCLE)", "team-z$(CYCLE)"]
   - repeat: {times: 4, steps: [{expect: {served: [team-m1, team-m2, team-m3, team-m4]}}]}
+  # One that keeps failing has rightly backed off for long by now, so it is not waited for.
+  - repeat:
+      times: 4
+      steps:
+        - heal: a-$(CYCLE)
+        - heal: z-$(CYCLE)
+  - delete: [team-a1, team-a2, team-a3, team-a4, team-z1, team-z2, team-z3, team-z4]

@@ -7,5 +7,6 @@ steps:
   - leave: team-a
   - expect: {released: team-a}
   - expect: {served: team-b}
+  - expect: {released: team-a}
   - join: team-a
   - expect: {served: team-a}

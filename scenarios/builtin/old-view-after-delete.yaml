@@ -8,7 +8,7 @@ steps:
   - rewind:
       process: all
       steps:
-        - delete: team-a
+        - delete: {namespace: team-a, purgeAfter: 1s}
         - expect: {released: team-a}
         - join: team-a
         - namesake: team-a

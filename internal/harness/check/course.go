@@ -80,7 +80,8 @@ func (c *course) halt(halt *history.Halt) {
 }
 
 func (c *course) mustHaveFired(arming history.FaultState) {
-	if arming.Hits == 0 {
+	// A conflict needs an object that still exists.
+	if arming.Hits == 0 || arming.Meddles && arming.Refusals == 0 {
 		c.unfired = append(c.unfired, arming.Name)
 	}
 }

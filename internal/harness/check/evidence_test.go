@@ -87,6 +87,10 @@ func evidence() map[string]struct{ enough, short func(*story) } {
 		DeletionStuck:     {met(history.Deletion, "team-a"), then(serves("team-a"), leaves)},
 		Expectation:       {met(history.ScenarioCondition, ""), serves("team-a")},
 		StateDiverged:     {census(history.EndState{"team-a": {"secrets": 1}}), census()},
+		ResultLost:        {met(history.ResultKept, "team-a"), serves("team-a")},
+		WriteLoop:         {then(serves("team-a"), idles(3*time.Second, time.Second), serves("team-a")), then(serves("team-a"), idles(time.Second, time.Second), serves("team-a"))},
+		ObjectLeak:        {keepsOutside(0, 0, 0, 0, 0), keepsOutside(0, 0, 0, 0)},
+		TwoLeaders:        {then(leaseSays("update", "me"), rival(true), givesWork), then(leaseSays("update", "me"), rival(true), rival(false), givesWork)},
 		Crash:             {func(*story) {}, func(s *story) { s.Helpers = []string{manager} }},
 		DataRace: {
 			func(s *story) {

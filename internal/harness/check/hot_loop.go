@@ -16,7 +16,7 @@ const (
 	maxFailuresPerSecond = 20
 	// client-go's default rate limit holds a loop without any pause to this.
 	doubtfulFailuresPerSecond = 5
-	// A busy machine slows a loop down, but most of its retries still follow their failure at once, and none waits long.
+	// A busy machine slows a loop down, but nearly all of its retries still follow their failure at once, and none waits long.
 	atOnce    = time.Second / maxFailuresPerSecond
 	longPause = 500 * time.Millisecond
 )
@@ -35,9 +35,9 @@ type retries struct {
 	failedAt time.Duration
 }
 
-// isUnpaused reports whether three in four of the latest attempts came at once.
+// isUnpaused reports whether all but one of the latest attempts came at once. Short bursts between pauses do not.
 func (r *retries) isUnpaused() bool {
-	return len(r.pauses) == maxFailuresPerSecond && slices.Sorted(slices.Values(r.pauses))[maxFailuresPerSecond*3/4-1] < atOnce
+	return len(r.pauses) == maxFailuresPerSecond && slices.Sorted(slices.Values(r.pauses))[maxFailuresPerSecond-2] < atOnce
 }
 
 func (r *retries) pausedFor(pause time.Duration) {

@@ -14,7 +14,7 @@ func TestEachWaitHasItsCheck(t *testing.T) {
 	for awaited, check := range map[history.Awaited]string{
 		history.WorkDone: NotServed, history.ReadyAgain: NotServed,
 		history.WorkIgnored: StaleOutput, history.GoneAfterLeave: StaleOutput, history.GoneAfterDelete: StaleOutput,
-		history.Deletion: DeletionStuck, history.ScenarioCondition: Expectation,
+		history.ResultKept: ResultLost, history.Deposed: NotServed, history.Deletion: DeletionStuck, history.ScenarioCondition: Expectation,
 	} {
 		judgeTales(t, []tale{
 			{string(awaited) + " unmet", trips(check), func(s *story) { s.outcome(history.Outcome{Of: awaited, Namespace: "team-a"}) }},

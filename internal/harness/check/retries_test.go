@@ -36,6 +36,19 @@ func TestHotLoop(t *testing.T) {
 	judgeTales(t, []tale{
 		{"25 a second", hot, retries("status 403", 5*time.Second, 40*time.Millisecond)},
 		{"20 a second", nil, retries("status 403", 9*time.Second, 50*time.Millisecond)},
+		{"slowed down by a busy machine", hot, func(s *story) {
+			s.arm("outage", "status 403", "team-a")
+			// The time goes before the answer, and not after it.
+			repeatFor(s, 400*time.Millisecond, fast, func(int) {
+				id := s.send(write)
+				s.wait(100 * time.Millisecond)
+				s.hit("outage", id)
+			})
+		}},
+		{"bursts between pauses", nil, func(s *story) {
+			s.arm("outage", "status 403", "team-a")
+			repeatFor(s, 9*time.Second, 300*time.Millisecond, func(int) { repeatFor(s, 5*fast, fast, func(int) { s.refuse("outage", write) }) })
+		}},
 		{"lost responses", hot, retries("loseResponse", 5*time.Second, fast)},
 		{"fast only while the fault is young", nil, retries("status 500", 3*time.Second, fast)},
 		{"late is not failed", nil, retries("delay 10ms", 5*time.Second, fast)},

@@ -100,7 +100,7 @@ func compare(census *history.Census, baseline history.Baseline) (compared bool, 
 // compareFields passes over the resources of which there are more or fewer, since all their fields differ then.
 func compareFields(fields map[string]string, twins []history.Contents, unlike map[string]bool) (compared bool, differences []string) {
 	resourceOf := func(field string) string { return strings.SplitN(field, " ", 2)[0] }
-	// Where the names of fields vary, a new one means nothing.
+	// Where the names of fields vary, a new one means nothing. Nor does it in a status, which may tell of past trouble.
 	hasVaryingNames := map[string]bool{}
 	for _, twin := range twins {
 		for field := range twin.Fields {
@@ -113,7 +113,7 @@ func compareFields(fields map[string]string, twins []history.Contents, unlike ma
 	slices.Sort(names)
 	for _, field := range slices.Compact(names) {
 		got, want := fields[field], twins[0].Fields[field]
-		if unlike[resourceOf(field)] || want == "" && hasVaryingNames[resourceOf(field)] ||
+		if unlike[resourceOf(field)] || want == "" && (hasVaryingNames[resourceOf(field)] || strings.Contains(field, " .status.")) ||
 			slices.ContainsFunc(twins, func(twin history.Contents) bool { return twin.Fields[field] != want }) {
 			continue
 		}

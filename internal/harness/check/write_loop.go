@@ -94,6 +94,10 @@ func rewrites(h *history.History, s *history.State, o *history.Outcome, window t
 		}
 		if r := e.Request; r != nil && r.IsWork() && !h.IsHelper(r.Process) && s.Concerns(r, o.Namespace) {
 			key := [4]string{r.Process, r.GroupResource(), r.Namespace, r.Name}
+			if r.Verb == "create" {
+				// A loop may make a new name each time.
+				key[3] = ""
+			}
 			if _, known := index[key]; !known {
 				index[key], found = len(found), append(found, rewrite{Request: r})
 			}

@@ -9,6 +9,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
 // census describes, for the members that the moment names, the objects that the subject made and the inputs.
@@ -76,8 +77,11 @@ func endState(ctx context.Context, s *session.Session, members []string) (map[st
 			census.Lives[key] = history.Life{Creates: max(census.Lives[key].Creates, life.Creates), Deletes: max(census.Lives[key].Deletes, life.Deletes)}
 		}
 	}
-	for namespace, census := range state {
-		census.Fields = digests[namespace].texts()
+	// How often work was poked is chance, and may show in any field.
+	if !slices.ContainsFunc(s.Subject.Tenant.Probes, func(p subject.Probe) bool { return len(p.Poke) > 0 }) {
+		for namespace, census := range state {
+			census.Fields = digests[namespace].texts()
+		}
 	}
 	return state, err
 }

@@ -48,7 +48,10 @@ func (d fieldDigests) add(field string, value any, mayBeDiary bool) {
 		}
 	case []any:
 		for _, item := range value {
-			d.add(field+"[]", item, mayBeDiary)
+			// Conditions are told apart by their type.
+			fields, _ := item.(map[string]any)
+			kind, _ := fields["type"].(string)
+			d.add(field+"["+generalise(kind)+"]", item, mayBeDiary)
 		}
 	default:
 		d[field] += maphash.String(digestKey, generalise(fmt.Sprint(value)))

@@ -6,6 +6,9 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
@@ -30,6 +33,10 @@ func outside(s *session.Session) Collector {
 				kinds[key] = history.OutsideKind{Process: key[0], Resource: key[1]}
 			}
 			for _, c := range found {
+				// A Lease that is named after its holder is left by every process that is killed.
+				if holder, _, _ := unstructured.NestedString(c.object.Object, "spec", "holderIdentity"); holder != "" && strings.Contains(c.Name, holder) {
+					continue
+				}
 				key := [2]string{history.ProcessOf(c.Process), c.Resource.GroupResource().String()}
 				kind := kinds[key]
 				if kind.Count++; kind.Count <= oldestShown {

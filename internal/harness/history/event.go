@@ -122,6 +122,7 @@ type Request struct {
 	// AnyVersion marks a list from version 0, whose answer may be old, and Paged one whose answer may come in pages.
 	AnyVersion bool `json:"anyVersion,omitempty"`
 	Paged      bool `json:"paged,omitempty"`
+	DryRun     bool `json:"dryRun,omitempty"`
 	// Unconditional marks an apply that names no version, with which no other write can conflict.
 	Unconditional bool `json:"unconditional,omitempty"`
 }
@@ -141,9 +142,9 @@ func (r *Request) IsWatch() bool { return r.Verb == "watch" }
 func (r *Request) IsRead() bool { return r.Verb == "get" || r.Verb == "list" || r.IsWatch() }
 
 // IsWork reports whether the request changes an object other than a Lease or an Event, which follow the clock.
-// Reviews and requests for tokens are questions.
+// Dry runs, reviews and requests for tokens are questions.
 func (r *Request) IsWork() bool {
-	isQuestion := r.Group == "authentication.k8s.io" || r.Group == "authorization.k8s.io" || r.Subresource == "token"
+	isQuestion := r.DryRun || r.Group == "authentication.k8s.io" || r.Group == "authorization.k8s.io" || r.Subresource == "token"
 	return !r.IsRead() && r.Resource != "" && r.Resource != "events" && !r.IsForLease() && !isQuestion
 }
 

@@ -16,6 +16,8 @@ type FaultState struct {
 
 	Active bool
 	Hits   int
+	// Refusals counts the hits that were answered in place of the API server.
+	Refusals int
 	// EverHit also covers earlier armings under the same name.
 	EverHit  bool
 	FirstHit time.Duration

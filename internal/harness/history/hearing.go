@@ -102,6 +102,9 @@ func (s *State) letGo(r *Request) {
 // hearAnswer comes before the request is forgotten.
 func (s *State) hearAnswer(r *Request, response *Response) {
 	g, isGripped := s.deafness.gripped[r.ID]
+	if isGripped && response.Injected {
+		g.fault.Refusals++
+	}
 	stillDeaf := isGripped && r.IsWatch() && (!g.fault.Holds || g.fault.Silences && g.fault.Active)
 	if isGripped && !stillDeaf {
 		s.letGo(r)

@@ -5,7 +5,7 @@ import "time"
 // Write is a write of a process under test that the API server carried out.
 type Write struct {
 	*Request
-	SentAt, AnsweredAt time.Duration
+	SentAt time.Duration
 	// Created names the object that it made, if any.
 	Created string
 }
@@ -19,7 +19,7 @@ func (h *History) Writes() (writes []Write) {
 			sent[e.Request.ID] = Write{Request: e.Request, SentAt: e.At}
 		case e.Response != nil && (e.Response.Status/100 == 2 || e.Response.Lost/100 == 2 || e.Response.Created != ""):
 			if w, isWork := sent[e.Response.Request]; isWork {
-				w.Created, w.AnsweredAt = e.Response.Created, e.At
+				w.Created = e.Response.Created
 				writes = append(writes, w)
 			}
 		}

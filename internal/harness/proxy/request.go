@@ -30,7 +30,7 @@ func describe(parser *request.RequestInfoFactory, r *http.Request, query url.Val
 	}
 	described := &history.Request{
 		Verb: info.Verb, Group: info.APIGroup, Version: info.APIVersion,
-		Resource: info.Resource, Subresource: info.Subresource, Namespace: info.Namespace, Name: info.Name,
+		Resource: info.Resource, Subresource: info.Subresource, Namespace: info.Namespace, Name: info.Name, DryRun: query.Get("dryRun") != "",
 	}
 	if info.APIGroup == "" && info.Resource == "namespaces" {
 		described.Namespace = ""

@@ -23,6 +23,9 @@ func (r *runner) collect(ctx context.Context, occasion gather.Occasion) error {
 	}
 	moment := gather.Moment{Occasion: occasion, Step: int(step), Load: r.load()}
 	if occasion == gather.AtEnd && r.options.Census {
+		if err := poll.Pass(ctx, r.options.Ripening); err != nil {
+			return err
+		}
 		// What former tenants leave outside depends on how far the subject had got with their work.
 		if moment.Census = r.comparableMembers(); len(moment.Census) == len(r.Namespaces.Made()) && len(moment.Census) > 0 {
 			moment.Census = append(moment.Census, "")

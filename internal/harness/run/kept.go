@@ -95,7 +95,14 @@ func (r *runner) countKept(ctx context.Context, jobs []*job) (kept int, err erro
 
 func (r *runner) mustStay(j *job) bool {
 	f := j.finished
-	return f != nil && !j.HasLapsed() && f.edition == j.Edition() && history.Ask(r.Recorder, func(s *history.State) bool {
+	if f == nil || j.HasLapsed() || f.edition != j.Edition() || j.inherits || f.uid != "" && !j.HasResultOfItsOwn() {
+		return false
+	}
+	return history.Ask(r.Recorder, func(s *history.State) bool {
+		// What a step applies, or a conflict changes, may be something from which the result is made.
+		if time.Duration(r.appliedAt.Load()) > j.givenAt || s.MeddledSince(j.givenAt) {
+			return false
+		}
 		t, _ := s.Tenant(j.Namespace)
 		// What a URL answers is in a process's memory, which a new one must first fill.
 		return t.Member && t.Joins == f.joins && t.DeletingSince == 0 && (f.uid != "" || s.RemembersSince(f.at))
@@ -125,7 +132,11 @@ func (r *runner) compareWithFinished(ctx context.Context, j *job, sight probe.Si
 
 // recordLoss records nothing where a correct subject might have done the same.
 func (r *runner) recordLoss(ctx context.Context, j *job, sight probe.Sight) error {
-	if exist, err := j.InputsExist(ctx); !exist || j.finished.uid != "" && !j.HasResultOfItsOwn() {
+	if exist, err := j.InputsExist(ctx); !exist {
+		return err
+	}
+	// A status rightly tells of trouble, or of a fresh look at the work.
+	if stands, err := j.StandsButForStatus(ctx, j.finished.uid); stands || err != nil {
 		return err
 	}
 	lost := history.Outcome{Of: history.ResultKept, Namespace: j.Namespace, Probe: j.Probe.Name, Want: j.Want() + " to stay", Saw: sight.Saw}
@@ -134,12 +145,9 @@ func (r *runner) recordLoss(ctx context.Context, j *job, sight probe.Sight) erro
 		lost.Saw, wasSucceeded = "another in its place", sight.Object.GetName() != j.finished.ref.Name
 	}
 	successorMade := false
-	for _, w := range r.Recorder.History().Writes() {
-		if w.GroupResource() != j.finished.ref.Resource.GroupResource().String() || w.Namespace != j.finished.ref.Namespace {
-			continue
-		}
+	for _, w := range r.writesSinceMade(j.finished) {
 		successorMade = successorMade || sight.Object != nil && w.Created == sight.Object.GetName()
-		if w.IsDelete() && (w.Name == j.finished.ref.Name || w.Name == "") && w.AnsweredAt > j.finished.at-r.Timeouts.Quiet {
+		if w.IsDelete() && (w.Name == j.finished.ref.Name || w.Name == "") {
 			lost.Process, lostAt, wasSucceeded = w.Process, w.SentAt, wasSucceeded && successorMade
 			lost.Saw = fmt.Sprintf("%s after a delete from %s", lost.Saw, w.Process)
 			break
@@ -153,13 +161,27 @@ func (r *runner) recordLoss(ctx context.Context, j *job, sight probe.Sight) erro
 	return nil
 }
 
+// writesSinceMade returns those to the result's collection.
+func (r *runner) writesSinceMade(f *finished) (writes []history.Write) {
+	for _, w := range r.Recorder.History().Writes() {
+		switch {
+		case w.GroupResource() != f.ref.Resource.GroupResource().String() || w.Namespace != f.ref.Namespace:
+		case w.Created == f.ref.Name && w.SentAt < f.at:
+			writes = nil
+		default:
+			writes = append(writes, w)
+		}
+	}
+	return writes
+}
+
 func (r *runner) hadCauseToReplace(j *job, at time.Duration) bool {
 	// The result may have been finished before the subject had seen the last of its inputs, or its own replacement.
-	if (len(j.Probe.Apply) > 1 || j.Edition() > 0) && at < j.finished.at+r.Timeouts.Quiet || time.Duration(r.appliedAt.Load()) > j.givenAt {
+	if (len(j.Probe.Apply) > 1 || j.Edition() > 0) && at < j.finished.at+r.Timeouts.Quiet {
 		return true
 	}
 	return history.Ask(r.Recorder, func(s *history.State) bool {
 		t, _ := s.Tenant(j.Namespace)
-		return s.MeddledSince(j.givenAt) || t.RushedAt != 0 && at <= s.Deadline(j.Namespace, t.RushedAt)
+		return t.RushedAt != 0 && at <= s.Deadline(j.Namespace, t.RushedAt)
 	})
 }

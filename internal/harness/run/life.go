@@ -8,10 +8,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
 )
 
 // Namesake is a step.
@@ -31,7 +33,7 @@ func (r *runner) giveNamesakes(ctx context.Context, namespace string) error {
 	defer t.Unlock()
 	defer r.takeTurn(r.probes(nil))()
 	for _, p := range r.probes(nil) {
-		name, err := r.commonName(ctx, t, p)
+		name, inherits, err := r.commonName(ctx, t, p)
 		if err != nil {
 			return err
 		}
@@ -39,35 +41,47 @@ func (r *runner) giveNamesakes(ctx context.Context, namespace string) error {
 		if err != nil {
 			return err
 		}
+		j.inherits = inherits
 		if t.hold(j); name != "" || len(r.namesakes[p]) == 0 {
 			r.forgetGiven(j)
 			r.namesakes[p] = append(r.namesakes[p], j.Work)
+		} else if j.Apart {
+			r.Recorder.Record(history.Event{Note: fmt.Sprintf("probe %s got a fresh name in %s, since an earlier namesake's objects were still there", p.Name, namespace)})
 		}
 	}
 	return nil
 }
 
 // commonName returns that of the probe's first namesake, or "" if there is none or its objects are in the way.
-func (r *runner) commonName(ctx context.Context, t *tenant, p *subject.Probe) (name string, err error) {
+// A result that is due to go is not, if its value tells it from the next.
+func (r *runner) commonName(ctx context.Context, t *tenant, p *subject.Probe) (name string, inherits bool, err error) {
 	for _, earlier := range r.namesakes[p] {
 		if name = earlier.Name(); earlier.Apart && earlier.Namespace != t.namespace {
 			continue
 		}
-		isGoing := earlier.IsRetired() && p.GoneAfterDelete && !r.isBlind(t.namespace)
 		patience := r.Timeouts.Quiet
-		if isGoing {
+		if earlier.IsRetired() && p.GoneAfterDelete && !r.isBlind(t.namespace) {
 			patience = r.Timeouts.Released
 		}
-		isGone, err := poll.Until(ctx, poll.After(patience), func() (bool, error) { return earlier.HasLeftNothing(ctx) })
-		if !isGone {
-			return "", err
+		// The work itself is its tenant's to look at.
+		view, err := earlier.SeenFrom(earlier.Namespace)
+		if err != nil {
+			return "", false, err
 		}
+		var inputs, result bool
+		if _, err := poll.Until(ctx, poll.After(patience), func() (_ bool, err error) {
+			inputs, result, err = view.Remains(ctx)
+			return !result, err
+		}); err != nil || inputs || result && (!p.GoneAfterDelete || !p.Shows(vars.Value) || !earlier.Apart) {
+			return "", false, err
+		}
+		inherits = inherits || result
 	}
-	// Their results are gone, and the next must not be taken for them.
+	// The next result must not be taken for one of theirs.
 	t.vanishing = slices.DeleteFunc(t.vanishing, func(j *job) bool { return j.Name() == name })
 	t.borrowed = slices.DeleteFunc(t.borrowed, func(j *job) bool { return j.Name() == name })
 	r.namesakes[p] = slices.DeleteFunc(r.namesakes[p], func(w *probe.Work) bool { return !w.Apart || w.Namespace == t.namespace })
-	return name, nil
+	return name, inherits, nil
 }
 
 // changeWork is a step on each tenant's work. do reports whether it found any to change.

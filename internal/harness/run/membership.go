@@ -1,11 +1,13 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
 	"github.com/kubechurn/kubechurn/internal/harness/session/tenancy"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
@@ -34,13 +36,10 @@ func (r *runner) Leave(ctx context.Context, namespaces []string) error {
 // Delete is a step.
 func (r *runner) Delete(ctx context.Context, d *scenario.Delete) error {
 	hold := d.Hold
-	if len(d.Steps) > 0 {
+	if len(d.Steps) > 0 || d.PurgeAfter > 0 {
 		hold = max(hold, time.Nanosecond)
 		if err := r.changeEach(ctx, d.Namespaces, func(ctx context.Context, t *tenant, _ tenancy.Patience) error {
-			if err := r.lookLast(ctx, t); err != nil {
-				return err
-			}
-			return r.Namespaces.BeginDelete(ctx, t.namespace, hold)
+			return r.beginDelete(ctx, t, hold, d.PurgeAfter)
 		}); err != nil {
 			return err
 		}
@@ -52,6 +51,17 @@ func (r *runner) Delete(ctx context.Context, d *scenario.Delete) error {
 	return r.changeEach(ctx, d.Namespaces, func(ctx context.Context, t *tenant, patience tenancy.Patience) error {
 		return r.delete(ctx, t, hold, patience)
 	})
+}
+
+func (r *runner) beginDelete(ctx context.Context, t *tenant, hold, purgeAfter time.Duration) error {
+	if err := r.lookBeforeLeaving(ctx, t); err != nil {
+		return err
+	}
+	if purgeAfter == 0 {
+		return r.Namespaces.BeginDelete(ctx, t.namespace, hold)
+	}
+	return cmp.Or(r.Namespaces.DeferPurge(ctx, t.namespace, true), r.Namespaces.BeginDelete(ctx, t.namespace, hold),
+		poll.Pass(ctx, purgeAfter), r.Namespaces.DeferPurge(ctx, t.namespace, false))
 }
 
 // join forgets results that must vanish but that the new membership rightly brings back under the same name.

@@ -21,9 +21,6 @@ func (r *runner) expectReleased(ctx context.Context, namespace string, e *scenar
 	if err := r.finishHeldUp(ctx, t); err != nil {
 		return err
 	}
-	if err := r.expectNoStrays(ctx, t); err != nil {
-		return err
-	}
 	changes, undisturbed := r.changes.Load(), len(r.faultsOn(namespace)) == 0
 	if e.Within > 0 {
 		r.Recorder.Record(history.Event{Tenant: &history.Tenant{Namespace: namespace, Change: history.ReleaseDue, Within: e.Within}})
@@ -47,6 +44,9 @@ func (r *runner) expectReleased(ctx context.Context, namespace string, e *scenar
 	if err := r.seeWorkIgnored(ctx, t, probes, e.For, overdue); err != nil {
 		return err
 	}
+	if err := r.expectNoStrays(ctx, t); err != nil {
+		return err
+	}
 	// Under a fault, a subject rightly goes on trying to clean up.
 	if undisturbed && !r.hearing(namespace).Hopeless {
 		if err := r.awaitDecision(ctx, history.TrafficEnded, namespace, false); err != nil {
@@ -62,11 +62,11 @@ func (r *runner) expectReleased(ctx context.Context, namespace string, e *scenar
 	return r.awaitGone(ctx, owed, overdue)
 }
 
-// owedOnLeave includes shared work that was never seen done there, which proves nothing by being gone.
+// owedOnLeave includes work that was never seen done there, which proves nothing by being gone.
 func (r *runner) owedOnLeave(namespace string, jobs []*job) (owed []*job) {
 	standing := r.Namespaces.Standing(namespace)
 	for _, j := range jobs {
-		if j.Probe.GoneAfterLeave && (j.seenDone || j.Shared && standing.Former) {
+		if j.Probe.GoneAfterLeave && (j.seenDone || standing.Former && (j.Shared || j.Probe.Expect.Object != nil && !probe.MayBeOld(j.Probe))) {
 			j.mustGo, j.since, j.goesAnyway = history.GoneAfterLeave, standing.LeftAt, j.goesAnyway || !j.seenDone
 			owed = append(owed, j)
 		}

@@ -9,11 +9,13 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/gather"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
+	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -22,8 +24,11 @@ import (
 // Options adjust one run of a scenario.
 type Options struct {
 	session.Options
-	// Census has the members' objects counted at the end.
-	Census bool
+	// Census has the members' objects counted at the end, once Ripening has passed.
+	Census   bool
+	Ripening time.Duration
+	// Linger is how long to wait after the last step, so that what trails it is not taken for part of the settling.
+	Linger time.Duration
 	// OnStep is told of each step as it starts.
 	OnStep func(text string)
 }
@@ -129,6 +134,9 @@ func (r *runner) play(ctx context.Context) error {
 		return err
 	}
 	stopped := r.runSteps(ctx, r.scenario.Steps)
+	if stopped == nil {
+		stopped = poll.Pass(ctx, r.options.Linger)
+	}
 	if ctx.Err() != nil {
 		return stopped
 	}

@@ -46,7 +46,7 @@ func (t *tenant) reactionTimeOr(inPreflight time.Duration) time.Duration {
 type job struct {
 	*probe.Work
 	givenAt time.Duration
-	// seenDone is set once the result was there. Work that only raced a leave owes nothing.
+	// seenDone is set once the result was there.
 	seenDone bool
 	// mustGo says why the result must vanish, and since is from when.
 	mustGo history.Awaited
@@ -58,6 +58,8 @@ type job struct {
 	borrowed, orphaned bool
 	// finished is the result as it was seen while the tenant was a member, or nil.
 	finished *finished
+	// inherits means that the result of earlier work of its name was still there, and may yet be replaced.
+	inherits bool
 	// damages counts the times that its result was damaged.
 	damages int
 }

@@ -76,7 +76,7 @@ func explore(ctx context.Context, t *testing.T, options Options, terminal io.Wri
 
 // only, together with a shard of one plan, spares a test the plans that would pass.
 func only(verb, resource string) *Traffic {
-	return &Traffic{Version: trafficVersion, Requests: []sighting{{request{"manager", inTenant, resource, verb}, atWork, false}}}
+	return &Traffic{Version: trafficVersion, Requests: []sighting{{request: request{"manager", inTenant, resource, verb}, Stage: atWork}}}
 }
 
 func lastFailure(g *WithT, report *result.Report, dir string) (result.Scenario, *scenario.Scenario) {
@@ -108,7 +108,7 @@ func TestFindsWorkLeftHalfDoneByAKill(t *testing.T) {
 	g.Expect(failed.Violations).To(ConsistOf(HaveField("Check", check.NotServed)))
 	g.Expect(failed.Notes).To(ContainElement(MatchRegexp(`violated not-served in [1-6] of 6 replays`)))
 	g.Expect(saved.Steps).To(ContainElement(HaveField("Fault", And(Not(BeNil()), HaveField("Kill", true)))))
-	g.Expect(os.ReadFile(filepath.Join(dir, coverageFile))).To(MatchRegexp(`patch configmaps +kill +lose fail hold\n`))
+	g.Expect(os.ReadFile(filepath.Join(dir, coverageFile))).To(MatchRegexp(`patch configmaps +kill +lose fail hold conflict\n`))
 }
 
 // tripwire calls trip once the text is printed.
@@ -133,7 +133,7 @@ func TestACauseIsShrunkOnceAndAnInterruptionKeepsIt(t *testing.T) {
 	report, dir := explore(ctx, t, Options{Subject: s, Seed: 1, Plans: 100, KeepGoing: true}, interrupt)
 
 	g.Expect(report.Error).To(ContainSubstring("interrupted"))
-	g.Expect(LoadTraffic(filepath.Join(dir, trafficFile), s)).To(HaveField("Requests", ContainElement(only("create", "secrets").Requests[0])))
+	g.Expect(LoadTraffic(filepath.Join(dir, trafficFile), s)).To(HaveField("Requests", ContainElement(And(HaveField("Verb", "create"), HaveField("Resource", "secrets"), HaveField("Stage", atWork)))))
 	again, saved := lastFailure(g, report, dir)
 	g.Expect(again.Notes).To(ContainElement("taken for the same cause as 001-cycle"))
 	g.Expect(countSteps(saved.Steps)).To(Equal(4))

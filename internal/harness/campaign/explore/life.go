@@ -108,8 +108,12 @@ func (m *mixer) rewind(namespace string) bool {
 			slices.ContainsFunc(m.traffic.Requests, func(list sighting) bool { return list.Process == s.Process && list.MayBeOld })
 	})
 	ends := map[stage]func(){
-		atLeave:  func() { m.release(namespace) },
-		atDelete: func() { m.delete(namespace); m.expectReleased(namespace) },
+		atLeave: func() { m.release(namespace) },
+		atDelete: func() {
+			m.delete(namespace)
+			m.steps[len(m.steps)-1].Delete.PurgeAfter = lingering
+			m.expectReleased(namespace)
+		},
 		atRetire: func() { m.withdraw(namespace); m.expectDone(namespace) },
 	}
 	causes := slices.DeleteFunc(sight.stages(), func(s stage) bool { return ends[s] == nil || s == atRetire && !m.subject.CanWithdraw() })

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -18,15 +19,27 @@ import (
 func labelledSubject() *subject.Subject {
 	return &subject.Subject{
 		Name: "written", Processes: []subject.Process{{Name: "manager"}, {Name: "router"}}, Timeouts: subject.DefaultTimeouts(),
-		Tenant: subject.Tenant{Join: subject.Join{Labels: map[string]string{"tenant": "true"}}},
+		Tenant: subject.Tenant{Join: subject.Join{Labels: map[string]string{"tenant": "true"}}, Probes: []subject.Probe{{
+			Apply:  []scenario.Object{{"metadata": scenario.Object{"name": "$(NAME)"}, "data": "$(VALUE)"}},
+			Expect: subject.ProbeExpect{Object: scenario.Object{"data": "$(VALUE)"}}, RestoredAfter: []scenario.Harm{scenario.Edit},
+		}}},
 	}
 }
 
 func typicalTraffic() Traffic {
 	return Traffic{Version: trafficVersion, Requests: []sighting{
-		{request{"manager", inTenant, "configmaps", "list"}, atJoin, true},
-		{request{"manager", inTenant, "secrets", "create"}, atWork, false},
-		{request{"manager", clusterWide, "namespaces", "list"}, atStart, true},
+		{request: request{"manager", inTenant, "configmaps", "list"}, Stage: atJoin, Watched: true},
+		{request: request{"manager", inTenant, "secrets", "create"}, Stage: atWork},
+		{request: request{"manager", clusterWide, "namespaces", "list"}, Stage: atStart, Watched: true},
+	}}
+}
+
+// richTraffic gives every move and effect something to aim at.
+func richTraffic() Traffic {
+	return Traffic{Version: trafficVersion, Leaders: []string{"manager"}, KeepsApart: true, Requests: []sighting{
+		{request: request{"manager", inTenant, "configmaps", "list"}, Stage: atJoin, Watched: true, Paged: true, MayBeOld: true},
+		{request: request{"manager", inTenant, "secrets", "delete"}, Stage: atRetire, Later: []stage{atLeave}},
+		{request: request{"manager", inTenant, "secrets", "update"}, Stage: atUpdate},
 	}}
 }
 
@@ -53,11 +66,12 @@ func drawTraffic(t *rapid.T) Traffic {
 				Verb:     verb,
 			},
 			Stage: rapid.SampledFrom(stages()).Draw(t, "stage"), Watched: verb == "list" && rapid.Bool().Draw(t, "watched"),
+			Paged: verb == "list" && rapid.Bool().Draw(t, "paged"), MayBeOld: verb == "list",
 		}
 	})
 	requests := rapid.SliceOfNDistinct(one, 0, 5, func(s sighting) request { return s.request }).Draw(t, "requests")
 	slices.SortFunc(requests, bySighting)
-	return Traffic{Version: trafficVersion, Requests: requests}
+	return Traffic{Version: trafficVersion, Requests: requests, Leaders: []string{"router"}, KeepsApart: true}
 }
 
 func firstPlans(s *subject.Subject, traffic Traffic, seed uint64, n int) (plans []*scenario.Scenario) {
@@ -76,16 +90,9 @@ func reread(g Gomega, plan *scenario.Scenario) *scenario.Scenario {
 
 func withoutLines(steps []scenario.Step) []scenario.Step {
 	for i := range steps {
-		step := &steps[i]
-		step.Line = 0
-		switch {
-		case step.Gap != nil:
-			withoutLines(step.Gap.Steps)
-		case step.Repeat != nil:
-			withoutLines(step.Repeat.Steps)
-		}
-		for _, branch := range step.Parallel {
-			withoutLines(branch)
+		steps[i].Line = 0
+		for _, inner := range steps[i].Inner() {
+			withoutLines(inner)
 		}
 	}
 	return steps
@@ -95,7 +102,7 @@ func TestPlansAreValidAndFairAndSurvivePrinting(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		g, s := NewWithT(t), drawSubject(t)
-		for _, plan := range firstPlans(s, drawTraffic(t), rapid.Uint64().Draw(t, "seed"), 12) {
+		for _, plan := range firstPlans(s, drawTraffic(t), rapid.Uint64().Draw(t, "seed"), 40) {
 			g.Expect(admit(plan.Steps)).To(Succeed(), "%s", scenario.Print(plan))
 			g.Expect(s.Accepts(plan)).To(Succeed())
 			parsed := reread(g, plan)
@@ -115,7 +122,7 @@ func TestPlansAskOnlyWhatTheSubjectCanDo(t *testing.T) {
 					g.Expect(slices.Concat(step.Leave, step.Create)).To(BeEmpty(), "every namespace is a tenant")
 				}
 				if step.Gap != nil && s.Tenant.Leave.Delete != nil {
-					g.Expect(triggerOf(step.Gap.Steps, "")).NotTo(ContainElement("leave"), "a finalizer may hold the leave")
+					g.Expect(triggerOf(step.Gap.Steps, "")).NotTo(HaveExactElements("leave", "join"), "a finalizer may hold the leave")
 				}
 			})
 		}
@@ -138,17 +145,45 @@ func TestSeedAndTrafficFixThePlans(t *testing.T) {
 	g.Expect(fingerprint(options, Traffic{Requests: typicalTraffic().Requests[1:]})).NotTo(Equal(same))
 }
 
-func TestTheSweepAimsAtEveryRequestInEveryWay(t *testing.T) {
-	var swept []string
-	for _, plan := range firstPlans(labelledSubject(), typicalTraffic(), 1, 22) {
+func TestTheSweepIsEveryRequestByEveryFaultByEveryStage(t *testing.T) {
+	var swept, want []string
+	for _, plan := range firstPlans(labelledSubject(), richTraffic(), 1, 120) {
 		if name := plan.Name[len("001-"):]; name != "random" {
 			swept = append(swept, name)
 		}
 	}
-	NewWithT(t).Expect(swept).To(ConsistOf("cycle", "departure",
-		"fail-list-configmaps", "hold-list-configmaps", "lose-list-configmaps",
-		"fail-list-namespaces", "hold-list-namespaces", "lose-list-namespaces",
-		"fail-create-secrets", "hold-create-secrets", "lose-create-secrets", "kill-create-secrets"))
+	for _, row := range [][3]string{
+		{"list-configmaps", "fail hold lose page", "join"},
+		{"list-configmaps", "end reset expire stall gap", "work retire update damage leave delete"},
+		{"delete-secrets", "fail hold lose kill", "retire leave"},
+		{"update-secrets", "fail hold lose kill conflict", "update"},
+	} {
+		for family := range strings.FieldsSeq(row[1]) {
+			for now := range strings.FieldsSeq(row[2]) {
+				want = append(want, family+"-"+row[0]+"-at-"+now)
+			}
+		}
+	}
+	NewWithT(t).Expect(swept).To(ConsistOf(append(want, "cycle", "departure")))
+}
+
+func TestTheFirstPlansTouchEveryKindOfWrite(t *testing.T) {
+	for _, kinds := range []int{1, 19, 20, 38, 39, 100} {
+		g, traffic, untouched := NewWithT(t), typicalTraffic(), map[string]bool{}
+		for i := range kinds {
+			kind := request{"manager", inTenant, fmt.Sprint("things", i), []string{"create", "delete"}[i%2]}
+			traffic.Requests, untouched[kind.Resource] = append(traffic.Requests, sighting{request: kind, Stage: []stage{atWork, atLeave}[i%2]}), true
+		}
+		for _, plan := range firstPlans(labelledSubject(), traffic, 1, earlyPlans) {
+			g.Expect(admit(plan.Steps)).To(Succeed())
+			scenario.Walk(plan.Steps, func(step scenario.Step) {
+				if step.Fault != nil && !strings.HasSuffix(plan.Name, "random") {
+					delete(untouched, step.Fault.Match.Resource)
+				}
+			})
+		}
+		g.Expect(untouched).To(BeEmpty(), "of %d", kinds)
+	}
 }
 
 func TestRandomPlansFavourWhatWasNotTried(t *testing.T) {
@@ -195,19 +230,20 @@ func TestTrafficIsLearnedWithoutNamesOrOrder(t *testing.T) {
 		send("watch", "namespaces", ""), send("list", "pods", "team-a"), send("watch", "pods", "team-a"),
 		step(2), send("create", "secrets", "team-a"), send("create", "roles", "team-a"), send("create", "events", "team-a"),
 		step(3), send("create", "secrets", "team-a"), send("delete", "secrets", "team-a"),
-		step(5), send("delete", "roles", "team-a"),
+		step(6), send("create", "secrets", "team-a"),
+		step(10), send("delete", "roles", "team-a"), step(14), send("delete", "roles", "team-a"),
 	}
 	_, stageOfStep := cycle(labelledSubject())
 	learned := trafficOf(&history.History{Events: events}, stageOfStep)
 	g := NewWithT(t)
 	g.Expect(learned.Requests).To(Equal([]sighting{
-		{request{"manager", inTenant, "pods", "list"}, atJoin, true},
-		{request{"manager", inTenant, "roles", "create"}, atJoin, false},
-		{request{"manager", inTenant, "roles", "delete"}, atLeave, false},
-		{request{"manager", inTenant, "secrets", "create"}, atWork, false},
-		{request{"manager", inTenant, "secrets", "delete"}, atRetire, false},
-		{request{"manager", elsewhere, "configmaps", "get"}, atStart, false},
-		{request{"manager", clusterWide, "namespaces", "list"}, atStart, true},
+		{request: request{"manager", inTenant, "pods", "list"}, Stage: atJoin, Watched: true},
+		{request: request{"manager", inTenant, "roles", "create"}, Stage: atJoin},
+		{request: request{"manager", inTenant, "roles", "delete"}, Stage: atLeave, Later: []stage{atDelete}},
+		{request: request{"manager", inTenant, "secrets", "create"}, Stage: atWork, Later: []stage{atUpdate}},
+		{request: request{"manager", inTenant, "secrets", "delete"}, Stage: atRetire},
+		{request: request{"manager", elsewhere, "configmaps", "get"}, Stage: atStart},
+		{request: request{"manager", clusterWide, "namespaces", "list"}, Stage: atStart, Watched: true},
 	}))
 	withChance := trafficOf(&history.History{Events: append(events, send("get", "secrets", "team-a"))}, stageOfStep)
 	g.Expect(withChance).NotTo(Equal(learned))

@@ -37,7 +37,7 @@ func choices[T any]() (keys []string) {
 func planned(served time.Duration) (steps []scenario.Step) {
 	s := labelledSubject()
 	s.Timeouts.Served = served
-	for _, plan := range firstPlans(s, typicalTraffic(), 1, 300) {
+	for _, plan := range firstPlans(s, richTraffic(), 1, 300) {
 		scenario.Walk(plan.Steps, func(step scenario.Step) { steps = append(steps, step) })
 	}
 	return steps
@@ -45,7 +45,7 @@ func planned(served time.Duration) (steps []scenario.Step) {
 
 // wantKnown has the validator accept the step, and the printer bring it back.
 func wantKnown(g *WithT, step scenario.Step) {
-	setting := []scenario.Step{{Join: []string{"in"}}, {Create: []string{"out"}}, {Fault: &scenario.Fault{Name: "armed", Hang: true}}}
+	setting := []scenario.Step{{Join: []string{"in"}}, {Create: []string{"out"}}, {Fault: &scenario.Fault{Name: "armed", Hang: true}}, {Stop: &scenario.Stop{Process: "q"}}}
 	sc := &scenario.Scenario{Name: "s", Steps: append(setting, step)}
 	g.Expect(sc.Validate()).To(Succeed())
 	g.Expect(withoutLines(reread(g, sc).Steps)).To(Equal(sc.Steps))
@@ -57,7 +57,9 @@ func TestEveryStepIsKnownToValidatorPrinterAndExplorer(t *testing.T) {
 		"create": "new", "join": "new", "leave": "in", "delete": "in", "work": "in", "apply": object, "remove": object,
 		"fault": "{name: f, status: 500}", "heal": "armed", "gap": "{steps: [{leave: in}]}", "restart": "all",
 		"repeat": "{times: 2, steps: [{work: in}]}", "parallel": "[[{work: in}], [{work: out}]]",
-		"expect served": "in", "expect released": "out", "expect object": object, "expect absent": object,
+		"namesake": "in", "update": "in", "damage": "{namespace: in, by: edit}", "withdraw": "in", "stop": "{process: p, graceful: true}", "start": "all",
+		"depose": "{process: all, to: rival, steps: [{work: in}]}", "rewind": "{process: all, steps: [{leave: in}]}",
+		"expect done": "in", "expect kept": "in", "expect served": "in", "expect released": "out", "expect object": object, "expect absent": object,
 		"expect http": "'http://127.0.0.1:1/'", "expect fired": "armed",
 	}
 	// These name objects and URLs that mean something to one subject, which only its author knows.
@@ -76,9 +78,9 @@ func TestEveryStepIsKnownToValidatorPrinterAndExplorer(t *testing.T) {
 			if inner, isExpectation := strings.CutPrefix(key, "expect "); isExpectation {
 				text = "{expect: {" + inner + ": " + samples[key] + "}}"
 			}
-			sc, err := scenario.Parse("s.yaml", []byte("{version: 1, steps: [{join: in}, {create: out}, {fault: {name: armed, hang: true}}, "+text+"]}"))
+			sc, err := scenario.Parse("s.yaml", []byte("{version: 1, steps: [{join: in}, {create: out}, {fault: {name: armed, hang: true}}, {stop: q}, "+text+"]}"))
 			g.Expect(err).NotTo(HaveOccurred())
-			step := withoutLines(sc.Steps)[3]
+			step := withoutLines(sc.Steps)[4]
 			wantKnown(g, step)
 			g.Expect(step.String()).To(HavePrefix(key))
 			isPlanned := slices.ContainsFunc(steps, func(s scenario.Step) bool { return strings.HasPrefix(s.String(), key) })
@@ -100,7 +102,7 @@ func TestEveryEffectIsKnownToValidatorPrinterAndExplorer(t *testing.T) {
 			wantKnown(g, scenario.Step{Fault: &f})
 			g.Expect(f.Describe()).To(HavePrefix(key))
 			g.Expect(steps).To(ContainElement(Satisfy(func(s scenario.Step) bool { return s.Fault != nil && s.Fault.Effect().Family == e.Family })))
-			g.Expect(slices.Concat(typicalTraffic().Requests[0].familyNames(), typicalTraffic().Requests[1].familyNames())).To(ContainElement(e.Family))
+			g.Expect(slices.Concat(richTraffic().Requests[0].familyNames(), richTraffic().Requests[2].familyNames())).To(ContainElement(e.Family))
 		})
 	}
 }

@@ -30,9 +30,17 @@ func TestStepsThatACorrectSubjectCouldFailAreRefused(t *testing.T) {
 		`{join: a}, {fault: {name: f, status: 500, for: 1s}}, {expect: {served: a}}`: true,
 		`{join: a}, {fault: {name: f, delay: 1s}}, {expect: {served: a}}`:            true,
 
-		`{join: a}, {gap: {steps: [{expect: {served: a}}]}}`:                      false,
-		`{join: a}, {gap: {match: {resource: pods}, steps: [{delete: a}]}}`:       false,
-		`{join: a}, {gap: {match: {resource: namespaces}, steps: [{delete: a}]}}`: true,
+		`{join: a}, {gap: {steps: [{expect: {served: a}}]}}`:                               false,
+		`{join: a}, {gap: {match: {resource: pods}, steps: [{delete: a}]}}`:                true,
+		`{join: a}, {gap: {steps: [{expect: {kept: a}}]}}`:                                 true,
+		`{join: a}, {stop: all}, {expect: {done: a}}`:                                      false,
+		`{join: a}, {stop: p}, {stop: q}, {start: p}, {expect: {served: a}}`:               false,
+		`{join: a}, {stop: p}, {delete: a}, {start: all}, {expect: {released: a}}`:         true,
+		`{join: a}, {depose: {process: all, steps: [{expect: {served: a}}]}}`:              false,
+		`{join: a}, {depose: {process: all, to: replica, steps: [{expect: {served: a}}]}}`: true,
+		`{join: a}, {fault: {name: f, pageSize: 1}}, {expect: {served: a}}`:                true,
+		`{join: a}, {fault: {name: f, conflict: true}}, {expect: {done: a}}`:               false,
+		`{join: a}, {gap: {match: {resource: namespaces}, steps: [{delete: a}]}}`:          true,
 	} {
 		sc, err := scenario.Parse("plan.yaml", []byte("version: 1\nsteps: ["+steps+"]"))
 		g.Expect(err).NotTo(HaveOccurred())

@@ -88,3 +88,22 @@ func TestARecordingKeepsThePlansOrderAndWhyItEnded(t *testing.T) {
 	g.Expect(scenario.Load(replay)).To(HaveField("Name", sc.Name))
 	g.Expect(report).To(And(HaveField("Error", "interrupted"), HaveField("Notes", ConsistOf("once"))))
 }
+
+func TestWhatCannotApplyIsListedAsSkippedOnlyIfNothingElseRan(t *testing.T) {
+	t.Setenv("GITHUB_STEP_SUMMARY", "")
+	g := NewWithT(t)
+	finish := func(others ...result.Scenario) *result.Report {
+		recording, err := Record(Output{Terminal: io.Discard, Dir: t.TempDir()}, "op", 3, nil)
+		g.Expect(err).NotTo(HaveOccurred())
+		recording.passOver(0, check.Unrun("lease", result.Skipped, "no Lease"), false)
+		recording.passOver(1, check.Unrun("anothers", result.Skipped, "not for it"), true)
+		for _, res := range others {
+			g.Expect(recording.Add(2, res, nil)).To(Succeed())
+		}
+		g.Expect(recording.accountForPassedOver()).To(Equal(2 * len(others)))
+		return recording.Finish(nil)
+	}
+	g.Expect(finish(result.Scenario{Name: "ran", Verdict: result.Pass})).To(And(
+		HaveField("Scenarios", HaveLen(1)), HaveField("NotApplicable", Equal(map[string]string{"lease": "no Lease"})), HaveField("ExitCode()", 0)))
+	g.Expect(finish()).To(And(HaveField("Scenarios", HaveLen(2)), HaveField("ExitCode()", 3)))
+}

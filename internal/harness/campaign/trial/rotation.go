@@ -97,8 +97,12 @@ func (t trial) judgeEach(ctx context.Context, fault *scenario.Fault, before int)
 		return result.Scenario{}, err
 	}
 	if len(twins) == 0 {
-		// What goes wrong without faults will show with them too.
-		return t.judgeOnce(ctx)
+		// What goes wrong without faults is likely to show with them too.
+		res, err := t.judgeOnce(ctx)
+		if res.Verdict == result.Pass {
+			res.Verdict, res.Reason = result.Inconclusive, "it does not run to its end without its faults, so its kinds of request are unknown"
+		}
+		return res, err
 	}
 	aims := map[string]scenario.Match{}
 	for _, k := range twins[0].kinds {

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
@@ -78,7 +79,15 @@ func (t trial) twins(ctx context.Context, n int) ([]twin, error) {
 	options := t.runOptions()
 	options.Census = interruptsWrites(t.scenario)
 	key := twinKey{t.subject, string(scenario.Print(plain)), options.Census}
+	timeouts := cmp.Or(t.options.Patience, t.subject.Timeouts)
+	if fault, _ := rotatingFault(t.scenario.Steps); fault != nil {
+		options.Linger = timeouts.Quiet
+	}
 	for len(t.env.faultFree[key]) < n {
+		// The first to confirm a difference waits as long as the run with faults has. What changes with time is then masked.
+		if options.Ripening = 0; len(t.env.faultFree[key]) == fewestTwins {
+			options.Ripening = timeouts.Released
+		}
 		recording, err := run.Record(ctx, t.env.Host, t.subject, t.profile, plain, options)
 		if h := recording.History; err != nil || check.Judge(h, t.subject).CutShort {
 			return t.env.faultFree[key], err

@@ -3,6 +3,7 @@ package probe
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -65,4 +66,16 @@ func (w *Work) HasResultOfItsOwn() bool {
 		return true
 	}
 	return w.Probe.Shows(vars.Name) && target.want.Name == "" || strings.Contains(target.want.Name, w.name)
+}
+
+// StandsButForStatus reports whether that very object is still the result, if its status is left aside.
+func (w *Work) StandsButForStatus(ctx context.Context, uid types.UID) (bool, error) {
+	target, isObject := w.target.(objectTarget)
+	if !isObject {
+		return false, nil
+	}
+	target.want.Content = maps.Clone(target.want.Content)
+	delete(target.want.Content, "status")
+	sight, err := target.Look(ctx)
+	return sight.Done && sight.Object.GetUID() == uid, err
 }

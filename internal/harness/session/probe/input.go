@@ -129,19 +129,19 @@ func (w *Work) InputsExist(ctx context.Context) (bool, error) {
 	return true, nil
 }
 
-// HasLeftNothing reports whether its own objects and its result are all gone.
-func (w *Work) HasLeftNothing(ctx context.Context) (bool, error) {
+// Remains reports whether any of its own objects exists, and whether its result may.
+func (w *Work) Remains(ctx context.Context) (inputs, result bool, err error) {
 	for _, ref := range w.own {
 		if object, err := w.prober.Objects.Get(ctx, ref); err != nil || object != nil {
-			return false, err
+			return true, true, err
 		}
 	}
 	if target, isObject := w.target.(objectTarget); isObject && target.want.Name != "" {
 		object, err := w.prober.Objects.Get(ctx, target.want.Ref)
-		return object == nil && err == nil, err
+		return false, object != nil, err
 	}
 	sight, err := w.Look(ctx)
-	return sight.Gone, err
+	return false, !sight.Gone, err
 }
 
 // InputsEndWithNamespace reports whether deleting the tenant's namespace deletes all of the work's own objects.

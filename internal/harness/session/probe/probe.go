@@ -35,7 +35,7 @@ type Prober struct {
 	mu     sync.Mutex
 	slots  map[slot]occupant
 	shared []*Work
-	// deleted holds the results that the harness has deleted, and retained those that no probe promises to go.
+	// deleted holds the results that the harness has deleted, and retained those that may outlive their input.
 	deleted  map[types.UID]bool
 	retained map[objects.Ref]bool
 }
@@ -133,7 +133,7 @@ func MayBeOld(probe *subject.Probe) bool {
 	return probe.Expect.Changed == "" && !probe.Shows(vars.Name) && !probe.Shows(vars.Value)
 }
 
-// IsRetained reports whether an object, in whichever namespace, is a result that its probe does not promise to go.
+// IsRetained reports whether an object, in whichever namespace, is a result that its probe does not promise to go with its input.
 func (p *Prober) IsRetained(ref objects.Ref) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()

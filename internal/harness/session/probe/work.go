@@ -138,7 +138,7 @@ func (w *Work) note(sight Sight) bool {
 	p := w.prober
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !w.Probe.GoneAfterDelete && !w.Probe.GoneAfterLeave {
+	if !w.Probe.GoneAfterDelete {
 		if p.retained == nil {
 			p.retained = map[objects.Ref]bool{}
 		}

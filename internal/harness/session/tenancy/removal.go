@@ -15,6 +15,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
+	"github.com/kubechurn/kubechurn/internal/purge"
 )
 
 const (
@@ -133,6 +134,16 @@ func (n *Namespaces) FinishDelete(ctx context.Context, name string, hold time.Du
 	n.setUID(name, "")
 	n.Record(name, history.Deleted)
 	return nil
+}
+
+// DeferPurge keeps the namespace's content from being deleted with it, or lets that go ahead.
+func (n *Namespaces) DeferPurge(ctx context.Context, name string, deferred bool) error {
+	value := "null"
+	if deferred {
+		value = `"true"`
+	}
+	_, err := n.Client.Patch(ctx, name, types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%s}}}`, purge.Deferred, value), metav1.PatchOptions{})
+	return err
 }
 
 func (n *Namespaces) patchFinalizers(ctx context.Context, name, directive string) error {

@@ -210,3 +210,13 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestTheFrozenLifeOpensWhole(t *testing.T) {
+	s, err := scenario.Load("testdata/v1/life.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if printed := string(scenario.Print(s)); len(s.Steps) != 13 || !strings.Contains(printed, "purgeAfter: 1s") || !strings.Contains(printed, "each: write") {
+		t.Errorf("got\n%s", printed)
+	}
+}

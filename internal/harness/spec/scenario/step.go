@@ -42,6 +42,8 @@ type Step struct {
 type Delete struct {
 	Namespaces []string      `file:"namespace,required,single,short" doc:"One namespace or a list."`
 	Hold       time.Duration `file:"hold" doc:"How long they stay Terminating."`
+	// PurgeAfter gives the subject time to act on content that is about to go.
+	PurgeAfter time.Duration `file:"purgeAfter" doc:"How long their content is left alone first."`
 	Steps      []Step        `file:"steps" doc:"What happens elsewhere while they are Terminating."`
 }
 

@@ -16,7 +16,7 @@ import (
 const (
 	// MaxSteps is the most steps that a scenario may execute. A step counts once for each namespace or object in it.
 	MaxSteps = 1_000_000
-	// MaxNesting is the most levels of repeat, gap and parallel.
+	// MaxNesting is the most levels of steps within steps.
 	MaxNesting = 20
 )
 

@@ -161,3 +161,20 @@ func TestValidateHoldsGoValuesToTheSameRules(t *testing.T) {
 	}
 	filetest.WantError(t, (&scenario.Scenario{Steps: frozen().Steps}).Validate(), "the name is missing")
 }
+
+func TestStepsOnWorkAndProcessesMustMakeSense(t *testing.T) {
+	for text, want := range map[string]string{
+		withSteps("start: manager"):                                                                         `:3: "manager" cannot be started: no earlier step stops it`,
+		withSteps("create: a", "damage: a"):                                                                 `:4: "a" cannot be served`,
+		withSteps("join: a", "damage: {namespace: a, by: edits}"):                                           `:4: unknown value "edits" for by; did you mean "edit"?`,
+		withSteps("join: a", "expect: {kept: a, within: 1s}"):                                               ":4: kept waits for nothing",
+		withSteps("rewind: {process: all}"):                                                                 ":3: rewind has no steps",
+		withSteps("fault: {name: f, pageSize: 0}"):                                                          ":3: pageSize must be at least 1",
+		withSteps("join: a", "delete:\n    namespace: a\n    steps:\n    - join: a"):                        ":7: a step within a delete cannot name",
+		withSteps("fault: {name: f, each: write, hang: true}", "fault: {name: g, each: input, hang: true}"): ":4: only one fault of a scenario can have each",
+	} {
+		if _, err := parse(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("want %q, got %v for\n%s", want, err, text)
+		}
+	}
+}

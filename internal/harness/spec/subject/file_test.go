@@ -224,3 +224,9 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestTheFrozenLifeOpensWhole(t *testing.T) {
+	if s := mustParse(t, filetest.Read(t, frozenDir+"/life.yaml")); !s.CanBeUpdated() || !s.Restores(scenario.Edit) || !s.Restores(scenario.Deletion) {
+		t.Errorf("got %+v", s.Tenant.Probes)
+	}
+}

@@ -1,6 +1,7 @@
 package subject_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -105,5 +106,23 @@ func TestSenselessFilesAreRefused(t *testing.T) {
 	} {
 		_, err := parse(text)
 		filetest.WantError(t, err, want)
+	}
+}
+
+func TestUpdatesAndDamageNeedAProbeThatCanShowThem(t *testing.T) {
+	const (
+		input  = "apply: [{apiVersion: v1, kind: K, metadata: {name: $(NAME)}, data: $(VALUE)}]\n    "
+		result = "expect: {object: {apiVersion: v1, kind: K, metadata: {name: r-$(VALUE)}}}\n    "
+	)
+	for text, want := range map[string]string{
+		withProbe(result): ":6: the result cannot hold $(VALUE), since no input does",
+		withProbe(strings.Replace(input, "NAME", "VALUE", 1) + result):     ":6: $(VALUE) changes with each update, so it cannot name an input",
+		withProbe(input + result + "restoredAfter: edit"):                  ":8: restoredAfter: edit needs a field to edit",
+		withProbe("expect: {http: 'http://h'}\n    restoredAfter: delete"): ":7: restoredAfter needs an object",
+		withJoin("join: {labels: {a: $(VALUE)}}"):                          ":4: $(VALUE) cannot be used here, only in a probe",
+	} {
+		if _, err := subject.Parse("s.yaml", ".", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("want %q, got %v for\n%s", want, err, text)
+		}
 	}
 }

@@ -1,0 +1,36 @@
+package gather
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+)
+
+func TestDigestsTellOnlyWhatMatters(t *testing.T) {
+	const object = `{
+metadata: {name: work-00001, uid: one, resourceVersion: "1", annotations: {made: "2026-01-02T03:04:05Z", attempts: "1"}},
+spec: {owner: 0b9f2c1e-aaaa-4bbb-8ccc-0123456789ab, hosts: [a, b], failurePolicy: Fail, password: hunter2},
+status: {phase: Ready, observedGeneration: 1, conditions: [{type: Ready, reason: Created}]}}`
+	digest := func(text string) map[string]string {
+		var parsed unstructured.Unstructured
+		NewWithT(t).Expect(yaml.Unmarshal([]byte(text), &parsed.Object)).To(Succeed())
+		digests := fieldDigests{}
+		digests.addObject("things", &parsed)
+		return digests.texts()
+	}
+	for edit, matters := range map[[2]string]bool{
+		{"work-00001", "work-9zz0a"}: false, {"uid: one", "uid: two"}: false, {"04:05Z", "05:06.7+01:00"}: false, {"aaaa", "ffff"}: false,
+		{"[a, b]", "[b, a]"}: false, {"Created", "Adopted"}: false, {"Generation: 1", "Generation: 2"}: false, {`attempts: "1"`, `attempts: "2"`}: false,
+		{"[a, b]", "[a, b, b]"}: true, {"phase: Ready", "phase: Pending"}: true, {"Policy: Fail", "Policy: Ignore"}: true, {"hunter2", "other"}: true,
+	} {
+		if differs := !maps.Equal(digest(object), digest(strings.Replace(object, edit[0], edit[1], 1))); differs != matters {
+			t.Errorf("%q: want a difference: %t", edit, matters)
+		}
+	}
+	NewWithT(t).Expect(fmt.Sprint(digest(object))).NotTo(ContainSubstring("hunter2"))
+}
