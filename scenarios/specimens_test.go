@@ -2,7 +2,9 @@ package scenarios_test
 
 import (
 	"context"
+	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"testing"
 	"time"
@@ -14,6 +16,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/specimen"
 )
@@ -24,6 +27,8 @@ type attempt struct {
 	mayNotApply               bool
 	// asAdmin runs a specimen that is meant for restricted RBAC without it.
 	asAdmin bool
+	// mirrored reverses the order of the tenants' names and of the probes.
+	mirrored bool
 }
 
 func entry(t *testing.T, name string) specimen.Entry {
@@ -68,6 +73,21 @@ func TestEachDefectIsCaughtAndItsTwinIsNot(t *testing.T) {
 		attempt{specimen: "awaiting", scenario: "update-conflict"}, attempt{specimen: "not-repairing", scenario: "update-work"},
 		attempt{specimen: "finalizing", scenario: "delete-while-down"}, attempt{specimen: "copying", scenario: "old-view-after-leave"})
 	runAttempts(t, append(defects, twins...))
+}
+
+func TestEachDefectIsCaughtEveryTimeAndInAnyOrder(t *testing.T) {
+	if !full() {
+		t.Skip("takes an hour: set KUBECHURN_FULL=1")
+	}
+	var attempts []attempt
+	for _, defect := range specimen.Catalogue() {
+		for round := range 10 {
+			if defect.Twin != "" && !defect.Slow && defect.Check != check.DataRace {
+				attempts = append(attempts, attempt{specimen: defect.Name, scenario: defect.Scenarios[0], check: defect.Check, mirrored: round%2 == 1})
+			}
+		}
+	}
+	runAttempts(t, attempts)
 }
 
 func TestEveryTwinPassesTheDefaultSuite(t *testing.T) {
@@ -126,7 +146,7 @@ func runAttempts(t *testing.T, attempts []attempt) {
 }
 
 func (a attempt) subjectKey() attempt {
-	return attempt{specimen: a.specimen, asAdmin: a.asAdmin}
+	return attempt{specimen: a.specimen, asAdmin: a.asAdmin, mirrored: a.mirrored}
 }
 
 func (a attempt) subject(t *testing.T) *subject.Subject {
@@ -150,6 +170,9 @@ func (a attempt) subject(t *testing.T) *subject.Subject {
 	if file != specimen.Script {
 		s.Processes[0].Command = append([]string{self}, s.Processes[0].Command...)
 	}
+	if a.mirrored {
+		slices.Reverse(s.Tenant.Probes)
+	}
 	// A defect and its twin get the same time, so that only the defect tells them apart. It allows for client-go's back-off.
 	s.Timeouts.Served = 30 * time.Second
 	return s
@@ -160,7 +183,16 @@ func (a attempt) run(ctx context.Context, t *testing.T, env *trial.Environment, 
 	if err != nil {
 		t.Fatal(err)
 	}
-	res, err := env.Run(ctx, s, jobs[0].Scenario, trial.Options{Generic: true})
+	sc := jobs[0].Scenario
+	if a.mirrored {
+		text := regexp.MustCompile(`team-[a-z]`).ReplaceAllFunc(scenario.Print(sc), func(name []byte) []byte {
+			return fmt.Appendf(nil, "team-%c", 'a'+'z'-name[len(name)-1])
+		})
+		if sc, err = scenario.Parse(sc.File, text); err != nil {
+			t.Fatal(err)
+		}
+	}
+	res, err := env.Run(ctx, s, sc, trial.Options{Generic: true})
 	switch {
 	case err != nil:
 		t.Fatal(err)

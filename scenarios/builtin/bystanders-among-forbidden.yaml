@@ -7,9 +7,12 @@ steps:
       steps:
         - fault: {name: "a-$(CYCLE)", match: {namespace: "team-a$(CYCLE)", verbs: [create, update, patch]}, status: 403}
         - fault: {name: "z-$(CYCLE)", match: {namespace: "team-z$(CYCLE)", verbs: [create, update, patch]}, status: 403}
-        - join: ["team-a$(CYCLE)", "team-m$(CYCLE)", "team-z$(CYCLE)"]
-        - work: ["team-a$(CYCLE)", "team-z$(CYCLE)"]
-  - repeat: {times: 4, steps: [{expect: {served: [team-m1, team-m2, team-m3, team-m4]}}]}
+        - join: ["team-a$(CYCLE)", "team-z$(CYCLE)"]
+        # Namesakes are one input where all share them. Eight would keep a rate-limited client busy for long.
+        - namesake: team-a$(CYCLE)
+        - namesake: team-z$(CYCLE)
+  - join: [team-m, team-n]
+  - repeat: {times: 6, steps: [{expect: {served: [team-m, team-n]}}]}
   # One that keeps failing has rightly backed off for long by now, so it is not waited for.
   - repeat:
       times: 4

@@ -17,7 +17,7 @@ func (list) DeletionStuck() Check {
 			if j.weighIf(true); !o.Met {
 				j.addUnmet(s, o, "", result.Violation{
 					Message:     fmt.Sprintf("%s is not gone %s after its deletion: %s", o.Namespace, brief(o.Waited), o.Saw),
-					LikelyCause: "the controller stops watching a tenant before it has removed its finalizers there.", EndedScenario: true,
+					LikelyCause: "the controller stops watching a tenant before it has removed its finalizers there.", EndedScenario: !o.Forced,
 				})
 			}
 		}, history.Deletion)

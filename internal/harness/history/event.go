@@ -242,6 +242,8 @@ type Outcome struct {
 	Fresh bool `json:"fresh,omitempty"`
 	// Held means that the harness then watched the result stay.
 	Held bool `json:"held,omitempty"`
+	// Forced means that the harness then removed what was stuck, and went on.
+	Forced bool `json:"forced,omitempty"`
 }
 
 // The endings of a Want for work that has changed since it was given.

@@ -56,6 +56,8 @@ func (r *runner) insist(ctx context.Context, t *tenant, change membershipChange)
 	patience, isBlind := tenancy.UntilDeadline, r.isBlind(t.namespace)
 	if isBlind {
 		patience = tenancy.Patience(r.Timeouts.Released)
+	} else if r.hasForced() {
+		patience = tenancy.Patience(r.Timeouts.Quiet)
 	}
 	stuck, err := t.attempt(ctx, change, patience)
 	if stuck == nil {
@@ -64,15 +66,37 @@ func (r *runner) insist(ctx context.Context, t *tenant, change membershipChange)
 	obstacle := "a stop or a rival"
 	if faults := r.faultsOn(t.namespace); len(faults) > 0 {
 		obstacle = faults[0].Name
+	} else if !isBlind && r.hasForced() && r.Namespaces.Standing(t.namespace).DeletingSince == 0 {
+		obstacle = "a finalizer that was stuck before"
 	} else if !isBlind {
-		r.record(history.Outcome{Of: history.Deletion, Namespace: t.namespace, Want: "it gone", Saw: stuck.Holder, Waited: stuck.Waited})
-		return errStopEarly
+		return r.blameAndForce(ctx, t, change, stuck)
 	}
 	t.heldUp = change
 	return &halt{history.Halt{
 		Cause:  history.Obstructed,
 		Detail: fmt.Sprintf("%s cannot go while %s keeps the subject from acting: it is %s", t.namespace, obstacle, stuck.Holder),
 	}}
+}
+
+func (r *runner) hasForced() bool { return r.repeats.Load() > 0 && r.hasLost(string(history.Deletion)) }
+
+// blameAndForce gets a namespace out of the way of a generic scenario's further cycles, which may show a leak too.
+// Only the first is waited for in full, so only that one is blamed.
+func (r *runner) blameAndForce(ctx context.Context, t *tenant, change membershipChange, stuck *tenancy.StuckError) error {
+	standing := r.Namespaces.Standing(t.namespace)
+	forces := r.options.Generic && r.repeats.Load() > 0 && standing.DeletingSince != 0
+	if !r.hasForced() {
+		r.record(history.Outcome{Of: history.Deletion, Namespace: t.namespace, Want: "it gone", Saw: stuck.Holder, Waited: stuck.Waited, Forced: forces})
+	}
+	if !forces {
+		return errStopEarly
+	}
+	r.lose(string(history.Deletion))
+	if err := r.ForceDelete(ctx, t.namespace); err != nil {
+		return err
+	}
+	_, err := t.attempt(ctx, change, tenancy.UntilDeadline)
+	return err
 }
 
 func (r *runner) finishHeldUp(ctx context.Context, t *tenant) error {

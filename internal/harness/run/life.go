@@ -33,6 +33,10 @@ func (r *runner) giveNamesakes(ctx context.Context, namespace string) error {
 	defer t.Unlock()
 	defer r.takeTurn(r.probes(nil))()
 	for _, p := range r.probes(nil) {
+		if slices.ContainsFunc(r.namesakes[p], func(w *probe.Work) bool { return w.Shared && !w.HasLapsed() }) {
+			// Every member has that one already.
+			continue
+		}
 		name, inherits, err := r.commonName(ctx, t, p)
 		if err != nil {
 			return err

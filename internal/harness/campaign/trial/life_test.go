@@ -107,3 +107,10 @@ func TestAResultThatAStepRemovesIsNotLost(t *testing.T) {
 {remove: {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: team-a}}}, {expect: {done: team-a}}, {expect: {kept: team-a}}]`)
 	NewWithT(t).Expect(res).To(And(verdict(result.Pass, ""), HaveField("NotChecked", Not(HaveKey(check.ResultLost)))))
 }
+
+func TestAStuckDeletionHidesNoLeakInLaterCycles(t *testing.T) {
+	s := specimenSubject(t, "finalizer-stranded-by-leave")
+	s.Timeouts.Released = 2 * time.Second
+	NewWithT(t).Expect(playBuiltin(t, s, "offboard-delete-churn")).To(And(
+		violates(check.DeletionStuck), HaveField("CutShort", false), HaveField("NotChecked", Not(HaveKey(check.GoroutineLeak)))))
+}

@@ -39,10 +39,7 @@ func (t trial) recordLongEnough(ctx context.Context) (run.Recording, error) {
 	if res.Verdict != result.Fail && (res.Verdict != result.Pass || !isAsHard || missesAny) {
 		return first, nil
 	}
-	h := second.History
-	h.Events = append(h.Events, history.Event{
-		At: h.Events[len(h.Events)-1].At, Note: fmt.Sprintf("something grew over %d cycles, so this verdict is from a run of %d", from, to),
-	})
+	addNote(second.History, fmt.Sprintf("something grew over %d cycles, so this verdict is from a run of %d", from, to))
 	return second, nil
 }
 

@@ -3,9 +3,11 @@ package trial
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -47,7 +49,25 @@ func (t trial) recordBesideTwins(ctx context.Context, shorter map[string]history
 	for n := fewestTwins + 1; err == nil && n <= mostTwins && !t.isRushed() && len(recording.History.FaultFreeStates) >= n-1 && check.Diverges(recording.History); n++ {
 		err = t.compareWith(ctx, n, &recording.History.Baseline)
 	}
-	return recording, err
+	if err != nil || t.isRushed() || !onlyDiverges(check.Judge(recording.History, t.subject)) {
+		return recording, err
+	}
+	// Chance may just as well have struck the run with faults.
+	options.Baseline = recording.History.Baseline
+	again, err := run.Record(ctx, t.env.Host, t.subject, t.profile, t.scenario, options)
+	if err != nil || check.Judge(again.History, t.subject).Verdict != result.Pass {
+		return recording, err
+	}
+	addNote(again.History, "an earlier run ended with other objects than those without faults, and this one did not")
+	return again, nil
+}
+
+func onlyDiverges(res result.Scenario) bool {
+	return len(res.Violations) > 0 && !slices.ContainsFunc(res.Violations, func(v result.Violation) bool { return v.Check != check.StateDiverged })
+}
+
+func addNote(h *history.History, note string) {
+	h.Events = append(h.Events, history.Event{At: h.Events[len(h.Events)-1].At, Note: note})
 }
 
 func interruptsWrites(sc *scenario.Scenario) (interrupts bool) {
