@@ -37,7 +37,7 @@ func BenchmarkDefaultSuite(b *testing.B) {
 		start := median([]float64{bareStart(b), bareStart(b), bareStart(b)})
 		report, err := suite.Run(b.Context(), suite.Plan{Subject: s, Jobs: jobs, Workers: suite.DefaultWorkers()},
 			suite.Output{Terminal: io.Discard, Dir: b.TempDir(), ReplayCommand: filepath.Base})
-		if err != nil || report.Count(result.Pass) != len(jobs) {
+		if err != nil || report.ExitCode() != 0 || report.Count(result.Skipped) > 0 {
 			b.Fatalf("not every scenario passed: %v %+v", err, report)
 		}
 		var seconds []float64

@@ -93,6 +93,7 @@ func (c *course) neverFired(fault history.FaultState) {
 	case c.generic && fault.EverHit:
 		c.misfit = cmp.Or(c.misfit, fmt.Sprintf("the subject still serves, but sent the traffic at which fault %q aims only some of the times", fault.Name))
 	case c.generic:
+		c.inapplicable = c.inapplicable || c.misfit == ""
 		c.misfit = cmp.Or(c.misfit, fmt.Sprintf("the subject did not send the traffic at which fault %q aims", fault.Name))
 	case fault.EverHit:
 		c.doubt = cmp.Or(c.doubt, fmt.Sprintf("fault %q must fire each time, and once never fired: no request matched it in time", fault.Name))

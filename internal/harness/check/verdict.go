@@ -49,7 +49,7 @@ func Judge(h *history.History, waivers Waivers) result.Scenario {
 	case doubt != "":
 		res.Verdict, res.Reason = result.Inconclusive, doubt
 	case course.misfit != "":
-		res.Verdict, res.Reason, res.Inapplicable = result.Skipped, course.misfit, course.inapplicable
+		res.Verdict, res.Reason, res.Inapplicable = result.Skipped, course.misfit, course.inapplicable && len(res.Waived) == 0
 	default:
 		res.Verdict = result.Pass
 	}

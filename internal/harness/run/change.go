@@ -22,6 +22,7 @@ func (r *runner) changeEach(ctx context.Context, namespaces []string, change mem
 		if err := r.finishHeldUp(ctx, t); err != nil {
 			return err
 		}
+		r.changeInputs()
 		if !r.isBlind(namespace) {
 			return r.insist(ctx, t, change)
 		}

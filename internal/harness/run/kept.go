@@ -93,9 +93,14 @@ func (r *runner) countKept(ctx context.Context, jobs []*job) (kept int, err erro
 	return kept, nil
 }
 
+// sharesResult reports whether any change of inputs may give the subject cause to replace the finished object.
+func (j *job) sharesResult() bool { return j.finished.uid != "" && !j.HasResultOfItsOwn() }
+
+func (r *runner) changeInputs() { r.inputsChangedAt.Store(int64(r.Recorder.Now())) }
+
 func (r *runner) mustStay(j *job) bool {
 	f := j.finished
-	if f == nil || j.HasLapsed() || f.edition != j.Edition() || j.inherits || f.uid != "" && !j.HasResultOfItsOwn() {
+	if f == nil || j.HasLapsed() || f.edition != j.Edition() || j.inherits || j.sharesResult() && time.Duration(r.inputsChangedAt.Load()) > f.at {
 		return false
 	}
 	return history.Ask(r.Recorder, func(s *history.State) bool {
@@ -177,7 +182,7 @@ func (r *runner) writesSinceMade(f *finished) (writes []history.Write) {
 
 func (r *runner) hadCauseToReplace(j *job, at time.Duration) bool {
 	// The result may have been finished before the subject had seen the last of its inputs, or its own replacement.
-	if (len(j.Probe.Apply) > 1 || j.Edition() > 0) && at < j.finished.at+r.Timeouts.Quiet {
+	if (len(j.Probe.Apply) > 1 || j.Edition() > 0 || j.sharesResult()) && at < j.finished.at+r.Timeouts.Quiet {
 		return true
 	}
 	return history.Ask(r.Recorder, func(s *history.State) bool {

@@ -72,6 +72,8 @@ type runner struct {
 	rivals atomic.Int64
 	// appliedAt is when a step last applied or removed an object, which may give the subject cause to replace results.
 	appliedAt atomic.Int64
+	// inputsChangedAt is when work was last given, changed or taken back, or a membership changed.
+	inputsChangedAt atomic.Int64
 
 	// naming guards namesakes, the work of each probe that holds its common name.
 	naming    sync.Mutex

@@ -104,6 +104,7 @@ func ofProbes(jobs []*job, probes []*subject.Probe) []*job {
 func (r *runner) takeBack(ctx context.Context, jobs ...*job) error {
 	for _, j := range jobs {
 		r.touchAllFor(j.Shape)
+		r.changeInputs()
 		if err := j.Retire(ctx); err != nil {
 			return err
 		}
@@ -137,6 +138,8 @@ func (r *runner) giveAs(ctx context.Context, namespace string, p *subject.Probe,
 	r.touch(namespace)
 	defer r.touch(namespace)
 	r.touchAllFor(r.Prober.ShapeOf(p))
+	r.changeInputs()
+	defer r.changeInputs()
 	j = &job{givenAt: r.Recorder.Now()}
 	if j.Work, err = r.Prober.GiveAs(ctx, p, namespace, name); err == nil && name == "" {
 		r.mu.Lock()

@@ -18,6 +18,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
 )
 
 func TestOnePokeIsOwedAResult(t *testing.T) {
@@ -113,4 +114,15 @@ func TestAStuckDeletionHidesNoLeakInLaterCycles(t *testing.T) {
 	s.Timeouts.Released = 2 * time.Second
 	NewWithT(t).Expect(playBuiltin(t, s, "offboard-delete-churn")).To(And(
 		violates(check.DeletionStuck), HaveField("CutShort", false), HaveField("NotChecked", Not(HaveKey(check.GoroutineLeak)))))
+}
+
+func TestAResultUnderAFixedNameMustStayToo(t *testing.T) {
+	for variant, want := range map[string]OmegaMatcher{"cleaning": verdict(result.Pass, ""), "sweeps-before-sync": violates(check.ResultLost)} {
+		s := specimenSubject(t, variant)
+		p := &s.Tenant.Probes[0]
+		p.Apply[0], p.Expect.Object = vars.ReplaceObject(p.Apply[0], vars.Name, "fixed"), vars.ReplaceObject(p.Expect.Object, vars.Name, "fixed")
+		p.GoneAfterDelete = false
+		NewWithT(t).Expect(play(t, s, Options{}, `[{join: team-a}, {expect: {served: team-a}},
+{fault: {name: f, match: {resource: configmaps}, status: 500, for: 2s}}, {restart: all}, {expect: {fired: f}}, {expect: {kept: team-a, for: 3s}}]`)).To(want)
+	}
 }

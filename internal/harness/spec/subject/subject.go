@@ -10,7 +10,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
-	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
 )
 
 // Subject says how to run a controller, how a namespace becomes its tenant, and how to see its work.
@@ -46,21 +45,6 @@ func (s *Subject) Helpers() (names []string) {
 // UnderTest returns the processes that are no helpers.
 func (s *Subject) UnderTest() []Process {
 	return slices.DeleteFunc(slices.Clone(s.Processes), func(p Process) bool { return p.Helper })
-}
-
-// CanBeUpdated reports whether some probe's work can.
-func (s *Subject) CanBeUpdated() bool {
-	return slices.ContainsFunc(s.Tenant.Probes, func(p Probe) bool { return p.CanBeUpdated() })
-}
-
-// CanWithdraw reports whether some probe has an input of its own.
-func (s *Subject) CanWithdraw() bool {
-	return slices.ContainsFunc(s.Tenant.Probes, func(p Probe) bool { return p.hasInputOfItsOwn() })
-}
-
-// Restores reports whether some probe promises its result back after that harm or, for "", after any.
-func (s *Subject) Restores(harm scenario.Harm) bool {
-	return slices.ContainsFunc(s.Tenant.Probes, func(p Probe) bool { return p.Restores(harm) })
 }
 
 // Process is one program of the subject.
@@ -123,32 +107,6 @@ type Probe struct {
 	GoneAfterLeave  bool
 	GoneAfterDelete bool
 	RestoredAfter   []scenario.Harm `file:"restoredAfter,single,lower,enum=delete|edit" json:",omitempty" doc:"The result comes back after it is deleted, or its $(VALUE) is edited."`
-}
-
-// Shows reports whether what the probe expects holds the variable.
-func (p *Probe) Shows(variable string) bool {
-	if answer := p.Expect.HTTP; answer != nil {
-		return vars.Mentions([]string{answer.URL, answer.Body}, variable)
-	}
-	return vars.Mentions(p.Expect.Object, variable)
-}
-
-// Restores is like the subject's.
-func (p *Probe) Restores(harm scenario.Harm) bool {
-	return slices.Contains(p.RestoredAfter, harm) || harm == "" && len(p.RestoredAfter) > 0
-}
-
-// hasInputOfItsOwn reports whether each use of the probe makes an object that no other shares.
-func (p *Probe) hasInputOfItsOwn() bool {
-	return slices.ContainsFunc(p.Apply, func(o scenario.Object) bool {
-		name := placeOf(o)[0]
-		return name == nil || vars.Mentions(name, vars.Name)
-	})
-}
-
-// CanBeUpdated reports whether a change to finished work would show in its result.
-func (p *Probe) CanBeUpdated() bool {
-	return p.Shows(vars.Value) || len(p.Poke) > 0 && p.Expect.Changed != ""
 }
 
 // ProbeExpect has either Object or HTTP set.
