@@ -93,7 +93,7 @@ func TestLostResponseIsCommittedAndFails(t *testing.T) {
 		r.Expect(r.create(r.ctx, "b")).NotTo(Succeed())
 		r.Expect(r.stored()).To(ConsistOf("a", "b"))
 		r.Expect(r.responses()).To(Equal([]history.Response{
-			{Status: 201, Created: "a"}, {Injected: true}, {Status: 200}, {Injected: true, Created: "b"},
+			{Status: 201, Created: "a"}, {Injected: true, Lost: 200}, {Status: 200}, {Injected: true, Lost: 201, Created: "b"},
 		}))
 	})
 }
@@ -119,7 +119,7 @@ func TestKillComesBetweenCommitAndAnswer(t *testing.T) {
 		r.Expect(r.life("f")).To(Equal("armed hit"))
 		close(dead)
 		r.Expect(<-answer).NotTo(Succeed())
-		r.Expect(r.responses()).To(Equal([]history.Response{{Injected: true, Created: "a"}}))
+		r.Expect(r.responses()).To(Equal([]history.Response{{Injected: true, Lost: 201, Created: "a"}}))
 		r.Expect(r.life("f")).To(Equal("armed hit ended"))
 	}
 }
@@ -183,7 +183,9 @@ func TestBadFaultsAreRefused(t *testing.T) {
 }
 
 func TestEveryEffectCanBeArmed(t *testing.T) {
-	r := newRig(t, wire{}, func(o *proxy.Options) { o.Kill = func(string) {} })
+	r := newRig(t, wire{}, func(o *proxy.Options) {
+		o.Kill, o.Meddle = func(string) {}, func(context.Context, *history.Request) bool { return true }
+	})
 	for _, effect := range scenario.Effects() {
 		r.Expect(r.proxy.Arm(effect.Example)).To(Succeed(), effect.Key)
 	}

@@ -230,7 +230,7 @@ func TestInformerRecoversFromALostList(t *testing.T) {
 		r.put("a")
 		r.arm(scenario.Fault{LoseResponse: true, Times: 1}, "list")
 		r.startInformer(subject).await("add a")
-		r.Expect(r.responses()[0]).To(Equal(history.Response{Injected: true}))
+		r.Expect(r.responses()[0]).To(Equal(history.Response{Injected: true, Lost: 200}))
 		r.Expect(r.lists()).To(Equal(2))
 	})
 }

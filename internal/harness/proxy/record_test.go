@@ -42,7 +42,7 @@ func TestRequestsAreDescribed(t *testing.T) {
 		"GET /api/v1/pods?fieldSelector=metadata.namespace!%3Dx": {Verb: "list", Resource: "pods", Selector: "metadata.namespace!=x"},
 		"GET /api/v1/namespaces?fieldSelector=metadata.name%3Dx": {Verb: "list", Resource: "namespaces", Name: "x", Selector: "metadata.name=x"},
 		"GET /api/v1/pods?watch=1&sendInitialEvents=true":        {Verb: "watch", Resource: "pods", StreamingList: true},
-		"GET /api/v1/pods?fieldSelector=nonsense&limit=many":     {Verb: "list", Resource: "pods", Selector: "nonsense"},
+		"GET /api/v1/pods?fieldSelector=nonsense&limit=many":     {Verb: "list", Resource: "pods", Selector: "nonsense", Paged: true},
 	} {
 		method, path, _ := strings.Cut(call, " ")
 		r.send(client, method, url+path)

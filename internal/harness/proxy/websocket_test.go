@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 
+	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/proxy"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
@@ -140,6 +141,9 @@ func TestEveryEffectReachesASocket(t *testing.T) {
 		},
 	}
 	for _, effect := range scenario.Effects() {
+		if !effect.Fits(&history.Request{Verb: "watch"}) {
+			continue
+		}
 		for _, w := range []wire{{}, {protobuf: true}} {
 			t.Run(effect.Key+" "+w.String(), func(t *testing.T) {
 				t.Parallel()

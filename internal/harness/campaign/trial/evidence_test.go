@@ -145,10 +145,10 @@ func TestAResultThatWentWithItsNamespaceIsNoEvidence(t *testing.T) {
 }
 
 func TestACountThatVariesWithoutFaultsIsNotCompared(t *testing.T) {
-	// The lives are those of the preflight, a twin, the scenario, and more twins.
+	// The lives are those of the preflight, two twins, the scenario, and more twins.
 	var lives atomic.Int32
 	s := reloaderSubject(t, func(ctx context.Context, config *rest.Config) error {
-		if life := lives.Add(1); life == 3 || life == 6 {
+		if life := lives.Add(1); life == 4 || life == 6 {
 			var making sync.WaitGroup
 			defer making.Wait()
 			making.Go(func() {

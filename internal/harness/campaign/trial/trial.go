@@ -74,10 +74,11 @@ func (e *Environment) Run(ctx context.Context, s *subject.Subject, sc *scenario.
 	}
 	t := trial{env: e, subject: s, profile: profile, scenario: sc, options: options}
 	res, err := t.judge(ctx)
-	if err == nil {
-		res.Description, res.Source = sc.Description, sc.File
+	if err != nil {
+		return result.Scenario{}, err
 	}
-	return res, err
+	res.Description, res.Source = sc.Description, sc.File
+	return res, nil
 }
 
 type trial struct {
