@@ -197,7 +197,7 @@ func (a attempt) run(ctx context.Context, t *testing.T, env *trial.Environment, 
 	case err != nil:
 		t.Fatal(err)
 	case a.check != "":
-		if !slices.ContainsFunc(res.Violations, func(v result.Violation) bool { return v.Check == a.check }) {
+		if !slices.ContainsFunc(res.Violations, func(v result.Violation) bool { return v.Check == a.check || v.Check == entry(t, a.specimen).Otherwise }) {
 			t.Fatalf("want %s, got:\n%s", a.check, report.Describe(res))
 		}
 	case res.Verdict != result.Pass && (!res.Inapplicable || !a.mayNotApply):

@@ -18,6 +18,8 @@ type Entry struct {
 	// Check is the ID of the check that each of the built-in Scenarios must report for it.
 	Check     string
 	Scenarios []string
+	// Otherwise is the check that reports it where the fault first hits work whose lost result no probe expects.
+	Otherwise string
 	// Slow means that only a scenario outside the default suite exposes the defect.
 	Slow bool
 	// File is the subject file that it is meant for.

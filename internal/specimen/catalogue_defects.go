@@ -148,7 +148,7 @@ func tenancyDefects() []variant {
 			Kind: "Retrying a create whose reply was lost makes a second object",
 		}, []part{perNamespace, duplicateAfterLostResponse}},
 		{Entry{
-			Name: "half-done", Twin: "marking", Check: "not-served", Scenarios: []string{"kill-after-write"},
+			Name: "half-done", Twin: "marking", Check: "not-served", Otherwise: "state-diverged", Scenarios: []string{"kill-after-write"},
 			Kind: "Work interrupted between two writes is never finished",
 		}, []part{perNamespace, marking, halfDone}},
 		{Entry{
