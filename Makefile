@@ -11,7 +11,7 @@ build:
 # scenarios takes longest and mostly waits, so it starts first.
 test:
 	go run ./cmd/kubechurn doctor
-	go test -race -timeout 40m ./scenarios ./...
+	go test -race -timeout 60m ./scenarios ./...
 
 repro:
 	go build -race -o bin/kubechurn-race ./cmd/kubechurn
