@@ -45,7 +45,8 @@ func TestALeaderMayExitWhenItLosesItsLease(t *testing.T) {
 }
 
 func TestASubjectMayFailFastAtStart(t *testing.T) {
-	const steps = `[{fault: {name: lost, match: {clusterWide: true, verbs: [list]}, status: 500, times: 2}}, {restart: manager}, {join: team-a}]`
+	const steps = `[{fault: {name: lost, match: {clusterWide: true, verbs: [list]}, status: 500, times: 2}}, {restart: manager},
+  {expect: {fired: lost}}, {join: team-a}]`
 	NewWithT(t).Expect(play(t, specimenSubject(t, "failing-fast"), Options{}, steps)).To(passesWithNote("before it was ready"))
 }
 
