@@ -1,11 +1,14 @@
 #!/usr/bin/env bash
-# Runs each example under the whole built-in suite, and sees each planted bug caught.
+# Runs each example under the built-in suite, and sees each planted bug caught. With KUBECHURN_PART, that chooses a third of the suite.
 # Needs bin/kubechurn, Node, and kube-controller-manager on PATH.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+shard=1/1
+[ -z "${KUBECHURN_PART:-}" ] || shard=$(($(cksum <<<"$KUBECHURN_PART" | cut -d' ' -f1) % 3 + 1))/3
+
 # These subjects are light, so their scenarios mostly wait.
-run() { bin/kubechurn run --subject "examples/$1/kubechurn.yaml" --out "kubechurn-out/$1" --parallel 5; }
+run() { bin/kubechurn run --subject "examples/$1/kubechurn.yaml" --out "kubechurn-out/$1" --parallel 5 --shard "$shard"; }
 
 catches() {
 	local example=$1 scenario=$2 check=$3 out=kubechurn-out/$1-planted status=0

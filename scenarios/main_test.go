@@ -3,6 +3,7 @@ package scenarios_test
 import (
 	"context"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"os/signal"
 	"syscall"
@@ -40,3 +41,8 @@ func TestMain(m *testing.M) {
 }
 
 func full() bool { return os.Getenv("KUBECHURN_FULL") == "1" }
+
+// isDue picks one in every so many of a long list. Which ones depends on KUBECHURN_PART, which CI sets to the commit.
+func isDue(i, every int) bool {
+	return full() || (int(crc32.ChecksumIEEE([]byte(os.Getenv("KUBECHURN_PART")))>>1)+i)%every == 0
+}

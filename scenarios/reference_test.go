@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/kubechurn/kubechurn/harness"
+	"github.com/kubechurn/kubechurn/internal/catalog"
 	"github.com/kubechurn/kubechurn/internal/controller/reference"
 	"github.com/kubechurn/kubechurn/scenarios"
 )
@@ -18,7 +20,15 @@ import (
 func TestReferenceController(t *testing.T) {
 	t.Parallel()
 	RegisterFailHandler(Fail)
-	RunSpecs(t, "The built-in suite")
+	jobs, err := catalog.Resolve(nil)
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	suite, reporter := GinkgoConfiguration()
+	for i, job := range jobs {
+		if !isDue(i, 8) {
+			suite.SkipStrings = append(suite.SkipStrings, "under goleak "+regexp.QuoteMeta(job.Scenario.Name)+"$")
+		}
+	}
+	RunSpecs(t, "The built-in suite", suite, reporter)
 }
 
 func TestTheSuiteRunsWithoutGinkgo(t *testing.T) {

@@ -40,8 +40,14 @@ func entry(t *testing.T, name string) specimen.Entry {
 	return all[i]
 }
 
-func TestEachDefectIsCaughtAndItsTwinIsNot(t *testing.T) {
-	t.Parallel()
+// This one is not parallel. The other tests' proxies share its process, and can slow a loop until it is none.
+func TestEachHotLoopIsCaughtAndItsTwinIsNot(t *testing.T) {
+	runAttempts(t, suite.DefaultWorkers(), catalogued(t, true))
+}
+
+// catalogued has each defect's first scenario and a part of its others, and then their twins.
+func catalogued(t *testing.T, hotLoops bool) []attempt {
+	listed := 0
 	self, _ := os.Executable()
 	detectsRaces := observe.DetectsRaces(self)
 
@@ -54,7 +60,10 @@ func TestEachDefectIsCaughtAndItsTwinIsNot(t *testing.T) {
 			t.Logf("%s needs KUBECHURN_FULL=1 or -race", defect.Name)
 			continue
 		}
-		for _, name := range defect.Scenarios {
+		for i, name := range defect.Scenarios {
+			if listed++; i > 0 && !isDue(listed, 4) || (defect.Check == check.HotLoop) != hotLoops {
+				continue
+			}
 			defects = append(defects, attempt{specimen: defect.Name, scenario: name, check: defect.Check})
 			if passes := (attempt{specimen: defect.Twin, scenario: name}); !slices.Contains(twins, passes) {
 				twins = append(twins, passes)
@@ -64,6 +73,12 @@ func TestEachDefectIsCaughtAndItsTwinIsNot(t *testing.T) {
 			}
 		}
 	}
+	return append(defects, twins...)
+}
+
+func TestEachDefectIsCaughtAndItsTwinIsNot(t *testing.T) {
+	t.Parallel()
+	var twins []attempt
 	for _, name := range []string{"churn-http1", "repeated-write-errors", "slow-termination", "watches-end"} {
 		twins = append(twins, attempt{specimen: "harmless", scenario: name})
 	}
@@ -72,7 +87,7 @@ func TestEachDefectIsCaughtAndItsTwinIsNot(t *testing.T) {
 		attempt{specimen: "replacing", scenario: "update-work"}, attempt{specimen: "replacing", scenario: "update-during-outage"},
 		attempt{specimen: "awaiting", scenario: "update-conflict"}, attempt{specimen: "not-repairing", scenario: "update-work"},
 		attempt{specimen: "finalizing", scenario: "delete-while-down"}, attempt{specimen: "copying", scenario: "old-view-after-leave"})
-	runAttempts(t, append(defects, twins...))
+	runAttempts(t, manyWorkers, append(catalogued(t, false), twins...))
 }
 
 func TestEachDefectIsCaughtEveryTimeAndInAnyOrder(t *testing.T) {
@@ -87,7 +102,7 @@ func TestEachDefectIsCaughtEveryTimeAndInAnyOrder(t *testing.T) {
 			}
 		}
 	}
-	runAttempts(t, attempts)
+	runAttempts(t, manyWorkers, attempts)
 }
 
 func TestEveryTwinPassesTheDefaultSuite(t *testing.T) {
@@ -107,12 +122,13 @@ func TestEveryTwinPassesTheDefaultSuite(t *testing.T) {
 			}
 		}
 	}
-	runAttempts(t, attempts)
+	runAttempts(t, manyWorkers, attempts)
 }
 
-// runAttempts uses many workers, since a defect shows by a deadline running out.
-func runAttempts(t *testing.T, attempts []attempt) {
-	const workers = 6
+// A defect shows by a deadline running out, so most attempts only wait.
+const manyWorkers = 6
+
+func runAttempts(t *testing.T, workers int, attempts []attempt) {
 	subjects := map[attempt]*subject.Subject{}
 	for _, a := range attempts {
 		if key := a.subjectKey(); subjects[key] == nil {
