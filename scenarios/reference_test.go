@@ -17,8 +17,8 @@ import (
 	"github.com/kubechurn/kubechurn/scenarios"
 )
 
+// This one is not parallel: goleak stops the whole process to read every goroutine, those of other tests too.
 func TestReferenceController(t *testing.T) {
-	t.Parallel()
 	RegisterFailHandler(Fail)
 	jobs, err := catalog.Resolve(nil)
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
