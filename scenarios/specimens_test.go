@@ -53,6 +53,9 @@ func catalogued(t *testing.T, hotLoops bool) []attempt {
 
 	var defects, twins []attempt
 	for _, defect := range specimen.Catalogue() {
+		if (defect.Check == check.HotLoop) != hotLoops {
+			continue
+		}
 		if defect.Twin != "" && len(defect.Scenarios) == 0 {
 			t.Errorf("no scenario is named for %s", defect.Name)
 		}
@@ -61,7 +64,7 @@ func catalogued(t *testing.T, hotLoops bool) []attempt {
 			continue
 		}
 		for i, name := range defect.Scenarios {
-			if listed++; i > 0 && !isDue(listed, 4) || (defect.Check == check.HotLoop) != hotLoops {
+			if listed++; i > 0 && !isDue(listed, 4) {
 				continue
 			}
 			defects = append(defects, attempt{specimen: defect.Name, scenario: name, check: defect.Check})
@@ -87,7 +90,9 @@ func TestEachDefectIsCaughtAndItsTwinIsNot(t *testing.T) {
 		attempt{specimen: "replacing", scenario: "update-work"}, attempt{specimen: "replacing", scenario: "update-during-outage"},
 		attempt{specimen: "awaiting", scenario: "update-conflict"}, attempt{specimen: "not-repairing", scenario: "update-work"},
 		attempt{specimen: "finalizing", scenario: "delete-while-down"}, attempt{specimen: "copying", scenario: "old-view-after-leave"})
-	runAttempts(t, manyWorkers, append(catalogued(t, false), twins...))
+	// This one runs every time: a return that is taken for rushed would excuse the loss.
+	afterDelete := attempt{specimen: "deletes-by-name", scenario: "old-view-after-delete", check: check.ResultLost}
+	runAttempts(t, manyWorkers, slices.Concat(catalogued(t, false), []attempt{afterDelete}, twins))
 }
 
 func TestEachDefectIsCaughtEveryTimeAndInAnyOrder(t *testing.T) {
