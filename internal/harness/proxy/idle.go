@@ -95,14 +95,12 @@ func (c *connection) isMultiplexed() bool {
 
 func (c *connection) hangUp() {
 	if c.isMultiplexed() {
-		// GOAWAY tells the client which requests were not taken, and it sends those again elsewhere.
+		// GOAWAY tells the client which requests were not taken, and it sends those again elsewhere. Only net/http
+		// knows when that and the last answer have gone out, so the closing is left to it, which takes a second.
 		ctx, cancel := context.WithCancel(context.Background())
 		cancel()
 		_ = c.server.Shutdown(ctx)
-		// net/http would leave an idle connection open for another second.
-		time.Sleep(quietAfterUse)
-	}
-	if _, _, idle := c.idleSince(); idle || !c.isMultiplexed() {
+	} else {
 		_ = c.tls.Close()
 	}
 	select {
