@@ -126,3 +126,12 @@ func TestAResultUnderAFixedNameMustStayToo(t *testing.T) {
 {fault: {name: f, match: {resource: configmaps}, status: 500, for: 2s}}, {restart: all}, {expect: {fired: f}}, {expect: {kept: team-a, for: 3s}}]`)).To(want)
 	}
 }
+
+func TestAResultMadeForAnEarlierNamesakeIsNotTheSuccessors(t *testing.T) {
+	g, s := NewWithT(t), specimenSubject(t, "late-inputs")
+	p := &s.Tenant.Probes[0]
+	p.Apply[0], p.Expect.Object = vars.ReplaceObject(p.Apply[0], vars.Value, "same"), vars.ReplaceObject(p.Expect.Object, vars.Value, "same")
+	res := play(t, s, Options{}, `[{join: team-a}, {namesake: team-a}, {expect: {done: team-a}},
+{gap: {match: {verbs: [list, watch]}, steps: [{withdraw: team-a}, {namesake: team-a}]}}, {expect: {done: team-a}}, {expect: {kept: team-a, for: 1s}}]`)
+	g.Expect(res).To(And(verdict(result.Pass, ""), HaveField("NotChecked", Not(HaveKey(check.ResultLost)))))
+}

@@ -17,6 +17,8 @@ import (
 type Input struct {
 	Shape
 	name string
+	// isNamesake means that other work has had its name.
+	isNamesake bool
 	// value is its $(VALUE), and edition counts its updates.
 	value   atomic.Pointer[string]
 	edition atomic.Int64

@@ -115,10 +115,10 @@ func (p *Prober) HoldsUnasked(ctx context.Context, probe *subject.Probe, namespa
 }
 
 func (p *Prober) plan(probe *subject.Probe, namespace, name string) (*Work, error) {
+	input := &Input{Shape: p.ShapeOf(probe), name: name, isNamesake: name != ""}
 	if name == "" {
-		name = p.fresh("work")
+		input.name = p.fresh("work")
 	}
-	input := &Input{Shape: p.ShapeOf(probe), name: name}
 	input.value.Store(new(p.fresh("value")))
 	return p.view(probe, input, namespace)
 }

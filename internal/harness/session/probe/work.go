@@ -78,6 +78,12 @@ func (w *Work) Look(ctx context.Context) (Sight, error) {
 	if sight.Object != nil && !w.note(sight) {
 		return Sight{Saw: "the one that was deleted, held by a finalizer"}, err
 	}
+	// A subject whose cache is behind makes the result again for the earlier input, and the collector takes that away.
+	if sight.Object != nil && w.isNamesake {
+		if isGarbage, err := w.prober.Objects.IsGarbage(ctx, sight.Object); isGarbage || err != nil {
+			return Sight{Saw: "one whose owner is gone"}, err
+		}
+	}
 	if changed := w.Probe.Expect.Changed; changed != "" && sight.Done {
 		value := valueAt(sight.Object.Object, changed)
 		if !w.sawOriginal {
