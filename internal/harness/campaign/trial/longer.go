@@ -43,12 +43,12 @@ func (t trial) recordLongEnough(ctx context.Context) (run.Recording, error) {
 	return second, nil
 }
 
-// lengthened raises the outermost repeats that are long enough to show growth, and counts their cycles.
+// lengthened raises the steady repeats that are long enough to show growth, and counts their cycles.
 func lengthened(sc *scenario.Scenario) (_ *scenario.Scenario, from, to int) {
 	longer := *sc
 	longer.Steps = slices.Clone(sc.Steps)
-	for i, step := range longer.Steps {
-		if repeat := step.Repeat; repeat != nil && repeat.Times >= history.MinSamples-1 {
+	for _, i := range sc.SteadyRepeats() {
+		if repeat := sc.Steps[i].Repeat; repeat.Times >= history.MinSamples-1 {
 			longer.Steps[i].Repeat = &scenario.Repeat{Times: max(history.LongRun, 2*repeat.Times), Steps: repeat.Steps}
 			from, to = from+repeat.Times, to+longer.Steps[i].Repeat.Times
 		}

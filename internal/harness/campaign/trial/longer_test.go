@@ -7,8 +7,30 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
+
+func TestALongerRunAsksNoMoreOfTheSubjectAtOnce(t *testing.T) {
+	g := NewWithT(t)
+	sc, err := scenario.Parse("scene", []byte(`
+version: 1
+steps:
+  - repeat: {times: 4, steps: [{join: "a-$(CYCLE)"}]}
+  - repeat: {times: 4, steps: [{fault: {name: "f-$(CYCLE)", status: 403}}]}
+  - repeat: {times: 5, steps: [{join: b}, {expect: {served: b}}]}
+  - repeat: {times: 4, steps: [{heal: "f-$(CYCLE)"}]}
+  - repeat: {times: 6, steps: [{join: "c-$(CYCLE)"}, {fault: {name: g, hang: true}}, {heal: g}, {leave: "c-$(CYCLE)"}]}
+`))
+	g.Expect(err).NotTo(HaveOccurred())
+	longer, from, to := lengthened(sc)
+	g.Expect([]int{from, to}).To(Equal([]int{11, 96}))
+	var times []int
+	for _, step := range longer.Steps {
+		times = append(times, step.Repeat.Times)
+	}
+	g.Expect(times).To(Equal([]int{4, 4, 48, 4, 48}))
+}
 
 func TestALeakNamesTheSubjectsOwnFunction(t *testing.T) {
 	res := play(t, specimenSubject(t, "handler-left"), Options{Patience: subject.Timeouts{Ready: time.Minute, Served: time.Minute, Released: time.Second, Quiet: 50 * time.Millisecond}},
