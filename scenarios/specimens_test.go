@@ -85,7 +85,8 @@ func TestEachDefectIsCaughtAndItsTwinIsNot(t *testing.T) {
 	for _, name := range []string{"churn-http1", "repeated-write-errors", "slow-termination", "watches-end"} {
 		twins = append(twins, attempt{specimen: "harmless", scenario: name})
 	}
-	twins = append(twins, attempt{specimen: "filling-bare", scenario: "churn-unique-names"}, attempt{specimen: "electing-pair", scenario: "restart"})
+	twins = append(twins, attempt{specimen: "filling-bare", scenario: "churn-unique-names"}, attempt{specimen: "script", scenario: "create-conflict"},
+		attempt{specimen: "electing-pair", scenario: "restart"})
 	twins = append(twins,
 		attempt{specimen: "replacing", scenario: "update-work"}, attempt{specimen: "replacing", scenario: "update-during-outage"},
 		attempt{specimen: "awaiting", scenario: "update-conflict"}, attempt{specimen: "not-repairing", scenario: "update-work"},

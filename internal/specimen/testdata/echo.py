@@ -55,9 +55,10 @@ class Loop:
                 raise OSError("stopped")
             connection.request(method, path, body and json.dumps(body), HEADERS)
             response = connection.getresponse()
-        if response.status >= 400 and response.status != http.HTTPStatus.CONFLICT:
-            response.close()
-            raise OSError(f"{method} {path}: status {response.status}")
+        if response.status >= 400:
+            with response:
+                if json.load(response).get("reason") != "AlreadyExists":
+                    raise OSError(f"{method} {path}: status {response.status}")
         return response
 
     def sync_all(self) -> str:
