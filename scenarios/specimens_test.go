@@ -102,9 +102,12 @@ func TestEachDefectIsCaughtEveryTimeAndInAnyOrder(t *testing.T) {
 	}
 	var attempts []attempt
 	for _, defect := range specimen.Catalogue() {
-		for round := range 10 {
-			if defect.Twin != "" && !defect.Slow && defect.Check != check.DataRace {
-				attempts = append(attempts, attempt{specimen: defect.Name, scenario: defect.Scenarios[0], check: defect.Check, mirrored: round%2 == 1})
+		if defect.Slow || defect.Check == check.DataRace {
+			continue
+		}
+		for _, name := range defect.Scenarios {
+			for round := range 10 {
+				attempts = append(attempts, attempt{specimen: defect.Name, scenario: name, check: defect.Check, mirrored: round%2 == 1})
 			}
 		}
 	}
@@ -122,7 +125,6 @@ func TestEveryTwinPassesTheDefaultSuite(t *testing.T) {
 	var attempts []attempt
 	for _, e := range specimen.Catalogue() {
 		for _, job := range jobs {
-
 			if e.Twin == "" {
 				attempts = append(attempts, attempt{specimen: e.Name, scenario: job.Scenario.Name, mayNotApply: true})
 			}
@@ -155,7 +157,6 @@ func runAttempts(t *testing.T, workers int, attempts []attempt) {
 		case err := <-stopped:
 			t.Fatal(err)
 		case queue <- func(ctx context.Context, env *trial.Environment) {
-
 			t.Run(a.specimen+"/"+a.scenario, func(t *testing.T) { a.run(ctx, t, env, subjects[a.subjectKey()]) })
 		}:
 		}

@@ -8,11 +8,20 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
-// updateFiltered heeds an input's update only if its generation has changed, which a ConfigMap's never does.
+// updateFiltered heeds an input's update only if its generation has changed, which a ConfigMap's never does. Of an echo
+// it hears only the deletion: any other event, such as a relist brings, would carry out the change by chance.
 func updateFiltered(c *controller) {
-	c.heeds = func(before, after any) bool {
-		old, isUpdate := before.(*corev1.ConfigMap)
-		return !isUpdate || after == nil || old.Generation != after.(*corev1.ConfigMap).Generation
+	c.heeds = heedsInputUpdates(func(old, updated *corev1.ConfigMap) bool { return old.Generation != updated.Generation })
+}
+
+// heedsInputUpdates heeds every deletion, a new input, and those of an input's updates that matter.
+func heedsInputUpdates(matters func(old, updated *corev1.ConfigMap) bool) func(before, after any) bool {
+	return func(before, after any) bool {
+		if after == nil {
+			return true
+		}
+		updated, isConfigMap := after.(*corev1.ConfigMap)
+		return isConfigMap && (before == nil || matters(before.(*corev1.ConfigMap), updated))
 	}
 }
 
@@ -32,9 +41,10 @@ func trustsEchoesAtStart(c *controller) {
 	}
 }
 
-// editNotRestored hears of an echo's deletion, and of no change to it.
+// editNotRestored hears of an echo's deletion, and of no change to it. It passes over an input that a relist shows
+// unchanged, which would restore the echo by chance.
 func editNotRestored(c *controller) {
-	c.heeds = func(before, after any) bool { return !isEcho(before) || after == nil }
+	c.heeds = heedsInputUpdates(func(old, updated *corev1.ConfigMap) bool { return old.ResourceVersion != updated.ResourceVersion })
 }
 
 // dropsAfterRetries gives up on an input after five failures.
