@@ -4,7 +4,8 @@ description: A tenant that leaves while its first list is held stays out once th
 steps:
   - fault: {name: held, match: {namespace: team-a, verbs: [list]}, hang: true}
   - join: team-a
-  - expect: {fired: held}
+  # The subject's own writes for the join make events, which queue behind the list. A leave at once can forestall them.
+  - expect: {fired: held, for: 1s}
   - leave: team-a
   - expect: {released: team-a}
   - heal: held
