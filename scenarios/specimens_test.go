@@ -98,7 +98,7 @@ func TestEachDefectIsCaughtAndItsTwinIsNot(t *testing.T) {
 
 func TestEachDefectIsCaughtEveryTimeAndInAnyOrder(t *testing.T) {
 	if !full() {
-		t.Skip("takes an hour: set KUBECHURN_FULL=1")
+		t.Skip("takes hours: set KUBECHURN_FULL=1")
 	}
 	var attempts []attempt
 	for _, defect := range specimen.Catalogue() {

@@ -118,13 +118,17 @@ func hasGoroutines(sample *history.Sample) bool { return sample.Goroutines != ni
 func growingGoroutines(s *history.State, stacks []history.Stack, last *history.Sample) []leakedStack {
 	samples := seriesEndingIn(s, last, hasGoroutines)
 	var leaks []leakedStack
-	explained := map[string]bool{}
+	explained, byOrigin := map[string]bool{}, tallyBy(stacks, history.Stack.Origin)
 	for _, g := range samples.growing(tallyBy(stacks, callPath)) {
 		stack := commonest(stacks, last.Goroutines, g.key, callPath)
+		// A fixed set of goroutines may gather in one place, as workers do in an ever longer back-off.
+		if 2*samples.gain(stack.Origin(), byOrigin) < g.to-g.from {
+			continue
+		}
 		explained[stack.Origin()] = true
 		leaks = append(leaks, leakedStack{g, stack})
 	}
-	for _, g := range samples.growing(tallyBy(stacks, history.Stack.Origin)) {
+	for _, g := range samples.growing(byOrigin) {
 		if !explained[g.key] && 2*g.rises >= len(samples) {
 			leaks = append(leaks, leakedStack{g, commonest(stacks, last.Goroutines, g.key, history.Stack.Origin)})
 		}

@@ -74,6 +74,15 @@ func (ss series) growing(tally func(*history.Sample) map[string]int) []growth {
 	return found
 }
 
+// gain is how far the last count of the key is above the lowest.
+func (ss series) gain(key string, tally func(*history.Sample) map[string]int) int {
+	counts := make([]int, len(ss))
+	for i, sample := range ss {
+		counts[i] = tally(sample.Sample)[key]
+	}
+	return counts[len(ss)-1] - slices.Min(counts)
+}
+
 // trend judges the lower envelope of a count: what leaked never goes away, so anything above a later sample was only
 // passing. The envelope must rise often, and still rise near the end, which a warm-up or a bounded pool does not.
 func trend(key string, tallies []map[string]int) (growth, bool) {

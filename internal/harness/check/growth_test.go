@@ -95,6 +95,18 @@ func TestGoroutinesAreComparedByStackUnderEqualLoad(t *testing.T) {
 				return history.Sample{Goroutines: []history.Goroutines{{Stack: places[cycle%2], Count: n}}}
 			})
 		}},
+		{"a fixed set of workers that gather in their back-off", nil, func(s *story) {
+			sleeping, working := s.stack("main.a", "time.Sleep"), s.stack("main.a", "main.try")
+			cycles(s, rising, func(_, n int) history.Sample {
+				return history.Sample{Goroutines: []history.Goroutines{{Stack: sleeping, Count: 22 + 2*n}, {Stack: working, Count: 18 - 2*n}}}
+			})
+		}},
+		{"a leak among busy goroutines of the same origin", leak, func(s *story) {
+			leaking, working := s.stack("main.a", "main.loop"), s.stack("main.a", "main.try")
+			cycles(s, rising, func(cycle, n int) history.Sample {
+				return history.Sample{Goroutines: []history.Goroutines{{Stack: leaking, Count: n}, {Stack: working, Count: []int{20, 0, 9}[(cycle+2)%3] * min(1, 8-n)}}}
+			})
+		}},
 		{"a second look after one step is no further cycle", leak, func(s *story) {
 			leaking := s.stack("main.a", "main.loop")
 			holding := func(n int) []history.Goroutines { return []history.Goroutines{{Stack: leaking, Count: n}} }
