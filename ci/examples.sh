@@ -40,3 +40,14 @@ side_by_side "run operator" "catches operator unlabel-relabel watch-leak"
 side_by_side "run typescript" "catches typescript watches-end duplicate-watch"
 
 run kube-controller-manager
+
+# The subject file must be what init writes, which also builds the manager.
+(
+	cd examples/kubebuilder
+	committed=$(cat kubechurn.yaml)
+	trap 'echo "$committed" >kubechurn.yaml' EXIT
+	rm -rf kubechurn.yaml bin
+	../../bin/kubechurn init --sample config/samples/greeting.yaml
+	diff - kubechurn.yaml <<<"$committed"
+)
+run kubebuilder

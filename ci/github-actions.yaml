@@ -55,6 +55,8 @@ jobs:
         run: |
           chmod +x "$RUNNER_TEMP/bin/kubechurn"
           echo "$RUNNER_TEMP/bin" >> "$GITHUB_PATH"
+      - name: Allow the user namespaces that a Pod needs
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - name: Run the built-in suite
         run: kubechurn run --subject "$SUBJECT" --shard "$SHARD" --out out/run
       - name: Explore

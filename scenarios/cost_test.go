@@ -13,8 +13,11 @@ import (
 	"github.com/kubechurn/kubechurn/internal/catalog"
 	"github.com/kubechurn/kubechurn/internal/controller/reference"
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/suite"
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/assets"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
@@ -47,6 +50,44 @@ func BenchmarkDefaultSuite(b *testing.B) {
 		b.ReportMetric(start, "s/start")
 		b.ReportMetric(median(seconds)/start, "starts/median-scenario")
 		b.ReportMetric(report.Seconds/start, "starts/suite")
+	}
+}
+
+// BenchmarkPod reports what a Pod, and a Pod with a webhook, add to a scenario, in bare envtest starts.
+func BenchmarkPod(b *testing.B) {
+	if err := pod.Unavailable(); err != nil {
+		b.Skip(err)
+	}
+	sc, err := scenario.Parse("serve.yaml", []byte("{version: 1, steps: [{join: team-a}, {expect: {served: team-a}}]}"))
+	if err != nil {
+		b.Fatal(err)
+	}
+	inPod := attempt{specimen: "per-namespace"}.subject(b)
+	inPod.Processes[0].Pod = true
+	subjects := []*subject.Subject{attempt{specimen: "per-namespace"}.subject(b), inPod, attempt{specimen: "admitting"}.subject(b)}
+	// Each has a control plane, so that none is installed again.
+	envs := make([]*trial.Environment, len(subjects))
+	for i := range envs {
+		if envs[i], err = trial.Start(b.Context(), nil); err != nil {
+			b.Fatal(err)
+		}
+		b.Cleanup(func() { _ = envs[i].Stop() })
+	}
+	for b.Loop() {
+		seconds := make([][]float64, len(subjects))
+		for range 21 {
+			for i, s := range subjects {
+				res, err := envs[i].Run(b.Context(), s, sc, trial.Options{})
+				if err != nil || res.Verdict != result.Pass {
+					b.Fatal(res.Verdict, res.Reason, err)
+				}
+				seconds[i] = append(seconds[i], res.Seconds)
+			}
+		}
+		start := median([]float64{bareStart(b), bareStart(b), bareStart(b)})
+		b.ReportMetric(start, "s/start")
+		b.ReportMetric((median(seconds[1])-median(seconds[0]))/start, "starts/pod")
+		b.ReportMetric((median(seconds[2])-median(seconds[0]))/start, "starts/pod-with-webhook")
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/specimen"
@@ -31,7 +33,7 @@ type attempt struct {
 	mirrored bool
 }
 
-func entry(t *testing.T, name string) specimen.Entry {
+func entry(t testing.TB, name string) specimen.Entry {
 	all := specimen.Catalogue()
 	i := slices.IndexFunc(all, func(e specimen.Entry) bool { return e.Name == name })
 	if i < 0 {
@@ -93,7 +95,12 @@ func TestEachDefectIsCaughtAndItsTwinIsNot(t *testing.T) {
 		attempt{specimen: "finalizing", scenario: "delete-while-down"}, attempt{specimen: "copying", scenario: "old-view-after-leave"})
 	// This one runs every time: a return that is taken for rushed would excuse the loss.
 	afterDelete := attempt{specimen: "deletes-by-name", scenario: "old-view-after-delete", check: check.ResultLost}
-	runAttempts(t, manyWorkers, slices.Concat(catalogued(t, false), []attempt{afterDelete}, twins))
+	attempts := slices.Concat(catalogued(t, false), []attempt{afterDelete}, twins)
+	// A minute's wait must not be left for last.
+	slices.SortStableFunc(attempts, func(a, b attempt) int {
+		return strings.Count(b.scenario, "token-rotation") - strings.Count(a.scenario, "token-rotation")
+	})
+	runAttempts(t, manyWorkers, attempts)
 }
 
 func TestEachDefectIsCaughtEveryTimeAndInAnyOrder(t *testing.T) {
@@ -172,7 +179,7 @@ func (a attempt) subjectKey() attempt {
 	return attempt{specimen: a.specimen, asAdmin: a.asAdmin, mirrored: a.mirrored}
 }
 
-func (a attempt) subject(t *testing.T) *subject.Subject {
+func (a attempt) subject(t testing.TB) *subject.Subject {
 	file := entry(t, a.specimen).File
 	if a.asAdmin {
 		file = specimen.Usual
@@ -219,6 +226,8 @@ func (a attempt) run(ctx context.Context, t *testing.T, env *trial.Environment, 
 	switch {
 	case err != nil:
 		t.Fatal(err)
+	case res.Inapplicable && a.scenario == "token-rotation" && pod.Unavailable() != nil:
+		t.Skip(pod.Unavailable())
 	case a.check != "":
 		if !slices.ContainsFunc(res.Violations, func(v result.Violation) bool { return v.Check == a.check || v.Check == entry(t, a.specimen).Otherwise }) {
 			t.Fatalf("want %s, got:\n%s", a.check, report.Describe(res))

@@ -9,26 +9,9 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/catalog"
 	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
-	"github.com/kubechurn/kubechurn/internal/harness/spec/scaffold"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
-
-func initCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "init [DIR]",
-		Short: "Write a commented subject file, filled in from a kubebuilder layout if there is one",
-		Args:  cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			path, err := scaffold.Write(append(args, ".")[0])
-			if err != nil {
-				return err
-			}
-			cmd.Printf("Wrote %s. Fill it in, then run: kubechurn run --subject %s\n", path, shellWord(path))
-			return nil
-		},
-	}
-}
 
 func validateCommand() *cobra.Command {
 	return &cobra.Command{

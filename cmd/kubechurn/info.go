@@ -16,6 +16,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/assets"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
+	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 )
 
 // version is set by the linker in a release build.
@@ -98,5 +99,10 @@ func diagnose(cmd *cobra.Command) error {
 		descriptors = "not checked on " + runtime.GOOS
 	}
 	cmd.Printf("descriptors:     %s\n", descriptors)
+	pods := "run in namespaces of their own"
+	if err := pod.Unavailable(); err != nil {
+		pods = "run on the host, since " + err.Error()
+	}
+	cmd.Printf("Pods:            %s\n", pods)
 	return errors.Join(c.Err(), c.Stop())
 }

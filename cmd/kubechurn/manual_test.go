@@ -112,7 +112,7 @@ func TestTheManualsYAMLIsValid(t *testing.T) {
 			}
 			var err error
 			if subject.IsSubjectFile([]byte(block)) {
-				_, err = subject.Parse("example.yaml", ".", []byte(block))
+				_, err = subject.Parse("example.yaml", filepath.Join(checkout, "examples/kubebuilder"), []byte(block))
 			} else {
 				_, err = scenario.Parse("example.yaml", []byte(block))
 			}

@@ -36,13 +36,20 @@ func (f *subjectFlags) load(cmd *cobra.Command) (*subject.Subject, error) {
 		return referenceSubject(f.bug)
 	}
 	s, err := subject.Load(f.file)
-	if err == nil && len(s.Processes) == 0 {
-		return nil, fmt.Errorf("%s:1: processes is missing: only the Go API can do without", f.file)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil && len(s.UnderTest()) == 0 {
-		return nil, fmt.Errorf("%s:1: every process is a helper, so there is nothing to test", f.file)
+	return s, checkRunnable(s)
+}
+
+func checkRunnable(s *subject.Subject) error {
+	switch {
+	case len(s.Processes) == 0:
+		return fmt.Errorf("%s:1: processes is missing: only the Go API can do without", s.File)
+	case len(s.UnderTest()) == 0:
+		return fmt.Errorf("%s:1: every process is a helper, so there is nothing to test", s.File)
 	}
-	return s, err
+	return nil
 }
 
 func (f subjectFlags) replayCommand(file string) string {

@@ -86,6 +86,8 @@ func correctVariants() []variant {
 		{Entry{Name: "heartbeat", Kind: "Writes to each input every 10 s"}, []part{perNamespace, heartbeat}},
 		{Entry{Name: "paging", Kind: "List-and-watch loops that list in pages"}, []part{raw(paging)}},
 		{Entry{Name: "filling", Kind: "Has a cache and a pool that fill slowly, once"}, []part{perNamespace, filling}},
+		{Entry{Name: "admitting", Kind: "Runs as a Pod, with a webhook that keeps inputs out of other namespaces", File: Pod}, []part{perNamespace, admitting}},
+		{Entry{Name: "guarding", Kind: "The same, and lets a namespace go only once its inputs have", File: Pod}, []part{perNamespace, admitting, guarding}},
 		{Entry{Name: "bare", Kind: "Offers neither pprof nor metrics", File: Bare}, []part{perNamespace}},
 		{Entry{Name: "filling-bare", Kind: "The same with that cache and pool", File: Bare}, []part{perNamespace, filling}},
 		{Entry{Name: "script", Kind: "Written in Python, with a thread per watch", File: Script}, nil},

@@ -4,6 +4,10 @@ package specimen
 func tenancyDefects() []variant {
 	return []variant{
 		{Entry{
+			Name: "token-cached", Twin: "admitting", Check: "not-served", Scenarios: []string{"token-rotation"}, File: Pod,
+			Kind: "The mounted token is read only once",
+		}, []part{cachesToken, perNamespace, admitting}},
+		{Entry{
 			Name: "informer-outlives-tenant", Twin: "per-namespace", Check: "watch-leak", Scenarios: []string{"unlabel-relabel"},
 			Kind: "Informers run on after their tenant has left",
 		}, []part{perNamespace, informerOutlivesTenant}},

@@ -131,5 +131,13 @@ func workDefects() []variant {
 			Name: "remakes-account", Twin: "accounts", Check: "state-diverged", Scenarios: []string{"lost-response"},
 			Kind: "A retry deletes and creates an object that is in use",
 		}, []part{perNamespace, remakesAccount}},
+		{Entry{
+			Name: "webhook-keeps-content", Twin: "admitting", Check: "deletion-stuck", Scenarios: []string{"delete-recreate"}, File: Pod,
+			Kind: "A webhook refuses the deletion of a Terminating namespace's content",
+		}, []part{perNamespace, admitting, keepsContent}},
+		{Entry{
+			Name: "webhook-keeps-namespace", Twin: "guarding", Check: "deletion-stuck", Scenarios: []string{"delete-recreate"}, File: Pod,
+			Kind: "A webhook refuses the deletion of a tenant, even of an empty one",
+		}, []part{perNamespace, admitting, keepsNamespace}},
 	}
 }

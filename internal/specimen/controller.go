@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
@@ -25,11 +26,12 @@ type controller struct {
 	stop  context.CancelCauseFunc
 	group sync.WaitGroup
 
-	config  *rest.Config
-	client  kubernetes.Interface
-	dynamic dynamic.Interface
-	log     *slog.Logger
-	series  *prometheus.GaugeVec
+	settings settings
+	config   *rest.Config
+	client   kubernetes.Interface
+	dynamic  dynamic.Interface
+	log      *slog.Logger
+	series   *prometheus.GaugeVec
 
 	// listed is closed once the namespaces that existed at start have been observed.
 	listed  chan struct{}
@@ -68,6 +70,8 @@ type hooks struct {
 	retry func(t *tenant, name string, err error)
 
 	routed func(namespace, name string) bool
+	// admit is set where there is a webhook, whose refusal it returns.
+	admit func(context.Context, *admissionv1.AdmissionRequest) error
 }
 
 // newController returns a controller that lacks only a base, which sets open.

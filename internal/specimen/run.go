@@ -11,7 +11,6 @@ package specimen
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -30,7 +29,7 @@ import (
 // shutdownGrace bounds the wait for reflectors, which sleep out their back-off even when cancelled.
 const shutdownGrace = time.Second
 
-// Main runs a specimen against $KUBECONFIG until SIGTERM or SIGINT, and returns the exit status.
+// Main runs a specimen against $KUBECONFIG, or else in its Pod, until SIGTERM or SIGINT, and returns the exit status.
 // The arguments are those of Run.
 func Main(args []string) int {
 	if err := runProcess(args); err != nil {
@@ -41,11 +40,7 @@ func Main(args []string) int {
 }
 
 func runProcess(args []string) error {
-	path := os.Getenv("KUBECONFIG")
-	if path == "" {
-		return errors.New("KUBECONFIG is not set")
-	}
-	config, err := clientcmd.BuildConfigFromFlags("", path)
+	config, err := clientcmd.BuildConfigFromFlags("", os.Getenv("KUBECONFIG"))
 	if err != nil {
 		return err
 	}
@@ -67,9 +62,10 @@ func runProcess(args []string) error {
 }
 
 // Run runs a specimen until ctx ends. The arguments, without a program name, are --variant NAME (from Catalogue;
-// default per-namespace) and --listen ADDRESS. A correct specimen leaves no goroutine or connection behind.
+// default per-namespace), --listen ADDRESS and, for a webhook, --webhook ADDRESS and --certificates FOLDER. A correct
+// specimen leaves no goroutine or connection behind.
 func Run(ctx context.Context, config *rest.Config, args []string) error {
-	parts, address, err := parseFlags(args)
+	parts, given, err := parseFlags(args)
 	if err != nil {
 		return err
 	}
@@ -82,10 +78,11 @@ func Run(ctx context.Context, config *rest.Config, args []string) error {
 		return err
 	}
 	defer c.stop(nil)
+	c.settings = given
 	for _, fit := range parts {
 		fit(c)
 	}
-	listener, err := net.Listen("tcp", address)
+	listener, err := net.Listen("tcp", given.listen)
 	if err != nil {
 		return err
 	}
@@ -96,19 +93,23 @@ func Run(ctx context.Context, config *rest.Config, args []string) error {
 	return context.Cause(c.ctx)
 }
 
-func parseFlags(args []string) (parts []part, address string, err error) {
+type settings struct{ listen, webhook, certificates string }
+
+func parseFlags(args []string) (parts []part, given settings, err error) {
 	flags := flag.NewFlagSet("specimen", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	name := flags.String("variant", "per-namespace", "which specimen to run")
-	flags.StringVar(&address, "listen", "127.0.0.1:0", "where to serve HTTP")
+	flags.StringVar(&given.listen, "listen", "127.0.0.1:0", "where to serve HTTP")
+	flags.StringVar(&given.webhook, "webhook", "127.0.0.1:0", "where to serve a webhook")
+	flags.StringVar(&given.certificates, "certificates", "", "the folder with the webhook's tls.crt and tls.key")
 	if err := flags.Parse(args); err != nil {
-		return nil, "", err
+		return nil, given, err
 	}
 	if flags.NArg() > 0 {
-		return nil, "", fmt.Errorf("unexpected argument %q", flags.Arg(0))
+		return nil, given, fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	}
 	parts, err = partsOf(*name)
-	return parts, address, err
+	return parts, given, err
 }
 
 // trackConnections lets Run close its connections, including those that are not yet idle.

@@ -27,6 +27,8 @@ const (
 	// Granting has a probe for a cluster-scoped object.
 	Granting   File = "granting"
 	Replicated File = "replicated"
+	// Pod runs it from a Deployment, with a webhook that fails closed.
+	Pod File = "pod"
 	// Script runs echo.py, which takes --variant too.
 	Script File = "script"
 )

@@ -34,6 +34,9 @@ func (list) Crash() Check {
 					return
 				}
 				v.Message, v.EndedScenario = fmt.Sprintf("%s exited by itself: %s", p.Name, p.Detail), true
+				if s.Process(p.Name).HoldsExpiredToken() {
+					v.LikelyCause = cachesToken
+				}
 				j.add(s, "", v)
 			}
 		})

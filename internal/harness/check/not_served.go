@@ -35,6 +35,8 @@ func (list) NotServed() Check {
 	}}
 }
 
+const cachesToken = "it goes on sending a token that has expired, and does not read the file again."
+
 func unserved(o *history.Outcome) result.Violation {
 	return result.Violation{Message: fmt.Sprintf("%s was not served within %s", o.Namespace, brief(o.Waited)), EndedScenario: true}
 }
@@ -47,6 +49,9 @@ func blameUnserved(s *history.State, o *history.Outcome) result.Violation {
 	case len(own) > 0:
 		v.Message += fmt.Sprintf(", with fault %s (%s) still active", own[0].Name, own[0].Effect)
 		v.LikelyCause = "the work waits on a request that the fault affects, or gives up on it too early."
+	case s.AnyHoldsExpiredToken():
+		v.Message += " after its token was rotated"
+		v.LikelyCause = cachesToken
 	case strings.HasSuffix(o.Want, history.AfterDamage):
 		v.LikelyCause = "results are not watched, or their events do not lead back to the input."
 	case strings.HasSuffix(o.Want, history.AfterUpdate):

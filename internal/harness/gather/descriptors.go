@@ -3,8 +3,6 @@ package gather
 import (
 	"context"
 	"fmt"
-	"net/url"
-	"strconv"
 
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
@@ -15,8 +13,7 @@ import (
 func descriptors(s *session.Session) gauge {
 	namePort := func(port int) string {
 		for _, process := range s.Group.Processes {
-			address, _ := s.Proxy.Endpoint(process.Name)
-			if parsed, err := url.Parse(address); err == nil && parsed.Port() == strconv.Itoa(port) {
+			if address, _ := s.Proxy.Endpoint(process.Name); portOf(address) == port {
 				return "the API server"
 			}
 		}

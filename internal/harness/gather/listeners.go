@@ -3,8 +3,10 @@ package gather
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"os"
 	"slices"
+	"strconv"
 
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
@@ -37,7 +39,7 @@ func (l *listeners) check(key string, process *launch.Process, endpoint subject.
 		return unread
 	}
 	own := process.PIDs()
-	if process.InProcess != nil {
+	if process.InProcess != nil || process.IsLedToFrom(portOf(endpoint.URL)) {
 		own = []int{os.Getpid()}
 	}
 	sockets := observe.ListenersAt(endpoint.URL)
@@ -48,4 +50,14 @@ func (l *listeners) check(key string, process *launch.Process, endpoint subject.
 		}
 	}
 	return l.known[id]
+}
+
+// portOf returns 0 for a URL that names none.
+func portOf(address string) int {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return 0
+	}
+	port, _ := strconv.Atoi(parsed.Port())
+	return port
 }

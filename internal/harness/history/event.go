@@ -90,6 +90,8 @@ const (
 	Left     Change = "left"
 	Deleting Change = "deleting"
 	Deleted  Change = "deleted"
+	// Kept means that a webhook refused the deletion that Deleting announced.
+	Kept Change = "kept"
 	// Touched means that the harness wrote objects there, to which a subject may rightly react.
 	Touched Change = "touched"
 	// ReleaseDue means that a step set its own deadline for the release, Within from now.
@@ -174,6 +176,8 @@ type Response struct {
 	Lost int `json:"lost,omitempty"`
 	// Created names the object that the API server made for this request, even if the answer was then lost.
 	Created string `json:"created,omitempty"`
+	// TokenExpired goes with a 401 for a token that was rotated out.
+	TokenExpired bool `json:"tokenExpired,omitempty"`
 	// Refusal is the API server's own message for a 403.
 	Refusal string `json:"refusal,omitempty"`
 }
@@ -251,6 +255,9 @@ const (
 	AfterDamage = " (restored after damage)"
 	AfterUpdate = " (after an update)"
 )
+
+// KeptByWebhook begins the Saw of a deletion that no finalizer holds.
+const KeptByWebhook = "kept by a webhook: "
 
 // Awaited is what the harness waited for.
 type Awaited string

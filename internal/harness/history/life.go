@@ -25,6 +25,24 @@ type ProcessState struct {
 	// startFault is the fault that hit a cluster-wide request while it was starting, and startHits all such requests.
 	startFault string
 	startHits  []activity
+	// staleToken holds what it last tried with a token that had expired.
+	staleToken map[activity]bool
+}
+
+func (p *ProcessState) answered(r *Request, response *Response) {
+	if response.TokenExpired {
+		p.staleToken[activityOf(r)] = true
+	} else if len(p.staleToken) > 0 {
+		delete(p.staleToken, activityOf(r))
+	}
+}
+
+// HoldsExpiredToken reports whether some request was refused for that, and has not been made with a good one since.
+func (p ProcessState) HoldsExpiredToken() bool { return len(p.staleToken) > 0 }
+
+// AnyHoldsExpiredToken is HoldsExpiredToken for any process.
+func (s *State) AnyHoldsExpiredToken() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(s.processes)), (*ProcessState).HoldsExpiredToken)
 }
 
 func (p *ProcessState) sent(r *Request) bool { return r.ID > p.earlierRequests && !p.over }
@@ -79,7 +97,7 @@ func (s *State) suffer(r *Request, fault *FaultState) {
 // ExcuseFor says why a correct controller might exit now in the instance's place, or returns "".
 func (s *State) ExcuseFor(instance string) string {
 	life := s.process(instance)
-	if life.panicked || s.isHelper(instance) {
+	if life.panicked || life.HoldsExpiredToken() || s.isHelper(instance) {
 		return ""
 	}
 	for key, t := range life.tenures {
@@ -103,10 +121,13 @@ func (s *State) isHelper(instance string) bool {
 
 func (s *State) process(name string) *ProcessState {
 	if s.processes[name] == nil {
-		s.processes[name] = &ProcessState{tenures: map[leaseKey]*tenure{}}
+		s.processes[name] = &ProcessState{tenures: map[leaseKey]*tenure{}, staleToken: map[activity]bool{}}
 	}
 	return s.processes[name]
 }
+
+// HasServed reports whether this life of it has seen fresh work done.
+func (p ProcessState) HasServed() bool { return p.hasServed }
 
 // Process returns the standing of an instance.
 func (s *State) Process(name string) ProcessState { return *s.process(name) }

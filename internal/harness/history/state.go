@@ -153,6 +153,8 @@ func (s *State) applyTenant(change *Tenant) {
 		}
 	case Deleting:
 		t.DeletingSince = s.Now
+	case Kept:
+		t.DeletingSince = 0
 	case Left, Deleted:
 		t.DeletingSince = 0
 		if t.Member {

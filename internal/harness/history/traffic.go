@@ -45,6 +45,7 @@ func (s *State) applyResponse(response *Response) {
 		return
 	}
 	s.hearAnswer(r, response)
+	s.process(r.Process).answered(r, response)
 	if !r.IsWatch() {
 		delete(s.requests, r.ID)
 	}

@@ -49,8 +49,13 @@ func (p *Proxy) listen(process string) error {
 		return err
 	}
 	p.listeners[process] = listener
-	p.running.Go(func() { p.accept(listener, process) })
+	p.Serve(process, listener)
 	return nil
+}
+
+// Serve accepts the process's TCP connections from a further listener. The caller closes that, before Close.
+func (p *Proxy) Serve(process string, listener net.Listener) {
+	p.running.Go(func() { p.accept(listener.(*net.TCPListener), process) })
 }
 
 func (p *Proxy) accept(listener *net.TCPListener, process string) {
@@ -60,6 +65,9 @@ func (p *Proxy) accept(listener *net.TCPListener, process string) {
 	}
 	for p.ctx.Err() == nil {
 		socket, err := listener.AcceptTCP()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		}
 		if err != nil {
 			select {
 			case <-p.ctx.Done():

@@ -55,6 +55,9 @@ func (p *Proxy) handle(c *connection, w http.ResponseWriter, r *http.Request) {
 	switch {
 	case x.in.Header.Get("Authorization") == "":
 		x.refuse(http.StatusUnauthorized, "the request has no Authorization header")
+	case x.hasExpiredToken():
+		x.recordResponse(history.Response{Status: http.StatusUnauthorized, TokenExpired: true})
+		x.writeStatus(newStatus(http.StatusUnauthorized, "Unauthorized"))
 	case tooLarge:
 		x.refuse(http.StatusRequestEntityTooLarge, "the request's body is too large")
 	case r.Header.Get("Upgrade") != "" && x.socket == nil:

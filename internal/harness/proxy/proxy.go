@@ -52,6 +52,8 @@ type Proxy struct {
 	lastID    atomic.Int64
 	kills     singleflight.Group
 	buffers   sync.Pool
+	// expired holds credentials.
+	expired sync.Map
 
 	ctx     context.Context
 	cancel  context.CancelFunc

@@ -85,7 +85,7 @@ func (r *runner) hasForced() bool { return r.repeats.Load() > 0 && r.hasLost(str
 // Only the first is waited for in full, so only that one is blamed.
 func (r *runner) blameAndForce(ctx context.Context, t *tenant, change membershipChange, stuck *tenancy.StuckError) error {
 	standing := r.Namespaces.Standing(t.namespace)
-	forces := r.options.Generic && r.repeats.Load() > 0 && standing.DeletingSince != 0
+	forces := r.options.Generic && r.repeats.Load() > 0 && standing.DeletingSince != 0 && !stuck.IsByWebhook()
 	if !r.hasForced() {
 		r.record(history.Outcome{Of: history.Deletion, Namespace: t.namespace, Want: "it gone", Saw: stuck.Holder, Waited: stuck.Waited, Forced: forces})
 	}

@@ -8,6 +8,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session/webhook"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
@@ -24,6 +26,9 @@ func (r *runner) changeWork(ctx context.Context, namespaces []string, lacks stri
 		defer r.touch(namespace)
 		r.changeInputs()
 		changed, err := do(ctx, t)
+		if err == nil && !changed && r.wasRefused.Load() {
+			return &halt{history.Halt{Cause: history.Unfit, Detail: fmt.Sprintf("because of a webhook, %s has %s", namespace, lacks)}}
+		}
 		if err == nil && !changed {
 			return fmt.Errorf("%s has %s", namespace, lacks)
 		}
@@ -40,7 +45,7 @@ func (r *runner) Update(ctx context.Context, namespaces []string) error {
 				continue
 			}
 			r.touchAllFor(j.Shape)
-			if changed, err = true, j.Update(ctx); err != nil {
+			if changed, err = true, cmp.Or(j.Update(ctx), r.mustBeHeard(j)); err != nil {
 				break
 			}
 		}
@@ -85,7 +90,9 @@ func (r *runner) Damage(ctx context.Context, d *scenario.Damage) error {
 			}
 		}
 		for _, harm := range harms {
-			if err := harm(); err != nil {
+			if err := harm(); webhook.IsDenial(err) {
+				return false, &halt{history.Halt{Cause: history.Unfit, Detail: "a webhook guards the result against damage"}}
+			} else if err != nil {
 				return false, err
 			}
 		}

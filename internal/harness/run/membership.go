@@ -19,7 +19,7 @@ func (r *runner) Create(ctx context.Context, namespaces []string) error {
 		return r.Join(ctx, namespaces)
 	}
 	return r.changeEach(ctx, namespaces, func(ctx context.Context, t *tenant, _ tenancy.Patience) error {
-		return r.Namespaces.Create(ctx, t.namespace)
+		return r.enter(ctx, t.namespace, r.Namespaces.Create)
 	})
 }
 
@@ -38,8 +38,8 @@ func (r *runner) Delete(ctx context.Context, d *scenario.Delete) error {
 	hold := d.Hold
 	if len(d.Steps) > 0 || d.PurgeAfter > 0 {
 		hold = max(hold, time.Nanosecond)
-		if err := r.changeEach(ctx, d.Namespaces, func(ctx context.Context, t *tenant, _ tenancy.Patience) error {
-			return r.beginDelete(ctx, t, hold, d.PurgeAfter)
+		if err := r.changeEach(ctx, d.Namespaces, func(ctx context.Context, t *tenant, patience tenancy.Patience) error {
+			return r.depart(ctx, t, patience, func() error { return r.beginDelete(ctx, t, hold, d.PurgeAfter) })
 		}); err != nil {
 			return err
 		}
@@ -60,15 +60,21 @@ func (r *runner) beginDelete(ctx context.Context, t *tenant, hold, purgeAfter ti
 	if purgeAfter == 0 {
 		return r.Namespaces.BeginDelete(ctx, t.namespace, hold)
 	}
-	return cmp.Or(r.Namespaces.DeferPurge(ctx, t.namespace, true), r.Namespaces.BeginDelete(ctx, t.namespace, hold),
-		poll.Pass(ctx, purgeAfter), r.Namespaces.DeferPurge(ctx, t.namespace, false))
+	err := r.Namespaces.DeferPurge(ctx, t.namespace, true)
+	if err == nil {
+		err = r.Namespaces.BeginDelete(ctx, t.namespace, hold)
+	}
+	if err == nil {
+		err = poll.Pass(ctx, purgeAfter)
+	}
+	return cmp.Or(err, r.Namespaces.DeferPurge(ctx, t.namespace, false))
 }
 
 // join forgets results that must vanish but that the new membership rightly brings back under the same name.
 func (r *runner) join(ctx context.Context, t *tenant, _ tenancy.Patience) error {
 	t.vanishing = slices.DeleteFunc(t.vanishing, func(j *job) bool { return probe.MayBeOld(j.Probe) || !j.InTenant && !j.OwnsObjects() })
 	t.releasedAt = 0
-	return r.Namespaces.Join(ctx, t.namespace)
+	return r.enter(ctx, t.namespace, r.Namespaces.Join)
 }
 
 // leave forgives deletions that the subject has not handled yet: it owes a former tenant no more work.
@@ -77,7 +83,7 @@ func (r *runner) leave(ctx context.Context, t *tenant, patience tenancy.Patience
 		return err
 	}
 	start, wasMember := time.Now(), r.Namespaces.IsMember(t.namespace)
-	if err := r.Namespaces.Leave(ctx, t.namespace, patience); err != nil {
+	if err := r.depart(ctx, t, patience, func() error { return r.Namespaces.Leave(ctx, t.namespace, patience) }); err != nil {
 		return err
 	}
 	if wasMember && len(r.Subject.Tenant.Leave.Delete) > 0 {
@@ -98,7 +104,7 @@ func (r *runner) delete(ctx context.Context, t *tenant, hold time.Duration, pati
 		return err
 	}
 	start, wasMember := time.Now(), r.Namespaces.IsMember(t.namespace)
-	if err := r.Namespaces.Delete(ctx, t.namespace, hold, patience); err != nil {
+	if err := r.depart(ctx, t, patience, func() error { return r.Namespaces.Delete(ctx, t.namespace, hold, patience) }); err != nil {
 		return err
 	}
 	r.record(history.Outcome{Of: history.Deletion, Met: true, Namespace: t.namespace, Waited: time.Since(start)})

@@ -13,6 +13,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
+	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
@@ -125,11 +126,11 @@ func (r *runner) serveOnce(ctx context.Context) error {
 	if err := r.refuseVacuousProbes(ctx); err != nil {
 		return err
 	}
-	if err := r.Group.Start(ctx); err != nil {
+	if err := r.Session.Start(ctx); err != nil {
 		return err
 	}
 	unconditional := r.unconditionalProbes(ctx)
-	if err := r.Namespaces.Join(ctx, preflightNamespace); err != nil {
+	if err := r.joinFirst(ctx); err != nil {
 		return err
 	}
 	// The first round includes the tenant's registration, so the second is the one that is timed.
@@ -162,6 +163,10 @@ func (r *runner) serveOnce(ctx context.Context) error {
 		return errors.New("every probe holds before any tenant exists: expect something that the subject makes for a tenant")
 	}
 	return nil
+}
+
+func (r *runner) joinFirst(ctx context.Context) error {
+	return untilAdmitted(ctx, r.Timeouts.Ready, func() error { return r.Namespaces.Join(ctx, preflightNamespace) })
 }
 
 // unconditionalProbes names those whose result is there for a namespace that does not exist yet.
@@ -226,9 +231,10 @@ func (r *runner) hints() []string {
 	})
 	hints := slices.Sorted(maps.Keys(refusals))
 	hints = hints[:min(len(hints), mostHints)]
+	hints = append(hints, pod.Notes(r.Subject)...)
 	for _, process := range r.Group.Processes {
-		if !spoke[process.Name] && process.HasStarted() && !process.Helper {
-			hints = append(hints, process.Name+" sent the API server no request. If it ignores KUBECONFIG, pass $(KUBECONFIG) in a flag.")
+		if !spoke[process.Name] && process.HasStarted() && !process.Helper && !pod.IsIsolated(process.Spec) {
+			hints = append(hints, process.Name+" sent the API server no request. If it ignores KUBECONFIG, pass $(KUBECONFIG) in a flag, or run it as a Pod.")
 		}
 		if tail := process.LogTail(); len(tail) > 0 {
 			hints = append(hints, "The log of "+process.Name+" ends:")
@@ -241,7 +247,7 @@ func (r *runner) hints() []string {
 }
 
 func installationNotes(s *session.Session) []string {
-	var notes []string
+	notes := pod.Notes(s.Subject)
 	for _, process := range s.Subject.Processes {
 		if process.Func != nil && launch.HostHasToken() {
 			notes = append(notes, process.Name+" ran in process, where this machine's ServiceAccount token cannot be hidden from it: it must use only the config that it is given")

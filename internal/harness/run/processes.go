@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -9,6 +10,8 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/gather"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
+	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
+	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
@@ -44,6 +47,20 @@ func (r *runner) Start(ctx context.Context, target string) error {
 		r.Group.BringUp(name)
 	}
 	return r.afterStart(ctx)
+}
+
+// Rotate is a step. With all, it passes over the processes that have no mounted token.
+func (r *runner) Rotate(ctx context.Context, rotate *scenario.Rotate) error {
+	for _, name := range r.named(rotate.Process) {
+		if pod.IsIsolated(r.Group.Replicas(name)[0].Spec) {
+			expire, err := r.RotateToken(ctx, name)
+			if err != nil {
+				return err
+			}
+			defer expire()
+		}
+	}
+	return poll.Pass(ctx, cmp.Or(rotate.Overlap, scenario.DefaultOverlap))
 }
 
 func (r *runner) named(target string) (names []string) {

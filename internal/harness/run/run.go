@@ -70,6 +70,8 @@ type runner struct {
 
 	// rivals counts the depose steps under way in which the harness holds a Lease.
 	rivals atomic.Int64
+	// wasRefused is set once a webhook has turned work away, or had it withdrawn.
+	wasRefused atomic.Bool
 	// appliedAt is when a step last applied or removed an object, which may give the subject cause to replace results.
 	appliedAt atomic.Int64
 	// inputsChangedAt is when work was last given, changed or taken back, or a membership changed.
@@ -129,7 +131,7 @@ func Record(parent context.Context, host *session.Host, s *subject.Subject, prof
 
 // play heals and settles however the steps ended, as long as the subject runs.
 func (r *runner) play(ctx context.Context) error {
-	if err := r.Group.Start(ctx); err != nil {
+	if err := r.Session.Start(ctx); err != nil {
 		return err
 	}
 	if err := r.collect(ctx, gather.AtStart); err != nil {
@@ -169,6 +171,9 @@ func (r *runner) recordHalt(ctx context.Context, err error) {
 func (r *runner) locate(step scenario.Step, err error) error {
 	if _, located := errors.AsType[*halt](err); located || errors.Is(err, errStopEarly) {
 		return err
+	}
+	if excused := r.excuseRefusal(err); excused != nil {
+		return excused
 	}
 	where := step.String()
 	if step.Line > 0 {

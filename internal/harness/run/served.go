@@ -187,11 +187,11 @@ func (r *runner) owesRetry(j *job) bool {
 	})
 }
 
-// pokeWaitingWork keeps members' work going that causes no traffic unless it is poked.
+// pokeWaitingWork keeps members' work going that causes no traffic unless it is poked, or given again.
 func (r *runner) pokeWaitingWork(ctx context.Context) error {
 	return r.eachIdleTenant(func(t *tenant) error {
 		_, err := r.stillUndone(ctx, slices.DeleteFunc(slices.Clone(t.live), func(j *job) bool {
-			return j.seenDone || len(j.Probe.Poke) == 0 || !r.Namespaces.IsMember(t.namespace)
+			return j.seenDone || len(j.Probe.Poke) == 0 && j.Refusal() == nil || !r.Namespaces.IsMember(t.namespace)
 		}))
 		return err
 	})

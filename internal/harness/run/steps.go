@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/gather"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
@@ -86,8 +87,11 @@ func (r *runner) Apply(ctx context.Context, templates []scenario.Object) error {
 		}
 		r.touch(placed.Namespace)
 		r.appliedAt.Store(int64(r.Recorder.Now()))
-		ref, err := r.Prober.Objects.Apply(ctx, placed)
-		if err != nil {
+		var ref objects.Ref
+		if err := untilAdmitted(ctx, r.Timeouts.Released, func() (err error) {
+			ref, err = r.Prober.Objects.Apply(ctx, placed)
+			return err
+		}); err != nil {
 			return err
 		}
 		r.mu.Lock()
@@ -106,7 +110,7 @@ func (r *runner) Remove(ctx context.Context, templates []scenario.Object) error 
 		}
 		r.touch(placed.Namespace)
 		r.appliedAt.Store(int64(r.Recorder.Now()))
-		if err := r.Prober.Objects.Delete(ctx, placed.Ref); err != nil {
+		if err := untilAdmitted(ctx, r.Timeouts.Released, func() error { return r.Prober.Objects.Delete(ctx, placed.Ref) }); err != nil {
 			return err
 		}
 		r.mu.Lock()

@@ -105,7 +105,7 @@ func (r *runner) takeBack(ctx context.Context, jobs ...*job) error {
 	for _, j := range jobs {
 		r.touchAllFor(j.Shape)
 		r.changeInputs()
-		if err := j.Retire(ctx); err != nil {
+		if err := untilAdmitted(ctx, r.Timeouts.Released, func() error { return j.Retire(ctx) }); err != nil {
 			return err
 		}
 	}
@@ -141,7 +141,10 @@ func (r *runner) giveAs(ctx context.Context, namespace string, p *subject.Probe,
 	r.changeInputs()
 	defer r.changeInputs()
 	j = &job{givenAt: r.Recorder.Now()}
-	if j.Work, err = r.Prober.GiveAs(ctx, p, namespace, name); err == nil && name == "" {
+	if j.Work, err = r.Prober.GiveAs(ctx, p, namespace, name); err == nil {
+		err = r.mustBeHeard(j)
+	}
+	if err == nil && name == "" {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.given = append(slices.DeleteFunc(r.given, (*job).HasLapsed), j)

@@ -19,10 +19,16 @@ const cleanupTimeout = 10 * time.Minute
 // keepClusterClean provides the harness's own means of writing, all of which remember what there is to undo.
 func (s *Session) keepClusterClean(ctx context.Context) (_ down, err error) {
 	c := s.host.Cluster
-	client := objects.NewClient(c.Dynamic, c.Mapper)
+	typed, untyped := c.Typed, c.Dynamic
+	if s.Subject.HasWorkload() {
+		if typed, untyped, err = c.Clients(s.awaitingWebhooks); err != nil {
+			return nil, err
+		}
+	}
+	client := objects.NewClient(untyped, c.Mapper)
 	s.Prober = &probe.Prober{Objects: client}
-	s.Namespaces = &tenancy.Namespaces{Client: c.Typed.CoreV1().Namespaces(), Prober: s.Prober, Tenant: s.Subject.Tenant, Recorder: s.Recorder}
-	if s.originals, err = client.KeepOriginals(ctx, s.isOwn); err != nil {
+	s.Namespaces = &tenancy.Namespaces{Client: typed.CoreV1().Namespaces(), Prober: s.Prober, Tenant: s.Subject.Tenant, Recorder: s.Recorder}
+	if s.originals, err = client.KeepOriginals(ctx, s.isOwn, c.AsStored); err != nil {
 		return nil, err
 	}
 	return func(ctx context.Context) error {
@@ -56,6 +62,12 @@ func (s *Session) keepOriginal(ctx context.Context, r *history.Request) {
 func (s *Session) cleanCluster(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, cleanupTimeout)
 	defer cancel()
+	// Only now can the subject not register them again.
+	if s.Subject.HasWorkload() {
+		if err := s.host.Cluster.RemoveWebhooks(ctx); err != nil {
+			return err
+		}
+	}
 	namespaces := s.Namespaces.Made()
 	made := s.Prober.Objects.Written()
 	for _, creation := range Creations(s.Recorder.History()) {
@@ -69,6 +81,7 @@ func (s *Session) cleanCluster(ctx context.Context) error {
 				namespaces = append(namespaces, ref.Name)
 			}
 		default:
+			ref.Resource = s.host.Cluster.AsStored(ref.Resource)
 			if err := s.Prober.Objects.Destroy(ctx, ref); err != nil {
 				return err
 			}
@@ -113,15 +126,4 @@ func Creations(h *history.History) []Creation {
 
 func refOf(r *history.Request, name string) objects.Ref {
 	return objects.Ref{Resource: schema.GroupVersionResource{Group: r.Group, Version: r.Version, Resource: r.Resource}, Namespace: r.Namespace, Name: name}
-}
-
-func (i *installation) needsNamespace(name string) bool {
-	return slices.Contains([]string{"default", "kube-system", "kube-public", "kube-node-lease"}, name) || i.hasManifestWith("namespace", name)
-}
-
-func (i *installation) hasManifestWith(metadataField, value string) bool {
-	return slices.ContainsFunc(i.subject.Manifests, func(manifest map[string]any) bool {
-		metadata, _ := manifest["metadata"].(map[string]any)
-		return metadata[metadataField] == value
-	})
 }

@@ -6,10 +6,19 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
+
+// IsExclusive reports whether two copies of the subject would collide, as a Pod's fixed ports do on the host.
+func IsExclusive(s *subject.Subject) bool {
+	return s.Exclusive || slices.ContainsFunc(s.Processes, func(p subject.Process) bool { return p.Pod && !pod.IsIsolated(p) })
+}
 
 // lockSubject keeps other workers and other processes, such as those of ginkgo -p, from running the same subject.
 func lockSubject(ctx context.Context, name string) (unlock func(), err error) {

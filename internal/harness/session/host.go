@@ -5,7 +5,6 @@ package session
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
@@ -57,38 +56,4 @@ func (h *Host) Explain(ctx context.Context, err error) error {
 		return died
 	}
 	return err
-}
-
-// installation is what the cluster holds for the present subject.
-type installation struct {
-	subject *subject.Subject
-	tokens  map[string]string
-	skipped []string
-	// stale is set when a session may have changed the subject's manifests.
-	stale bool
-}
-
-func (h *Host) install(ctx context.Context, s *subject.Subject) error {
-	if old := h.installed; old != nil {
-		if old.subject == s && !old.stale {
-			return nil
-		}
-		h.installed = nil
-		if err := h.Cluster.Uninstall(ctx, old.subject.Manifests); err != nil {
-			return err
-		}
-	}
-	next := &installation{subject: s, tokens: map[string]string{}, stale: true}
-	h.installed = next
-	installed, err := h.Cluster.Install(ctx, s.CRDs, s.Manifests)
-	if err != nil {
-		return fmt.Errorf("installing the CRDs and manifests of %s: %w", s.Name, err)
-	}
-	for _, process := range s.Processes {
-		if next.tokens[process.Name], err = h.Cluster.Token(ctx, process.ServiceAccount); err != nil {
-			return fmt.Errorf("process %s: %w", process.Name, err)
-		}
-	}
-	next.skipped, next.stale = installed.Skipped, false
-	return nil
 }

@@ -38,6 +38,9 @@ func (s *Session) MarkCleanUp(match scenario.Match) (stop func() *Mark) {
 
 func (s *Session) beforeWrite(ctx context.Context, r *history.Request) {
 	s.keepOriginal(ctx, r)
+	if container := s.containers[r.Process]; container != nil {
+		container.SeeWrite(r)
+	}
 	if !r.IsDelete() || !r.IsWork() || slices.Contains(s.Subject.Helpers(), history.ProcessOf(r.Process)) {
 		return
 	}

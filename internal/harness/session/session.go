@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
@@ -14,6 +16,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/proxy"
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
+	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
 	"github.com/kubechurn/kubechurn/internal/harness/session/tenancy"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -29,13 +32,16 @@ type Session struct {
 	Prober     *probe.Prober
 	Namespaces *tenancy.Namespaces
 
-	host      *Host
-	options   Options
-	dir       string
-	originals *objects.Originals
-	abort     context.CancelCauseFunc
-	downs     []down
-	marks     marks
+	host       *Host
+	options    Options
+	dir        string
+	originals  *objects.Originals
+	abort      context.CancelCauseFunc
+	downs      []down
+	marks      marks
+	containers map[string]*pod.Container
+	// isServing is set while the subject has been started, and its webhooks are worth waiting for.
+	isServing atomic.Bool
 }
 
 // Options adjust a session.
@@ -79,7 +85,7 @@ func (h *Host) Open(parent context.Context, subj *subject.Subject, options Optio
 	})
 	ctx, abort := context.WithCancelCause(parent)
 	s.abort = abort
-	for _, up := range []part{s.followCluster, s.lock, s.keepClusterClean, s.makeDir, s.startProxy, s.prepareProcesses} {
+	for _, up := range []part{s.followCluster, s.lock, s.keepClusterClean, s.makeDir, s.startProxy, s.openContainers, s.prepareProcesses, s.routeServices} {
 		undo, err := up(ctx)
 		if err != nil {
 			return nil, nil, h.Explain(parent, errors.Join(err, s.takeDown(parent)))
@@ -135,7 +141,7 @@ func (s *Session) followCluster(ctx context.Context) (down, error) {
 }
 
 func (s *Session) lock(ctx context.Context) (down, error) {
-	if !s.Subject.Exclusive {
+	if !IsExclusive(s.Subject) {
 		return always(func() {}), nil
 	}
 	unlock, err := lockSubject(ctx, s.Subject.Name)
@@ -169,16 +175,18 @@ func (s *Session) startProxy(context.Context) (_ down, err error) {
 func (s *Session) prepareProcesses(ctx context.Context) (_ down, err error) {
 	access := map[string]launch.Access{}
 	for _, process := range s.Subject.Processes {
-
 		namespace, _, _ := strings.Cut(process.ServiceAccount, "/")
 		for _, instance := range process.Instances() {
 			url, ca := s.Proxy.Endpoint(instance)
-			access[instance] = launch.Access{URL: url, CA: ca, Token: s.host.installed.tokens[process.Name], Namespace: namespace}
+			access[instance] = launch.Access{
+				URL: url, CA: ca, Token: s.host.installed.tokens[process.Name], Namespace: namespace,
+				Serve: func(listener net.Listener) { s.Proxy.Serve(instance, listener) },
+			}
 		}
 	}
 	client := observe.NewClient()
 	s.Group, err = launch.Prepare(launch.Options{
-		Subject: s.Subject, ReadyWithin: s.Timeouts.Ready, Access: access, Recorder: s.Recorder, HTTP: client, Dir: s.dir,
+		Subject: s.Subject, ReadyWithin: s.Timeouts.Ready, Access: access, Containers: s.containers, Recorder: s.Recorder, HTTP: client, Dir: s.dir,
 		TraceAncestors: s.options.TraceAncestors, Abort: s.abort, Died: func(instance string) { s.freeLeases(ctx, instance) },
 	})
 	if err != nil {

@@ -100,7 +100,7 @@ type rig struct {
 }
 
 func (r *rig) measure(ctx context.Context) error {
-	return inTurn(ctx, r.Group.Start, r.meetVisitor, r.dropUnmeasurable, r.admitResidents, r.learnGoroutinesAtRest, r.sample)
+	return inTurn(ctx, r.Start, r.meetVisitor, r.dropUnmeasurable, r.admitResidents, r.learnGoroutinesAtRest, r.sample)
 }
 
 func (r *rig) wants(metric string) bool { return slices.Contains(r.Metrics, metric) }

@@ -17,6 +17,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/run"
+	"github.com/kubechurn/kubechurn/internal/harness/session"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
@@ -93,7 +94,7 @@ func runOn(ctx context.Context, workers pool, options Options, output suite.Outp
 	if x.Plans > 0 {
 		x.Workers = min(x.Workers, own)
 	}
-	if x.Workers < 1 || x.Subject.Exclusive {
+	if x.Workers < 1 || session.IsExclusive(x.Subject) {
 		x.Workers = 1
 	}
 	err = workers(ctx, x.Workers, x.recording, x.work)

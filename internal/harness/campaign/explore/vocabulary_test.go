@@ -58,12 +58,12 @@ func TestEveryStepIsKnownToValidatorPrinterAndExplorer(t *testing.T) {
 		"fault": "{name: f, status: 500}", "heal": "armed", "gap": "{steps: [{leave: in}]}", "restart": "all",
 		"repeat": "{times: 2, steps: [{work: in}]}", "parallel": "[[{work: in}], [{work: out}]]",
 		"namesake": "in", "update": "in", "damage": "{namespace: in, by: edit}", "withdraw": "in", "stop": "{process: p, graceful: true}", "start": "all",
-		"depose": "{process: all, to: rival, steps: [{work: in}]}", "rewind": "{process: all, steps: [{leave: in}]}",
+		"depose": "{process: all, to: rival, steps: [{work: in}]}", "rewind": "{process: all, steps: [{leave: in}]}", "rotate": "{process: p, overlap: 2s}",
 		"expect done": "in", "expect kept": "in", "expect served": "in", "expect released": "out", "expect object": object, "expect absent": object,
 		"expect http": "'http://127.0.0.1:1/'", "expect fired": "armed",
 	}
-	// These name objects and URLs that mean something to one subject, which only its author knows.
-	unplannable := []string{"apply", "remove", "expect object", "expect absent", "expect http"}
+	// These name objects and URLs that mean something to one subject, which only its author knows. A rotation is a minute's wait.
+	unplannable := []string{"rotate", "apply", "remove", "expect object", "expect absent", "expect http"}
 
 	keys := slices.DeleteFunc(choices[scenario.Step](), func(key string) bool { return key == "expect" })
 	for _, key := range choices[scenario.Expect]() {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/session"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
@@ -30,7 +31,7 @@ func Run(ctx context.Context, plan Plan, output Output) (*result.Report, error) 
 		return nil, err
 	}
 	workers := min(plan.Workers, len(plan.Jobs))
-	if plan.Subject.Exclusive {
+	if session.IsExclusive(plan.Subject) {
 		workers = min(workers, 1)
 	}
 	queue := make(chan int, len(plan.Jobs))
@@ -103,6 +104,8 @@ func (p Plan) order(workers int) []int {
 				cycles[i] += step.Repeat.Times
 			case step.Fault != nil && step.Fault.Each != "", step.Depose != nil:
 				cycles[i] += typicalTurns
+			case step.Rotate != nil:
+				cycles[i] += int(cmp.Or(step.Rotate.Overlap, scenario.DefaultOverlap).Seconds())
 			}
 		})
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
@@ -52,6 +53,10 @@ func (t trial) unpromised(step scenario.Step) string {
 		return "no probe promises that with restoredAfter"
 	case step.Withdraw != nil && !t.subject.CanWithdraw():
 		return "no probe has an input of its own to withdraw"
+	case step.Rotate != nil && !slices.ContainsFunc(t.subject.Processes, func(p subject.Process) bool {
+		return pod.IsIsolated(p) && (step.Rotate.Process == p.Name || step.Rotate.Process == scenario.AllProcesses && !p.Helper)
+	}):
+		return "no process runs in a Pod, with a mounted token"
 	case len(step.Namesake) > 1 && !t.profile.KeepsApart:
 		return "no probe keeps its inputs and its result within a tenant, under $(NAME)"
 	case step.Depose != nil && !slices.ContainsFunc(t.subject.UnderTest(), func(p subject.Process) bool {

@@ -33,7 +33,7 @@ func Descriptors(pids []int, withPeers func(port int) string) ([]history.Descrip
 	}
 	var peers map[string]string
 	if withPeers != nil {
-		peers = socketPeers(withPeers)
+		peers = socketPeers(pids[0], withPeers)
 	}
 	counts := map[history.Descriptor]int{}
 	for _, target := range targets {
@@ -74,9 +74,9 @@ func classify(target string, peers map[string]string) history.Descriptor {
 }
 
 // socketPeers maps the inodes of TCP sockets to a description of their other end.
-func socketPeers(nameOf func(port int) string) map[string]string {
+func socketPeers(pid int, nameOf func(port int) string) map[string]string {
 	peers := map[string]string{}
-	for _, socket := range tcpSockets() {
+	for _, socket := range tcpSockets(pid) {
 		peer := "to " + cmp.Or(nameOf(int(socket.RemPort)), fmt.Sprintf("%s:%d", socket.RemAddr, socket.RemPort))
 		if socket.St == listening {
 			peer = fmt.Sprintf("listening on port %d", socket.LocalPort)
@@ -89,9 +89,9 @@ func socketPeers(nameOf func(port int) string) map[string]string {
 // listening is a socket's state in the kernel's table.
 const listening = 10
 
-// tcpSockets returns none where there is no such table.
-func tcpSockets() procfs.NetTCP {
-	fs, err := procfs.NewDefaultFS()
+// tcpSockets returns those of the process's network, or none where there is no such table.
+func tcpSockets(pid int) procfs.NetTCP {
+	fs, err := procfs.NewFS("/proc/" + strconv.Itoa(pid))
 	if err != nil {
 		return nil
 	}

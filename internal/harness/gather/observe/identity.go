@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"net/url"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,7 +27,7 @@ func ListenersAt(address string) (sockets Sockets) {
 	if parsed.Hostname() != "localhost" && !host.IsLoopback() && !host.IsUnspecified() {
 		return nil
 	}
-	for _, socket := range tcpSockets() {
+	for _, socket := range tcpSockets(os.Getpid()) {
 		reachable := host == nil || host.IsUnspecified() || socket.LocalAddr.IsUnspecified() || socket.LocalAddr.Equal(host)
 		if socket.St == listening && reachable && strconv.FormatUint(socket.LocalPort, 10) == parsed.Port() {
 			sockets = append(sockets, "socket:["+strconv.FormatUint(socket.Inode, 10)+"]")

@@ -1,10 +1,12 @@
-// Package certificate makes throwaway certificates for loopback.
+// Package certificate makes throwaway certificates.
 package certificate
 
 import (
+	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/rsa"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
@@ -14,62 +16,106 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"k8s.io/client-go/util/keyutil"
 )
 
-// New makes a certificate for loopback, and a separate CA since some TLS stacks refuse a CA as a leaf.
-func New() (serving tls.Certificate, caPEM []byte, err error) {
-	ca, err := issue(&x509.Certificate{
-		Subject:  pkix.Name{CommonName: "kubechurn CA"},
-		IsCA:     true,
-		KeyUsage: x509.KeyUsageCertSign,
-	}, nil)
-	if err != nil {
-		return tls.Certificate{}, nil, err
-	}
-	serving, err = issue(&x509.Certificate{
-		Subject:     pkix.Name{CommonName: "kubechurn"},
-		KeyUsage:    x509.KeyUsageDigitalSignature,
-		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
-		DNSNames:    []string{"localhost"},
-		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-	}, &ca)
-	return serving, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: ca.Leaf.Raw}), err
+// Request describes a certificate.
+type Request struct {
+	CommonName string
+	DNSNames   []string
+	IPs        []net.IP
+	// The key is ECDSA and in PKCS #8, unless these ask for RSA and for the algorithm's own older form.
+	RSA, PKCS1 bool
 }
 
-// issue signs the template for a new key. With no issuer, that key signs.
-func issue(template *x509.Certificate, issuer *tls.Certificate) (tls.Certificate, error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return tls.Certificate{}, err
+var forLoopback = Request{CommonName: "kubechurn", DNSNames: []string{"localhost"}, IPs: []net.IP{net.IPv4(127, 0, 0, 1)}}
+
+// Authority signs certificates. It is separate from them since some TLS stacks refuse a CA as a leaf.
+type Authority struct {
+	certificate *x509.Certificate
+	key         crypto.Signer
+}
+
+// NewAuthority returns one that signs itself.
+func NewAuthority() (a *Authority, err error) {
+	a = &Authority{certificate: &x509.Certificate{Subject: pkix.Name{CommonName: "kubechurn CA"}, IsCA: true, KeyUsage: x509.KeyUsageCertSign}}
+	if a.key, err = newKey(false); err == nil {
+		a.certificate, err = a.sign(a.certificate, a.key.Public())
 	}
-	if issuer == nil {
-		issuer = &tls.Certificate{Leaf: template, PrivateKey: key}
+	return a, err
+}
+
+func newKey(isRSA bool) (crypto.Signer, error) {
+	if isRSA {
+		return rsa.GenerateKey(rand.Reader, 2048)
 	}
+	return ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+}
+
+func (a *Authority) sign(template *x509.Certificate, key crypto.PublicKey) (*x509.Certificate, error) {
 	template.BasicConstraintsValid = true
 	template.NotBefore = time.Now().Add(-time.Hour)
 	template.NotAfter = time.Now().AddDate(1, 0, 0)
-	der, err := x509.CreateCertificate(rand.Reader, template, issuer.Leaf, &key.PublicKey, issuer.PrivateKey)
+	der, err := x509.CreateCertificate(rand.Reader, template, a.certificate, key, a.key)
 	if err != nil {
-		return tls.Certificate{}, err
+		return nil, err
 	}
-	leaf, err := x509.ParseCertificate(der)
-	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key, Leaf: leaf}, err
+	return x509.ParseCertificate(der)
 }
 
-// Write puts a new tls.crt, tls.key and ca.crt into dir, as a mounted Secret would hold them.
+// Files issues a certificate as tls.crt, tls.key and ca.crt, which is how a Secret holds one.
+func (a *Authority) Files(request Request) (map[string][]byte, error) {
+	key, err := newKey(request.RSA)
+	if err != nil {
+		return nil, err
+	}
+	leaf, err := a.sign(&x509.Certificate{
+		Subject: pkix.Name{CommonName: request.CommonName}, DNSNames: request.DNSNames, IPAddresses: request.IPs,
+		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
+	}, key.Public())
+	if err != nil {
+		return nil, err
+	}
+	keyPEM, err := encodeKey(key, request.PKCS1)
+	return map[string][]byte{"tls.crt": encode("CERTIFICATE", leaf.Raw), "tls.key": keyPEM, "ca.crt": encode("CERTIFICATE", a.certificate.Raw)}, err
+}
+
+func encodeKey(key crypto.Signer, pkcs1 bool) ([]byte, error) {
+	if pkcs1 {
+		return keyutil.MarshalPrivateKeyToPEM(key)
+	}
+	der, err := x509.MarshalPKCS8PrivateKey(key)
+	return encode("PRIVATE KEY", der), err
+}
+
+func encode(kind string, der []byte) []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der})
+}
+
+func loopbackFiles() (map[string][]byte, error) {
+	authority, err := NewAuthority()
+	if err != nil {
+		return nil, err
+	}
+	return authority.Files(forLoopback)
+}
+
+// New makes a certificate for loopback.
+func New() (serving tls.Certificate, caPEM []byte, err error) {
+	files, err := loopbackFiles()
+	if err == nil {
+		serving, err = tls.X509KeyPair(files["tls.crt"], files["tls.key"])
+	}
+	return serving, files["ca.crt"], err
+}
+
+// Write puts the files of a new certificate for loopback into dir.
 func Write(dir string) error {
-	serving, caPEM, err := New()
-	if err != nil {
-		return err
+	files, err := loopbackFiles()
+	err = errors.Join(err, os.MkdirAll(dir, 0o700))
+	for name, content := range files {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), content, 0o600))
 	}
-	key, err := x509.MarshalPKCS8PrivateKey(serving.PrivateKey)
-	if err != nil {
-		return err
-	}
-	return errors.Join(
-		os.MkdirAll(dir, 0o700),
-		os.WriteFile(filepath.Join(dir, "ca.crt"), caPEM, 0o600),
-		os.WriteFile(filepath.Join(dir, "tls.crt"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: serving.Leaf.Raw}), 0o600),
-		os.WriteFile(filepath.Join(dir, "tls.key"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600),
-	)
+	return err
 }

@@ -7,11 +7,13 @@
 package child
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -30,6 +32,9 @@ type Spec struct {
 	Output io.Writer
 	// Hide names a folder that must look empty to the process. Where that cannot be done, Start refuses.
 	Hide string
+	// Pod, if set, isolates the process. BeforeStart is then called once its network is up.
+	Pod         *Pod
+	BeforeStart func(*Network) error
 }
 
 // Process is a started process. Call Stop or Kill even after it has exited, to end what it left running.
@@ -62,12 +67,7 @@ func Start(spec Spec) (*Process, error) {
 		// Out of reach of the terminal's Ctrl-C, so that the caller decides the order of shutdown.
 		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
 	}
-	if spec.Hide != "" {
-		err = unshareMounts(cmd.SysProcAttr)
-	}
-	if err == nil {
-		err = cmd.Start()
-	}
+	network, err := startWatchdog(cmd, spec)
 	if err != nil {
 		_, _ = h.Process()
 		if spec.Hide != "" {
@@ -78,10 +78,45 @@ func Start(spec Spec) (*Process, error) {
 	reaped := make(chan struct{})
 	go func() {
 		defer close(reaped)
-		_ = cmd.Wait()
+		if _ = cmd.Wait(); network != nil {
+			_ = network.link.Close()
+		}
 	}()
 	h.process.reap = func() { <-reaped }
-	return h.Process()
+	if network == nil {
+		return h.Process()
+	}
+	callersErr := network.open(spec.BeforeStart)
+	if callersErr != nil {
+		_ = network.link.Close()
+	}
+	p, err := h.Process()
+	if callersErr != nil && strings.HasSuffix(err.Error(), errCalledOff.Error()) {
+		return nil, callersErr
+	}
+	return p, err
+}
+
+// startWatchdog returns the network of a Pod.
+func startWatchdog(cmd *exec.Cmd, spec Spec) (*Network, error) {
+	if spec.Hide != "" || spec.Pod != nil {
+		if err := unshare(cmd.SysProcAttr, spec.Pod != nil); err != nil {
+			return nil, err
+		}
+	}
+	if spec.Pod == nil {
+		return nil, cmd.Start()
+	}
+	network, watchdogsEnd, err := newNetwork()
+	if err != nil {
+		return nil, err
+	}
+	defer watchdogsEnd.Close()
+	cmd.ExtraFiles = []*os.File{watchdogsEnd}
+	if err := cmd.Start(); err != nil {
+		return nil, errors.Join(err, network.link.Close())
+	}
+	return network, nil
 }
 
 // PIDs returns the process, while it lives, followed by its live descendants.

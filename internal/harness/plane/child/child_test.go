@@ -16,11 +16,16 @@ import (
 )
 
 // envScript turns the test binary into a caller that starts a script and waits to be killed.
-const envScript = "CHILD_TEST_SCRIPT"
+// With envStage, it does so in a Pod.
+const envScript, envStage = "CHILD_TEST_SCRIPT", "CHILD_TEST_STAGE"
 
 func TestMain(m *testing.M) {
 	if script := os.Getenv(envScript); script != "" {
-		p, err := Start(Spec{Command: []string{"sh", "-c", script}, Output: os.Stdout})
+		spec := Spec{Command: []string{"sh", "-c", script}, Output: os.Stdout}
+		if stage := os.Getenv(envStage); stage != "" {
+			spec.Pod, spec.BeforeStart = &Pod{Hostname: "pod", Stage: stage}, func(*Network) error { return nil }
+		}
+		p, err := Start(spec)
 		if err != nil {
 			panic(err)
 		}

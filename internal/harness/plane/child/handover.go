@@ -72,7 +72,7 @@ func prepare(spec Spec) (*Handover, error) {
 		}
 	}
 	cmd.Dir, cmd.Env = spec.Dir, spec.Env
-	order := request{Path: cmd.Path, Args: spec.Command, Env: cmd.Environ(), Dir: spec.Dir, Hide: spec.Hide}
+	order := request{Path: cmd.Path, Args: spec.Command, Env: cmd.Environ(), Dir: spec.Dir, Hide: spec.Hide, Pod: spec.Pod}
 
 	output, outputEnd, err := os.Pipe()
 	if err != nil {

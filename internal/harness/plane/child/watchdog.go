@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -26,6 +27,7 @@ const (
 type request struct {
 	Path, Dir, Hide string
 	Args, Env       []string
+	Pod             *Pod
 }
 
 // Diverting in init rather than main lets this work inside any test binary. It also pins the watchdog to the main
@@ -50,7 +52,7 @@ func watch(link, output *os.File, extraArgs []string) {
 	signal.Notify(dismissed, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGPIPE)
 	pid, err := spawn(order, output, extraArgs)
 	if err != nil {
-		fmt.Fprintf(link, "\n%s%v\n", reportFailed, err)
+		fmt.Fprintf(link, "\n%s%s\n", reportFailed, strings.ReplaceAll(err.Error(), "\n", "; "))
 		return
 	}
 	fmt.Fprintf(link, "\n%s%d %d\n", reportStarted, os.Getpid(), pid)
@@ -78,6 +80,11 @@ func spawn(order request, output *os.File, extraArgs []string) (int, error) {
 	if order.Hide != "" {
 		if err := cover(order.Hide); err != nil {
 			return 0, cannotHide(order.Hide, err)
+		}
+	}
+	if order.Pod != nil {
+		if err := becomePod(order.Pod); err != nil {
+			return 0, err
 		}
 	}
 	return syscall.ForkExec(order.Path, append(order.Args, extraArgs...), &syscall.ProcAttr{

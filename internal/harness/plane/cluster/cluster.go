@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -54,9 +55,15 @@ type Cluster struct {
 	StartTime time.Duration
 
 	adminToken string
-	servers    []*server
-	stopFakes  func() // nil without fakes
-	cleanups   []func()
+	// tokens counts those that were asked for.
+	tokens    atomic.Int64
+	transport http.RoundTripper
+	gateway   gateway
+	// storedVersions has the version of each resource that a webhook converts.
+	storedVersions sync.Map
+	servers        []*server
+	stopFakes      func() // nil without fakes
+	cleanups       []func()
 
 	died     chan struct{}
 	death    error // set before died is closed
@@ -90,6 +97,9 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 }
 
 func (c *Cluster) start(ctx context.Context, binaries assets.Binaries, options Options) error {
+	if err := c.startGateway(); err != nil {
+		return err
+	}
 	began := time.Now()
 	config, err := c.startServers(ctx, binaries)
 	if err != nil {
@@ -134,14 +144,23 @@ func (c *Cluster) connect(config *rest.Config) error {
 	if err != nil {
 		return err
 	}
-	if c.Typed, err = kubernetes.NewForConfigAndClient(own, client); err != nil {
-		return err
-	}
-	if c.Dynamic, err = dynamic.NewForConfigAndClient(own, client); err != nil {
+	c.transport = client.Transport
+	if c.Typed, c.Dynamic, err = c.Clients(func(plain http.RoundTripper) http.RoundTripper { return plain }); err != nil {
 		return err
 	}
 	c.Mapper, err = apiutil.NewDynamicRESTMapper(own, client)
 	return err
+}
+
+// Clients returns further ones on the same connections, whose requests go through what wrap returns.
+func (c *Cluster) Clients(wrap func(http.RoundTripper) http.RoundTripper) (kubernetes.Interface, dynamic.Interface, error) {
+	client := &http.Client{Transport: wrap(c.transport), Timeout: c.Config.Timeout}
+	typed, err := kubernetes.NewForConfigAndClient(c.Config, client)
+	if err != nil {
+		return nil, nil, err
+	}
+	untyped, err := dynamic.NewForConfigAndClient(c.Config, client)
+	return typed, untyped, err
 }
 
 func (c *Cluster) awaitSystemNamespaces(ctx context.Context) error {

@@ -97,9 +97,14 @@ func backdate(ctx context.Context, client dynamic.ResourceInterface, crd *apiext
 // and is refused with 429 meanwhile, which a subject would take for a fault.
 func (c *Cluster) warm(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition) error {
 	kind := schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}
+	resource := schema.GroupResource{Group: crd.Spec.Group, Resource: crd.Spec.Names.Plural}
+	c.storedVersions.Delete(resource)
 	for _, version := range crd.Spec.Versions {
 		if !version.Served {
 			continue
+		}
+		if version.Storage && crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter {
+			c.storedVersions.Store(resource, version.Name)
 		}
 		err := c.await(ctx, "version "+version.Name+" to be served", func(ctx context.Context) (bool, error) {
 			_, err := c.Mapper.RESTMapping(kind, version.Name)
@@ -126,4 +131,12 @@ func (c *Cluster) tryWatch(ctx context.Context, group, version, resource string)
 		return err
 	}
 	return stream.Close()
+}
+
+// AsStored returns the resource in a version that needs no conversion webhook, whose process may have gone.
+func (c *Cluster) AsStored(resource schema.GroupVersionResource) schema.GroupVersionResource {
+	if stored, converts := c.storedVersions.Load(resource.GroupResource()); converts {
+		resource.Version = stored.(string)
+	}
+	return resource
 }

@@ -113,10 +113,11 @@ func (c *Cluster) release(ctx context.Context, ns *corev1.Namespace) error {
 func (c *Cluster) releaseAll(ctx context.Context, namespace string, held schema.GroupResource) error {
 	resource := held.WithVersion("v1")
 	if held.Group != "" {
-		var err error
-		if resource, err = c.preferredVersion(held); err != nil {
+		versions, err := c.Mapper.ResourcesFor(held.WithVersion(""))
+		if err != nil {
 			return err
 		}
+		resource = c.AsStored(versions[0])
 	}
 	client := c.Dynamic.Resource(resource).Namespace(namespace)
 	list, err := client.List(ctx, metav1.ListOptions{})
@@ -132,14 +133,6 @@ func (c *Cluster) releaseAll(ctx context.Context, namespace string, held schema.
 		}
 	}
 	return nil
-}
-
-func (c *Cluster) preferredVersion(resource schema.GroupResource) (schema.GroupVersionResource, error) {
-	versions, err := c.Mapper.ResourcesFor(resource.WithVersion(""))
-	if err != nil {
-		return schema.GroupVersionResource{}, err
-	}
-	return versions[0], nil
 }
 
 // awaitChange returns when the namespace changes, or after a second, since its contents can change without it.

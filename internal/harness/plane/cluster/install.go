@@ -28,8 +28,13 @@ type Installed struct {
 // namespaces, and leaves out what cannot work without nodes or belongs to an add-on that is not installed.
 // It may be called again with the same objects, which it does not modify.
 func (c *Cluster) Install(ctx context.Context, crds, manifests []map[string]any) (Installed, error) {
+	return c.InstallConverting(ctx, slices.Concat(crds, manifests), func(map[string]any) bool { return false })
+}
+
+// InstallConverting is Install, but keeps each conversion webhook whose clientConfig is served.
+func (c *Cluster) InstallConverting(ctx context.Context, manifests []map[string]any, isServed func(clientConfig map[string]any) bool) (Installed, error) {
 	var installed Installed
-	objects, err := decode(slices.Concat(crds, manifests))
+	objects, err := decode(manifests)
 	if err != nil {
 		return installed, err
 	}
@@ -37,7 +42,7 @@ func (c *Cluster) Install(ctx context.Context, crds, manifests []map[string]any)
 	for _, o := range objects {
 		switch groupKind(o) {
 		case crdKind:
-			if dropConversionWebhook(o) {
+			if config, _, _ := unstructured.NestedMap(o.Object, "spec", "conversion", "webhook", "clientConfig"); !isServed(config) && dropConversionWebhook(o) {
 				installed.Skipped = append(installed.Skipped, describe(o)+" (only its conversion webhook)")
 			}
 			definitions = append(definitions, o)

@@ -30,7 +30,8 @@ func (c *Cluster) Token(ctx context.Context, serviceAccount string) (string, err
 	if namespace == "" || name == "" || strings.Contains(name, "/") {
 		return "", fmt.Errorf("ServiceAccount %q is not of the form namespace/name", serviceAccount)
 	}
-	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(tokenSeconds))}}
+	// Two tokens of one second and one lifetime may be the same.
+	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(tokenSeconds + c.tokens.Add(1))}}
 	request, err := c.Typed.CoreV1().ServiceAccounts(namespace).CreateToken(ctx, name, request, metav1.CreateOptions{})
 	if apierrors.IsNotFound(err) {
 		return "", fmt.Errorf("ServiceAccount %s does not exist: add it to the manifests", serviceAccount)

@@ -56,7 +56,7 @@ func (c *Cluster) tryServers(ctx context.Context, binaries assets.Binaries, dir 
 	if err != nil {
 		return nil, err
 	}
-	api, err := prepareServer("kube-apiserver", binaries.APIServer, dir)
+	api, err := prepareServer("kube-apiserver", binaries.APIServer, dir, "HTTPS_PROXY="+c.gateway.url)
 	if err != nil {
 		_, _ = etcd.handover.Process()
 		return nil, err
@@ -81,9 +81,9 @@ func (c *Cluster) tryServers(ctx context.Context, binaries assets.Binaries, dir 
 	return config, nil
 }
 
-func prepareServer(name, binary, dir string) (*server, error) {
+func prepareServer(name, binary, dir string, env ...string) (*server, error) {
 	// Nothing else is inherited: ETCD_*, proxy and in-cluster variables would all change what the servers do.
-	env := []string{"HOME=" + dir, "TMPDIR=" + dir, "PATH=" + os.Getenv("PATH")}
+	env = append(env, "HOME="+dir, "TMPDIR="+dir, "PATH="+os.Getenv("PATH"))
 	s := &server{name: name}
 	var err error
 	s.handover, err = child.HandOver(child.Spec{Command: []string{binary}, Env: env, Dir: dir, Output: &s.log}, dir)

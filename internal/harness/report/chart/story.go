@@ -157,6 +157,8 @@ func (s *story) readTenant(at time.Duration, t *history.Tenant) {
 		l.member.stop(at)
 	case history.Deleting:
 		l.terminating.begin(at, s.end)
+	case history.Kept:
+		l.terminating.stop(at)
 	case history.Deleted:
 		l.member.stop(at)
 		l.terminating.stop(at)

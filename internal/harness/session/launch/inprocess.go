@@ -20,10 +20,10 @@ type InProcess struct {
 	Owner       observe.Owner
 	BeforeStart observe.Checkpoint
 
-	run      func(context.Context, *rest.Config) error
-	access   Access
-	settings Settings
-	log      io.Writer
+	run    func(context.Context, *rest.Config) error
+	access Access
+	lookup func(variable string) (string, bool)
+	log    io.Writer
 }
 
 // Settings are what a child process would get from its command line.
@@ -40,23 +40,18 @@ func SettingsFrom(ctx context.Context) (Settings, bool) {
 	return settings, found
 }
 
-func newInProcess(run func(context.Context, *rest.Config) error, access Access, command []string,
-	lookup func(string) (string, bool), log io.Writer,
-) *InProcess {
-	return &InProcess{
-		Owner: observe.NewOwner(), BeforeStart: observe.NewCheckpoint(),
-		run: run, access: access, log: log, settings: Settings{Args: command[min(1, len(command)):], Lookup: lookup},
-	}
+func newInProcess(run func(context.Context, *rest.Config) error, access Access, lookup func(string) (string, bool), log io.Writer) *InProcess {
+	return &InProcess{Owner: observe.NewOwner(), BeforeStart: observe.NewCheckpoint(), run: run, access: access, lookup: lookup, log: log}
 }
 
-func (p *InProcess) spawn() (instance, error) {
+func (p *InProcess) spawn(args []string) instance {
 	config := &rest.Config{
 		Host: p.access.URL, BearerToken: p.access.Token, TLSClientConfig: rest.TLSClientConfig{CAData: p.access.CA},
 		// controller-runtime's loader, which such a function bypasses, also leaves rate limiting to the server.
 		QPS:   -1,
 		Proxy: func(*http.Request) (*url.URL, error) { return nil, nil },
 	}
-	ctx, cancel := context.WithCancel(context.WithValue(context.Background(), settingsKey{}, p.settings))
+	ctx, cancel := context.WithCancel(context.WithValue(context.Background(), settingsKey{}, Settings{Args: args, Lookup: p.lookup}))
 	c := &call{cancel: cancel, done: make(chan struct{})}
 	go p.Owner.Do(ctx, func(ctx context.Context) {
 		defer close(c.done)
@@ -68,7 +63,7 @@ func (p *InProcess) spawn() (instance, error) {
 		}()
 		c.status = fmt.Sprintf("returned %v", p.run(ctx, config))
 	})
-	return c, nil
+	return c
 }
 
 // call is one run of the function. It cannot be killed, only asked to return.

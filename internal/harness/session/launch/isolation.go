@@ -5,14 +5,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-)
 
-// serviceAccountDir is where a Pod has its token. Some clients prefer that to KUBECONFIG.
-const serviceAccountDir = "/var/run/secrets/kubernetes.io/serviceaccount"
+	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
+)
 
 // HostHasToken reports whether kubechurn itself runs with the credentials of a real cluster's Pod.
 func HostHasToken() bool {
-	token, err := os.Open(filepath.Join(serviceAccountDir, "token"))
+	token, err := os.Open(filepath.Join(pod.AccountDir, "token"))
 	if err == nil {
 		_ = token.Close()
 	}
@@ -22,7 +21,7 @@ func HostHasToken() bool {
 // hostCredentials returns the folder that a child must not see, or "".
 func hostCredentials() string {
 	if HostHasToken() {
-		return serviceAccountDir
+		return pod.AccountDir
 	}
 	return ""
 }

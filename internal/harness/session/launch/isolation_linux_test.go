@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 )
 
 const madeUpToken = "made-up-host-token"
@@ -18,8 +20,8 @@ func inAPod(t *testing.T) bool {
 	g := NewWithT(t)
 	if os.Getenv("IN_A_POD") != "" {
 		g.Expect(syscall.Mount("tmpfs", "/var/run", "tmpfs", 0, "")).To(Succeed())
-		g.Expect(os.MkdirAll(serviceAccountDir, 0o755)).To(Succeed())
-		g.Expect(os.WriteFile(filepath.Join(serviceAccountDir, "token"), []byte(madeUpToken+"\n"), 0o644)).To(Succeed())
+		g.Expect(os.MkdirAll(pod.AccountDir, 0o755)).To(Succeed())
+		g.Expect(os.WriteFile(filepath.Join(pod.AccountDir, "token"), []byte(madeUpToken+"\n"), 0o644)).To(Succeed())
 		return true
 	}
 	again := exec.CommandContext(t.Context(), "/proc/self/exe", "-test.run=^"+t.Name()+"$", "-test.v")
@@ -41,7 +43,7 @@ func TestAChildCannotReadTheHostsToken(t *testing.T) {
 		return
 	}
 	g := NewWithT(t)
-	_, p := prepared(t, shell(fmt.Sprintf("umount %s; cat %[1]s/token /proc/%d/root%[1]s/token; echo end", serviceAccountDir, os.Getpid())))
+	_, p := prepared(t, shell(fmt.Sprintf("umount %s; cat %[1]s/token /proc/%d/root%[1]s/token; echo end", pod.AccountDir, os.Getpid())))
 	g.Expect(p.Start()).To(Succeed())
 	g.Eventually(p.LogTail, patience).Should(ContainElement("end"))
 	g.Expect(string(p.Output())).NotTo(ContainSubstring(madeUpToken))
@@ -56,5 +58,5 @@ func TestAChildIsRefusedWhereTheTokenCannotBeHidden(t *testing.T) {
 	// The limit is that of this test's own user namespace.
 	g.Expect(os.WriteFile("/proc/sys/user/max_user_namespaces", []byte("0"), 0)).To(Succeed())
 	_, p := prepared(t, shell("true"))
-	g.Expect(p.Start()).To(MatchError(And(ContainSubstring(serviceAccountDir), ContainSubstring("automountServiceAccountToken"))))
+	g.Expect(p.Start()).To(MatchError(And(ContainSubstring(pod.AccountDir), ContainSubstring("automountServiceAccountToken"))))
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,6 +20,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/certificate"
+	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
 )
@@ -30,6 +32,8 @@ type Access struct {
 	Token string
 	// Namespace is that of its ServiceAccount, if it has one.
 	Namespace string
+	// Serve has the proxy accept the instance's connections from a listener in its Pod.
+	Serve func(net.Listener)
 }
 
 // Options say what to run and where.
@@ -38,8 +42,10 @@ type Options struct {
 	// ReadyWithin is how long a process has to become ready.
 	ReadyWithin time.Duration
 	Access      map[string]Access
-	Recorder    *history.Recorder
-	HTTP        *observe.Client
+	// Containers has one for each instance that is a Pod.
+	Containers map[string]*pod.Container
+	Recorder   *history.Recorder
+	HTTP       *observe.Client
 	// TraceAncestors has Go programs record who started each goroutine, which slows them a little.
 	TraceAncestors bool
 	// Dir is an empty folder that the caller removes.
@@ -78,7 +84,7 @@ func Prepare(options Options) (*Group, error) {
 		for i, name := range spec.Instances() {
 			process, err := g.prepare(spec, name, i+1)
 			if err != nil {
-				g.ports.release()
+				_ = g.Stop() // None has started.
 				return nil, fmt.Errorf("process %s: %w", spec.Name, err)
 			}
 			g.Processes = append(g.Processes, process)
@@ -93,13 +99,23 @@ func (g *Group) Lookup(name string) (string, bool) { return g.lookup(name, g.lea
 // lookup asks replicaOf which replica of a port's listener is meant.
 func (g *Group) lookup(name string, replicaOf func(process string) int) (string, bool) {
 	if strings.HasPrefix(name, vars.Port) {
-		number, err := g.ports.named(history.InstanceName(name, replicaOf(g.options.Subject.ListenerOf(name))))
+		number, err := g.port(name, replicaOf(g.options.Subject.ListenerOf(name)))
 		return strconv.Itoa(number), err == nil
 	}
 	if name == vars.TmpDir {
 		return g.tempDir, true
 	}
 	return vars.LookupEnv(name)
+}
+
+// port returns the host's port for a variable, as one replica listens on it.
+func (g *Group) port(variable string, replica int) (int, error) {
+	for _, p := range g.options.Subject.Processes {
+		if fixed := p.PodPort(variable); fixed != 0 && !pod.IsIsolated(p) {
+			return fixed, nil
+		}
+	}
+	return g.ports.named(history.InstanceName(variable, replica))
 }
 
 // leaderOf returns the first replica that holds a Lease, or else the first of all.
@@ -119,7 +135,7 @@ func (g *Group) StartHelpers(ctx context.Context) error {
 
 func start(ctx context.Context, processes []*Process) error {
 	for _, process := range processes {
-		if process.HasStarted() {
+		if process.HasStarted() || process.Container != nil {
 			continue
 		}
 		if err := process.Start(); err != nil {
@@ -128,7 +144,18 @@ func start(ctx context.Context, processes []*Process) error {
 	}
 	waits, ctx := errgroup.WithContext(ctx)
 	for _, process := range processes {
-		waits.Go(func() error { return process.AwaitReady(ctx) })
+		waits.Go(func() error {
+			// A Pod may have to wait for an object that another process makes.
+			if !process.HasStarted() {
+				if err := process.Container.Await(ctx, process.options.ReadyWithin); err != nil {
+					return fmt.Errorf("process %s cannot start: %w", process.Name, err)
+				}
+				if err := process.Start(); err != nil {
+					return err
+				}
+			}
+			return process.AwaitReady(ctx)
+		})
 	}
 	return waits.Wait()
 }
@@ -155,6 +182,13 @@ func (g *Group) Lingering() error {
 // Replicas returns the instances of a process, or the one instance of that name.
 func (g *Group) Replicas(name string) []*Process {
 	return slices.DeleteFunc(slices.Clone(g.Processes), func(p *Process) bool { return p.Name != name && history.ProcessOf(p.Name) != name })
+}
+
+// Mask keeps a further token out of the logs.
+func (g *Group) Mask(token string) {
+	for _, p := range g.Processes {
+		p.log.mask(token)
+	}
 }
 
 // Stop ends every process for good. Its error lists those that had to be forced, and is no failure.

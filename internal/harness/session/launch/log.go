@@ -44,6 +44,12 @@ func newLog(process string, recorder *history.Recorder, secrets []string) *proce
 	return &processLog{process: process, recorder: recorder, secrets: secrets, findings: map[history.ProcessFact]int{}}
 }
 
+func (l *processLog) mask(secret string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.secrets = append(l.secrets, secret)
+}
+
 func (l *processLog) Write(data []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

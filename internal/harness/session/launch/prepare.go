@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -17,27 +15,66 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
-	"github.com/kubechurn/kubechurn/internal/harness/plane/child"
+	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
 )
 
+// FileName is an instance's name as part of a file's.
+func FileName(instance string) string { return strings.ReplaceAll(instance, "#", "+") }
+
 func (g *Group) prepare(spec subject.Process, name string, replica int) (*Process, error) {
-	access := g.options.Access[name]
-	kubeconfig := filepath.Join(g.options.Dir, strings.ReplaceAll(name, "#", "+")+".kubeconfig")
-	if err := clientcmd.WriteToFile(kubeconfigFor(access), kubeconfig); err != nil {
+	access, isIsolated := g.options.Access[name], pod.IsIsolated(spec)
+	kubeconfig := filepath.Join(g.options.Dir, FileName(name)+".kubeconfig")
+	if err := clientcmd.WriteToFile(kubeconfigFor(access, isIsolated), kubeconfig); err != nil {
 		return nil, err
 	}
-	var x expander
+	x := g.expanderFor(spec, replica, map[string]string{vars.Replica: strconv.Itoa(replica), vars.Kubeconfig: kubeconfig, vars.Token: access.Token})
+	p := &Process{
+		Name: name, Helper: spec.Helper, Pprof: x.endpoint(spec.Pprof), Metrics: x.endpoint(spec.Metrics),
+		Spec: spec, Container: g.options.Containers[name], options: g.options,
+	}
+	p.askReady = p.readiness(x.endpoint(spec.Ready))
+	p.log = newLog(name, g.options.Recorder, secrets(g.options.Access))
+	if isIsolated {
+		p.sandbox = g.sandboxFor(p, x)
+	}
+
+	// From here on, a variable is read inside the Pod.
+	onHost := x.lookup
 	x.lookup = func(variable string) (string, bool) {
-		switch variable {
-		case vars.Replica:
-			return strconv.Itoa(replica), true
-		case vars.Kubeconfig:
-			return kubeconfig, true
-		case vars.Token:
-			return access.Token, true
-		case vars.CertDir:
+		if port := spec.PodPort(variable); port != 0 && strings.HasPrefix(variable, vars.Port) {
+			return strconv.Itoa(port), true
+		}
+		return onHost(variable)
+	}
+	run := program{Process: p, command: x.texts(spec.Command), args: x.texts(spec.Args), env: map[string]string{}, defaults: g.defaultEnv(p, kubeconfig, replica)}
+	for variable, value := range spec.Env {
+		run.env[variable] = x.text(value)
+	}
+	if spec.Func != nil {
+		p.InProcess, p.spawn = newInProcess(spec.Func, access, x.lookup, p.log), run.spawnFunction
+		return p, x.err
+	}
+	path, _ := findProgram(run.command[0], g.options.Subject.Dir) // A missing one fails the start.
+	p.detectsRaces, p.spawn = observe.DetectsRaces(path), run.spawnChild
+	if x.err != nil || !isIsolated {
+		return p, x.err
+	}
+	if err := p.sandbox.open(); err != nil {
+		p.sandbox.close()
+		return nil, err
+	}
+	return p, nil
+}
+
+func (g *Group) expanderFor(spec subject.Process, replica int, own map[string]string) *expander {
+	x := &expander{}
+	x.lookup = func(variable string) (string, bool) {
+		if value, isOwn := own[variable]; isOwn {
+			return value, true
+		}
+		if variable == vars.CertDir {
 			dir, err := g.certDir()
 			x.err = cmp.Or(x.err, err)
 			return dir, true
@@ -49,52 +86,51 @@ func (g *Group) prepare(spec subject.Process, name string, replica int) (*Proces
 			return 1
 		})
 	}
+	return x
+}
 
-	p := &Process{Name: name, Helper: spec.Helper, Pprof: x.endpoint(spec.Pprof), Metrics: x.endpoint(spec.Metrics), options: g.options}
-	p.askReady = g.readiness(spec, name, x.endpoint(spec.Ready))
-	p.log = newLog(name, g.options.Recorder, secrets(g.options.Access))
-	var command []string
-	for _, word := range spec.Command {
-		command = append(command, x.text(word))
+// sandboxFor leads in the ports on which the process listens, and leads out the others of which it is told.
+func (g *Group) sandboxFor(p *Process, x *expander) *sandbox {
+	s := &sandbox{access: g.options.Access[p.Name], dir: filepath.Join(g.options.Dir, FileName(p.Name)+".sandbox"), home: g.tempDir, in: map[int]int{}}
+	variables := p.Spec.PortsToldOf()
+	for name := range p.Spec.Ports {
+		variables = append(variables, vars.Port+name)
 	}
-	if spec.Func != nil {
-		p.InProcess = newInProcess(spec.Func, access, command, x.lookup, p.log)
-		p.spawn = p.InProcess.spawn
-		return p, x.err
-	}
-	env := append(inheritedEnv(), "KUBECONFIG="+kubeconfig, "HOME="+g.tempDir, "TMPDIR="+g.tempDir)
-
-	if spec.Replicas > 1 {
-		// Many take their identity in an election from it.
-		env = append(env, fmt.Sprintf("HOSTNAME=%s-%d", spec.Name, replica))
-	}
-	for _, variable := range slices.Sorted(maps.Keys(spec.Env)) {
-		env = append(env, variable+"="+x.text(spec.Env[variable]))
-	}
-	if g.options.TraceAncestors {
-		settings := cmp.Or(x.text(spec.Env["GODEBUG"]), os.Getenv("GODEBUG"))
-		env = append(env, "GODEBUG="+strings.TrimSuffix(observe.TraceAncestors+","+settings, ","))
-	}
-	dir := g.options.Subject.Dir
-	program, missing := findProgram(command[0], dir)
-	p.detectsRaces = observe.DetectsRaces(program)
-	p.spawn = func() (instance, error) {
-		if missing != nil {
-			return nil, missing
+	for _, variable := range variables {
+		onHost, _ := strconv.Atoi(x.text("$(" + variable + ")"))
+		if g.options.Subject.ListenerOf(variable) == p.Spec.Name {
+			s.in[onHost] = cmp.Or(p.Spec.PodPort(variable), onHost)
+		} else {
+			s.out = append(s.out, onHost)
 		}
-		return child.Start(child.Spec{Command: append([]string{program}, command[1:]...), Env: env, Dir: dir, Output: p.log, Hide: hostCredentials()})
 	}
-	return p, x.err
+	return s
+}
+
+func (g *Group) defaultEnv(p *Process, kubeconfig string, replica int) map[string]string {
+	env := map[string]string{"HOME": g.tempDir}
+	if p.sandbox == nil {
+		env["KUBECONFIG"], env["TMPDIR"] = kubeconfig, g.tempDir
+	}
+	// Many take their identity in an election from it.
+	if p.Spec.Pod {
+		env["HOSTNAME"] = pod.Describe(p.Spec, replica).Name
+	} else if p.Spec.Replicas > 1 {
+		env["HOSTNAME"] = fmt.Sprintf("%s-%d", p.Spec.Name, replica)
+	}
+	return env
 }
 
 // readiness returns the policy by which an instance counts as ready. A standby has done all that it will.
-func (g *Group) readiness(spec subject.Process, name string, url *subject.Endpoint) func(context.Context) error {
+func (p *Process) readiness(url *subject.Endpoint) func(context.Context) error {
 	return func(ctx context.Context) (err error) {
-		switch recorder := g.options.Recorder; {
-		case spec.ReadyAtOnce, history.Ask(recorder, func(s *history.State) bool { return s.HasStoodBy(name) }):
+		switch recorder := p.options.Recorder; {
+		case p.Spec.ReadyAtOnce, history.Ask(recorder, func(s *history.State) bool { return s.HasStoodBy(p.Name) }):
 		case url != nil:
-			_, err = g.options.HTTP.Fetch(ctx, *url)
-		case !history.Ask(recorder, func(s *history.State) bool { return s.Process(name).Watching }):
+			_, err = p.options.HTTP.Fetch(ctx, *url)
+		case pod.HasProbe(p.Spec):
+			err = pod.Probe(ctx, p.Spec.Workload, p.Dial)
+		case !history.Ask(recorder, func(s *history.State) bool { return s.Process(p.Name).Watching }):
 			err = errors.New("it has opened no watch")
 		}
 		return err
@@ -113,6 +149,15 @@ func (x *expander) text(s string) string {
 	return expanded
 }
 
+// texts keeps nil apart from empty.
+func (x *expander) texts(words []string) []string {
+	expanded := slices.Clone(words)
+	for i, word := range words {
+		expanded[i] = x.text(word)
+	}
+	return expanded
+}
+
 func (x *expander) endpoint(e *subject.Endpoint) *subject.Endpoint {
 	if e == nil {
 		return nil
@@ -120,11 +165,15 @@ func (x *expander) endpoint(e *subject.Endpoint) *subject.Endpoint {
 	return &subject.Endpoint{URL: x.text(e.URL), Token: x.text(e.Token), Insecure: e.Insecure}
 }
 
-func kubeconfigFor(access Access) clientcmdapi.Config {
+func kubeconfigFor(access Access, inPod bool) clientcmdapi.Config {
 	const name = "kubechurn"
+	user := &clientcmdapi.AuthInfo{Token: access.Token}
+	if inPod {
+		user = &clientcmdapi.AuthInfo{TokenFile: filepath.Join(pod.AccountDir, "token")}
+	}
 	return clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: access.URL, CertificateAuthorityData: access.CA}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: access.Token}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: user},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name, Namespace: access.Namespace}},
 		CurrentContext: name,
 	}

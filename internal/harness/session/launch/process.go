@@ -4,14 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
-	"path/filepath"
-	"strings"
+	"net"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
@@ -38,6 +37,10 @@ type Process struct {
 	Pprof, Metrics *subject.Endpoint
 	// InProcess is nil for a child process.
 	InProcess *InProcess
+	Spec      subject.Process
+	// Container is nil unless it is a Pod, and sandbox unless that has namespaces of its own.
+	Container *pod.Container
+	sandbox   *sandbox
 
 	options      Options
 	detectsRaces bool
@@ -70,14 +73,6 @@ type life struct {
 	isReady    bool
 	obstacle   string
 	hasCrashed bool
-}
-
-// findProgram resolves a path against the subject's folder, and a bare name through PATH.
-func findProgram(program, dir string) (string, error) {
-	if strings.ContainsRune(program, filepath.Separator) && !filepath.IsAbs(program) {
-		program = filepath.Join(dir, program)
-	}
-	return exec.LookPath(program)
 }
 
 // Start starts the process without waiting until it is ready.
@@ -125,6 +120,9 @@ func (p *Process) stop() error {
 	defer p.monitors.Wait()
 	p.changing.Lock()
 	defer p.changing.Unlock()
+	if p.sandbox != nil {
+		defer p.sandbox.close()
+	}
 	l := p.life()
 	if p.stopped || l.instance == nil {
 		p.stopped = true
@@ -179,6 +177,17 @@ func (p *Process) IsReady() bool {
 	l := p.life()
 	return l.isReady && l.running.Err() == nil
 }
+
+// Dial connects to a port on which the process listens.
+func (p *Process) Dial(ctx context.Context, port int) (net.Conn, error) {
+	if p.sandbox == nil {
+		return dialHost(ctx, port)
+	}
+	return p.sandbox.dial(ctx, port)
+}
+
+// IsLedToFrom reports whether the harness passes a port of the host on into the process's Pod.
+func (p *Process) IsLedToFrom(port int) bool { return p.sandbox != nil && p.sandbox.in[port] != 0 }
 
 // Life returns a context that ends when the running instance does.
 func (p *Process) Life() context.Context { return p.life().running }

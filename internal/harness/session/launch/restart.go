@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -133,7 +134,12 @@ func (p *Process) recordExit(l *life) *history.ProcessNews {
 	news := history.ProcessNews{What: history.Exited, Detail: l.Status(), Excerpt: p.LogTail()}
 	// Nothing chooses to die of a signal.
 	if !strings.HasPrefix(news.Detail, "signal") {
-		news.Excuse = history.Ask(p.options.Recorder, func(s *history.State) string { return s.ExcuseFor(p.Name) })
+		news.Excuse = history.Ask(p.options.Recorder, func(s *history.State) string {
+			if p.Container != nil && news.Detail == "exit status 0" && !s.Process(p.Name).HasServed() {
+				return cmp.Or(s.ExcuseFor(p.Name), p.Container.Excuse())
+			}
+			return s.ExcuseFor(p.Name)
+		})
 	}
 	p.record(news)
 	return &news

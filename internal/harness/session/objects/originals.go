@@ -14,6 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/util/retry"
 )
 
@@ -23,6 +24,8 @@ type Originals struct {
 	// revision is the cluster's at the start. An object of a later one is no original.
 	revision  uint64
 	isIgnored func(Ref) bool
+	// asStored picks a version in which an object can be restored once the subject has gone.
+	asStored func(schema.GroupVersionResource) schema.GroupVersionResource
 
 	mu sync.Mutex
 	// kept has nil for an object that was looked at and is no original.
@@ -32,13 +35,14 @@ type Originals struct {
 }
 
 // KeepOriginals begins keeping them, also for the client's own writes.
-func (c *Client) KeepOriginals(ctx context.Context, isIgnored func(Ref) bool) (*Originals, error) {
+func (c *Client) KeepOriginals(ctx context.Context, isIgnored func(Ref) bool, asStored func(schema.GroupVersionResource) schema.GroupVersionResource) (*Originals, error) {
 	revision, err := c.Revision(ctx)
 	if err != nil {
 		return nil, err
 	}
 	c.originals = &Originals{
-		client: c, revision: revision, isIgnored: isIgnored, kept: map[Ref]*unstructured.Unstructured{}, inAnyVersion: map[Ref]bool{},
+		client: c, revision: revision, isIgnored: isIgnored, asStored: asStored,
+		kept: map[Ref]*unstructured.Unstructured{}, inAnyVersion: map[Ref]bool{},
 	}
 	return c.originals, nil
 }
@@ -63,6 +67,7 @@ func (o *Originals) Keep(ctx context.Context, ref Ref) {
 	if o == nil || o.isIgnored(ref) {
 		return
 	}
+	ref.Resource = o.asStored(ref.Resource)
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if _, known := o.kept[ref]; known {

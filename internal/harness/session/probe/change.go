@@ -27,11 +27,18 @@ func (w *Work) Update(ctx context.Context) error {
 		w.value.Store(new(w.prober.fresh("value")))
 	}
 	changed := slices.DeleteFunc(slices.Clone(w.Probe.Apply), func(o scenario.Object) bool { return !vars.Mentions(o, vars.Value) })
+	if len(w.unadmitted) > 0 {
+		changed = w.Probe.Apply
+	}
 	if err := w.refresh(); err != nil {
 		return err
 	}
-	if err := w.apply(ctx, changed, w.lookup, w.occupy); err != nil {
+	if err := w.submit(ctx, changed); err != nil {
 		return fmt.Errorf("probe %s: %w", w.Probe.Name, err)
+	}
+	if w.refusal != nil {
+		w.isOwed = false
+		return nil
 	}
 	return w.poke(ctx)
 }
@@ -42,18 +49,24 @@ func (w *Work) Damage(ctx context.Context, harm scenario.Harm, sight Sight) (err
 	if harm == scenario.Edit {
 		err = p.Objects.Replace(ctx, ref, w.target.(objectTarget).want.Content, *w.aimedAt, p.fresh("value"))
 	} else {
-		p.mu.Lock()
-		if p.deleted == nil {
-			p.deleted = map[types.UID]bool{}
+		p.setDeleted(sight.Object.GetUID(), true)
+		if err = p.Objects.Delete(ctx, ref); err != nil {
+			p.setDeleted(sight.Object.GetUID(), false)
 		}
-		p.deleted[sight.Object.GetUID()] = true
-		p.mu.Unlock()
-		err = p.Objects.Delete(ctx, ref)
 	}
 	if err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("probe %s: damaging %s: %w", w.Probe.Name, ref.Name, err)
 	}
 	return nil
+}
+
+func (p *Prober) setDeleted(uid types.UID, deleted bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.deleted == nil {
+		p.deleted = map[types.UID]bool{}
+	}
+	p.deleted[uid] = deleted
 }
 
 // HasResultOfItsOwn reports whether only this work's inputs give a subject cause to replace the result.

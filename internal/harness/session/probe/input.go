@@ -118,6 +118,9 @@ func (w *Work) Retire(ctx context.Context) error {
 	return nil
 }
 
+// Own lists the objects that belong to it alone.
+func (in *Input) Own() []objects.Ref { return slices.Clone(in.own) }
+
 // OwnsObjects reports whether retiring it deletes anything.
 func (in *Input) OwnsObjects() bool { return len(in.own) > 0 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -96,12 +97,16 @@ func (p *Prober) GiveAs(ctx context.Context, probe *subject.Probe, namespace, na
 	if err != nil {
 		return nil, fmt.Errorf("probe %s: %w", probe.Name, err)
 	}
-	if w.Shared {
-		p.mu.Lock()
-		defer p.mu.Unlock()
+	return w, nil
+}
+
+// share makes every member owed a result for a shared input, once that has been admitted.
+func (p *Prober) share(w *Work) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if w.Shared && !slices.Contains(p.shared, w) {
 		p.shared = append(p.shared, w)
 	}
-	return w, nil
 }
 
 // HoldsUnasked reports whether the result of work is there although that work was never given.

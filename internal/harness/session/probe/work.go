@@ -9,6 +9,8 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
+	"github.com/kubechurn/kubechurn/internal/harness/session/webhook"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
 )
@@ -36,6 +38,9 @@ type Work struct {
 	pauseForPoke time.Duration
 	// isOwed is set by an update, after which no further poke may remind the subject.
 	isOwed bool
+	// unadmitted are the inputs that a webhook has held up, and refusal is its last word.
+	unadmitted []scenario.Object
+	refusal    error
 }
 
 // refresh follows an update, which may have been made on behalf of another tenant.
@@ -51,12 +56,32 @@ func (w *Work) refresh() (err error) {
 }
 
 func (w *Work) begin(ctx context.Context) error {
-	if err := w.apply(ctx, w.Probe.Apply, w.lookup, w.occupy); err != nil || w.Probe.Expect.Changed == "" {
+	if err := w.submit(ctx, w.Probe.Apply); err != nil || w.Probe.Expect.Changed == "" {
 		return err
 	}
 	_, err := w.Look(ctx)
 	return err
 }
+
+// submit applies inputs in order. Those from the first that a webhook refuses are left for Pursue.
+func (w *Work) submit(ctx context.Context, inputs []scenario.Object) error {
+	w.unadmitted, w.refusal = nil, nil
+	for i := range inputs {
+		err := w.apply(ctx, inputs[i:i+1], w.lookup, w.occupy)
+		if webhook.RefusalOf(err) != nil {
+			w.unadmitted, w.refusal = inputs[i:], err
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+	w.prober.share(w)
+	return nil
+}
+
+// Refusal is the error with which a webhook last turned an input or a poke away, or nil once it has admitted them.
+func (w *Work) Refusal() error { return w.refusal }
 
 // Want says what the finished work looks like.
 func (w *Work) Want() string {
@@ -125,18 +150,30 @@ func (w *Work) IsResultOf(write *history.Request) bool {
 		(target.want.Name == "" || write.Name == target.want.Name) && (write.Subresource != "status" || wantsStatus)
 }
 
-// Pursue looks for the result and, while it is not there, pokes at growing intervals.
+// Pursue looks for the result. While that is not there, it gives again what was refused, or pokes, at growing intervals.
 func (w *Work) Pursue(ctx context.Context) (Sight, error) {
 	sight, err := w.Look(ctx)
-	if err != nil || sight.Done || len(w.Probe.Poke) == 0 || w.isOwed || time.Since(w.pokedAt) < w.pauseForPoke {
+	if !sight.Done && w.refusal != nil {
+		sight.Saw = webhook.RefusalOf(w.refusal).Message
+	}
+	isUnadmitted := len(w.unadmitted) > 0 && !w.IsRetired()
+	if err != nil || sight.Done || !isUnadmitted && (len(w.Probe.Poke) == 0 || w.isOwed) || time.Since(w.pokedAt) < w.pauseForPoke {
 		return sight, err
 	}
 	w.pokedAt, w.pauseForPoke = time.Now(), min(max(2*w.pauseForPoke, firstPokePause), longestPokePause)
+	if isUnadmitted {
+		return sight, w.submit(ctx, w.unadmitted)
+	}
 	return sight, w.poke(ctx)
 }
 
 func (w *Work) poke(ctx context.Context) error {
-	return w.apply(ctx, w.Probe.Poke, With(w.lookup, vars.Nonce, w.prober.fresh("work")), func(objects.Placed) {})
+	err := w.apply(ctx, w.Probe.Poke, With(w.lookup, vars.Nonce, w.prober.fresh("work")), func(objects.Placed) {})
+	if w.refusal = nil; webhook.RefusalOf(err) != nil {
+		w.refusal, w.isOwed = err, false
+		return nil
+	}
+	return err
 }
 
 // note remembers a result, and reports whether it is not one that the harness has deleted.

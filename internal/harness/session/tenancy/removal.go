@@ -15,6 +15,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
+	"github.com/kubechurn/kubechurn/internal/harness/session/webhook"
 	"github.com/kubechurn/kubechurn/internal/purge"
 )
 
@@ -24,15 +25,18 @@ const (
 	purgeTimeout = 2 * time.Minute
 )
 
-// StuckError says that a finalizer held a deletion past its deadline.
+// StuckError says that a finalizer or a webhook held a deletion past its deadline.
 type StuckError struct {
 	Namespace string
-	// Holder names the finalizers.
+	// Holder names the finalizers, or quotes the webhook.
 	Holder string
 	Waited time.Duration
 }
 
 func (e *StuckError) Error() string { return fmt.Sprintf("%s is not gone: %s", e.Namespace, e.Holder) }
+
+// IsByWebhook reports whether stripping finalizers would not help.
+func (e *StuckError) IsByWebhook() bool { return strings.HasPrefix(e.Holder, history.KeptByWebhook) }
 
 // Patience is how long a finalizer may hold a deletion.
 type Patience time.Duration
@@ -108,6 +112,9 @@ func (n *Namespaces) BeginDelete(ctx context.Context, name string, hold time.Dur
 	}
 	n.Record(name, history.Deleting)
 	if err := n.Client.Delete(ctx, name, metav1.DeleteOptions{}); err != nil {
+		if webhook.RefusalOf(err) != nil {
+			n.Record(name, history.Kept)
+		}
 		return fmt.Errorf("deleting namespace %s: %w", name, err)
 	}
 	return nil
@@ -162,6 +169,9 @@ func (n *Namespaces) lookAtNamespace(ctx context.Context, name string) (gone boo
 	}
 	var holders []string
 	for _, condition := range namespace.Status.Conditions {
+		if refusal := webhook.RefusalIn(condition.Message); refusal != nil && condition.Status == corev1.ConditionTrue {
+			return false, history.KeptByWebhook + refusal.Message, nil
+		}
 		if condition.Type == corev1.NamespaceFinalizersRemaining && condition.Status == corev1.ConditionTrue {
 			_, finalizers, _ := strings.Cut(condition.Message, "remaining: ")
 			holders = append(holders, finalizers)
@@ -179,7 +189,18 @@ func (n *Namespaces) lookAtNamespace(ctx context.Context, name string) (gone boo
 	return false, holder, nil
 }
 
-// awaitGone blames the subject only for time in which a finalizer was seen to hold the deletion.
+// UntilAdmitted makes a leave or a deletion again while a webhook denies it, for as long as a finalizer may hold one.
+func (n *Namespaces) UntilAdmitted(ctx context.Context, name string, patience Patience, change func() error) error {
+	return n.awaitGone(ctx, name, patience, func() (bool, string, error) {
+		err := change()
+		if webhook.IsDenial(err) {
+			return false, history.KeptByWebhook + webhook.RefusalOf(err).Message, nil
+		}
+		return err == nil, "", err
+	})
+}
+
+// awaitGone blames the subject only for time in which something of its own was seen to hold the deletion.
 func (n *Namespaces) awaitGone(ctx context.Context, name string, patience Patience, look func() (gone bool, holder string, err error)) error {
 	start := n.Recorder.Now()
 	unheldAt, holder := start, ""

@@ -1,13 +1,12 @@
 package scaffold
 
 import (
-	"os"
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
-	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
 )
 
@@ -18,6 +17,9 @@ const (
 	samplesDir = "config/samples"
 )
 
+// Program is where the subject file expects the controller.
+const Program = "./bin/manager"
+
 // project is what the template fills in. It comments out a key whose value was not found.
 type project struct {
 	Name        string
@@ -25,6 +27,13 @@ type project struct {
 
 	CRDs, Manifests, ServiceAccount string
 
+	// Workload is "" if none was found. Unrendered then says what stood in the way, if anything did.
+	Workload, Container string
+	Unrendered          []string
+	// Grants are set for a manager whose scope must be widened.
+	Grants []scenario.Object
+
+	MainPackage           string
 	Command               []string
 	NoWebhooks            bool
 	Ready, Pprof, Metrics string
@@ -33,18 +42,20 @@ type project struct {
 	Input, Result scenario.Object
 }
 
-// inspect takes what it can from a kubebuilder layout, and passes over the parts that are missing or unreadable.
+// inspect takes what it can from the project, and passes over the parts that are missing or unreadable.
 func inspect(dir string) project {
-	p := project{Name: "my-controller", Command: []string{"./bin/manager"}}
+	p := project{Name: "my-controller", Command: []string{Program}}
 	if abs, err := filepath.Abs(dir); err == nil {
 		p.Name = scenario.NameOfFile(abs + ".yaml")
 	}
 	p.readProjectFile(filepath.Join(dir, "PROJECT"))
-	p.readMain(dir)
-	p.readRBAC(objectsIn(dir, rbacDir))
 	crds := objectsIn(dir, crdDir)
 	if len(crds) > 0 {
 		p.CRDs = crdDir
+	}
+	if !p.readDeployment(dir) {
+		p.readMain(dir)
+		p.readRBAC(objectsIn(dir, rbacDir))
 	}
 	p.readSamples(objectsIn(dir, samplesDir), crds)
 	return p
@@ -68,13 +79,10 @@ func (p *project) readProjectFile(path string) {
 	}
 }
 
-// readMain passes only flags that the program defines, since an unknown one would stop it.
+// readMain is for a project without a workload, whose process needs a free port for each endpoint.
 func (p *project) readMain(dir string) {
-	source, err := os.ReadFile(filepath.Join(dir, "cmd", "main.go"))
-	if err != nil {
-		source, _ = os.ReadFile(filepath.Join(dir, "main.go")) // the layout before go/v4
-	}
-	mentions := func(word string) bool { return strings.Contains(string(source), `"`+word+`"`) }
+	p.MainPackage = mainPackage(dir)
+	mentions := flagsIn(dir, cmp.Or(p.MainPackage, "cmd"))
 	listen := func(flag, port, path string) string {
 		if !mentions(flag) {
 			return ""
@@ -120,21 +128,4 @@ func (p *project) readSamples(samples, crds []*yamlfile.Node) {
 		}
 		return
 	}
-}
-
-func asInput(sample scenario.Object) scenario.Object {
-	input := vars.Escape(sample)
-	delete(input, "status")
-	if input["spec"] == nil {
-		input["spec"] = scenario.Object{} // a fresh sample has only a comment there
-	}
-	old, _ := input["metadata"].(scenario.Object)
-	metadata := scenario.Object{"name": "$(NAME)"}
-	for _, key := range []string{"labels", "annotations"} {
-		if old[key] != nil {
-			metadata[key] = old[key]
-		}
-	}
-	input["metadata"] = metadata
-	return input
 }

@@ -9,53 +9,66 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"text/template"
 
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
 )
 
-const fileName = "kubechurn.yaml"
+// FileName is that of the subject file.
+const FileName = "kubechurn.yaml"
 
 //go:embed kubechurn.yaml.tmpl
 var subjectTemplate string
 
-// Write creates kubechurn.yaml in dir, filled in from a kubebuilder layout if there is one.
+// Write creates kubechurn.yaml in dir, filled in from the project's manifests and source.
 // It never overwrites: if the file is there, the error wraps fs.ErrExist.
 func Write(dir string) (path string, err error) {
-	path = filepath.Join(dir, fileName)
+	path = filepath.Join(dir, FileName)
 	if _, err := os.Lstat(path); err == nil {
 		return "", fmt.Errorf("%s: %w, and was left as it is", path, fs.ErrExist)
 	}
-	content, err := render(inspect(dir))
-	if err != nil {
-		return "", err
-	}
-	if _, err := subject.Parse(path, dir, content); err != nil {
-		return "", fmt.Errorf("nothing was written, because the file would not load: %w", err)
-	}
+	p := inspect(dir)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err
 	}
+	undo := func() error { return nil }
+	if grants := filepath.Join(dir, grantsFile); p.Grants != nil && !has(dir, grantsFile) {
+		list := scenario.Object{"apiVersion": "v1", "kind": "List", "items": p.Grants}
+		if err := create(grants, yamlfile.Print(yamlfile.Encode("", list))); err != nil {
+			return "", err
+		}
+		undo = func() error { return os.Remove(grants) }
+	}
+	content := p.render(FileName)
+	if _, err := subject.Parse(path, dir, []byte(content)); err != nil {
+		return "", errors.Join(fmt.Errorf("nothing was written, because the file would not load: %w", err), undo())
+	}
+	return path, create(path, []byte(content))
+}
+
+func create(path string, content []byte) error {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {
-		return "", err
+		return err
 	}
 	_, err = f.Write(content)
 	if err = errors.Join(err, f.Close()); err != nil {
-		return "", errors.Join(err, os.Remove(path))
+		return errors.Join(err, os.Remove(path))
 	}
-	return path, nil
+	return nil
 }
 
-func render(p project) ([]byte, error) {
-	t, err := template.New(fileName).Funcs(template.FuncMap{"yaml": yamlfile.Inline, "item": listItem}).Parse(subjectTemplate)
-	if err != nil {
-		return nil, err
+// render writes the whole file, or its part that is named placeholder.
+func (p project) render(part string) string {
+	t := template.Must(template.New(FileName).Funcs(template.FuncMap{"yaml": yamlfile.Inline, "item": listItem}).Parse(subjectTemplate))
+	var out strings.Builder
+	if err := t.ExecuteTemplate(&out, part, p); err != nil {
+		panic(err) // The template is ours.
 	}
-	var out bytes.Buffer
-	err = t.Execute(&out, p)
-	return out.Bytes(), err
+	return out.String()
 }
 
 // listItem writes a value as the only item of an indented list.

@@ -220,3 +220,13 @@ func TestTheFrozenLifeOpensWhole(t *testing.T) {
 		t.Errorf("got\n%s", printed)
 	}
 }
+
+func TestTheFrozenRotationOpensWhole(t *testing.T) {
+	s, err := scenario.Load("testdata/v1/rotate.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if *s.Steps[0].Rotate != (scenario.Rotate{Process: "all"}) || *s.Steps[1].Rotate != (scenario.Rotate{Process: "manager", Overlap: 2 * time.Second}) {
+		t.Errorf("got\n%s", scenario.Print(s))
+	}
+}

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
 )
@@ -36,6 +37,15 @@ type Rewind struct {
 	Process string `file:"process,required" doc:"A process, or all."`
 	Steps   []Step `file:"steps,required" doc:"Something goes, and comes back."`
 }
+
+// Rotate gives a Pod a new token, and lets the old one expire after Overlap.
+type Rotate struct {
+	Process string        `file:"process,required,short" doc:"A process, or all."`
+	Overlap time.Duration `file:"overlap" doc:"How long both are good. Default: 65s."`
+}
+
+// DefaultOverlap outlasts the minute for which the official clients keep a token before they read its file again.
+const DefaultOverlap = 65 * time.Second
 
 func onProcess(key string, process *string, a action) definition {
 	d := definition{text: key + " " + *process, action: a, check: func(c *stepChecker) { c.fixedName(process) }}

@@ -30,6 +30,7 @@ type Step struct {
 	Start    string   `file:"start,oneof=key" doc:"Start the named process, or all, after a stop."`
 	Depose   *Depose  `file:"depose,oneof=key" doc:"Pass a leader's Lease to another, and run steps."`
 	Rewind   *Rewind  `file:"rewind,oneof=key" doc:"Run steps, then restart onto the view from before their clean-up."`
+	Rotate   *Rotate  `file:"rotate,oneof=key" doc:"Mount a new token in a Pod, and let the old one expire."`
 	Repeat   *Repeat  `file:"repeat,oneof=key" doc:"Run steps several times."`
 	Parallel [][]Step `file:"parallel,oneof=key" doc:"Run lists of steps at once."`
 	Expect   *Expect  `file:"expect,oneof=key" doc:"Wait until something holds."`
@@ -111,6 +112,7 @@ type Actor interface {
 	Start(ctx context.Context, process string) error
 	Depose(ctx context.Context, d *Depose) error
 	Rewind(ctx context.Context, r *Rewind) error
+	Rotate(ctx context.Context, r *Rotate) error
 	Repeat(ctx context.Context, r *Repeat) error
 	Parallel(ctx context.Context, branches [][]Step) error
 }
@@ -205,6 +207,8 @@ func (s *Step) definition() definition {
 		return s.Depose.definition()
 	case s.Rewind != nil:
 		return onProcess("rewind", &s.Rewind.Process, calls(Actor.Rewind, s.Rewind)).around(s.Rewind.Steps)
+	case s.Rotate != nil:
+		return onProcess("rotate", &s.Rotate.Process, calls(Actor.Rotate, s.Rotate))
 	case s.Repeat != nil:
 		return definition{
 			text: "repeat " + count(s.Repeat.Times, "time", "times"), action: calls(Actor.Repeat, s.Repeat), inner: [][]Step{s.Repeat.Steps},

@@ -13,11 +13,11 @@ import (
 
 // document is a subject file. It adds to Subject the keys that are not stored as they are written.
 type document struct {
-	Version       int            `file:"version,required,min=1,max=1" doc:"The version of the file format."`
-	CRDPaths      []string       `file:"crds,single" doc:"Files or folders of CRDs, relative to this file."`
-	ManifestPaths []string       `file:"manifests,single" doc:"Files or folders of objects to apply before start."`
-	ProcessList   []Process      `file:"processes" doc:"The programs under test."`
-	TenantSection *tenantSection `file:"tenant,required" doc:"How a namespace joins, leaves and is given work."`
+	Version       int             `file:"version,required,min=1,max=1" doc:"The version of the file format."`
+	CRDPaths      []string        `file:"crds,single" doc:"Files or folders of CRDs, relative to this file."`
+	ManifestList  []manifestEntry `file:"manifests,single" doc:"Files, folders, kustomizations and charts to apply before start."`
+	ProcessList   []Process       `file:"processes" doc:"The programs under test."`
+	TenantSection *tenantSection  `file:"tenant,required" doc:"How a namespace joins, leaves and is given work."`
 	Subject
 }
 
@@ -68,17 +68,28 @@ func Parse(file, dir string, data []byte) (*Subject, error) {
 	if s.CRDs, err = paths.crds(doc.CRDPaths); err != nil {
 		return nil, err
 	}
-	if s.Manifests, err = paths.manifests(doc.ManifestPaths); err != nil {
+	if s.Manifests, err = paths.manifests(doc.ManifestList); err != nil {
 		return nil, err
 	}
-	for _, p := range doc.ProcessList {
-		s.Processes = append(s.Processes, completeProcess(p))
+	for i := range doc.ProcessList {
+		if err := completeProcess(&doc.ProcessList[i], s.Manifests, source); err != nil {
+			return nil, err
+		}
 	}
-	s.Tenant = doc.TenantSection.complete()
+	s.Processes, s.Tenant = doc.ProcessList, doc.TenantSection.complete()
+	if err := validatePodPorts(s, source); err != nil {
+		return nil, err
+	}
 	return s, nil
 }
 
-func completeProcess(p Process) Process {
+func completeProcess(p *Process, manifests []scenario.Object, source yamlfile.Source) error {
+	if err := attachWorkload(p, manifests, source); err != nil {
+		return err
+	}
+	if p.Args == nil && source[&p.Args] != nil {
+		p.Args = []string{}
+	}
 	if p.Ready != nil && strings.EqualFold(p.Ready.URL, readyAtOnce) {
 		p.Ready, p.ReadyAtOnce = nil, true
 	}
@@ -86,7 +97,8 @@ func completeProcess(p Process) Process {
 		// People paste the address that they open in a browser.
 		p.Pprof.URL = strings.TrimSuffix(strings.TrimRight(p.Pprof.URL, "/"), "/debug/pprof")
 	}
-	return p
+	p.leadIntoPod()
+	return nil
 }
 
 func (section *tenantSection) complete() Tenant {

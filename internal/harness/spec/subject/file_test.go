@@ -183,7 +183,10 @@ func TestAccepts(t *testing.T) {
 
 func TestManual(t *testing.T) {
 	page, sample := filetest.Read(t, "../../../../docs/subject-file.md"), filetest.ReadAll(t, "testdata/v1/*.yaml")
-	dir := filetest.Folder(t, map[string]string{"config/crd/a.yaml": crd("a"), "config/rbac.yaml": configMap("a")})
+	dir := filetest.Folder(t, map[string]string{
+		"config/crd/a.yaml": crd("a"), "config/rbac.yaml": configMap("a"), "config/default/kustomization.yaml": "secretGenerator: [{name: a}]",
+		"charts/echo/Chart.yaml": "{apiVersion: v2, name: echo, version: 1.0.0}", "charts/echo/templates/a.yaml": configMap("b"), "ci.yaml": "{}",
+	})
 	check := filetest.SchemaCheck(t, subject.Schema())
 	for _, block := range filetest.YAMLBlocks(t, page) {
 		if strings.HasPrefix(block, "# fragment") {

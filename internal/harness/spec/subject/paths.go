@@ -18,30 +18,6 @@ type pathReader struct {
 	source yamlfile.Source
 }
 
-func (r pathReader) manifests(paths []string) ([]scenario.Object, error) {
-	var objects []scenario.Object
-	for i := range paths {
-		nodes, err := r.read(&paths[i], false)
-		if err != nil {
-			return nil, err
-		}
-		if len(nodes) == 0 {
-			return nil, r.source.Errorf(&paths[i], "%s holds no Kubernetes objects; sub-folders are not read, and kustomize and helm sources must be rendered first", yamlfile.Quote(paths[i]))
-		}
-		for _, n := range nodes {
-			if err := n.CheckObject(n.TextAt("metadata", "generateName") == ""); err != nil {
-				return nil, err
-			}
-			object, err := n.Object()
-			if err != nil {
-				return nil, err
-			}
-			objects = append(objects, object)
-		}
-	}
-	return objects, nil
-}
-
 func (r pathReader) crds(paths []string) ([]scenario.Object, error) {
 	set := crdSet{index: map[string]int{}}
 	for i := range paths {
@@ -68,24 +44,33 @@ func (r pathReader) crds(paths []string) ([]scenario.Object, error) {
 
 // read returns the objects at one listed path.
 func (r pathReader) read(listed *string, subfolders bool) ([]*yamlfile.Node, error) {
-	path, err := vars.Expand(*listed, vars.LookupEnv)
-	if err != nil {
-		return nil, r.source.Errorf(listed, "%w", err)
+	path, isFolder, err := r.locate(listed)
+	switch {
+	case err != nil:
+		return nil, err
+	case isFolder:
+		return yamlfile.ObjectsInFolder(path, subfolders)
+	}
+	return yamlfile.ObjectsInFile(path)
+}
+
+func (r pathReader) locate(listed *string) (path string, isFolder bool, err error) {
+	if path, err = vars.Expand(*listed, vars.LookupEnv); err != nil {
+		return "", false, r.source.Errorf(listed, "%w", err)
 	}
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(r.dir, path)
 	}
-	switch info, err := os.Stat(path); {
+	info, err := os.Stat(path)
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, r.source.Errorf(listed, "%q does not exist%s", path, nearbyFile(path))
+		return "", false, r.source.Errorf(listed, "%q does not exist%s", path, nearbyFile(path))
 	case err != nil:
-		return nil, r.source.Errorf(listed, "%w", err)
-	case info.IsDir():
-		return yamlfile.ObjectsInFolder(path, subfolders)
-	case !info.Mode().IsRegular():
-		return nil, r.source.Errorf(listed, "%q is neither a file nor a folder", path)
+		return "", false, r.source.Errorf(listed, "%w", err)
+	case !info.IsDir() && !info.Mode().IsRegular():
+		return "", false, r.source.Errorf(listed, "%q is neither a file nor a folder", path)
 	}
-	return yamlfile.ObjectsInFile(path)
+	return path, info.IsDir(), nil
 }
 
 func nearbyFile(path string) string {

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
@@ -63,8 +64,30 @@ type Process struct {
 	Helper      bool      `file:"helper" doc:"Not under test: it must stay up, and is otherwise not judged."`
 
 	Replicas int `file:"replicas,min=1,max=16" json:",omitempty" doc:"Copies, each with its own ports and traffic. Default: 1."`
+
+	WorkloadID string `file:"workload" json:",omitempty" doc:"A Deployment or StatefulSet among the manifests, as namespace/name."`
+	Container  string `file:"container" json:",omitempty" doc:"The workload's container. Default: the one that kubectl would pick."`
+	// Args is nil if the file does not have the key.
+	Args  []string       `file:"args,blanks,empty" json:",omitempty" doc:"Follow the command, in place of the container's."`
+	Pod   bool           `file:"pod" json:",omitempty" doc:"Give it in-cluster credentials and a network of its own."`
+	Ports map[string]int `file:"ports,min=1,max=65535" json:",omitempty" doc:"For each name X, the port of the Pod to which $(PORT_X) leads."`
+	// Workload is what WorkloadID and Container name.
+	Workload *Workload `json:"-"`
+
 	// Func runs in this process in place of Command, until its context ends.
 	Func func(ctx context.Context, config *rest.Config) error
+}
+
+// Instances names the copies of the process, as a history does.
+func (p Process) Instances() []string {
+	if p.Replicas <= 1 {
+		return []string{p.Name}
+	}
+	var names []string
+	for replica := 1; replica <= p.Replicas; replica++ {
+		names = append(names, history.InstanceName(p.Name, replica))
+	}
+	return names
 }
 
 // Endpoint is a URL that a process serves.

@@ -2,6 +2,7 @@ package subject
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,7 +32,10 @@ func validate(doc *document, source yamlfile.Source) error {
 	v := validator{source: source}
 	everywhere := vars.Scope{vars.Port, vars.TmpDir, vars.Env}
 	v.refuseIf(strings.ContainsFunc(doc.Name, unicode.IsControl), &doc.Name, "the name must be one line of text")
-	v.variables(vars.Scope{vars.Env}, &doc.CRDPaths, &doc.ManifestPaths)
+	v.variables(vars.Scope{vars.Env}, &doc.CRDPaths)
+	for i := range doc.ManifestList {
+		v.manifest(&doc.ManifestList[i])
+	}
 	var processes []string
 	for i := range doc.ProcessList {
 		p := &doc.ProcessList[i]
@@ -79,10 +83,41 @@ func (v *validator) uniqueName(what string, name *string, taken []string) []stri
 	return append(taken, *name)
 }
 
+func (v *validator) manifest(entry *manifestEntry) {
+	v.variables(vars.Scope{vars.Env}, &entry.Path, &entry.Kustomize, &entry.Helm, &entry.Values)
+	for _, key := range []any{&entry.Release, &entry.Namespace, &entry.Values, &entry.Set} {
+		if n := v.source[key]; n != nil {
+			v.refuseIf(entry.Helm == "", key, "%s goes only with helm", n.Key)
+		}
+	}
+	v.refuseIf(entry.Namespace != "" && len(validation.IsDNS1123Label(entry.Namespace)) > 0, &entry.Namespace, "%s is not the name of a namespace", yamlfile.Quote(entry.Namespace))
+	v.refuseIf(entry.Release != "" && len(validation.IsDNS1123Subdomain(entry.Release)) > 0, &entry.Release, "%s is not the name of a release", yamlfile.Quote(entry.Release))
+}
+
+// validatePodPorts refuses a port that cannot be led into or out of a Pod, since it is not known who listens on it.
+func validatePodPorts(s *Subject, source yamlfile.Source) error {
+	v := validator{source: source}
+	for i := range s.Processes {
+		p := &s.Processes[i]
+		for _, name := range slices.Sorted(maps.Keys(p.Ports)) {
+			v.refuseIf(notInAVariable.MatchString(name), &p.Ports, "%s cannot be part of a variable: use letters, digits and _", yamlfile.Quote(name))
+			v.refuseIf(s.ListenerOf(vars.Port+name) != p.Name, &p.Name, "$(PORT_%s) already leads to %s", name, s.ListenerOf(vars.Port+name))
+		}
+		for _, port := range p.PortsToldOf() {
+			v.refuseIf(p.Pod && s.ListenerOf(port) == "", &p.Name,
+				"the Pod %s and another process are told of $(%s): show which one listens there, by its ports or its ready URL", p.Name, port)
+		}
+	}
+	return v.err
+}
+
 func (v *validator) process(p *Process, scope vars.Scope) {
 	v.refuseIf(p.Name == scenario.AllProcesses, &p.Name, `a process cannot be named "all": "restart: all" means every process`)
 	v.refuseIf(p.Command[0] == "", &p.Command, "the command must start with a program")
-	v.variables(scope, &p.Command, &p.Env, &p.Ready, &p.Pprof, &p.Metrics)
+	v.variables(scope, &p.Command, &p.Args, &p.Env, &p.Ready, &p.Pprof, &p.Metrics)
+	v.refuseIf(p.Container != "" && p.WorkloadID == "", &p.Container, "container needs a workload to be part of")
+	v.refuseIf(!p.Pod && v.source[&p.Pod] != nil && p.WorkloadID != "", &p.Pod, "a workload always runs as a Pod")
+	v.refuseIf(len(p.Ports) > 0 && !p.Pod && p.WorkloadID == "", &p.Ports, "ports are those of a Pod: add workload, or pod: true")
 	for _, entry := range v.entries(&p.Env) {
 		if v.err == nil && (!envName.MatchString(entry.Key) || strings.Contains(entry.Key, "$(")) {
 			v.err = entry.Errorf("%s is not the name of an environment variable", yamlfile.Quote(entry.Key))

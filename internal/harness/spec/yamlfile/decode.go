@@ -75,7 +75,10 @@ func checkEmpty(n *Node, f field, mustChoose bool) error {
 }
 
 func decodeObject(n *Node, v reflect.Value, f field) error {
-	if err := n.CheckObject(!f.unnamed); err != nil {
+	if f.free && n.Kind != Map {
+		return notAnyMap(n, f)
+	}
+	if err := n.CheckObject(!f.unnamed); err != nil && !f.free {
 		return err
 	}
 	object, err := n.Object()
@@ -105,7 +108,7 @@ func (d *decoder) list(n *Node, v reflect.Value, f field) error {
 
 func (d *decoder) dictionary(n *Node, v reflect.Value, f field) error {
 	if n.Kind != Map {
-		return n.Errorf("%s must be a map such as {key: value}, not %s", f.key, n.describe())
+		return notAnyMap(n, f)
 	}
 	v.Set(reflect.MakeMap(v.Type()))
 	for _, child := range n.Children {
@@ -145,6 +148,10 @@ func (d *decoder) structure(n *Node, v reflect.Value, f field) error {
 		return err
 	}
 	return checkChoice(n, v, f, l)
+}
+
+func notAnyMap(n *Node, f field) error {
+	return n.Errorf("%s must be a map such as {key: value}, not %s", f.key, n.describe())
 }
 
 func notAMap(n *Node, f field, l *layout) error {

@@ -22,6 +22,7 @@ type field struct {
 	single   bool // single: one item may stand for a list of one
 	short    bool // short: its value may stand for the whole struct
 	unnamed  bool // unnamed: an object that needs no name
+	free     bool // free: a map of anything, and no Kubernetes object
 	lower    bool // lower: is read in any case, and lower-cased
 	line     bool // line: has no key, and receives the struct's line
 
@@ -83,7 +84,7 @@ func parseTag(sf reflect.StructField) field {
 	f := field{key: options[0], doc: sf.Tag.Get("doc"), index: sf.Index, typ: sf.Type}
 	flags := map[string]*bool{
 		"required": &f.required, "empty": &f.empty, "blanks": &f.blanks, "single": &f.single,
-		"short": &f.short, "unnamed": &f.unnamed, "lower": &f.lower, "line": &f.line,
+		"short": &f.short, "unnamed": &f.unnamed, "free": &f.free, "lower": &f.lower, "line": &f.line,
 	}
 	for _, option := range options[1:] {
 		name, value, _ := strings.Cut(option, "=")
@@ -111,7 +112,7 @@ func parseTag(sf reflect.StructField) field {
 
 // item describes the items of a list or map field.
 func (f field) item() field {
-	item := field{key: "an item of " + f.key, typ: f.typ.Elem(), lower: f.lower, enum: f.enum, empty: f.blanks}
+	item := field{key: "an item of " + f.key, typ: f.typ.Elem(), lower: f.lower, enum: f.enum, empty: f.blanks, min: f.min, max: f.max}
 	if item.typ.Kind() == reflect.Struct {
 		item.key = noun(item.typ)
 	}

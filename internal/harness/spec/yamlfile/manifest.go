@@ -80,7 +80,7 @@ func unpack(documents []*Node) ([]*Node, error) {
 		switch {
 		case n.Kind == Map && len(n.Children) == 0:
 		case isKustomization(n):
-			return nil, n.Errorf("this is a kustomization, not an object; list the output of kustomize build")
+			return nil, n.Errorf("this is a kustomization, not an object; list its folder as {kustomize: PATH}")
 		case isList(n):
 			items, err := unpackList(n)
 			if err != nil {

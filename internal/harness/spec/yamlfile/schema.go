@@ -34,6 +34,8 @@ func (g *schemaGenerator) value(t reflect.Type, f field) *jsonschema.Schema {
 		atLeast = new(1)
 	}
 	switch {
+	case f.free:
+		return &jsonschema.Schema{Type: "object", MinProperties: atLeast}
 	case isObject(t):
 		return objectSchema(!f.unnamed)
 	case isRegexp(t):

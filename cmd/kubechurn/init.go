@@ -1,0 +1,88 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/sample"
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scaffold"
+)
+
+func initCommand() *cobra.Command {
+	var sampleFile string
+	cmd := &cobra.Command{
+		Use:   "init [DIR]",
+		Short: "Write a commented subject file, filled in from the project's kustomization or chart",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dir := append(args, ".")[0]
+			if cmd.Flags().Changed("sample") {
+				return initFromSample(cmd, dir, sampleFile)
+			}
+			path, err := scaffold.Write(dir)
+			if err == nil {
+				cmd.Printf("Wrote %s. Fill it in, then run: kubechurn run --subject %s\n", path, shellWord(path))
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&sampleFile, "sample", "", "run the controller with the objects in `FILE` as a tenant's input, and write the probe from what it makes")
+	return cmd
+}
+
+// initFromSample leaves a new file in place if the controller does not start, so that it can be corrected and tried again.
+func initFromSample(cmd *cobra.Command, dir, sampleFile string) error {
+	given, err := scaffold.ReadSample(sampleFile)
+	if err != nil {
+		return err
+	}
+	if _, err := scaffold.Write(dir); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	draft, err := scaffold.OpenDraft(dir, given)
+	if err == nil {
+		err = checkRunnable(draft.Subject)
+	}
+	if err != nil {
+		return err
+	}
+	if err := buildIfMissing(cmd, draft); err != nil {
+		return environmentError(err)
+	}
+	env, err := trial.Start(cmd.Context(), cmd.OutOrStdout())
+	if err != nil {
+		return environmentError(err)
+	}
+	cmd.Printf("Trying %s with the sample:\n", draft.Path)
+	probe, err := sample.Learn(cmd.Context(), env, draft.Subject, given.Inputs, cmd.OutOrStdout())
+	if err = errors.Join(err, env.Stop()); err != nil {
+		return environmentError(err)
+	}
+	if err := draft.Add(probe); err != nil {
+		return err
+	}
+	cmd.Printf("Wrote the probe into %s. Now run: kubechurn run --subject %s\n", draft.Path, shellWord(draft.Path))
+	return nil
+}
+
+// buildIfMissing builds only the program that init itself names.
+func buildIfMissing(cmd *cobra.Command, draft *scaffold.Draft) error {
+	_, err := os.Stat(filepath.Join(draft.Subject.Dir, scaffold.Program))
+	if err == nil || draft.MainPackage == "" || draft.Subject.UnderTest()[0].Command[0] != scaffold.Program {
+		return nil
+	}
+	build := exec.CommandContext(cmd.Context(), "go", "build", "-o", scaffold.Program, draft.MainPackage)
+	build.Dir, build.Stdout, build.Stderr = draft.Subject.Dir, cmd.OutOrStdout(), cmd.ErrOrStderr()
+	cmd.Printf("Running go build -o %s %s\n", scaffold.Program, shellWord(draft.MainPackage))
+	if err := build.Run(); err != nil {
+		return fmt.Errorf("building the controller: %w", err)
+	}
+	return nil
+}

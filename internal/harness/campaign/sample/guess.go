@@ -1,0 +1,168 @@
+package sample
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kubechurn/kubechurn/internal/harness/run"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
+)
+
+const (
+	// shortestValue keeps a word such as "a" from being found in any text.
+	shortestValue = 3
+	// mostValues is for each result.
+	mostValues = 2
+)
+
+// leaf is a text in an object. Its path holds keys and indexes.
+type leaf struct {
+	path []any
+	text string
+}
+
+func leavesOf(value any, path ...any) (leaves []leaf) {
+	switch value := value.(type) {
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			leaves = append(leaves, leavesOf(value[key], append(slices.Clone(path), key)...)...)
+		}
+	case []any:
+		for i, item := range value {
+			leaves = append(leaves, leavesOf(item, append(slices.Clone(path), i)...)...)
+		}
+	case string:
+		return []leaf{{path, value}}
+	}
+	return leaves
+}
+
+// isContent is false of what says which object this is, and of the API server's own notes.
+func (l leaf) isContent() bool {
+	if l.path[0] == "metadata" {
+		return l.path[1] == "labels" || l.path[1] == "annotations"
+	}
+	return l.path[0] != "apiVersion" && l.path[0] != "kind"
+}
+
+// graft sets a text in a copy of the value. A list that it has to make gets one element, as a pattern's may.
+func graft(value any, path []any, text string) any {
+	if len(path) == 0 {
+		return text
+	}
+	if key, isKey := path[0].(string); isKey {
+		fields, _ := value.(map[string]any)
+		copied := map[string]any{}
+		maps.Copy(copied, fields)
+		copied[key] = graft(fields[key], path[1:], text)
+		return copied
+	}
+	items, _ := value.([]any)
+	if i := path[0].(int); i < len(items) {
+		items = slices.Clone(items)
+		items[i] = graft(items[i], path[1:], text)
+		return items
+	}
+	return append(slices.Clone(items), graft(nil, path[1:], text))
+}
+
+// guess lists probes, the likeliest and most telling first: what the controller made, and then the status of an input.
+func guess(probe subject.Probe, seen run.Observation) (guesses []subject.Probe) {
+	general := strings.NewReplacer(seen.Name, "$(NAME)", seen.Tenant, "$(NAMESPACE)")
+	var later []subject.Probe
+	for i, object := range slices.Concat(seen.Made, seen.Inputs) {
+		leaves := leavesOf(vars.Escape(object))
+		for j := range leaves {
+			leaves[j].text = general.Replace(leaves[j].text)
+		}
+		patterns := patternsFor(leaves)
+		if i >= len(seen.Made) {
+			patterns = withStatus(patterns, leaves)
+			leaves = slices.DeleteFunc(leaves, func(l leaf) bool { return l.path[0] != "status" })
+		}
+		for n, pattern := range patterns {
+			probe.Expect.Object = pattern
+			if variants := append(withValue(probe, leaves), probe); n == 0 {
+				guesses = append(guesses, variants...)
+			} else {
+				later = append(later, variants...)
+			}
+		}
+	}
+	slices.SortStableFunc(guesses, func(a, b subject.Probe) int { return rank(a) - rank(b) })
+	return append(guesses, later...)
+}
+
+func rank(p subject.Probe) int {
+	if p.Shows(vars.Value) {
+		return 0
+	}
+	return 1
+}
+
+// patternsFor finds an object by what holds $(NAME): its name, or else a label or an owner.
+func patternsFor(leaves []leaf) (patterns []scenario.Object) {
+	var base any
+	var marks []leaf
+	isGenerated := false
+	for _, l := range leaves {
+		switch inMetadata := l.path[0] == "metadata"; {
+		case len(l.path) == 1 && !l.isContent(), inMetadata && l.path[1] == "namespace" && l.text != "$(NAMESPACE)":
+			base = graft(base, l.path, l.text)
+		case !inMetadata:
+		case l.path[1] == "generateName":
+			isGenerated = true
+		case !vars.Mentions(l.text, vars.Name):
+		case l.path[1] == "name" && !isGenerated:
+			marks = slices.Insert(marks, 0, l)
+		case l.path[1] == "labels", l.path[1] == "ownerReferences":
+			marks = append(marks, l)
+		}
+	}
+	for _, mark := range marks[:min(len(marks), 2)] {
+		patterns = append(patterns, graft(base, mark.path, mark.text).(scenario.Object))
+	}
+	return patterns
+}
+
+// withStatus adds what only the controller can have written to an input. Without any, there is no pattern.
+func withStatus(patterns []scenario.Object, leaves []leaf) []scenario.Object {
+	for _, l := range leaves {
+		if last := l.path[len(l.path)-1]; len(patterns) > 0 && l.path[0] == "status" && (last == "status" && l.text == "True" || last == "phase" || last == "state") {
+			return []scenario.Object{graft(patterns[0], l.path, l.text).(scenario.Object)}
+		}
+	}
+	return nil
+}
+
+// withValue puts $(VALUE) in place of each text that the controller seems to carry from an input to the result.
+func withValue(probe subject.Probe, result []leaf) (variants []subject.Probe) {
+	for i, input := range probe.Apply {
+		// What is in the metadata often selects the input, so it comes last.
+		leaves := leavesOf(input)
+		slices.SortStableFunc(leaves, func(a, b leaf) int {
+			return strings.Count(a.path[0].(string), "metadata") - strings.Count(b.path[0].(string), "metadata")
+		})
+		for _, from := range leaves {
+			at := slices.IndexFunc(result, func(to leaf) bool { return to.isContent() && strings.Contains(to.text, from.text) })
+			if at < 0 || !from.isContent() || len(from.text) < shortestValue || strings.Contains(from.text, "$(") || len(variants) == mostValues {
+				continue
+			}
+			variant := probe
+			variant.Apply = slices.Clone(probe.Apply)
+			variant.Apply[i] = graft(input, from.path, "$(VALUE)").(scenario.Object)
+			variant.Expect.Object = graft(probe.Expect.Object, result[at].path, strings.ReplaceAll(result[at].text, from.text, "$(VALUE)")).(scenario.Object)
+			variants = append(variants, variant)
+		}
+	}
+	return variants
+}
+
+func isSame(a, b scenario.Object) bool {
+	name := func(o scenario.Object) any { return o["metadata"].(scenario.Object)["name"] }
+	namespace := func(o scenario.Object) any { return o["metadata"].(scenario.Object)["namespace"] }
+	return a["kind"] == b["kind"] && name(a) == name(b) && namespace(a) == namespace(b)
+}

@@ -1,0 +1,50 @@
+package sample
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"sigs.k8s.io/yaml"
+
+	"github.com/kubechurn/kubechurn/internal/harness/run"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+)
+
+func TestTheFirstGuessIsTheMostTelling(t *testing.T) {
+	objects := func(text string) (all []scenario.Object) {
+		if err := yaml.Unmarshal([]byte("["+text+"]"), &all); err != nil {
+			t.Fatal(err)
+		}
+		return all
+	}
+	const (
+		input   = "{apiVersion: v1, kind: App, metadata: {name: $(NAME)}, spec: {size: x, image: nginx}}"
+		account = "{apiVersion: v1, kind: Account, metadata: {name: w1, namespace: t1}}"
+	)
+	for _, c := range []struct{ name, made, status, want string }{
+		{
+			"what carries a text of the input", account + ", {apiVersion: v1, kind: Pod, metadata: {name: w1-pod, namespace: t1}, spec: {all: [{a: b}, {image: 'nginx:1'}]}}", "{}",
+			"{apiVersion: v1, kind: Pod, metadata: {name: $(NAME)-pod}, spec: {all: [{image: '$(VALUE):1'}]}}",
+		},
+		{
+			"a generated name is not relied on", "{apiVersion: v1, kind: Pod, metadata: {name: w1-abcde, generateName: w1-, namespace: t1, labels: {app: w1}}}", "{}",
+			"{apiVersion: v1, kind: Pod, metadata: {labels: {app: $(NAME)}}}",
+		},
+		{
+			"a result in another namespace", "{apiVersion: v1, kind: Pod, metadata: {name: t1-w1, namespace: pool}}", "{}",
+			"{apiVersion: v1, kind: Pod, metadata: {name: $(NAMESPACE)-$(NAME), namespace: pool}}",
+		},
+		{"only a status", "", "{phase: Ready}", "{apiVersion: v1, kind: App, metadata: {name: $(NAME)}, status: {phase: Ready}}"},
+		{"nothing that is tied to the input", "{apiVersion: v1, kind: Account, metadata: {name: shared, namespace: t1}}", "{}", ""},
+	} {
+		guesses := guess(subject.Probe{Apply: objects(input)}, run.Observation{
+			Name: "w1", Tenant: "t1", Made: objects(c.made), Inputs: objects("{apiVersion: v1, kind: App, metadata: {name: w1, namespace: t1}, status: " + c.status + "}"),
+		})
+		first := []scenario.Object{}
+		for _, p := range guesses[:min(len(guesses), 1)] {
+			first = append(first, p.Expect.Object)
+		}
+		NewWithT(t).Expect(first).To(Equal(objects(c.want)), c.name)
+	}
+}

@@ -1,0 +1,126 @@
+// Package sample derives a probe from what a controller does with a sample input. It keeps only what it has seen hold.
+package sample
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/run"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
+)
+
+// mostGuesses bounds the expectations that are tried, each of which may cost a timeout.
+const mostGuesses = 6
+
+type learner struct {
+	env      *trial.Environment
+	subject  *subject.Subject
+	progress io.Writer
+}
+
+// Learn returns a probe with those inputs. The subject's own probes play no part.
+func Learn(ctx context.Context, env *trial.Environment, s *subject.Subject, inputs []scenario.Object, progress io.Writer) (subject.Probe, error) {
+	l := learner{env, s, progress}
+	probe := subject.Probe{Name: strings.ToLower(fmt.Sprint(inputs[0]["kind"])), Apply: inputs}
+	seen, err := run.Observe(ctx, env.Host, s, inputs)
+	if err != nil {
+		return probe, err
+	}
+	guesses := guess(probe, seen)
+	for _, guess := range guesses[:min(len(guesses), mostGuesses)] {
+		steps := "{expect: {served: team-a}}"
+		if guess.Shows(vars.Value) {
+			steps = "{update: team-a}, {expect: {done: team-a}}"
+		}
+		holds, err := l.try(ctx, "expect "+describe(guess), guess, steps, history.WorkDone)
+		if err != nil {
+			return probe, err
+		}
+		if holds {
+			return l.addPromises(ctx, guess)
+		}
+	}
+	return probe, errors.New("nothing that the controller made of the sample could be tied to its name again: write the probe's expect yourself")
+}
+
+func describe(p subject.Probe) string {
+	text := fmt.Sprint(p.Expect.Object["kind"])
+	if name, isNamed := p.Expect.Object["metadata"].(scenario.Object)["name"]; isNamed {
+		text += fmt.Sprint(" ", name)
+	}
+	if p.Shows(vars.Value) {
+		text += " with $(VALUE)"
+	}
+	return text
+}
+
+func (l learner) addPromises(ctx context.Context, probe subject.Probe) (subject.Probe, error) {
+	// A result that is the input itself goes with it, and cannot be damaged apart from it.
+	isOwnObject := !slices.ContainsFunc(probe.Apply, func(input scenario.Object) bool { return isSame(input, probe.Expect.Object) })
+	restores := func(harm scenario.Harm) func(*subject.Probe) {
+		return func(p *subject.Probe) { p.RestoredAfter = append(slices.Clone(p.RestoredAfter), harm) }
+	}
+	const awaitDone = ", {expect: {done: team-a}}"
+	for _, promise := range []struct {
+		name, steps string
+		applies     bool
+		shownBy     history.Awaited
+		add         func(*subject.Probe)
+	}{
+		{"goneAfter delete", "{withdraw: team-a}" + awaitDone, isOwnObject, history.GoneAfterDelete, func(p *subject.Probe) { p.GoneAfterDelete = true }},
+		{"goneAfter leave", "{leave: team-a}", !l.subject.Tenant.Join.Everyone(), history.GoneAfterLeave, func(p *subject.Probe) { p.GoneAfterLeave = true }},
+		{"restoredAfter delete", "{damage: {namespace: team-a, by: delete}}" + awaitDone, isOwnObject, history.WorkDone, restores(scenario.Deletion)},
+		{"restoredAfter edit", "{damage: {namespace: team-a, by: edit}}" + awaitDone, isOwnObject && probe.Shows(vars.Value), history.WorkDone, restores(scenario.Edit)},
+	} {
+		if !promise.applies {
+			continue
+		}
+		promising := probe
+		promise.add(&promising)
+		holds, err := l.try(ctx, promise.name, promising, promise.steps, promise.shownBy)
+		if err != nil {
+			return probe, err
+		}
+		if holds {
+			probe = promising
+		}
+	}
+	return probe, nil
+}
+
+// try serves a tenant and then runs the steps. It reports whether they waited for that, and never in vain.
+func (l learner) try(ctx context.Context, what string, probe subject.Probe, steps string, shownBy history.Awaited) (holds bool, err error) {
+	sc, err := scenario.Parse("sample", []byte("{version: 1, steps: [{join: team-a}, {expect: {served: team-a}}, "+steps+"]}"))
+	if err != nil {
+		return false, err
+	}
+	variant := *l.subject
+	variant.Tenant.Probes, variant.Waivers = []subject.Probe{probe}, nil
+	// Without faults nothing backs off, and a guess that is wrong costs this wait.
+	variant.Timeouts.Served = min(variant.Timeouts.Served, variant.Timeouts.Released)
+	res, err := l.env.Run(ctx, &variant, sc, trial.Options{})
+	if _, failsPreflight := errors.AsType[*run.PreflightError](err); err != nil && !failsPreflight {
+		return false, err
+	}
+	holds = res.History != nil && isShown(res.History, shownBy)
+	fmt.Fprintf(l.progress, "  %s: %s\n", what, map[bool]string{true: "yes", false: "no"}[holds])
+	return holds, nil
+}
+
+func isShown(h *history.History, by history.Awaited) (shown bool) {
+	for _, e := range h.Events {
+		if e.Halt != nil || e.Outcome != nil && e.Outcome.Of == by && !e.Outcome.Met {
+			return false
+		}
+		shown = shown || e.Outcome != nil && e.Outcome.Of == by
+	}
+	return shown
+}

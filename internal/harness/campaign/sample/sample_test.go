@@ -1,0 +1,49 @@
+package sample
+
+import (
+	"os"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/specimen"
+)
+
+func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == "specimen" {
+		os.Exit(specimen.Main(os.Args[2:]))
+	}
+	os.Exit(m.Run())
+}
+
+func TestOnlyThePromisesThatHoldAreKept(t *testing.T) {
+	g := NewWithT(t)
+	path, err := specimen.WriteSubject(t.TempDir(), specimen.Usual)
+	g.Expect(err).NotTo(HaveOccurred())
+	s, err := subject.Load(path)
+	g.Expect(err).NotTo(HaveOccurred())
+	s.Processes[0].Command = append([]string{os.Args[0], "specimen", "--variant=edit-not-restored"}, s.Processes[0].Command[1:]...)
+	env, err := trial.Start(t.Context(), nil)
+	g.Expect(err).NotTo(HaveOccurred())
+	defer func() { g.Expect(env.Stop()).To(Succeed()) }()
+	configMap := func(labels scenario.Object, text string) []scenario.Object {
+		return []scenario.Object{{"apiVersion": "v1", "kind": "ConfigMap", "metadata": scenario.Object{"name": "$(NAME)", "labels": labels}, "data": scenario.Object{"text": text}}}
+	}
+
+	probe, err := Learn(t.Context(), env, s, configMap(scenario.Object{"echo": "input"}, "hello"), t.Output())
+	g.Expect(probe, err).To(Equal(subject.Probe{
+		Name: "configmap", Apply: configMap(scenario.Object{"echo": "input"}, "$(VALUE)"),
+		Expect: subject.ProbeExpect{Object: scenario.Object{
+			"apiVersion": "v1", "kind": "Secret", "metadata": scenario.Object{"name": "$(NAME)-echo", "labels": scenario.Object{"text": "$(VALUE)"}},
+		}},
+		GoneAfterDelete: true, RestoredAfter: []scenario.Harm{scenario.Deletion},
+	}))
+
+	s.Timeouts.Ready = 10 * time.Second
+	_, err = Learn(t.Context(), env, s, configMap(scenario.Object{}, "ignored"), t.Output())
+	g.Expect(err).To(MatchError(ContainSubstring("it wrote nothing")))
+}

@@ -1,0 +1,18 @@
+//go:build !linux
+
+package child
+
+import (
+	"errors"
+	"syscall"
+)
+
+func unshare(*syscall.SysProcAttr, bool) error { return errors.ErrUnsupported }
+
+func cover(string) error { return errors.ErrUnsupported }
+
+func becomePod(*Pod) error { return errors.ErrUnsupported }
+
+func replaceDescriptor(int, int) error { return errors.ErrUnsupported }
+
+func howToAllowPods() string { return "Only Linux has them: run kubechurn in a Linux machine." }

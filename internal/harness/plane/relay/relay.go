@@ -1,0 +1,51 @@
+// Package relay passes TCP connections on.
+package relay
+
+import (
+	"context"
+	"io"
+	"net"
+	"sync"
+)
+
+// Join copies each connection into the other until both have ended or ctx has, and closes them.
+func Join(ctx context.Context, a, b net.Conn) {
+	closeBoth := func() { _, _ = a.Close(), b.Close() }
+	defer closeBoth()
+	defer context.AfterFunc(ctx, closeBoth)()
+	pour := func(to, from net.Conn) {
+		_, err := io.Copy(to, from)
+		if tcp, isTCP := to.(*net.TCPConn); err != nil || !isTCP || tcp.CloseWrite() != nil {
+			closeBoth()
+		}
+	}
+	var pouring sync.WaitGroup
+	pouring.Go(func() { pour(a, b) })
+	pour(b, a)
+	pouring.Wait()
+}
+
+// Forward joins each of the listener's connections to one that it dials. stop closes them all, and the listener.
+func Forward(listener net.Listener, dial func(context.Context) (net.Conn, error)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() {
+		for {
+			from, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			running.Go(func() {
+				if to, err := dial(ctx); err == nil {
+					Join(ctx, from, to)
+				}
+				_ = from.Close()
+			})
+		}
+	})
+	return func() {
+		cancel()
+		_ = listener.Close()
+		running.Wait()
+	}
+}

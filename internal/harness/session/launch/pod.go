@@ -1,0 +1,141 @@
+package launch
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"github.com/kubechurn/kubechurn/internal/harness/plane/child"
+	"github.com/kubechurn/kubechurn/internal/harness/plane/relay"
+	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
+)
+
+// sandbox runs the lives of one instance in namespaces of their own, and leads ports in and out.
+type sandbox struct {
+	access Access
+	// dir is its own, and home is $(TMPDIR).
+	dir, home string
+	// in maps a port of the host to one of the Pod. out lists the host's that the Pod reaches under the same number.
+	in  map[int]int
+	out []int
+
+	network  atomic.Pointer[child.Network]
+	stopIn   []func()
+	stopsOut []func()
+}
+
+// open listens on the host for as long as the session lasts.
+func (s *sandbox) open() error {
+	for onHost, inPod := range s.in {
+		listener, err := net.Listen("tcp", child.Loopback(onHost))
+		if err != nil {
+			return err
+		}
+		s.stopIn = append(s.stopIn, relay.Forward(listener, func(ctx context.Context) (net.Conn, error) { return s.dial(ctx, inPod) }))
+	}
+	return nil
+}
+
+func (s *sandbox) dial(ctx context.Context, port int) (net.Conn, error) {
+	network := s.network.Load()
+	if network == nil {
+		return nil, errors.New("the Pod has not started")
+	}
+	return network.Dial(ctx, port)
+}
+
+func dialHost(ctx context.Context, port int) (net.Conn, error) {
+	return (&net.Dialer{}).DialContext(ctx, "tcp", child.Loopback(port))
+}
+
+// enclose adds the Pod to a life's spec. named are the process's own arguments and values.
+func (s *sandbox) enclose(spec *child.Spec, start pod.Start, named []string) error {
+	stage, hosts := filepath.Join(s.dir, "root"), filepath.Join(s.dir, "hosts")
+	if err := errors.Join(os.MkdirAll(stage, 0o700), os.WriteFile(hosts, []byte("127.0.0.1 localhost "+start.Hostname+"\n::1 localhost\n"), 0o644)); err != nil {
+		return err
+	}
+	mounts := append(slices.Clone(start.Mounts), child.Mount{Source: hosts, Target: "/etc/hosts", ReadOnly: true})
+	needed := append([]string{spec.Command[0], spec.Dir}, filepath.SplitList(os.Getenv("PATH"))...)
+	spec.Pod = &child.Pod{Hostname: start.Hostname, Stage: stage, Mounts: append(mounts, keptInSight(mounts, needed, append(named, s.home))...)}
+
+	api, _ := url.Parse(s.access.URL) // The proxy made it.
+	spec.Env = append(spec.Env, "KUBERNETES_SERVICE_HOST="+api.Hostname(), "KUBERNETES_SERVICE_PORT="+api.Port(), "KUBERNETES_SERVICE_PORT_HTTPS="+api.Port())
+	spec.BeforeStart = func(network *child.Network) error {
+		port, _ := strconv.Atoi(api.Port())
+		return s.connect(network, port)
+	}
+	return nil
+}
+
+// connect has the proxy itself accept in the Pod, so that a fault acts on the process's own socket.
+func (s *sandbox) connect(network *child.Network, apiPort int) error {
+	s.disconnect()
+	s.network.Store(network)
+	listener, err := network.Listen(apiPort)
+	if err != nil {
+		return err
+	}
+	s.access.Serve(listener)
+	s.stopsOut = append(s.stopsOut, func() { _ = listener.Close() })
+	for _, port := range s.out {
+		listener, err := network.Listen(port)
+		if err != nil {
+			return err
+		}
+		s.stopsOut = append(s.stopsOut, relay.Forward(listener, func(ctx context.Context) (net.Conn, error) { return dialHost(ctx, port) }))
+	}
+	return nil
+}
+
+// disconnect closes the listeners of the last life, which would keep its network in being.
+func (s *sandbox) disconnect() {
+	for _, stop := range s.stopsOut {
+		stop()
+	}
+	s.stopsOut = nil
+}
+
+func (s *sandbox) close() {
+	s.stopsOut, s.stopIn = append(s.stopsOut, s.stopIn...), nil
+	s.disconnect()
+}
+
+// keptInSight brings back what the mounts would hide of the needed paths, and lets the process write to the named ones.
+// A name may follow an equals sign, as in a flag.
+func keptInSight(mounts []child.Mount, needed, named []string) (kept []child.Mount) {
+	writable := map[string]bool{}
+	for _, path := range needed {
+		if slices.ContainsFunc(mounts, func(m child.Mount) bool {
+			return child.Within(resolved(path), m.Target) || child.Within(path, m.Target)
+		}) {
+			writable[filepath.Clean(path)] = false
+		}
+	}
+	for _, word := range named {
+		path := filepath.Clean(word[strings.LastIndex(word, "=")+1:])
+		isPods := slices.ContainsFunc(mounts, func(m child.Mount) bool { return m.ReadOnly && child.Within(path, m.Target) })
+		if !isPods && !child.Within(path, "/dev") && !child.Within(path, "/proc") && !child.Within(path, "/sys") {
+			writable[path] = true
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(writable)) {
+		hidesMount := slices.ContainsFunc(mounts, func(m child.Mount) bool { return child.Within(m.Target, path) })
+		if _, err := os.Stat(path); err == nil && filepath.IsAbs(path) && !hidesMount {
+			kept = append(kept, child.Mount{Source: path, Target: path, ReadOnly: !writable[path]})
+		}
+	}
+	return kept
+}
+
+func resolved(path string) string {
+	linked, _ := filepath.EvalSymlinks(path)
+	return linked
+}

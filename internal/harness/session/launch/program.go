@@ -1,0 +1,86 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
+	"github.com/kubechurn/kubechurn/internal/harness/plane/child"
+	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
+)
+
+// program is how an instance is started, with the subject file's variables expanded.
+type program struct {
+	*Process
+	command []string
+	// args is nil where the container's follow the command.
+	args []string
+	// env is the file's own, which wins over defaults, and those over the inherited.
+	env, defaults map[string]string
+}
+
+// findProgram resolves a path against the subject's folder, and a bare name through PATH.
+func findProgram(program, dir string) (string, error) {
+	if strings.ContainsRune(program, filepath.Separator) && !filepath.IsAbs(program) {
+		program = filepath.Join(dir, program)
+	}
+	return exec.LookPath(program)
+}
+
+// settle adds what the container says now, if there is one.
+func (p program) settle() (start pod.Start, err error) {
+	start.Env = map[string]string{}
+	if p.Container != nil {
+		if start, err = p.Container.Prepare(context.Background(), p.env); err == nil && p.sandbox == nil {
+			err = start.MoveToHost()
+		}
+		if err != nil {
+			return start, err
+		}
+	}
+	if maps.Copy(start.Env, p.env); p.args != nil {
+		start.Args = p.args
+	}
+	start.Args = slices.Concat(p.command[min(1, len(p.command)):], start.Args)
+	return start, nil
+}
+
+func (p program) spawnFunction() (instance, error) {
+	start, err := p.settle()
+	if err != nil {
+		return nil, err
+	}
+	return p.InProcess.spawn(start.Args), nil
+}
+
+func (p program) spawnChild() (instance, error) {
+	path, err := findProgram(p.command[0], p.options.Subject.Dir)
+	if err != nil {
+		return nil, err
+	}
+	start, err := p.settle()
+	if err != nil {
+		return nil, err
+	}
+	if p.options.TraceAncestors {
+		start.Env["GODEBUG"] = strings.TrimSuffix(observe.TraceAncestors+","+cmp.Or(start.Env["GODEBUG"], os.Getenv("GODEBUG")), ",")
+	}
+	spec := child.Spec{Command: append([]string{path}, start.Args...), Env: inheritedEnv(), Dir: p.options.Subject.Dir, Output: p.log}
+	for _, variables := range []map[string]string{p.defaults, start.Env} {
+		for _, name := range slices.Sorted(maps.Keys(variables)) {
+			spec.Env = append(spec.Env, name+"="+variables[name])
+		}
+	}
+	if p.sandbox == nil {
+		spec.Hide = hostCredentials()
+	} else if err := p.sandbox.enclose(&spec, start, slices.Concat(p.command[1:], p.args, slices.Collect(maps.Values(p.env)))); err != nil {
+		return nil, err
+	}
+	return child.Start(spec)
+}

@@ -1,0 +1,41 @@
+package pod
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+)
+
+// adminName is the account of a Pod that names none. Unlike the administrator's own token, an account's can be rotated.
+const adminName = "kubechurn-admin"
+
+// AccountOf returns the process's ServiceAccount as namespace/name, or "" for the administrator.
+func AccountOf(p subject.Process) string {
+	if p.Pod {
+		return cmp.Or(p.ServiceAccount, "default/"+adminName)
+	}
+	return p.ServiceAccount
+}
+
+// Accounts returns manifests for the accounts that a cluster would have by itself, and for the administrator's.
+func Accounts(processes []subject.Process) (manifests []map[string]any) {
+	var seen []string
+	for _, p := range processes {
+		namespace, name, _ := strings.Cut(AccountOf(p), "/")
+		if !p.Pod || p.ServiceAccount != "" && name != "default" || slices.Contains(seen, AccountOf(p)) {
+			continue
+		}
+		seen = append(seen, AccountOf(p))
+		manifests = append(manifests, map[string]any{"apiVersion": "v1", "kind": "ServiceAccount", "metadata": map[string]any{"namespace": namespace, "name": name}})
+		if p.ServiceAccount == "" {
+			manifests = append(manifests, map[string]any{
+				"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRoleBinding", "metadata": map[string]any{"name": name},
+				"roleRef":  map[string]any{"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "cluster-admin"},
+				"subjects": []any{map[string]any{"kind": "ServiceAccount", "namespace": namespace, "name": name}},
+			})
+		}
+	}
+	return manifests
+}

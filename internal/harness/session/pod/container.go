@@ -1,0 +1,135 @@
+package pod
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+)
+
+// Options say what a Container is made of.
+type Options struct {
+	Process subject.Process
+	Pod     *corev1.Pod
+	Typed   kubernetes.Interface
+	Dynamic dynamic.Interface
+	// Dir is a folder of its own, which the caller removes.
+	Dir   string
+	Token string
+	// CA is whom the process must trust as the API server.
+	CA []byte
+}
+
+// Container is the surroundings of one instance of a process, through all its restarts.
+type Container struct {
+	options Options
+	spec    corev1.Container
+	volumes []*volume
+	// followed are the objects that the volumes show.
+	followed []source
+	// wroteSecret names one in the Pod's namespace that the present life has written.
+	wroteSecret atomic.Pointer[string]
+
+	stop      context.CancelFunc
+	following sync.WaitGroup
+
+	// mu guards the volumes' files, and the token and the Pod in options.
+	mu             sync.Mutex
+	audienceTokens map[string]string
+}
+
+// source is an object in the Pod's namespace.
+type source struct{ resource, name string }
+
+// Open begins to follow the objects that the container's volumes show.
+func Open(ctx context.Context, options Options) *Container {
+	c := &Container{options: options, audienceTokens: map[string]string{}}
+	containers := options.Pod.Spec.Containers
+	c.spec = containers[slices.IndexFunc(containers, func(other corev1.Container) bool { return other.Name == workloadOf(options.Process).Container.Name })]
+	for _, v := range options.Pod.Spec.Volumes {
+		if slices.ContainsFunc(c.spec.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == v.Name }) {
+			c.volumes = append(c.volumes, &volume{name: v.Name, dir: filepath.Join(options.Dir, "volumes", v.Name), projection: projectionOf(v)})
+			c.followed = append(c.followed, sourcesOf(projectionOf(v), options.Pod.Name)...)
+		}
+	}
+	ctx, c.stop = context.WithCancel(ctx)
+	for _, s := range c.followed {
+		c.following.Go(func() { c.follow(ctx, s) })
+	}
+	return c
+}
+
+// Close ends the following.
+func (c *Container) Close() {
+	c.stop()
+	c.following.Wait()
+}
+
+func (c *Container) follow(ctx context.Context, s source) {
+	client := c.options.Dynamic.Resource(schema.GroupVersionResource{Version: "v1", Resource: s.resource}).Namespace(c.options.Pod.Namespace)
+	for ctx.Err() == nil {
+		if changes, err := client.Watch(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + s.name, ResourceVersion: "0"}); err == nil {
+			for range changes.ResultChan() {
+				// A volume whose object has gone keeps its files, as under a kubelet.
+				_ = c.project(ctx)
+			}
+			changes.Stop()
+		}
+		_ = poll.Pass(ctx, time.Second)
+	}
+}
+
+// Await waits for the Secrets and ConfigMaps without which a kubelet would not start it. Another process may make them.
+func (c *Container) Await(ctx context.Context, timeout time.Duration) error {
+	var lack error
+	_, err := poll.Until(ctx, poll.After(timeout), func() (bool, error) {
+		_, lack = c.Prepare(ctx, nil)
+		return !errors.Is(lack, errMissing), nil
+	})
+	return errors.Join(err, lack)
+}
+
+// Token is the one that its volumes show.
+func (c *Container) Token() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.options.Token
+}
+
+// Rotate has its volumes show another token.
+func (c *Container) Rotate(ctx context.Context, token string) error {
+	c.mu.Lock()
+	c.options.Token = token
+	c.mu.Unlock()
+	return c.project(ctx)
+}
+
+// SeeWrite is for each write that the instance sends.
+func (c *Container) SeeWrite(r *history.Request) {
+	if r.Namespace == c.options.Pod.Namespace && r.GroupResource() == "secrets" {
+		c.wroteSecret.Store(&r.Name)
+	}
+}
+
+// Excuse says why it may have asked to be started again, or returns "". One that makes its own certificate may prefer
+// that to waiting for the volume.
+func (c *Container) Excuse() string {
+	if name := c.wroteSecret.Load(); name != nil {
+		return fmt.Sprintf("it had just started, and written its Secret %s", *name)
+	}
+	return ""
+}

@@ -1,0 +1,58 @@
+package pod
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+)
+
+// Notes says, once for each process, what of its Pod is not as it would be in a cluster.
+func Notes(s *subject.Subject) (notes []string) {
+	for _, p := range s.Processes {
+		if left := unhonoured(s, p); len(left) > 0 {
+			notes = append(notes, fmt.Sprintf("%s ran without these parts of its %s: %s", p.Name, p.Workload.Kind, strings.Join(left, ", ")))
+		}
+		if p.Pod && p.Func == nil && !IsIsolated(p) {
+			notes = append(notes, fmt.Sprintf(
+				"%s ran on the host, with KUBECONFIG in place of in-cluster credentials, its volumes at other paths and its ports unshielded: %v", p.Name, Unavailable()))
+		}
+	}
+	return notes
+}
+
+func unhonoured(s *subject.Subject, p subject.Process) (left []string) {
+	w := p.Workload
+	if w == nil {
+		return nil
+	}
+	for _, c := range w.Template.Spec.InitContainers {
+		left = append(left, "init container "+c.Name)
+	}
+	for _, c := range w.Template.Spec.Containers {
+		if !slices.ContainsFunc(s.Processes, func(other subject.Process) bool {
+			return other.Workload != nil && other.Workload.ID() == w.ID() && other.Workload.Container.Name == c.Name
+		}) {
+			left = append(left, "sidecar "+c.Name)
+		}
+	}
+	for _, v := range w.Template.Spec.Volumes {
+		isMounted := slices.ContainsFunc(w.Container.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == v.Name })
+		if isMounted && projectionOf(v) == nil && v.EmptyDir == nil && v.VolumeSource != (corev1.VolumeSource{}) {
+			left = append(left, "what volume "+v.Name+" would hold")
+		}
+	}
+	if probe := w.Container.ReadinessProbe; probe != nil && !HasProbe(p) && p.Ready == nil && !p.ReadyAtOnce {
+		left = append(left, "a readiness probe that is neither HTTP nor TCP")
+	}
+	if w.Container.Lifecycle != nil {
+		left = append(left, "lifecycle hooks")
+	}
+	if len(w.Container.Command) > 1 && len(p.Command) == 1 && p.Args == nil {
+		left = append(left, "the arguments within the container's command")
+	}
+	return left
+}

@@ -1,0 +1,136 @@
+package pod
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kubechurn/kubechurn/internal/harness/plane/child"
+)
+
+// Start is what one start of a container is given.
+type Start struct {
+	Hostname string
+	Args     []string
+	Env      map[string]string
+	// Mounts include an empty /tmp, /run and /dev/shm, which hide the sockets that the host has there.
+	Mounts []child.Mount
+}
+
+// Prepare reads the environment afresh, as each start of a container does. own wins over the container's variables.
+func (c *Container) Prepare(ctx context.Context, own map[string]string) (start Start, err error) {
+	c.wroteSecret.Store(nil)
+	if err := c.project(ctx); err != nil {
+		return start, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	start.Hostname = c.options.Pod.Name
+	if start.Env, err = c.environment(ctx, own); err != nil {
+		return start, err
+	}
+	for _, arg := range c.spec.Args {
+		start.Args = append(start.Args, expand(arg, start.Env))
+	}
+	start.Mounts, err = c.mounts(start.Env)
+	return start, err
+}
+
+func (c *Container) environment(ctx context.Context, own map[string]string) (map[string]string, error) {
+	env := map[string]string{}
+	for _, from := range c.spec.EnvFrom {
+		var data map[string][]byte
+		var err error
+		if ref := from.SecretRef; ref != nil {
+			data, err = c.data(ctx, source{"secrets", ref.Name}, ref.Optional)
+		} else if ref := from.ConfigMapRef; ref != nil {
+			data, err = c.data(ctx, source{"configmaps", ref.Name}, ref.Optional)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("envFrom: %w", err)
+		}
+		for key, value := range data {
+			env[from.Prefix+key] = string(value)
+		}
+	}
+	maps.Copy(env, own)
+	for _, variable := range c.spec.Env {
+		if _, isOwn := own[variable.Name]; isOwn {
+			continue
+		}
+		if err := c.define(ctx, env, variable); err != nil {
+			return nil, fmt.Errorf("variable %s: %w", variable.Name, err)
+		}
+	}
+	return env, nil
+}
+
+func (c *Container) define(ctx context.Context, env map[string]string, variable corev1.EnvVar) error {
+	fromKey := func(s source, key string, optional *bool) error {
+		data, err := c.data(ctx, s, optional, key)
+		if value, has := data[key]; has {
+			env[variable.Name] = string(value)
+		}
+		return err
+	}
+	switch from := variable.ValueFrom; {
+	case from == nil:
+		env[variable.Name] = expand(variable.Value, env)
+	case from.FieldRef != nil:
+		env[variable.Name] = field(c.options.Pod, from.FieldRef.FieldPath)
+	case from.ResourceFieldRef != nil:
+		env[variable.Name] = c.resourceField(from.ResourceFieldRef)
+	case from.SecretKeyRef != nil:
+		return fromKey(source{"secrets", from.SecretKeyRef.Name}, from.SecretKeyRef.Key, from.SecretKeyRef.Optional)
+	case from.ConfigMapKeyRef != nil:
+		return fromKey(source{"configmaps", from.ConfigMapKeyRef.Name}, from.ConfigMapKeyRef.Key, from.ConfigMapKeyRef.Optional)
+	}
+	return nil
+}
+
+var reference = regexp.MustCompile(`\$\$|\$\([^)]*\)`)
+
+// expand follows Kubernetes, which leaves a reference to an unknown variable as it is.
+func expand(text string, env map[string]string) string {
+	return reference.ReplaceAllStringFunc(text, func(found string) string {
+		if found == "$$" {
+			return "$"
+		}
+		if value, known := env[found[2:len(found)-1]]; known {
+			return value
+		}
+		return found
+	})
+}
+
+func (c *Container) mounts(env map[string]string) ([]child.Mount, error) {
+	var mounts []child.Mount
+	taken := map[string]bool{}
+	for _, m := range c.spec.VolumeMounts {
+		for _, v := range c.volumes {
+			if target := filepath.Clean("/" + m.MountPath); v.name == m.Name {
+				source := filepath.Join(v.dir, filepath.Clean("/"+m.SubPath+expand(m.SubPathExpr, env)))
+				mounts = append(mounts, child.Mount{Source: source, Target: target, ReadOnly: m.ReadOnly || v.projection != nil, Scratch: true})
+				taken[target] = true
+			}
+		}
+	}
+	for _, target := range []string{"/tmp", "/run", "/dev/shm"} {
+		if !taken[target] {
+			mounts = append(mounts, child.Mount{Source: filepath.Join(c.options.Dir, target), Target: target, Scratch: true})
+		}
+	}
+	for _, m := range mounts {
+		if _, err := os.Stat(m.Source); err != nil {
+			if err := os.MkdirAll(m.Source, 0o755); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return mounts, nil
+}

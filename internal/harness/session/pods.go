@@ -1,0 +1,51 @@
+package session
+
+import (
+	"context"
+	"path/filepath"
+
+	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
+	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
+)
+
+// openContainers gives each instance that is a Pod its volumes.
+func (s *Session) openContainers(ctx context.Context) (down, error) {
+	c, installed := s.host.Cluster, s.host.installed
+	s.containers = map[string]*pod.Container{}
+	for _, process := range s.Subject.Processes {
+		for _, instance := range process.Instances() {
+			if _, ca := s.Proxy.Endpoint(instance); process.Pod {
+				s.containers[instance] = pod.Open(ctx, pod.Options{
+					Process: process, Pod: installed.pods[instance].DeepCopy(), Typed: c.Typed, Dynamic: c.Dynamic,
+					Dir: filepath.Join(s.dir, launch.FileName(instance)+".pod"), Token: installed.tokens[process.Name], CA: ca,
+				})
+			}
+		}
+	}
+	return always(func() {
+		for _, container := range s.containers {
+			container.Close()
+		}
+	}), nil
+}
+
+// RotateToken mounts a new token for each replica of a process that runs in a Pod. The old one is good until expire is called.
+func (s *Session) RotateToken(ctx context.Context, name string) (expire func(), err error) {
+	old := map[string]string{}
+	for _, process := range s.Group.Replicas(name) {
+		token, err := s.host.Cluster.Token(ctx, pod.AccountOf(process.Spec))
+		if err != nil {
+			return nil, err
+		}
+		old[process.Name] = process.Container.Token()
+		s.Group.Mask(token)
+		if err := process.Container.Rotate(ctx, token); err != nil {
+			return nil, err
+		}
+	}
+	return func() {
+		for instance, token := range old {
+			s.Proxy.Expire(instance, token)
+		}
+	}, nil
+}

@@ -1,0 +1,123 @@
+// Package webhook works out which of a subject's webhooks are called and with what certificates, and tells their
+// refusals from other errors.
+package webhook
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+)
+
+type object = *unstructured.Unstructured
+
+// Plan is a subject's objects as they are installed.
+type Plan struct {
+	// Manifests stay for as long as the subject is installed. They include its CRDs, and the Secrets that cert-manager would make.
+	Manifests []map[string]any
+	// Configurations hold the admission webhooks that some process serves. They are there only while the processes are.
+	Configurations []map[string]any
+	// Skipped names the other webhooks of those configurations.
+	Skipped []string
+
+	served map[types.NamespacedName]bool
+}
+
+// NewPlan changes nothing for a subject without a workload.
+func NewPlan(s *subject.Subject) (*Plan, error) {
+	p := &Plan{Manifests: slices.Concat(s.CRDs, s.Manifests), served: map[types.NamespacedName]bool{}}
+	if !s.HasWorkload() {
+		return p, nil
+	}
+	var objects []object
+	for _, manifest := range p.Manifests {
+		o := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(manifest)}
+		if objects = append(objects, o); o.GetAPIVersion() == "v1" && o.GetKind() == "Service" {
+			selector, _, _ := unstructured.NestedStringMap(o.Object, "spec", "selector")
+			p.served[nameOf(o)] = slices.ContainsFunc(s.Processes, func(process subject.Process) bool {
+				return Selects(nameOf(o).Namespace, selector, process.Workload)
+			})
+		}
+	}
+	objects, err := standInForCertManager(objects)
+	if err != nil {
+		return nil, err
+	}
+	p.Manifests = nil
+	for _, o := range objects {
+		if cluster.IsWebhookConfiguration(o) && p.keepServed(o) {
+			p.Configurations = append(p.Configurations, o.Object)
+		} else {
+			p.Manifests = append(p.Manifests, o.Object)
+		}
+	}
+	return p, nil
+}
+
+// Selects reports whether a Service with that namespace and selector leads to the workload, which may be nil.
+func Selects(namespace string, selector map[string]string, w *subject.Workload) bool {
+	return w != nil && w.Namespace == namespace && len(selector) > 0 && labels.SelectorFromSet(selector).Matches(labels.Set(w.Template.Labels))
+}
+
+// Serves reports whether a webhook's clientConfig leads to one of the processes.
+func (p *Plan) Serves(clientConfig map[string]any) bool {
+	var service types.NamespacedName
+	service.Namespace, _, _ = unstructured.NestedString(clientConfig, "service", "namespace")
+	service.Name, _, _ = unstructured.NestedString(clientConfig, "service", "name")
+	if address, hasURL := clientConfig["url"].(string); hasURL {
+		if parsed, err := url.Parse(address); err == nil {
+			service, _ = cluster.ServiceAt(parsed.Hostname())
+		}
+	}
+	return p.served[service]
+}
+
+// keepServed drops the configuration's other webhooks, unless that would be all.
+func (p *Plan) keepServed(configuration object) bool {
+	var served []any
+	var skipped []string
+	for _, hook := range hooksOf(configuration) {
+		if p.Serves(mapAt(hook, "clientConfig")) {
+			served = append(served, hook)
+		} else {
+			skipped = append(skipped, fmt.Sprintf("webhook %v of %s (its Service selects no process)", hook["name"], configuration.GetName()))
+		}
+	}
+	if len(served) > 0 {
+		configuration.Object["webhooks"], p.Skipped = served, append(p.Skipped, skipped...)
+	}
+	return len(served) > 0
+}
+
+// hooksOf returns the webhooks of a configuration, or the conversion webhook of a CRD. Changing them changes the object.
+func hooksOf(o object) (hooks []map[string]any) {
+	if conversion := mapAt(o.Object, "spec", "conversion", "webhook"); conversion != nil && o.GetKind() == "CustomResourceDefinition" {
+		return []map[string]any{conversion}
+	}
+	listed, _ := o.Object["webhooks"].([]any)
+	for _, hook := range listed {
+		if hook, isMap := hook.(map[string]any); isMap {
+			hooks = append(hooks, hook)
+		}
+	}
+	return hooks
+}
+
+func mapAt(fields map[string]any, path ...string) map[string]any {
+	value, _, _ := unstructured.NestedFieldNoCopy(fields, path...)
+	found, _ := value.(map[string]any)
+	return found
+}
+
+func nameOf(o object) types.NamespacedName {
+	return types.NamespacedName{Namespace: cmp.Or(o.GetNamespace(), corev1.NamespaceDefault), Name: o.GetName()}
+}

@@ -1,0 +1,83 @@
+package webhook
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"regexp"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
+)
+
+// The API server tells of webhooks only in its messages.
+var (
+	denial  = regexp.MustCompile(`admission webhook "[^"]*" denied the request.*`)
+	failure = regexp.MustCompile(`(failed calling webhook|conversion webhook for ).*`)
+)
+
+// Refusal is a webhook keeping a request from being carried out.
+type Refusal struct {
+	// Denied means that it said no. Otherwise it could not be called.
+	Denied  bool
+	Message string
+}
+
+// RefusalOf returns nil for any other error.
+func RefusalOf(err error) *Refusal {
+	if status, isStatus := errors.AsType[*apierrors.StatusError](err); isStatus {
+		return RefusalIn(status.Error())
+	}
+	return nil
+}
+
+// RefusalIn looks for one in a message of the API server's.
+func RefusalIn(message string) *Refusal {
+	if denied := denial.FindString(message); denied != "" {
+		return &Refusal{Denied: true, Message: denied}
+	}
+	if failed := failure.FindString(message); failed != "" {
+		return &Refusal{Message: failed}
+	}
+	return nil
+}
+
+// IsDenial reports whether a webhook said no.
+func IsDenial(err error) bool {
+	refusal := RefusalOf(err)
+	return refusal != nil && refusal.Denied
+}
+
+// Patient sends a request again while a webhook cannot be called, as a user does whose controller is restarting.
+// The API server has stored nothing of such a request.
+type Patient struct {
+	Transport http.RoundTripper
+	// Patience is asked once for each request.
+	Patience func() poll.Expired
+}
+
+// RoundTrip needs a body that can be read again, as client-go's are.
+func (p Patient) RoundTrip(request *http.Request) (response *http.Response, err error) {
+	_, err = poll.Until(request.Context(), p.Patience(), func() (_ bool, err error) {
+		attempt := request.Clone(request.Context())
+		if request.GetBody != nil {
+			attempt.Body, _ = request.GetBody() // It is in memory.
+		}
+		if response, err = p.Transport.RoundTrip(attempt); err != nil || response.StatusCode != http.StatusInternalServerError { //nolint:bodyclose // It is the caller's.
+			return true, err
+		}
+		body, err := io.ReadAll(response.Body)
+		_ = response.Body.Close()
+		response.Body = io.NopCloser(bytes.NewReader(body))
+		return !failure.Match(body), err
+	})
+	if err != nil {
+		if response != nil {
+			_ = response.Body.Close()
+		}
+		return nil, err
+	}
+	return response, nil
+}

@@ -1,0 +1,53 @@
+package scaffold
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+)
+
+// grantsFile holds what a namespaced project lacks to serve namespaces that come and go.
+const grantsFile = "kubechurn-rbac.yaml"
+
+// readScope widens a manager that watches only the namespaces in WATCH_NAMESPACE, since those are fixed when it starts.
+// Empty, that means all, for which its Roles must hold everywhere.
+func (p *project) readScope(w *subject.Workload, objects []scenario.Object) {
+	if !slices.ContainsFunc(w.Container.Env, func(v corev1.EnvVar) bool {
+		return v.Name == "WATCH_NAMESPACE" && (v.Value != "" || v.ValueFrom != nil)
+	}) {
+		return
+	}
+	account := cmp.Or(w.Template.Spec.ServiceAccountName, "default")
+	var bound []rbacv1.RoleRef
+	for _, object := range objects {
+		var binding rbacv1.RoleBinding
+		if object["kind"] == "RoleBinding" && runtime.DefaultUnstructuredConverter.FromUnstructured(object, &binding) == nil &&
+			slices.ContainsFunc(binding.Subjects, func(s rbacv1.Subject) bool { return s.Kind == rbacv1.ServiceAccountKind && s.Name == account }) {
+			bound = append(bound, binding.RoleRef)
+		}
+	}
+	rules := []any{}
+	for _, object := range objects {
+		role := unstructured.Unstructured{Object: object}
+		if own, isList := object["rules"].([]any); isList && slices.ContainsFunc(bound, func(ref rbacv1.RoleRef) bool { return ref.Kind == role.GetKind() && ref.Name == role.GetName() }) {
+			rules = append(rules, own...)
+		}
+	}
+	version, name := rbacv1.SchemeGroupVersion.String(), w.Name+"-everywhere"
+	p.Manifests += ", " + grantsFile
+	p.Grants = []scenario.Object{
+		{"apiVersion": version, "kind": "ClusterRole", "metadata": scenario.Object{"name": name}, "rules": rules},
+		{
+			"apiVersion": version, "kind": "ClusterRoleBinding", "metadata": scenario.Object{"name": name},
+			"roleRef":  scenario.Object{"apiGroup": rbacv1.GroupName, "kind": "ClusterRole", "name": name},
+			"subjects": []any{scenario.Object{"kind": rbacv1.ServiceAccountKind, "namespace": w.Namespace, "name": account}},
+		},
+	}
+}

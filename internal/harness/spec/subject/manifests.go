@@ -1,0 +1,87 @@
+package subject
+
+import (
+	"github.com/kubechurn/kubechurn/internal/harness/spec/render"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
+)
+
+// manifestEntry is one source of objects.
+type manifestEntry struct {
+	Path      string `file:"path,oneof=source,short" doc:"A file or folder of objects."`
+	Kustomize string `file:"kustomize,oneof=source" doc:"The folder of a kustomization."`
+	Helm      string `file:"helm,oneof=source" doc:"A chart's folder or archive."`
+
+	Release   string         `file:"release" doc:"With helm. Default: the chart's name."`
+	Namespace string         `file:"namespace" doc:"With helm. Default: default."`
+	Values    []string       `file:"values,single" doc:"With helm: files of values, of which the last wins."`
+	Set       map[string]any `file:"set,free" doc:"With helm: values by their dotted paths, which win over the files."`
+}
+
+func (r pathReader) manifests(entries []manifestEntry) ([]scenario.Object, error) {
+	var all []scenario.Object
+	for i := range entries {
+		read := r.rendered
+		if entries[i].Path != "" {
+			read = r.plain
+		}
+		objects, err := read(&entries[i])
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, objects...)
+	}
+	return all, nil
+}
+
+func (r pathReader) plain(entry *manifestEntry) (objects []scenario.Object, err error) {
+	nodes, err := r.read(&entry.Path, false)
+	if err != nil {
+		return nil, err
+	}
+	if len(nodes) == 0 {
+		return nil, r.source.Errorf(&entry.Path, "%s holds no Kubernetes objects; sub-folders are not read, and others are listed as {kustomize: PATH} or {helm: PATH}", yamlfile.Quote(entry.Path))
+	}
+	for _, n := range nodes {
+		if err := n.CheckObject(n.TextAt("metadata", "generateName") == ""); err != nil {
+			return nil, err
+		}
+		object, err := n.Object()
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, object)
+	}
+	return objects, nil
+}
+
+func (r pathReader) rendered(entry *manifestEntry) (objects []scenario.Object, err error) {
+	listed := &entry.Helm
+	if entry.Kustomize != "" {
+		listed = &entry.Kustomize
+	}
+	path, _, err := r.locate(listed)
+	if err != nil {
+		return nil, err
+	}
+	if entry.Kustomize != "" {
+		objects, err = render.Kustomize(path)
+	} else {
+		release := render.Release{Chart: path, Name: entry.Release, Namespace: entry.Namespace, Set: entry.Set}
+		for i := range entry.Values {
+			file, _, err := r.locate(&entry.Values[i])
+			if err != nil {
+				return nil, err
+			}
+			release.ValueFiles = append(release.ValueFiles, file)
+		}
+		objects, err = render.Helm(release)
+	}
+	switch {
+	case err != nil:
+		return nil, r.source.Errorf(listed, "%s cannot be rendered: %w", yamlfile.Quote(*listed), err)
+	case len(objects) == 0:
+		return nil, r.source.Errorf(listed, "%s renders no Kubernetes objects", yamlfile.Quote(*listed))
+	}
+	return objects, nil
+}

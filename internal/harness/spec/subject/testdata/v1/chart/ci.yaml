@@ -1,0 +1,1 @@
+{account: from-file, log: {level: info}}

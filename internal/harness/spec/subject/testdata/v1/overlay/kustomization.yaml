@@ -1,0 +1,2 @@
+namespace: overlaid
+configMapGenerator: [{name: settings, options: {disableNameSuffixHash: true}}]
