@@ -30,7 +30,10 @@ func (list) Crash() Check {
 				j.add(s, topicOfPanic(p.Detail), v)
 			case history.Exited:
 				if p.Excuse != "" {
-					noteRestart(j, p)
+					// What happens at every first start is said once for the run, by the preflight.
+					if s.Step.Number > 0 {
+						j.note(p.Restart())
+					}
 					return
 				}
 				v.Message, v.EndedScenario = fmt.Sprintf("%s exited by itself: %s", p.Name, p.Detail), true
@@ -50,8 +53,4 @@ func topicOfPanic(headline string) string {
 		return ""
 	}
 	return headline
-}
-
-func noteRestart(j *judgement, exit *history.ProcessNews) {
-	j.note(fmt.Sprintf("%s exited (%s) and was started again, as a kubelet would start it: %s", exit.Name, exit.Detail, exit.Excuse))
 }

@@ -58,8 +58,10 @@ func TestWhichExitsHaveAnExcuse(t *testing.T) {
 	}
 }
 
-func TestAnExcusedExitIsANote(t *testing.T) {
+func TestAnExcusedExitIsANoteOnceTheStepsHaveBegun(t *testing.T) {
 	NewWithT(t).Expect(told(func(s *story) {
+		s.add(history.Event{Process: &history.ProcessNews{Name: manager, What: history.Exited, Detail: "exit status 0", Excuse: "it had just started"}})
+		s.add(history.Event{Step: &history.Step{Number: 1}})
 		s.add(history.Event{Process: &history.ProcessNews{Name: manager, What: history.Exited, Detail: "exit status 1", Excuse: "it had lost the Lease"}})
 	})).To(And(HaveField("Violations", BeEmpty()), HaveField("Notes", ConsistOf(ContainSubstring("lost the Lease")))))
 }

@@ -296,6 +296,11 @@ type ProcessNews struct {
 	DetectsRaces bool `json:"detectsRaces,omitempty"`
 }
 
+// Restart tells of an exit that has an excuse.
+func (p *ProcessNews) Restart() string {
+	return p.Name + " exited (" + p.Detail + ") and was started again, as a kubelet would start it: " + p.Excuse
+}
+
 // ProcessFact is what happened to a process.
 type ProcessFact string
 

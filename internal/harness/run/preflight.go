@@ -93,6 +93,8 @@ func (r *runner) learn() error {
 		switch {
 		case e.Request != nil:
 			p.requests = append(p.requests, e.Request)
+		case e.Process != nil && e.Process.Excuse != "":
+			p.Notes = append(p.Notes, e.Process.Restart())
 		case e.Metrics != nil:
 			process := history.ProcessOf(e.Metrics.Process)
 			p.baseline.FaultFreeSeries[process], unread = max(p.baseline.FaultFreeSeries[process], e.Metrics.Total), append(unread, e.Metrics.Unread)

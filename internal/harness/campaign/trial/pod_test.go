@@ -18,6 +18,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
 	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -174,6 +175,27 @@ python3 -c "import http.server as s; s.HTTPServer.server_bind = s.socketserver.T
 	g.Expect(err).NotTo(HaveOccurred(), "both replicas must answer on their fixed port")
 	g.Expect(opened.Group.Replicas("main")).To(HaveLen(2))
 	g.Eventually(output).Should(Equal("helper\nproxy\nno other port\nno API server\nno socket\n"))
+}
+
+func TestAPodMayRestartOnlyToLoadASecretOfItsOwn(t *testing.T) {
+	const once = `import os, ssl, sys, urllib.request as r
+account, mark = "/var/run/secrets/kubernetes.io/serviceaccount/", os.environ["HOME"] + "/started"
+if os.path.exists(mark):
+    os.execv(sys.argv[2], sys.argv[2:])
+open(mark, "w")
+url = "https://{KUBERNETES_SERVICE_HOST}:{KUBERNETES_SERVICE_PORT}/api/v1/namespaces/default/".format(**os.environ) + sys.argv[1]
+headers = {"Authorization": "Bearer " + open(account + "token").read(), "Content-Type": "application/json"}
+r.urlopen(r.Request(url, b'{"metadata": {"name": "serving"}}', headers), context=ssl.create_default_context(cafile=account + "ca.crt"))`
+	g := needPods(t)
+	writingFirst := func(resource string) *subject.Subject {
+		s := specimenSubject(t, "per-namespace")
+		s.Processes[0].Pod = true
+		s.Processes[0].Command = append([]string{"python3", "-c", once, resource}, s.Processes[0].Command...)
+		return s
+	}
+	profile, err := run.Preflight(t.Context(), shared.Host, writingFirst("secrets"))
+	g.Expect(profile, err).To(HaveField("Notes", ContainElement(ContainSubstring("written its Secret serving"))))
+	g.Expect(failedPreflight(t, writingFirst("configmaps"))).To(MatchError(ContainSubstring("exit status 0")))
 }
 
 func TestLeaksShowInAPod(t *testing.T) {
