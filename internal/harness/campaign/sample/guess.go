@@ -148,7 +148,7 @@ func withValue(probe subject.Probe, result []leaf) (variants []subject.Probe) {
 		})
 		for _, from := range leaves {
 			at := slices.IndexFunc(result, func(to leaf) bool { return to.isContent() && strings.Contains(to.text, from.text) })
-			if at < 0 || !from.isContent() || len(from.text) < shortestValue || strings.Contains(from.text, "$(") || len(variants) == mostValues {
+			if at < 0 || !mayVary(from, probe.Expect.Object) || len(variants) == mostValues {
 				continue
 			}
 			variant := probe
@@ -159,6 +159,13 @@ func withValue(probe subject.Probe, result []leaf) (variants []subject.Probe) {
 		}
 	}
 	return variants
+}
+
+// mayVary is false of a text that names a type, or by which the result is found.
+func mayVary(l leaf, pattern scenario.Object) bool {
+	namesType := slices.Contains([]any{"kind", "apiVersion", "apiGroup"}, l.path[len(l.path)-1])
+	return l.isContent() && !namesType && len(l.text) >= shortestValue && !strings.Contains(l.text, "$(") &&
+		!slices.ContainsFunc(leavesOf(pattern), func(mark leaf) bool { return mark.path[0] == "metadata" && strings.Contains(mark.text, l.text) })
 }
 
 func isSame(a, b scenario.Object) bool {

@@ -19,7 +19,7 @@ func TestTheFirstGuessIsTheMostTelling(t *testing.T) {
 		return all
 	}
 	const (
-		input   = "{apiVersion: v1, kind: App, metadata: {name: $(NAME)}, spec: {size: x, image: nginx}}"
+		input   = "{apiVersion: v1, kind: App, metadata: {name: $(NAME)}, spec: {size: x, image: nginx, by: {kind: User}}}"
 		account = "{apiVersion: v1, kind: Account, metadata: {name: w1, namespace: t1}}"
 	)
 	for _, c := range []struct{ name, made, status, want string }{
@@ -34,6 +34,10 @@ func TestTheFirstGuessIsTheMostTelling(t *testing.T) {
 		{
 			"a result in another namespace", "{apiVersion: v1, kind: Pod, metadata: {name: t1-w1, namespace: pool}}", "{}",
 			"{apiVersion: v1, kind: Pod, metadata: {name: $(NAMESPACE)-$(NAME), namespace: pool}}",
+		},
+		{
+			"a type, and a part of the name, cannot vary", "{apiVersion: v1, kind: Pod, metadata: {name: w1-nginx, namespace: t1}, spec: {image: nginx, kind: User}}", "{}",
+			"{apiVersion: v1, kind: Pod, metadata: {name: $(NAME)-nginx}}",
 		},
 		{"only a status", "", "{phase: Ready}", "{apiVersion: v1, kind: App, metadata: {name: $(NAME)}, status: {phase: Ready}}"},
 		{"nothing that is tied to the input", "{apiVersion: v1, kind: Account, metadata: {name: shared, namespace: t1}}", "{}", ""},
