@@ -1,6 +1,7 @@
 package subject_test
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -30,6 +31,16 @@ func TestTheFrozenWorkloadOpensWholeHoweverItIsSaved(t *testing.T) {
 			g.Expect(proxy.Args).To(Equal([]string{}))
 			g.Expect(oldTimer.Workload).To(BeNil())
 		})
+	}
+}
+
+// Their charts are not here, so they cannot be loaded.
+func TestThePublicControllersFilesFitTheSchema(t *testing.T) {
+	g, check := NewWithT(t), filetest.SchemaCheck(t, subject.Schema())
+	paths, err := filepath.Glob("../../../../examples/public/*.yaml")
+	g.Expect(paths, err).NotTo(BeEmpty())
+	for _, path := range paths {
+		g.Expect(check(filetest.Read(t, path))).To(Succeed(), path)
 	}
 }
 
