@@ -11,7 +11,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	ctrlwebhook "sigs.k8s.io/controller-runtime/pkg/webhook"
 
-	greeterv1 "github.com/kubechurn/kubechurn/examples/kubebuilder/api/v1"
+	greeterv1 "github.com/kubechurn/kubechurn/examples/kubebuilder/internal/api/v1"
 	"github.com/kubechurn/kubechurn/examples/kubebuilder/internal/controller"
 	"github.com/kubechurn/kubechurn/examples/kubebuilder/internal/webhook"
 )

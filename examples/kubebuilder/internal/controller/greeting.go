@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
-	greeterv1 "github.com/kubechurn/kubechurn/examples/kubebuilder/api/v1"
+	greeterv1 "github.com/kubechurn/kubechurn/examples/kubebuilder/internal/api/v1"
 )
 
 // +kubebuilder:rbac:groups=greeter.example.com,resources=greetings,verbs=get;list;watch

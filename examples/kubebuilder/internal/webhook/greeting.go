@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	greeterv1 "github.com/kubechurn/kubechurn/examples/kubebuilder/api/v1"
+	greeterv1 "github.com/kubechurn/kubechurn/examples/kubebuilder/internal/api/v1"
 )
 
 // +kubebuilder:webhook:path=/mutate-greeter-example-com-v1-greeting,mutating=true,failurePolicy=fail,sideEffects=None,groups=greeter.example.com,resources=greetings,verbs=create;update,versions=v1,name=default.greeter.example.com,admissionReviewVersions=v1

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-//go:generate go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.22.0 object crd webhook rbac:roleName=manager paths=../../... output:crd:dir=../../config/crd/bases output:rbac:dir=../../config/rbac output:webhook:dir=../../config/webhook
+//go:generate go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.22.0 object crd webhook rbac:roleName=manager paths=../../../... output:crd:dir=../../../config/crd/bases output:rbac:dir=../../../config/rbac output:webhook:dir=../../../config/webhook
 
 // TenantLabel makes a namespace a tenant if it is true.
 const TenantLabel = "example.com/tenant"
