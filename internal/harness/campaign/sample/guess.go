@@ -2,6 +2,8 @@ package sample
 
 import (
 	"maps"
+	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +18,8 @@ const (
 	shortestValue = 3
 	// mostValues is for each result.
 	mostValues = 2
+	// mostGuesses is for those with $(VALUE), and again for those without. Each wrong one costs a timeout.
+	mostGuesses = 4
 )
 
 // leaf is a text in an object. Its path holds keys and indexes.
@@ -92,15 +96,15 @@ func guess(probe subject.Probe, seen run.Observation) (guesses []subject.Probe) 
 			}
 		}
 	}
-	slices.SortStableFunc(guesses, func(a, b subject.Probe) int { return rank(a) - rank(b) })
-	return append(guesses, later...)
-}
-
-func rank(p subject.Probe) int {
-	if p.Shows(vars.Value) {
-		return 0
+	var valued, plain []subject.Probe
+	for _, p := range append(guesses, later...) {
+		if p.Shows(vars.Value) {
+			valued = append(valued, p)
+		} else {
+			plain = append(plain, p)
+		}
 	}
-	return 1
+	return slices.Concat(valued[:min(len(valued), mostGuesses)], plain[:min(len(plain), mostGuesses)])
 }
 
 // patternsFor finds an object by what holds $(NAME): its name, or else a label or an owner.
@@ -128,14 +132,33 @@ func patternsFor(leaves []leaf) (patterns []scenario.Object) {
 	return patterns
 }
 
-// withStatus adds what only the controller can have written to an input. Without any, there is no pattern.
-func withStatus(patterns []scenario.Object, leaves []leaf) []scenario.Object {
-	for _, l := range leaves {
-		if last := l.path[len(l.path)-1]; len(patterns) > 0 && l.path[0] == "status" && (last == "status" && l.text == "True" || last == "phase" || last == "state") {
-			return []scenario.Object{graft(patterns[0], l.path, l.text).(scenario.Object)}
+var (
+	tellsOfNoSuccess = regexp.MustCompile(`(?i)fail|error|degraded|invalid|stalled|pending|progressing|reconciling|unknown|not`)
+	tellsOfSuccess   = regexp.MustCompile(`^(Ready|Available)$`)
+)
+
+// withStatus adds what only the controller can have written to an input: a true condition or a phase that may mean
+// success. Without any, there is no pattern.
+func withStatus(patterns []scenario.Object, leaves []leaf) (found []scenario.Object) {
+	for i, l := range leaves {
+		if len(patterns) == 0 || l.path[0] != "status" || tellsOfNoSuccess.MatchString(l.text) {
+			continue
+		}
+		pattern, last := graft(patterns[0], l.path, l.text), len(l.path)-1
+		status := leaf{append(slices.Clone(l.path[:last]), "status"), "True"}
+		if l.path[last] == "type" && slices.ContainsFunc(leaves[:i], func(other leaf) bool { return reflect.DeepEqual(other, status) }) {
+			if _, isListed := status.path[last-1].(int); isListed {
+				status.path[last-1] = 0 // The pattern's list has this one element.
+			}
+			pattern = graft(pattern, status.path, status.text)
+		} else if l.path[last] != "phase" && l.path[last] != "state" {
+			continue
+		}
+		if found == nil || tellsOfSuccess.MatchString(l.text) {
+			found = []scenario.Object{pattern.(scenario.Object)}
 		}
 	}
-	return nil
+	return found
 }
 
 // withValue puts $(VALUE) in place of each text that the controller seems to carry from an input to the result.

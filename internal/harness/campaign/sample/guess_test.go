@@ -1,6 +1,7 @@
 package sample
 
 import (
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -11,13 +12,20 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
-func TestTheFirstGuessIsTheMostTelling(t *testing.T) {
-	objects := func(text string) (all []scenario.Object) {
-		if err := yaml.Unmarshal([]byte("["+text+"]"), &all); err != nil {
-			t.Fatal(err)
-		}
-		return all
+func objects(text string) (all []scenario.Object) {
+	if err := yaml.Unmarshal([]byte("["+text+"]"), &all); err != nil {
+		panic(err)
 	}
+	return all
+}
+
+func TestManyGuessesWithAValueLeaveRoomForAPlainOne(t *testing.T) {
+	made := objects(strings.Repeat("{apiVersion: v1, kind: Pod, metadata: {name: w1}, spec: {a: one, b: two}},", 5))
+	guesses := guess(subject.Probe{Apply: objects("{spec: {a: one, b: two}}")}, run.Observation{Name: "w1", Tenant: "t1", Made: made})
+	NewWithT(t).Expect(guesses[mostGuesses].Expect.Object).NotTo(HaveKey("spec"))
+}
+
+func TestTheFirstGuessIsTheMostTelling(t *testing.T) {
 	const (
 		input   = "{apiVersion: v1, kind: App, metadata: {name: $(NAME)}, spec: {size: x, image: nginx, by: {kind: User}}}"
 		account = "{apiVersion: v1, kind: Account, metadata: {name: w1, namespace: t1}}"
@@ -40,6 +48,11 @@ func TestTheFirstGuessIsTheMostTelling(t *testing.T) {
 			"{apiVersion: v1, kind: Pod, metadata: {name: $(NAME)-nginx}}",
 		},
 		{"only a status", "", "{phase: Ready}", "{apiVersion: v1, kind: App, metadata: {name: $(NAME)}, status: {phase: Ready}}"},
+		{
+			"the condition that tells of success", "", "{conditions: [{type: Accepted, status: 'True'}, {type: Ready, status: 'True'}, {type: Available, status: 'False'}]}",
+			"{apiVersion: v1, kind: App, metadata: {name: $(NAME)}, status: {conditions: [{type: Ready, status: 'True'}]}}",
+		},
+		{"a failure is no result", "", "{phase: Failed, conditions: [{type: Degraded, status: 'True'}]}", ""},
 		{"nothing that is tied to the input", "{apiVersion: v1, kind: Account, metadata: {name: shared, namespace: t1}}", "{}", ""},
 	} {
 		guesses := guess(subject.Probe{Apply: objects(input)}, run.Observation{

@@ -10,15 +10,14 @@ import (
 	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
+	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
 )
-
-// mostGuesses bounds the expectations that are tried, each of which may cost a timeout.
-const mostGuesses = 6
 
 type learner struct {
 	env      *trial.Environment
@@ -34,8 +33,7 @@ func Learn(ctx context.Context, env *trial.Environment, s *subject.Subject, inpu
 	if err != nil {
 		return probe, err
 	}
-	guesses := guess(probe, seen)
-	for _, guess := range guesses[:min(len(guesses), mostGuesses)] {
+	for _, guess := range guess(probe, seen) {
 		steps := "{expect: {served: team-a}}"
 		if guess.Shows(vars.Value) {
 			steps = "{update: team-a}, {expect: {done: team-a}}"
@@ -110,7 +108,8 @@ func (l learner) try(ctx context.Context, what string, probe subject.Probe, step
 	if _, failsPreflight := errors.AsType[*run.PreflightError](err); err != nil && !failsPreflight {
 		return false, err
 	}
-	holds = res.History != nil && isShown(res.History, shownBy)
+	holds = res.History != nil && isShown(res.History, shownBy) &&
+		!slices.ContainsFunc(res.Violations, func(v result.Violation) bool { return v.Check == check.Crash })
 	fmt.Fprintf(l.progress, "  %s: %s\n", what, map[bool]string{true: "yes", false: "no"}[holds])
 	return holds, nil
 }
