@@ -139,5 +139,9 @@ func workDefects() []variant {
 			Name: "webhook-keeps-namespace", Twin: "guarding", Check: "deletion-stuck", Scenarios: []string{"delete-recreate"}, File: Pod,
 			Kind: "A webhook refuses the deletion of a tenant, even of an empty one",
 		}, []part{perNamespace, admitting, keepsNamespace}},
+		{Entry{
+			Name: "webhook-keeps-inputs", Twin: "guarding", Check: "deletion-stuck", Scenarios: []string{"delete-recreate"}, File: Pod,
+			Kind: "A webhook wants a namespace emptied first, and refuses that too",
+		}, []part{perNamespace, admitting, guarding, keepsInputs}},
 	}
 }

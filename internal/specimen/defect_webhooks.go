@@ -28,3 +28,8 @@ func keepsNamespace(c *controller) {
 		return nil
 	})
 }
+
+// keepsInputs takes every input to be in use.
+func keepsInputs(c *controller) {
+	c.beforeDelete("configmaps", func(context.Context, *admissionv1.AdmissionRequest) error { return errors.New("it is in use") })
+}

@@ -97,7 +97,7 @@ func (s *State) suffer(r *Request, fault *FaultState) {
 // ExcuseFor says why a correct controller might exit now in the instance's place, or returns "".
 func (s *State) ExcuseFor(instance string) string {
 	life := s.process(instance)
-	if life.panicked || life.HoldsExpiredToken() || s.isHelper(instance) {
+	if s.IsBeyondExcuse(instance) {
 		return ""
 	}
 	for key, t := range life.tenures {
@@ -113,6 +113,12 @@ func (s *State) ExcuseFor(instance string) string {
 		return fmt.Sprintf("fault %s had hit a cluster-wide request before it was ready", life.startFault)
 	}
 	return ""
+}
+
+// IsBeyondExcuse reports whether an exit of the instance is a crash, whatever led to it.
+func (s *State) IsBeyondExcuse(instance string) bool {
+	life := s.process(instance)
+	return life.panicked || life.HoldsExpiredToken() || s.isHelper(instance)
 }
 
 func (s *State) isHelper(instance string) bool {

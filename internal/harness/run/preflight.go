@@ -125,7 +125,8 @@ func (r *runner) serveOnce(ctx context.Context) error {
 	if err := r.Group.StartHelpers(ctx); err != nil && !errors.Is(err, launch.ErrNotReady) {
 		return err
 	}
-	if err := r.refuseVacuousProbes(ctx); err != nil {
+	untried, err := r.refuseVacuousProbes(ctx)
+	if err != nil {
 		return err
 	}
 	if err := r.Session.Start(ctx); err != nil {
@@ -151,6 +152,11 @@ func (r *runner) serveOnce(ctx context.Context) error {
 			return fmt.Errorf("probe %s wanted %s, and after %s saw %s", j.Probe.Name, j.Want(), r.Timeouts.Served, j.saw)
 		}
 		r.profile.reactionTime = time.Since(start)
+		for _, j := range ofProbes(jobs, untried) {
+			if err := r.refuseUntouched(j); err != nil {
+				return err
+			}
+		}
 	}
 	if err := r.collect(ctx, gather.AtStart); err != nil {
 		return err
@@ -169,38 +175,6 @@ func (r *runner) serveOnce(ctx context.Context) error {
 
 func (r *runner) joinFirst(ctx context.Context) error {
 	return untilAdmitted(ctx, r.Timeouts.Ready, func() error { return r.Namespaces.Join(ctx, preflightNamespace) })
-}
-
-// unconditionalProbes names those whose result is there for a namespace that does not exist yet.
-func (r *runner) unconditionalProbes(ctx context.Context) (names []string) {
-	for _, p := range r.probes(nil) {
-		if r.Prober.HoldsUnasked(ctx, p, preflightNamespace) {
-			names = append(names, p.Name)
-		}
-	}
-	return names
-}
-
-// refuseVacuousProbes looks for each result while only helpers run: a probe that holds then could never fail.
-func (r *runner) refuseVacuousProbes(ctx context.Context) error {
-	const namespace = "kubechurn-vacant"
-	if err := r.Namespaces.Create(ctx, namespace); err != nil {
-		return err
-	}
-	var jobs []*job
-	for _, p := range r.probes(nil) {
-		// An error here may only mean that the subject installs the CRD itself. If not, it comes again.
-		given, _ := r.give(ctx, namespace, []*subject.Probe{p})
-		jobs = append(jobs, given...)
-	}
-	done, err := r.watchWork(ctx, jobs, r.Timeouts.Quiet)
-	if err != nil {
-		return err
-	}
-	if len(done) > 0 {
-		return fmt.Errorf("probe %s holds while the subject is not running, so it cannot fail: expect something that the subject makes", done[0].Probe.Name)
-	}
-	return r.ForceDelete(ctx, namespace)
 }
 
 func exitOf(h *history.History) error {
@@ -235,7 +209,11 @@ func (r *runner) hints() []string {
 	hints = hints[:min(len(hints), mostHints)]
 	hints = append(hints, pod.Notes(r.Subject)...)
 	for _, process := range r.Group.Processes {
-		if !spoke[process.Name] && process.HasStarted() && !process.Helper && !pod.IsIsolated(process.Spec) {
+		switch {
+		case !process.HasStarted() || process.Helper || pod.IsIsolated(process.Spec):
+		case process.Spec.Pod:
+			hints = append(hints, process.Name+" found no mounted account. If it looks there for its namespace, as for leader election, set args that name one or leave that out.")
+		case !spoke[process.Name]:
 			hints = append(hints, process.Name+" sent the API server no request. If it ignores KUBECONFIG, pass $(KUBECONFIG) in a flag, or run it as a Pod.")
 		}
 		if tail := process.LogTail(); len(tail) > 0 {

@@ -42,16 +42,22 @@ func (r *runner) excuseRefusal(err error) error {
 // enter creates or joins a namespace. One that is never admitted has not been served.
 func (r *runner) enter(ctx context.Context, namespace string, change func(context.Context, string) error) error {
 	start, patience := time.Now(), r.Timeouts.Served
-	if r.activeFaults() > 0 || r.isBlind("") {
+	if r.mayBeHeldUp(namespace) {
 		patience = r.Timeouts.Released
 	}
 	err := untilAdmitted(ctx, patience, func() error { return change(ctx, namespace) })
 	refusal := webhook.RefusalOf(err)
-	if refusal == nil || r.excuseRefusal(err) != nil {
+	if refusal == nil || r.mayBeHeldUp(namespace) && r.excuseRefusal(err) != nil {
 		return err
 	}
 	r.record(history.Outcome{Of: history.WorkDone, Namespace: namespace, Want: "it admitted", Saw: refusal.Message, Waited: time.Since(start)})
 	return errStopEarly
+}
+
+// mayBeHeldUp is false under another tenant's fault, unless that holds calls, which may hold the only worker.
+func (r *runner) mayBeHeldUp(namespace string) bool {
+	holds := func(f history.FaultState) bool { return f.Active && f.Traits.Holds }
+	return r.isBlind(namespace) || len(r.faultsOn(namespace)) > 0 || slices.ContainsFunc(history.Ask(r.Recorder, (*history.State).Faults), holds)
 }
 
 // depart makes a leave or a deletion. A webhook may rightly want the tenant's work withdrawn first.
@@ -64,7 +70,7 @@ func (r *runner) depart(ctx context.Context, t *tenant, patience tenancy.Patienc
 		if !r.wasRefused.Swap(true) {
 			r.Recorder.Record(history.Event{Note: fmt.Sprintf("the work of %s was withdrawn before it could go: %s", t.namespace, webhook.RefusalOf(err).Message)})
 		}
-		if err := r.retire(ctx, t, own); err != nil {
+		if err := r.retire(ctx, t, own); err != nil && !webhook.IsDenial(err) {
 			return err
 		}
 	}

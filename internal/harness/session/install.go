@@ -74,12 +74,24 @@ func (h *Host) installProcess(ctx context.Context, process subject.Process) (err
 	}
 	for i, instance := range process.Instances() {
 		described := pod.Describe(process, i+1)
-		if process.Workload != nil {
+		if shared := h.installed.podNamed(described); shared != nil && process.Workload != nil {
+			described = shared
+		} else if process.Workload != nil {
 			if described, err = pod.Register(ctx, h.Cluster.Typed, described); err != nil {
 				return err
 			}
 		}
 		h.installed.pods[instance] = described
+	}
+	return nil
+}
+
+// podNamed finds the Pod that another container of the same workload has stored.
+func (i *installation) podNamed(like *corev1.Pod) *corev1.Pod {
+	for _, p := range i.pods {
+		if p.UID != "" && p.Namespace == like.Namespace && p.Name == like.Name {
+			return p
+		}
 	}
 	return nil
 }

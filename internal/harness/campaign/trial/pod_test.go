@@ -139,6 +139,23 @@ while sleep 0.05; do echo "files $(cat /etc/furnished/file.conf) $(cat /etc/furn
 	g.Expect(pod.Notes(s)).To(ConsistOf("main ran without these parts of its StatefulSet: init container migrate, sidecar proxy, what volume data would hold"))
 }
 
+func TestASidecarSharesThePodObjectAndItsOwnArgumentsNameItsVariables(t *testing.T) {
+	g := needPods(t)
+	s := loadFolder(t, map[string]string{
+		"objects.yaml": furnished,
+		"subject.yaml": `version: 1
+manifests: objects.yaml
+processes:
+  - {name: main, workload: app, command: [sh, idle.sh, "$$(POD)"], args: ["$$(LEVEL)", "$$(UNKNOWN)", "$$"], ready: none}
+  - {name: sidecar, workload: app, container: proxy, command: [sh, idle.sh], ready: none}` + anyTenant,
+		"idle.sh": `echo "$*"; exec sleep 600`,
+	})
+	_, output, err := started(t, s)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Eventually(output).Should(Equal("app-0 debug $(UNKNOWN) $$\n"))
+	g.Expect(pod.Notes(s)).NotTo(ContainElement(ContainSubstring("sidecar proxy")))
+}
+
 func TestAPodDoesNotStartWithoutItsSecret(t *testing.T) {
 	s := loadFolder(t, map[string]string{
 		"objects.yaml": strings.Replace(furnished, "metadata: {name: keys,", "metadata: {name: other-keys,", 1),
@@ -196,6 +213,12 @@ r.urlopen(r.Request(url, b'{"metadata": {"name": "serving"}}', headers), context
 	profile, err := run.Preflight(t.Context(), shared.Host, writingFirst("secrets"))
 	g.Expect(profile, err).To(HaveField("Notes", ContainElement(ContainSubstring("written its Secret serving"))))
 	g.Expect(failedPreflight(t, writingFirst("configmaps"))).To(MatchError(ContainSubstring("exit status 0")))
+
+	helped := specimenSubject(t, "per-namespace")
+	helped.Processes = append(helped.Processes, subject.Process{
+		Name: "stub", Pod: true, Helper: true, Command: []string{"python3", "-c", once, "secrets", "/bin/sleep", "600"},
+	})
+	g.Expect(failedPreflight(t, helped)).To(MatchError(ContainSubstring("stub exited")))
 }
 
 func TestLeaksShowInAPod(t *testing.T) {

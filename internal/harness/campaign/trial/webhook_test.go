@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	admissionv1 "k8s.io/api/admission/v1"
@@ -174,6 +175,35 @@ func TestWebhooksAreCalledAndNeverHoldUpTheCleanUp(t *testing.T) {
 			g.Expect(shared.Err()).NotTo(HaveOccurred())
 		})
 	}
+}
+
+func TestAProbeThatItsInputSatisfiesIsRefusedEvenIfThatNeedsConverting(t *testing.T) {
+	const part = "{apiVersion: hooked.example.com/v2, kind: Part, metadata: {name: $(NAME)}}"
+	port := freePort(t)
+	s := loadFolder(t, map[string]string{
+		"objects.yaml": strings.Replace(hooked, "PORT", port, 1),
+		"subject.yaml": "version: 1\nmanifests: objects.yaml\nprocesses: [{name: main, workload: hooks, command: [unused], ready: none}]\n" +
+			"tenant: {join: {}, probes: [{name: p, apply: [" + part + "], expect: {object: " + part + "}}]}",
+	})
+	s.Processes[0].Func = func(ctx context.Context, _ *rest.Config) error { return serveHooks(ctx, port) }
+	NewWithT(t).Expect(failedPreflight(t, s)).To(MatchError(ContainSubstring("has not written to its input")))
+}
+
+func TestAnotherTenantsFaultDoesNotExcuseADeniedJoin(t *testing.T) {
+	g, s := NewWithT(t), specimenSubject(t, "admitting")
+	for _, manifest := range s.Manifests {
+		if hooks, isConfiguration := manifest["webhooks"].([]any); isConfiguration {
+			// The specimen denies the creation of whatever it is asked about outside its tenants.
+			onNamespaces := hooks[1].(map[string]any)
+			onNamespaces["objectSelector"] = map[string]any{"matchLabels": map[string]any{corev1.LabelMetadataName: "team-b"}}
+			onNamespaces["rules"].([]any)[0].(map[string]any)["operations"] = []any{"CREATE"}
+		}
+	}
+	patience := s.Timeouts
+	patience.Served = time.Second
+	res := play(t, s, Options{Patience: patience},
+		"[{fault: {name: broken, match: {namespace: team-a}, status: 403}}, {join: team-a}, {expect: {fired: broken}}, {join: team-b}]")
+	g.Expect(res.Violations).To(ContainElement(HaveField("Check", check.BystanderBlocked)), res.Reason)
 }
 
 func adminFor(namespace string) string {

@@ -44,10 +44,15 @@ func (p program) settle() (start pod.Start, err error) {
 			return start, err
 		}
 	}
-	if maps.Copy(start.Env, p.env); p.args != nil {
-		start.Args = p.args
+	maps.Copy(start.Env, p.env)
+	own := slices.Concat(p.command[min(1, len(p.command)):], p.args)
+	if p.Spec.Workload != nil {
+		own = start.Adapt(own)
 	}
-	start.Args = slices.Concat(p.command[min(1, len(p.command)):], start.Args)
+	if p.args == nil {
+		own = append(own, start.Args...)
+	}
+	start.Args = own
 	return start, nil
 }
 

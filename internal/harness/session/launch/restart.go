@@ -135,7 +135,7 @@ func (p *Process) recordExit(l *life) *history.ProcessNews {
 	// Nothing chooses to die of a signal.
 	if !strings.HasPrefix(news.Detail, "signal") {
 		news.Excuse = history.Ask(p.options.Recorder, func(s *history.State) string {
-			if p.Container != nil && news.Detail == "exit status 0" && !s.Process(p.Name).HasServed() {
+			if p.Container != nil && news.Detail == "exit status 0" && !s.Process(p.Name).HasServed() && !s.IsBeyondExcuse(p.Name) {
 				return cmp.Or(s.ExcuseFor(p.Name), p.Container.Excuse())
 			}
 			return s.ExcuseFor(p.Name)

@@ -17,32 +17,46 @@ import (
 // volumes really are, and TMPDIR holds those under /tmp, which is where controller-runtime looks for its certificate.
 func (s *Start) MoveToHost() error {
 	mounts := slices.SortedFunc(slices.Values(s.Mounts), func(a, b child.Mount) int { return len(b.Target) - len(a.Target) })
-	var targets []string
-	sources := map[string]string{}
-	for _, m := range mounts {
-		targets, sources[m.Target] = append(targets, regexp.QuoteMeta(m.Target)), m.Source
-	}
-	mention := regexp.MustCompile(`(^|[=,\s])(` + strings.Join(targets, "|") + `)($|[/,\s])`)
-	move := func(text string) string {
-		return mention.ReplaceAllStringFunc(text, func(found string) string {
-			parts := mention.FindStringSubmatch(found)
-			return parts[1] + sources[parts[2]] + parts[3]
-		})
-	}
+	move := mover(mounts)
+	// In the subject file, a path that the host has too means the host's.
+	s.moveOwn = mover(slices.DeleteFunc(slices.Clone(mounts), func(m child.Mount) bool {
+		_, err := os.Stat(m.Target)
+		return err == nil
+	}))
+	temp := mounts[slices.IndexFunc(mounts, func(m child.Mount) bool { return m.Target == "/tmp" })].Source
 	for i, arg := range s.Args {
 		s.Args[i] = move(arg)
 	}
 	for name, value := range s.Env {
 		s.Env[name] = move(value)
 	}
-	s.Env["TMPDIR"] = cmp.Or(s.Env["TMPDIR"], sources["/tmp"])
+	s.Env["TMPDIR"] = cmp.Or(s.Env["TMPDIR"], temp)
 	for _, m := range slices.Backward(mounts) {
 		if below, isInTemp := strings.CutPrefix(m.Target, "/tmp/"); isInTemp {
-			link := filepath.Join(sources["/tmp"], below)
+			link := filepath.Join(temp, below)
 			if err := cmp.Or(os.MkdirAll(filepath.Dir(link), 0o755), os.Symlink(m.Source, link)); err != nil && !errors.Is(err, fs.ErrExist) {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// mover replaces the mounts' paths in a text by their sources. The first that fits wins.
+func mover(mounts []child.Mount) func(string) string {
+	if len(mounts) == 0 {
+		return func(text string) string { return text }
+	}
+	var targets []string
+	sources := map[string]string{}
+	for _, m := range mounts {
+		targets, sources[m.Target] = append(targets, regexp.QuoteMeta(m.Target)), m.Source
+	}
+	mention := regexp.MustCompile(`(^|[=,\s])(` + strings.Join(targets, "|") + `)($|[/,\s])`)
+	return func(text string) string {
+		return mention.ReplaceAllStringFunc(text, func(found string) string {
+			parts := mention.FindStringSubmatch(found)
+			return parts[1] + sources[parts[2]] + parts[3]
+		})
+	}
 }

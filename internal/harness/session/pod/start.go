@@ -20,6 +20,26 @@ type Start struct {
 	Env      map[string]string
 	// Mounts include an empty /tmp, /run and /dev/shm, which hide the sockets that the host has there.
 	Mounts []child.Mount
+
+	// moveOwn is set on the host.
+	moveOwn func(string) string
+}
+
+// Adapt lets the subject file's own arguments name the container's variables and volumes, as the container's do.
+func (s Start) Adapt(own []string) (adapted []string) {
+	for _, word := range own {
+		word = reference.ReplaceAllStringFunc(word, func(found string) string {
+			if found == "$$" {
+				return found
+			}
+			return expand(found, s.Env)
+		})
+		if s.moveOwn != nil {
+			word = s.moveOwn(word)
+		}
+		adapted = append(adapted, word)
+	}
+	return adapted
 }
 
 // Prepare reads the environment afresh, as each start of a container does. own wins over the container's variables.
