@@ -56,7 +56,7 @@ func (r *runner) enter(ctx context.Context, namespace string, change func(contex
 
 // mayBeHeldUp is false under another tenant's fault, unless that holds calls, which may hold the only worker.
 func (r *runner) mayBeHeldUp(namespace string) bool {
-	holds := func(f history.FaultState) bool { return f.Active && f.Traits.Holds }
+	holds := func(f history.FaultState) bool { return f.Active && f.Holds }
 	return r.isBlind(namespace) || len(r.faultsOn(namespace)) > 0 || slices.ContainsFunc(history.Ask(r.Recorder, (*history.State).Faults), holds)
 }
 
