@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
+	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/specimen"
@@ -20,16 +21,35 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func TestOnlyThePromisesThatHoldAreKept(t *testing.T) {
+func specimenSubject(t *testing.T, variant string) *subject.Subject {
 	g := NewWithT(t)
 	path, err := specimen.WriteSubject(t.TempDir(), specimen.Usual)
 	g.Expect(err).NotTo(HaveOccurred())
 	s, err := subject.Load(path)
 	g.Expect(err).NotTo(HaveOccurred())
-	s.Processes[0].Command = append([]string{os.Args[0], "specimen", "--variant=edit-not-restored"}, s.Processes[0].Command[1:]...)
+	s.Processes[0].Command = append([]string{os.Args[0], "specimen", "--variant=" + variant}, s.Processes[0].Command[1:]...)
+	return s
+}
+
+func startEnvironment(t *testing.T) *trial.Environment {
+	g := NewWithT(t)
 	env, err := trial.Start(t.Context(), nil)
 	g.Expect(err).NotTo(HaveOccurred())
-	defer func() { g.Expect(env.Stop()).To(Succeed()) }()
+	t.Cleanup(func() { g.Expect(env.Stop()).To(Succeed()) })
+	return env
+}
+
+func TestWhatWasShownBeforeACrashProvesNoPromise(t *testing.T) {
+	g, env := NewWithT(t), startEnvironment(t)
+	const steps = "{gap: {match: {resource: namespaces}, steps: [{delete: team-a}]}}, {expect: {released: team-a}}"
+	for variant, holds := range map[string]bool{"per-namespace": true, "tombstone-panics": false} {
+		s := specimenSubject(t, variant)
+		g.Expect(learner{env, s, t.Output()}.try(t.Context(), variant, s.Tenant.Probes[0], steps, history.WorkDone)).To(Equal(holds), variant)
+	}
+}
+
+func TestOnlyThePromisesThatHoldAreKept(t *testing.T) {
+	g, env, s := NewWithT(t), startEnvironment(t), specimenSubject(t, "edit-not-restored")
 	configMap := func(labels scenario.Object, text string) []scenario.Object {
 		return []scenario.Object{{"apiVersion": "v1", "kind": "ConfigMap", "metadata": scenario.Object{"name": "$(NAME)", "labels": labels}, "data": scenario.Object{"text": text}}}
 	}

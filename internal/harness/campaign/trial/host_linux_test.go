@@ -48,4 +48,9 @@ func TestWithNamespacesForbiddenAWorkloadAndItsWebhookRunOnTheHost(t *testing.T)
 	g.Expect(res.Verdict).To(Equal(result.Pass))
 	g.Expect(res.Notes).To(ContainElement(ContainSubstring("delete its inputs first")), "the webhook was not called")
 	g.Expect(playBuiltin(t, s, "token-rotation")).To(And(HaveField("Inapplicable", true), HaveField("Reason", ContainSubstring("Pod"))))
+
+	needsAccount := loadFolder(t, map[string]string{
+		"subject.yaml": "version: 1\nprocesses: [{name: main, pod: true, command: [cat, /var/run/secrets/kubernetes.io/serviceaccount/none]}]" + anyTenant,
+	})
+	g.Expect(failedPreflight(t, needsAccount)).To(MatchError(ContainSubstring("main found no mounted account")))
 }
