@@ -25,6 +25,9 @@ type Options struct {
 	CRDs []string
 	// Progress is told of the slow steps of a first run, which fetches the control plane. The default discards them.
 	Progress io.Writer
+	// Out is a folder, as for the command's --out. It gets each run's logs, history and replay file as that ends, and
+	// the reports at [Environment.Stop]. Each environment needs its own. The default saves nothing.
+	Out string
 }
 
 // Environment is a private control plane. It never talks to any other cluster, whatever KUBECONFIG says.
@@ -32,6 +35,8 @@ type Options struct {
 type Environment struct {
 	env    *trial.Environment
 	client client.Client
+	// folder is nil without Options.Out.
+	folder *folder
 }
 
 // Start starts a control plane, first fetching its binaries if need be. Cancelling ctx abandons the start,
@@ -52,6 +57,9 @@ func Start(ctx context.Context, options Options) (*Environment, error) {
 			Scheme: options.Scheme, Mapper: env.Cluster.Mapper, Log: logr.New(log.NullLogSink{}),
 		})
 	}
+	if err == nil && options.Out != "" {
+		e.folder, err = openFolder(options.Out)
+	}
 	if err != nil {
 		return nil, errors.Join(err, env.Stop())
 	}
@@ -68,6 +76,9 @@ func (e *Environment) Run(ctx context.Context, s *Subject, sc *Scenario) (*Resul
 		return nil, err
 	}
 	res, err := e.env.Run(ctx, s.subject, sc.scenario, trial.Options{Generic: sc.generic})
+	if e.folder != nil {
+		err = e.folder.add(s, sc.scenario, &res, err)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -80,5 +91,10 @@ func (e *Environment) Config() *rest.Config { return rest.CopyConfig(e.env.Clust
 // Client uses [Environment.Config] and [Options.Scheme].
 func (e *Environment) Client() client.Client { return e.client }
 
-// Stop stops the control plane and removes its files.
-func (e *Environment) Stop() error { return e.env.Stop() }
+// Stop stops the control plane, removes its files, and writes the reports in [Options.Out].
+func (e *Environment) Stop() error {
+	if e.folder == nil {
+		return e.env.Stop()
+	}
+	return errors.Join(e.env.Stop(), e.folder.finish())
+}

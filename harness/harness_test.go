@@ -52,6 +52,12 @@ func correct(ctx context.Context, config *rest.Config) error {
 	return specimen.Run(ctx, config, harness.Args(ctx))
 }
 
+func specimenVariant(variant string) func(context.Context, *rest.Config) error {
+	return func(ctx context.Context, config *rest.Config) error {
+		return specimen.Run(ctx, config, append(harness.Args(ctx), "--variant="+variant))
+	}
+}
+
 func steps(text string) *harness.Scenario {
 	return must(harness.ParseScenario("steps.yaml", "version: 1\nsteps: "+text))
 }
@@ -86,9 +92,7 @@ func TestACorrectControllerPassesWhileTheTestItselfLeaks(t *testing.T) {
 
 func TestAGoroutineForEachMembershipIsCaughtWhileTheControllerRuns(t *testing.T) {
 	g := NewWithT(t)
-	subject := specimenFile(t).InProcess(func(ctx context.Context, config *rest.Config) error {
-		return specimen.Run(ctx, config, append(harness.Args(ctx), "--variant=goroutine-per-cycle"))
-	})
+	subject := specimenFile(t).InProcess(specimenVariant("goroutine-per-cycle"))
 	result := must(env.Run(t.Context(), subject, churn()))
 	g.Expect(result).To(harness.Violate("goroutine-leak"))
 	g.Expect(result.Violations).To(HaveEach(And(HaveField("Check", "goroutine-leak"), HaveField("Process", "manager"))))

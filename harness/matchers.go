@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,12 +8,11 @@ import (
 	"github.com/onsi/gomega/types"
 
 	checks "github.com/kubechurn/kubechurn/internal/harness/check"
-	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
 // Pass is a Gomega matcher for a *Result that passed. One that is inconclusive or skipped did not.
 func Pass() types.GomegaMatcher {
-	return matcher{"pass", func(r *Result) (bool, error) { return r.Verdict == string(result.Pass), nil }}
+	return matcher{"pass", func(r *Result) (bool, error) { return r.Verdict == Passed, nil }}
 }
 
 // Violate is a Gomega matcher for a *Result that violates the check. A result without full evidence on that check
@@ -28,13 +26,13 @@ func Violate(check string) types.GomegaMatcher {
 		if slices.ContainsFunc(r.Violations, func(v Violation) bool { return v.Check == check }) {
 			return true, nil
 		}
-		if r.Verdict != string(result.Pass) && r.Verdict != string(result.Fail) {
+		if r.Verdict != Passed && r.Verdict != Failed {
 			return false, fmt.Errorf("the scenario gives no evidence on %s:\n%s", check, r)
 		}
 		if r.cutShort {
 			return false, fmt.Errorf("the scenario was cut short, and gives no evidence on %s:\n%s", check, r)
 		}
-		if why := cmp.Or(r.notChecked[check], r.partlyChecked[check]); why != "" {
+		if why := r.NotChecked[check]; why != "" {
 			return false, fmt.Errorf("%s was not checked: %s\n%s", check, why, r)
 		}
 		return false, nil

@@ -13,10 +13,20 @@ import (
 )
 
 // Subject is a controller under test. It never changes, and an environment runs its preflight only once.
-type Subject struct{ subject *subject.Subject }
+type Subject struct {
+	subject *subject.Subject
+	// file is set while the command could run the same subject from it.
+	file string
+}
 
 // LoadSubject reads a subject file.
-func LoadSubject(path string) (*Subject, error) { return wrapSubject(subject.Load(path)) }
+func LoadSubject(path string) (*Subject, error) {
+	s, err := subject.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	return &Subject{subject: s, file: path}, nil
+}
 
 // ParseSubject reads the text of a subject file, with paths relative to the working directory.
 func ParseSubject(text string) (*Subject, error) {
@@ -24,14 +34,11 @@ func ParseSubject(text string) (*Subject, error) {
 	if err != nil {
 		return nil, err
 	}
-	return wrapSubject(subject.Parse("subject", dir, []byte(text)))
-}
-
-func wrapSubject(s *subject.Subject, err error) (*Subject, error) {
+	s, err := subject.Parse("subject", dir, []byte(text))
 	if err != nil {
 		return nil, err
 	}
-	return &Subject{s}, nil
+	return &Subject{subject: s}, nil
 }
 
 // InProcess returns the subject with a function in place of its processes, helpers aside. The function runs a
@@ -49,7 +56,20 @@ func (s *Subject) InProcess(controller func(ctx context.Context, config *rest.Co
 	process.Func, process.Replicas = controller, 0
 	changed := *s.subject
 	changed.Processes = append(slices.DeleteFunc(slices.Clone(changed.Processes), func(p subject.Process) bool { return !p.Helper }), process)
-	return &Subject{&changed}
+	return &Subject{subject: &changed}
+}
+
+// WithProbe returns the subject with one more probe, or with another in place of the one of that name.
+// Each piece of work applies the inputs, YAML documents in which $(NAME) is fresh. isDone is then asked, with that
+// name, until it returns true. It may be called from several goroutines, and an error from it means "cannot tell yet".
+func (s *Subject) WithProbe(name, inputs string, isDone func(ctx context.Context, namespace, name string) (bool, error)) (*Subject, error) {
+	objects, err := subject.ParseInputs("probe "+name, []byte(inputs))
+	if err != nil {
+		return nil, err
+	}
+	changed := s.subject.WithoutProbes([]string{name})
+	changed.Tenant.Probes = append(changed.Tenant.Probes, subject.Probe{Name: name, Apply: objects, Expect: subject.ProbeExpect{Func: isDone}})
+	return &Subject{subject: changed}, nil
 }
 
 // Args returns, inside a function given to [Subject.InProcess], the arguments of the process that it stands for,

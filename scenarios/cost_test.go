@@ -38,7 +38,7 @@ func BenchmarkDefaultSuite(b *testing.B) {
 	}
 	for b.Loop() {
 		start := median([]float64{bareStart(b), bareStart(b), bareStart(b)})
-		report, err := suite.Run(b.Context(), suite.Plan{Subject: s, Jobs: jobs, Workers: suite.DefaultWorkers()},
+		report, err := suite.Run(b.Context(), suite.Plan{Subject: s, Jobs: jobs},
 			suite.Output{Terminal: io.Discard, Dir: b.TempDir(), ReplayCommand: filepath.Base})
 		if err != nil || report.ExitCode() != 0 || report.Count(result.Skipped) > 0 {
 			b.Fatalf("not every scenario passed: %v %+v", err, report)

@@ -93,16 +93,11 @@ var _ = Describe("The reference controller in process, under goleak", func() {
 	scenarios.Specs(func() (*harness.Environment, *harness.Subject) { return env, inProcess })
 
 	It("is caught by goleak when its informers outlive their tenants", func(ctx SpecContext) {
-		scenario, err := harness.ParseScenario("churn", `
-version: 1
-steps:
-  - repeat:
-      times: 5
-      steps: [{join: team-a}, {expect: {served: team-a, probes: [route]}}, {leave: team-a}]
-`)
+		cycle := []harness.Step{{"join": "team-a"}, {"expect": harness.Step{"served": "team-a", "probes": []string{"route"}}}, {"leave": "team-a"}}
+		scenario, err := harness.NewScenario("churn", harness.Step{"repeat": harness.Step{"times": 5, "steps": cycle}})
 		Expect(err).NotTo(HaveOccurred())
 		result, err := env.Run(ctx, inProcessWith(binary, "--bug=informer-leak"), scenario)
-		Expect(result, err).To(And(harness.Violate("watch-leak"), harness.Violate("goroutine-leak")))
+		Expect(result, err).To(And(harness.Violate(harness.WatchLeak), harness.Violate(harness.GoroutineLeak)))
 		Expect(result.String()).To(ContainSubstring("left after 5 removals"))
 	})
 })

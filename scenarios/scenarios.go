@@ -10,7 +10,6 @@ import (
 
 	"github.com/kubechurn/kubechurn/harness"
 	"github.com/kubechurn/kubechurn/internal/catalog"
-	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/scenarios/builtin"
 )
 
@@ -57,9 +56,9 @@ func check(ctx context.Context, t testing.TB, env *harness.Environment, subject 
 	switch {
 	case err != nil:
 		t.Fatal(err)
-	case res.Verdict == string(result.Skipped):
+	case res.Verdict == harness.Skipped:
 		t.Skip(res.Reason)
-	case res.Verdict != string(result.Pass):
+	case res.Verdict != harness.Passed:
 		t.Fatal(res)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -208,6 +209,9 @@ func (a attempt) subject(t testing.TB) *subject.Subject {
 	return s
 }
 
+// findings holds the one that each specimen has given for each check.
+var findings sync.Map
+
 func (a attempt) run(ctx context.Context, t *testing.T, env *trial.Environment, s *subject.Subject) {
 	jobs, err := catalog.Resolve([]string{a.scenario})
 	if err != nil {
@@ -231,6 +235,11 @@ func (a attempt) run(ctx context.Context, t *testing.T, env *trial.Environment, 
 	case a.check != "":
 		if !slices.ContainsFunc(res.Violations, func(v result.Violation) bool { return v.Check == a.check || v.Check == entry(t, a.specimen).Otherwise }) {
 			t.Fatalf("want %s, got:\n%s", a.check, report.Describe(res))
+		}
+		for _, v := range res.Violations {
+			if first, _ := findings.LoadOrStore([2]string{a.specimen, v.Check}, v.Finding); first != v.Finding {
+				t.Fatalf("one defect gives both %s and %s:\n%s", first, v.Finding, report.Describe(res))
+			}
 		}
 	case res.Verdict != result.Pass && (!res.Inapplicable || !a.mayNotApply):
 		t.Fatalf("want a pass, got:\n%s", report.Describe(res))

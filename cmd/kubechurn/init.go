@@ -12,6 +12,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/sample"
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
+	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scaffold"
 )
 
@@ -28,7 +29,7 @@ func initCommand() *cobra.Command {
 			}
 			path, err := scaffold.Write(dir)
 			if err == nil {
-				cmd.Printf("Wrote %s. Fill it in, then run: kubechurn run --subject %s\n", path, shellWord(path))
+				cmd.Printf("Wrote %s. Fill it in, then run: kubechurn run --subject %s\n", path, report.ShellWord(path))
 			}
 			return err
 		},
@@ -68,7 +69,7 @@ func initFromSample(cmd *cobra.Command, dir, sampleFile string) error {
 	if err := draft.Add(probe); err != nil {
 		return err
 	}
-	cmd.Printf("Wrote the probe into %s. Now run: kubechurn run --subject %s\n", draft.Path, shellWord(draft.Path))
+	cmd.Printf("Wrote the probe into %s. Now run: kubechurn run --subject %s\n", draft.Path, report.ShellWord(draft.Path))
 	return nil
 }
 
@@ -80,7 +81,7 @@ func buildIfMissing(cmd *cobra.Command, draft *scaffold.Draft) error {
 	}
 	build := exec.CommandContext(cmd.Context(), "go", "build", "-o", scaffold.Program, draft.MainPackage)
 	build.Dir, build.Stdout, build.Stderr = draft.Subject.Dir, cmd.OutOrStdout(), cmd.ErrOrStderr()
-	cmd.Printf("Running go build -o %s %s\n", scaffold.Program, shellWord(draft.MainPackage))
+	cmd.Printf("Running go build -o %s %s\n", scaffold.Program, report.ShellWord(draft.MainPackage))
 	if err := build.Run(); err != nil {
 		return fmt.Errorf("building the controller: %w", err)
 	}

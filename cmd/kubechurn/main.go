@@ -49,7 +49,8 @@ func rootCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		runCommand(), reproCommand(), benchCommand(), exploreCommand(), controllerCommand(),
-		initCommand(), listCommand(), validateCommand(), schemaCommand(), reportCommand(), doctorCommand(), versionCommand(),
+		initCommand(), listCommand(), validateCommand(), schemaCommand(), reportCommand(), explainCommand(),
+		doctorCommand(), versionCommand(),
 	)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())

@@ -13,11 +13,11 @@ import (
 )
 
 type runFlags struct {
-	subject         subjectFlags
-	out, focus      string
-	workers, repeat count
-	shard           shard
-	failFast, http1 bool
+	subject               subjectFlags
+	out, focus            string
+	workers, repeat       count
+	shard                 shard
+	failFast, http1, hold bool
 }
 
 func runCommand() *cobra.Command {
@@ -40,17 +40,18 @@ func runCommand() *cobra.Command {
 	}
 	flags.subject.addTo(cmd)
 	addOutFlag(cmd, &flags.out)
-	addParallelFlag(cmd, &flags.workers)
+	cmd.Flags().Var(&flags.workers, "parallel", "the most scenarios at once (default: more than there are cores, and others while those only wait)")
 	addRepeatFlag(cmd, &flags.repeat)
 	addShardFlag(cmd, &flags.shard)
 	addHTTP1Flag(cmd, &flags.http1)
 	cmd.Flags().StringVar(&flags.focus, "focus", "", "run only the scenarios whose name matches this `REGEXP`")
 	cmd.Flags().BoolVar(&flags.failFast, "fail-fast", false, "start no scenario after the first failure")
+	cmd.Flags().BoolVar(&flags.hold, "hold", false, "keep the cluster and the subject of the first failure up until Ctrl-C, and print a kubeconfig's path")
 	return cmd
 }
 
 func (f *runFlags) plan(cmd *cobra.Command, names []string) (suite.Plan, error) {
-	plan := suite.Plan{Workers: int(f.workers), HTTP1: f.http1, FailFast: f.failFast}
+	plan := suite.Plan{Workers: int(f.workers), HTTP1: f.http1, FailFast: f.failFast, Hold: f.hold}
 	focus, err := regexp.Compile(f.focus)
 	if err != nil {
 		return plan, fmt.Errorf("--focus: %w", err)

@@ -27,16 +27,15 @@ func TestSavedHistoriesGiveTheRunsVerdictsAgain(t *testing.T) {
 	g, dir := NewWithT(t), t.TempDir()
 	file := specimenSubject(t, dir, "stopped-informer-reused")
 	editFile(t, file, "tenant:\n", "waive: [{check: not-served, scenario: excused, reason: known upstream}]\ntenant:\n")
-	const readd = leaveSteps + "  - join: team-a\n  - expect: {served: team-a, within: 1s}\n"
 	for name, steps := range map[string]string{
-		"passes": leaveSteps, "fails": readd, "excused": readd,
+		"passes": leaveSteps, "fails": readdSteps, "excused": readdSteps,
 		"unfired":  servedSteps + "  - fault: {name: idle, match: {resource: pods}, status: 500}\n",
 		"compared": servedSteps + "  - fault: {name: lost, match: {verbs: [create]}, loseResponse: true, times: 1}\n  - expect: {served: team-a}\n",
 	} {
 		putFile(t, filepath.Join(dir, "own", name+".yaml"), steps)
 	}
 	output := exits(t, exitViolation, dir, "run own --subject subject.yaml --parallel 1 --out out")
-	g.Expect(output).To(ContainSubstring("Waiver: not-served (known upstream) excused 1 violation in excused, and cut short excused"))
+	g.Expect(output).To(ContainSubstring(" (known upstream) excused 1 violation in excused, and cut short excused"))
 
 	out := filepath.Join(dir, "out")
 	saved := savedReport(t, out)
@@ -51,6 +50,12 @@ func TestSavedHistoriesGiveTheRunsVerdictsAgain(t *testing.T) {
 		// The rest says how the run was made and where it was saved.
 		got.History, got.Seconds, got.Source, got.Requested = nil, want.Seconds, want.Source, want.Requested
 		got.File, got.Replay, got.Logs, got.HistoryFile = want.File, want.Replay, want.Logs, want.HistoryFile
+		got.Steps = want.Steps
+		for _, quoting := range [][]result.Violation{want.Violations, want.Waived} {
+			for i := range quoting {
+				quoting[i].Log = nil
+			}
+		}
 		g.Expect(got).To(Equal(want))
 	}
 }
@@ -66,7 +71,12 @@ func TestAFolderOfTheFirstReleaseOpensAndItsViolationsAreFoundAgain(t *testing.T
 	g.Expect(fileText(t, filepath.Join(dir, "report.html"))).To(And(ContainSubstring("silence (watch stall)"), Not(ContainSubstring("cannot be read"))))
 	for _, saved := range savedReport(t, dir).Scenarios {
 		if saved.Verdict != result.Skipped {
-			g.Expect(judgedAgain(t, dir, saved, &subject.Subject{}).Violations).To(Equal(saved.Violations))
+			got := judgedAgain(t, dir, saved, &subject.Subject{}).Violations
+			for i := range min(len(got), len(saved.Violations)) {
+				// The first release had neither of the first two, and guessed at the third.
+				got[i].Finding, got[i].Requests, got[i].LikelyCause = "", nil, saved.Violations[i].LikelyCause
+			}
+			g.Expect(got).To(Equal(saved.Violations))
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/controller/reference"
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/suite"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
+	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
@@ -53,10 +53,10 @@ func checkRunnable(s *subject.Subject) error {
 }
 
 func (f subjectFlags) replayCommand(file string) string {
-	command := "kubechurn run " + shellWord(file)
+	command := "kubechurn run " + report.ShellWord(file)
 	switch {
 	case f.file != "":
-		command += " --subject " + shellWord(f.file)
+		command += " --subject " + report.ShellWord(f.file)
 	case f.bug != "":
 		command += " --bug " + f.bug
 	}
@@ -65,15 +65,6 @@ func (f subjectFlags) replayCommand(file string) string {
 
 func (f subjectFlags) output(cmd *cobra.Command, dir string) suite.Output {
 	return suite.Output{Terminal: cmd.OutOrStdout(), Dir: dir, ReplayCommand: f.replayCommand}
-}
-
-var plainWord = regexp.MustCompile(`^[\w./:=@+-]+$`)
-
-func shellWord(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
 // referenceSubject reads the reference controller's subject file like any other, and has it run this executable.

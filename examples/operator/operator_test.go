@@ -8,8 +8,12 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubechurn/kubechurn/harness"
 	"github.com/kubechurn/kubechurn/scenarios"
@@ -69,6 +73,17 @@ func specs(subject func() *harness.Subject) {
 
 	It("is caught with the planted bug", func(ctx SpecContext) {
 		GinkgoT().Setenv("PLANTED_BUG", "1")
-		Expect(runScenario(ctx, "unlabel-relabel")).To(harness.Violate("watch-leak"))
+		Expect(runScenario(ctx, "unlabel-relabel")).To(harness.Violate(harness.WatchLeak))
+	})
+
+	It("serves a tenant whose namespace is annotated meanwhile", func(ctx SpecContext) {
+		annotate := harness.Do("annotate team-a", func(ctx context.Context) error {
+			namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "team-a"}}
+			return env.Client().Patch(ctx, namespace, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"annotations":{"owner":"b"}}}`)))
+		})
+		isServed := harness.Step{"expect": harness.Step{"served": "team-a"}}
+		scenario, err := harness.NewScenario("annotated", harness.Step{"join": "team-a"}, isServed, annotate, isServed)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(env.Run(ctx, subject(), scenario)).To(harness.Pass())
 	})
 }

@@ -20,8 +20,7 @@ func (list) BystanderBlocked() Check {
 			}
 			v := unserved(o)
 			v.Message += " while " + trouble
-			v.LikelyCause = "tenants are set up in turn, and the first error ends the turn, or they share a lock, a worker or a wait for cache sync."
-			j.addUnmet(s, o, o.Probe, v)
+			j.addUnmet(s, o, "", v)
 		}, history.WorkDone)
 	}}
 }

@@ -1,7 +1,9 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
@@ -13,6 +15,8 @@ const Crash = "crash"
 
 func (list) Crash() Check {
 	return Check{ID: Crash, lacks: "no process was started", judge: func(h *history.History, j *judgement) {
+		// fatal holds the cause of each process's panic, of which its exit is part.
+		fatal := map[string]string{}
 		h.Replay(func(s *history.State, e history.Event) {
 			p := e.Process
 			if p == nil {
@@ -22,12 +26,18 @@ func (list) Crash() Check {
 			switch p.What {
 			case history.Started:
 				j.weighIf(true)
+				delete(fatal, p.Name)
 			case history.Panicked:
 				if s.Process(p.Name).Terminated {
 					return
 				}
 				v.Message = fmt.Sprintf("%s panicked: %s", p.Name, p.Detail)
-				j.add(s, topicOfPanic(p.Detail), v)
+				if isFatal(p.Detail) {
+					fatal[p.Name] = cmp.Or(fatal[p.Name], causeOfPanic(s, p))
+					j.add(s, fatal[p.Name], v)
+				} else {
+					j.add(s, causeOfPanic(s, p), v, p.Detail)
+				}
 			case history.Exited:
 				if p.Excuse != "" {
 					// What happens at every first start is said once for the run, by the preflight.
@@ -40,17 +50,30 @@ func (list) Crash() Check {
 				if s.Process(p.Name).HoldsExpiredToken() {
 					v.LikelyCause = cachesToken
 				}
-				j.add(s, "", v)
+				j.add(s, cmp.Or(fatal[p.Name], p.Detail), v)
 			}
 		})
 	}}
 }
 
-// topicOfPanic makes one crash of a fatal panic and the exit that follows. Each recovered panic is another, which needs
-// its own waiver.
-func topicOfPanic(headline string) string {
-	if strings.HasPrefix(headline, "panic: ") || strings.HasPrefix(headline, "fatal error: ") {
-		return ""
+func isFatal(headline string) bool {
+	return strings.HasPrefix(headline, "panic: ") || strings.HasPrefix(headline, "fatal error: ")
+}
+
+var (
+	goFrame = regexp.MustCompile(`^(\S+\.\S+)\(.*\)$`)
+	// panicMachinery matches the frames that raise, log and raise again any panic.
+	panicMachinery = regexp.MustCompile(`^(runtime[./]|internal/|k8s\.io/apimachinery/pkg/util/runtime\.)`)
+)
+
+// causeOfPanic is the function that panicked or, without a Go stack, the start of the headline, whose end may be cut.
+func causeOfPanic(s *history.State, p *history.ProcessNews) string {
+	const wordsCompared = 12
+	for _, line := range p.Excerpt {
+		if frame := goFrame.FindStringSubmatch(line); frame != nil && !panicMachinery.MatchString(line) {
+			return frame[1]
+		}
 	}
-	return headline
+	words := steadyWords(s, p.Detail)
+	return strings.Join(words[:min(len(words), wordsCompared)], " ")
 }

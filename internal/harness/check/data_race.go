@@ -20,7 +20,6 @@ func (list) DataRace() Check {
 			case p.What == history.Raced:
 				j.add(s, "", result.Violation{
 					Process: p.Name, Message: p.Name + " reported a data race", Evidence: p.Excerpt,
-					LikelyCause: "per-tenant state is read by handlers while an add or a removal writes it.",
 				})
 			}
 		})

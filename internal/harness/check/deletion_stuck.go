@@ -16,14 +16,25 @@ func (list) DeletionStuck() Check {
 	return Check{ID: DeletionStuck, lacks: lacks, judge: func(h *history.History, j *judgement) {
 		eachOutcome(h, func(s *history.State, o *history.Outcome) {
 			if j.weighIf(true); !o.Met {
-				cause := "the controller stops watching a tenant before it has removed its finalizers there."
-				if strings.HasPrefix(o.Saw, history.KeptByWebhook) {
-					cause = "a webhook refuses the deletion of the namespace, or of what is in it, even once its work is withdrawn or it is Terminating."
+				v := result.Violation{Message: fmt.Sprintf("%s is not gone %s after its deletion: %s", o.Namespace, brief(o.Waited), o.Saw), EndedScenario: !o.Forced}
+				cause := finalizersIn(s, o.Saw)
+				if t, _ := s.Tenant(o.Namespace); strings.HasPrefix(o.Saw, history.KeptByWebhook) {
+					cause, v.LikelyCause = "webhook", "a webhook refuses the deletion of the namespace, or of what is in it, even once its work is withdrawn or it is Terminating."
+				} else if t.Former {
+					v.LikelyCause = "the controller lets go of a tenant before it has removed its finalizers there."
 				}
-				j.addUnmet(s, o, "", result.Violation{
-					Message: fmt.Sprintf("%s is not gone %s after its deletion: %s", o.Namespace, brief(o.Waited), o.Saw), LikelyCause: cause, EndedScenario: !o.Forced,
-				})
+				j.addUnmet(s, o, cause, v)
 			}
 		}, history.Deletion)
 	}}
+}
+
+// finalizersIn picks out the qualified names.
+func finalizersIn(s *history.State, holder string) string {
+	return setOf(steadyWords(s, holder), func(w string) string {
+		if strings.ContainsAny(w, "./") {
+			return w
+		}
+		return ""
+	})
 }

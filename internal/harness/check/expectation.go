@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
@@ -14,7 +15,8 @@ func (list) Expectation() Check {
 	return Check{ID: Expectation, lacks: "no step expected an object or a URL", judge: func(h *history.History, j *judgement) {
 		eachOutcome(h, func(s *history.State, o *history.Outcome) {
 			if j.weighIf(true); !o.Met {
-				j.addUnmet(s, o, o.Want, result.Violation{Message: fmt.Sprintf("expected %s, which did not hold after %s", o.Want, brief(o.Waited))})
+				v := result.Violation{Message: fmt.Sprintf("expected %s, which did not hold after %s", o.Want, brief(o.Waited))}
+				j.addUnmet(s, o, strings.Join(steadyWords(s, o.Want), " "), v, o.Want)
 			}
 		}, history.ScenarioCondition)
 	}}

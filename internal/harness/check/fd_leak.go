@@ -29,10 +29,9 @@ func judgeDescriptors(h *history.History, j *judgement) {
 		j.weighSeries(samples, e.Sample.Unread[history.DescriptorGauge])
 		for _, g := range growingDescriptors(s, e.Sample) {
 			j.addGrowth(s, samples, g.key, result.Violation{
-				Process:     e.Sample.Process,
-				Message:     fmt.Sprintf("%s gains descriptors of kind %q: %s", e.Sample.Process, g.key, samples.rate(g)),
-				Evidence:    gainedTargets(g.key, samples[0].Sample, e.Sample),
-				LikelyCause: "a file, a response body or a watch is opened for a tenant or an attempt and never closed.",
+				Process:  e.Sample.Process,
+				Message:  fmt.Sprintf("%s gains descriptors of kind %q: %s", e.Sample.Process, g.key, samples.rate(g)),
+				Evidence: gainedTargets(g.key, samples[0].Sample, e.Sample),
 			})
 		}
 	})

@@ -54,8 +54,8 @@ func judgeDump(j *judgement, s *history.State, h *history.History, dump *history
 		// Part of the early rate may be goroutines that were still ending.
 		switch pace := min(early, max(math.Round(early), 1)); {
 		case late >= keptPace*leastLeakPerCycle && overall >= keptPace*pace:
-			j.add(s, origin, gainedGoroutines(dump.Process, stack,
-				fmt.Sprintf("%.3g per cycle (%d after %d cycles, %d after %d)", overall, from, shorter.Cycles, count, dump.Cycles)))
+			j.add(s, stack.Cause(), gainedGoroutines(dump.Process, stack,
+				fmt.Sprintf("%.3g per cycle (%d after %d cycles, %d after %d)", overall, from, shorter.Cycles, count, dump.Cycles)), origin)
 		case late >= keptPace:
 			isClear = false
 			j.cannotTell(fmt.Sprintf("%s gains goroutines started by %s ever more slowly, which two dumps cannot tell from a pool", process, stack.CreatedBy.ShortName()))

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -65,7 +66,7 @@ func judgeGoroutines(j *judgement, s *history.State, stacks []history.Stack, sam
 	samples := seriesEndingIn(s, sample, hasGoroutines)
 	j.weighSeries(samples, sample.Unread[history.GoroutineGauge])
 	for _, leak := range growingGoroutines(s, stacks, sample) {
-		j.addGrowth(s, samples, leak.stack.Origin(), gainedGoroutines(sample.Process, leak.stack, samples.rate(leak.growth)))
+		j.addGrowth(s, samples, leak.stack.Cause(), gainedGoroutines(sample.Process, leak.stack, samples.rate(leak.growth)), leak.stack.Origin())
 	}
 }
 
@@ -74,27 +75,25 @@ func gainedGoroutines(process string, stack history.Stack, rate string) result.V
 	if own := stack.Own; own.Function != "" && own != stack.CreatedBy {
 		message += ", on behalf of " + own.ShortName()
 	}
-	return result.Violation{
-		Process: process, Message: message, Evidence: stack.Describe(),
-		LikelyCause: "something started for a tenant or an attempt is not stopped when that ends.",
-	}
+	return result.Violation{Process: process, Message: message, Evidence: stack.Describe()}
 }
 
 func judgeLeftovers(j *judgement, s *history.State, stacks []history.Stack, left *history.Leftovers) {
-	total, when := 0, fmt.Sprintf("after %d removals", s.Memberships())
+	when := fmt.Sprintf("after %d removals", s.Memberships())
 	if left.Stopped {
 		when = "after it stopped"
 	}
-	var evidence []string
+	totals, evidence := map[string]int{}, map[string][]string{}
 	for _, g := range leftBehind(s, stacks, left) {
-		total += g.Count
-		evidence = append(append(evidence, fmt.Sprintf("%d of:", g.Count)), stacks[g.Stack].Describe()...)
+		cause := stacks[g.Stack].Cause()
+		totals[cause] += g.Count
+		evidence[cause] = append(append(evidence[cause], fmt.Sprintf("%d of:", g.Count)), stacks[g.Stack].Describe()...)
 	}
-	if total > 0 {
-		j.add(s, "goleak", result.Violation{
-			Process: left.Process, Message: fmt.Sprintf("%s has %d goroutines left %s", left.Process, total, when), Evidence: evidence,
+	for _, cause := range slices.Sorted(maps.Keys(totals)) {
+		j.add(s, cause, result.Violation{
+			Process: left.Process, Message: fmt.Sprintf("%s has %d goroutines left %s", left.Process, totals[cause], when), Evidence: evidence[cause],
 			LikelyCause: "a goroutine does not end with the context that it was started for.",
-		})
+		}, "goleak")
 	}
 }
 

@@ -107,7 +107,7 @@ func judgeRetries(h *history.History, j *judgement) {
 			Process: r.request.Process, Namespace: r.request.Namespace,
 			Message: fmt.Sprintf("%s repeats a failing request %s, %s into %s",
 				r.request.Process, pace, brief(s.Now-r.causeSince), r.cause),
-			Evidence:    []string{fmt.Sprintf("%s, %d times in %s", describeRequest(r.request), len(r.lastSecond), brief(s.Now-r.lastSecond[0]))},
+			Evidence:    []string{fmt.Sprintf("%s, %d times in %s", r.request.Action(), len(r.lastSecond), brief(s.Now-r.lastSecond[0]))},
 			LikelyCause: "the retry has no back-off, or resets it on every attempt.",
 		})
 	})
@@ -127,7 +127,7 @@ func doubtfulRetries(h *history.History) []string {
 		if r.peak <= maxFailuresPerSecond && !r.isUnpaused() && len(notes) < maxEvidence {
 			notes = append(notes, fmt.Sprintf(
 				"%s kept repeating %s %d times a second under %s: %s allows %d, but a busy machine or a rate limit may be hiding a faster loop",
-				r.request.Process, describeRequest(r.request), r.peak, r.cause, HotLoop, maxFailuresPerSecond))
+				r.request.Process, r.request.Action(), r.peak, r.cause, HotLoop, maxFailuresPerSecond))
 		}
 	}
 	return notes
@@ -141,7 +141,7 @@ func replayRetries(h *history.History, failed func(*history.State, *retries)) {
 		if request == nil {
 			return
 		}
-		key := fmt.Sprint(request.Process, "|", request.Namespace, "|", describeRequest(request), "|", request.Selector, "|", cause, "|", since)
+		key := fmt.Sprint(request.Process, "|", request.Namespace, "|", request.Action(), "|", request.Selector, "|", cause, "|", since)
 		r := all[key]
 		if r == nil {
 			r = &retries{request: request, cause: cause, causeSince: since, first: s.Now}

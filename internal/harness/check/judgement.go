@@ -35,7 +35,7 @@ type judgement struct {
 	// doubt is evidence that was promised and is missing, which leaves the scenario inconclusive.
 	doubt string
 
-	// reported leads from a process, namespace and topic to its violation.
+	// reported leads from a finding, a namespace and details to their violation.
 	reported map[[3]string]int
 }
 
@@ -47,10 +47,12 @@ func (c Check) apply(h *history.History) *judgement {
 
 func (j *judgement) weighIf(isEvidence bool) { j.weighed = j.weighed || isEvidence }
 
-// add keeps the first violation of each process, namespace and topic.
-func (j *judgement) add(s *history.State, topic string, v result.Violation) {
+// add keeps the first violation of each process, namespace, cause and details.
+// The cause tells the check's findings apart. It holds nothing that differs between scenarios, runs or builds.
+func (j *judgement) add(s *history.State, cause string, v result.Violation, details ...string) {
 	j.weighed, v.Process = true, history.ProcessOf(v.Process)
-	key := [3]string{v.Process, v.Namespace, topic}
+	v.Finding = result.FindingID(j.check, v.Process, cause)
+	key := [3]string{v.Finding, v.Namespace, strings.Join(details, " ")}
 	if at, known := j.reported[key]; known {
 		j.violations[at].EndedScenario = j.violations[at].EndedScenario || v.EndedScenario
 		return
@@ -112,15 +114,4 @@ func brief(d time.Duration) time.Duration {
 		return d.Round(time.Millisecond)
 	}
 	return d.Round(100 * time.Millisecond)
-}
-
-func describeRequest(r *history.Request) string {
-	text := r.Verb + " " + r.GroupResource() + r.Path
-	if r.Subresource != "" {
-		text += "/" + r.Subresource
-	}
-	if r.Name != "" {
-		text += " " + r.Name
-	}
-	return text
 }

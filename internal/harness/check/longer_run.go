@@ -21,9 +21,9 @@ func WantsLongerRun(h *history.History, waivers Waivers) (wanted bool) {
 }
 
 // addGrowth reports growth that was seen in the samples.
-func (j *judgement) addGrowth(s *history.State, samples series, topic string, v result.Violation) {
+func (j *judgement) addGrowth(s *history.State, samples series, cause string, v result.Violation, details ...string) {
 	j.mayLevelOff = j.mayLevelOff || samples.cycles() < history.LongRun-1
-	j.add(s, topic, v)
+	j.add(s, cause, v, details...)
 }
 
 // suspect is for growth that is no violation until a longer run shows it too.

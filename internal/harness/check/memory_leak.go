@@ -59,9 +59,7 @@ func judgeMemory(h *history.History, j *judgement) {
 		case m.Cycles < history.LongRun:
 			j.suspect(growth)
 		default:
-			j.add(s, "", result.Violation{
-				Process: m.Process, Message: growth, LikelyCause: "a map, a list or a cache keeps an entry for every tenant or attempt.",
-			})
+			j.add(s, "", result.Violation{Process: m.Process, Message: growth})
 		}
 	})
 }

@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"time"
 
@@ -36,7 +37,7 @@ func judgeSeries(h *history.History, j *judgement) {
 		j.weighIf(s.LastLeave() > s.Process(m.Process).StartedAt)
 		for _, namespace := range slices.Sorted(maps.Keys(m.Series)) {
 			if t, _ := s.Tenant(namespace); t.Former && s.Now > s.ReleaseDeadline(namespace) {
-				j.add(s, "", result.Violation{
+				j.add(s, setOf(m.Series[namespace], metricOf), result.Violation{
 					Process: m.Process, Namespace: namespace,
 					Message: fmt.Sprintf("%s still exports %d series for %s %s after it left",
 						m.Process, len(m.Series[namespace]), namespace, brief(s.Now-t.LeftAt)),
@@ -47,6 +48,10 @@ func judgeSeries(h *history.History, j *judgement) {
 		}
 	})
 }
+
+var seriesSuffix = regexp.MustCompile(`(_bucket|_sum|_count|_created)?(\{.*)?$`)
+
+func metricOf(series string) string { return seriesSuffix.ReplaceAllString(series, "") }
 
 func awaitSeriesDropped(w *Wait, reading history.Event) time.Duration {
 	if reading.Metrics == nil {

@@ -13,7 +13,12 @@ const NotServed = "not-served"
 
 func (list) NotServed() Check {
 	return Check{ID: NotServed, lacks: "no member's work was waited for", judge: func(h *history.History, j *judgement) {
-		eachOutcome(h, func(s *history.State, o *history.Outcome) {
+		seen := troubles{}
+		h.Replay(func(s *history.State, e history.Event) {
+			o := e.Outcome
+			if seen.see(s, e); o == nil || o.Of != history.WorkDone && o.Of != history.ReadyAgain && o.Of != history.Deposed {
+				return
+			}
 			switch _, isBystander := troubleOfAnother(s, o.Namespace); {
 			case o.Of == history.Deposed && o.Met:
 			case o.Of == history.Deposed:
@@ -25,13 +30,13 @@ func (list) NotServed() Check {
 				j.weighIf(true)
 			case o.Of == history.ReadyAgain:
 				j.addUnmet(s, o, "ready", result.Violation{
-					Message:     fmt.Sprintf("%s was not ready %s after its restart", o.Process, brief(o.Waited)),
-					LikelyCause: "start-up depends on state that the killed process left behind.", EndedScenario: true,
+					Message: fmt.Sprintf("%s was not ready %s after its restart", o.Process, brief(o.Waited)), EndedScenario: true,
 				})
 			case !isBystander:
-				j.addUnmet(s, o, o.Probe, blameUnserved(s, o))
+				cause, v := blameUnserved(s, o, seen.about(s, o.Namespace, ""))
+				j.addUnmet(s, o, cause, v)
 			}
-		}, history.WorkDone, history.ReadyAgain, history.Deposed)
+		})
 	}}
 }
 
@@ -41,30 +46,46 @@ func unserved(o *history.Outcome) result.Violation {
 	return result.Violation{Message: fmt.Sprintf("%s was not served within %s", o.Namespace, brief(o.Waited)), EndedScenario: true}
 }
 
-func blameUnserved(s *history.State, o *history.Outcome) result.Violation {
-	v := unserved(o)
-	own, _ := s.ActiveFaults(o.Namespace)
+// blameUnserved goes by what the subject did, and not by the scenario, so that one defect is one finding in all of them.
+func blameUnserved(s *history.State, o *history.Outcome, troubles []*trouble) (cause string, v result.Violation) {
+	v = unserved(o)
+	v.Message += circumstances(s, o.Namespace)
 	t, _ := s.Tenant(o.Namespace)
+	isDropped := len(troubles) > 0 && troubles[0].isOpen && troubles[0].fault != ""
 	switch {
-	case len(own) > 0:
-		v.Message += fmt.Sprintf(", with fault %s (%s) still active", own[0].Name, own[0].Effect)
-		v.LikelyCause = "the work waits on a request that the fault affects, or gives up on it too early."
+	case s.Step.Number == 0:
+		cause, v.Message = "probe "+o.Probe, fmt.Sprintf("probe %s was not served within %s, with one tenant and no fault", o.Probe, brief(o.Waited))
 	case s.AnyHoldsExpiredToken():
-		v.Message += " after its token was rotated"
-		v.LikelyCause = cachesToken
+		cause, v.LikelyCause = "token", cachesToken
+	case isDropped && troubles[0].request.IsWork():
+		cause, v.LikelyCause = "write", "a write that failed is given up, or is retried too late."
+	case isDropped:
+		cause, v.LikelyCause = "read", "a read that failed, or a watch that ended, is given up, or is retried too late."
 	case strings.HasSuffix(o.Want, history.AfterDamage):
-		v.LikelyCause = "results are not watched, or their events do not lead back to the input."
+		cause, v.LikelyCause = "change", "results are not watched, or their events do not lead back to the input."
 	case strings.HasSuffix(o.Want, history.AfterUpdate):
-		v.LikelyCause = "the change is filtered out, dropped after failures, or not looked for in a list."
-	case t.Joins > 1 && s.Hits() > 0:
-		v.Message += " of joining again after faults"
-		v.LikelyCause = "state from the earlier membership remains, or a failed request or watch is never retried."
+		cause, v.LikelyCause = "change", "the change is filtered out, or not looked for in a list."
 	case t.Joins > 1:
-		v.Message += " of joining again"
-		v.LikelyCause = "state from the earlier membership makes the tenant look registered already."
-	case s.Hits() > 0:
-		v.Message += " after faults"
-		v.LikelyCause = "a failed request is never retried, or an ended watch is never resumed."
+		if cause = "rejoin"; len(troubles) == 0 {
+			v.LikelyCause = "state from the earlier membership makes the tenant look registered already."
+		}
 	}
-	return v
+	return cause, v
+}
+
+func circumstances(s *history.State, namespace string) string {
+	own, _ := s.ActiveFaults(namespace)
+	switch t, _ := s.Tenant(namespace); {
+	case len(own) > 0:
+		return fmt.Sprintf(", with fault %s (%s) still active", own[0].Name, own[0].Effect)
+	case s.AnyHoldsExpiredToken():
+		return " after its token was rotated"
+	case t.Joins > 1 && s.Hits() > 0:
+		return " of joining again after faults"
+	case t.Joins > 1:
+		return " of joining again"
+	case s.Hits() > 0:
+		return " after faults"
+	}
+	return ""
 }

@@ -10,19 +10,27 @@ import (
 )
 
 // addUnmet reports something that the harness waited for in vain. Probes that failed in the same way share one violation.
-func (j *judgement) addUnmet(s *history.State, o *history.Outcome, topic string, v result.Violation) {
+func (j *judgement) addUnmet(s *history.State, o *history.Outcome, cause string, v result.Violation, details ...string) {
 	line := fmt.Sprintf("wanted %s, saw %s", o.Want, o.Saw)
 	if o.Probe != "" {
 		line = fmt.Sprintf("probe %s: %s", o.Probe, line)
 	}
 	if n := len(j.violations); n > 0 && j.violations[n-1].Step == s.Step.Number && j.violations[n-1].Message == v.Message {
-		if evidence := &j.violations[n-1].Evidence; len(*evidence) < maxEvidence {
-			*evidence = append(*evidence, line)
+		same := &j.violations[n-1]
+		if same.Probes = withProbe(same.Probes, o.Probe); len(same.Evidence) < maxEvidence {
+			same.Evidence = append(same.Evidence, line)
 		}
 		return
 	}
-	v.Namespace, v.Process, v.Evidence = o.Namespace, o.Process, []string{line}
-	j.add(s, topic, v)
+	v.Namespace, v.Process, v.Evidence, v.Probes = o.Namespace, o.Process, []string{line}, withProbe(nil, o.Probe)
+	j.add(s, cause, v, append(details, string(o.Of), o.Probe)...)
+}
+
+func withProbe(probes []string, probe string) []string {
+	if probe == "" || slices.Contains(probes, probe) {
+		return probes
+	}
+	return append(probes, probe)
 }
 
 // eachOutcome shows visit the outcomes of those kinds.

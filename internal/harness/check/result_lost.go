@@ -15,21 +15,23 @@ func (list) ResultLost() Check {
 	return Check{ID: ResultLost, lacks: "no finished result of a member was looked at again", judge: func(h *history.History, j *judgement) {
 		eachOutcome(h, func(s *history.State, o *history.Outcome) {
 			if j.weighIf(true); !o.Met {
-				j.addUnmet(s, o, o.Probe, result.Violation{
+				j.addUnmet(s, o, "", result.Violation{
 					Message:     fmt.Sprintf("%s lost a finished result while it was a member and the input existed", o.Namespace),
-					LikelyCause: causeOfLoss(s),
+					LikelyCause: causeOfLoss(s, o),
 				})
 			}
 		}, history.ResultKept)
 	}}
 }
 
-func causeOfLoss(s *history.State) string {
+func causeOfLoss(s *history.State, o *history.Outcome) string {
 	switch faults := s.Faults(); {
+	case o.Process == "":
+		return ""
 	case slices.ContainsFunc(faults, func(f history.FaultState) bool { return f.Rewinds }):
 		return "an old view leads to a delete by name: give deletes a UID precondition."
 	case s.Hits() > 0:
-		return "a failed or partial list is taken for the whole."
+		return "a list that failed, is partial or has not come yet is taken for the whole."
 	}
 	return "a clean-up goes by name alone, or runs at a start or a stop before the inputs are known."
 }

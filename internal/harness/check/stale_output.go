@@ -17,20 +17,26 @@ func (list) StaleOutput() Check {
 		j.weighIf(heardSilence(h, history.WorkIgnored, func(o *history.Outcome) time.Duration { return o.Waited }))
 		eachOutcome(h, func(s *history.State, o *history.Outcome) {
 			if j.weighIf(o.Of != history.WorkIgnored); !o.Met {
-				j.addUnmet(s, o, string(o.Of)+o.Probe, blameStale(s, o))
+				j.addUnmet(s, o, causeOfStale(o), blameStale(s, o))
 			}
 		}, history.WorkIgnored, history.GoneAfterLeave, history.GoneAfterDelete)
 	}}
+}
+
+// causeOfStale has one cause for all that a namespace has without being a member, since one defect shows in each way.
+func causeOfStale(o *history.Outcome) string {
+	if o.Of == history.GoneAfterDelete {
+		return "input"
+	}
+	return "membership"
 }
 
 func blameStale(s *history.State, o *history.Outcome) (v result.Violation) {
 	switch t, _ := s.Tenant(o.Namespace); {
 	case o.Of == history.GoneAfterLeave:
 		v.Message = fmt.Sprintf("results for %s remain %s after it left", o.Namespace, brief(o.Waited))
-		v.LikelyCause = "removal does not drop what was built for the tenant, or a namespace's name is taken for its identity."
 	case o.Of == history.GoneAfterDelete:
 		v.Message = fmt.Sprintf("results in %s remain %s after their input was deleted", o.Namespace, brief(o.Waited))
-		v.LikelyCause = "deletions or tombstones are ignored, or the result has no owner reference."
 	case t.Former:
 		v.Message = fmt.Sprintf("%s is still served %s after it left", o.Namespace, brief(s.Now-t.LeftAt))
 		v.LikelyCause = "the removal was missed, or it does not stop the tenant's handlers."

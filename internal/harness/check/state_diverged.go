@@ -57,8 +57,7 @@ func judgeEndState(h *history.History, j *judgement) {
 			if j.weighIf(compared); differences != nil {
 				j.add(s, "", result.Violation{
 					Namespace: e.Census.Namespace, Evidence: differences,
-					Message:     fmt.Sprintf("%s ends with other objects than it does without faults", cmp.Or(e.Census.Namespace, "the cluster outside the tenants")),
-					LikelyCause: "a retried write is not idempotent, or interrupted work is taken for finished.",
+					Message: fmt.Sprintf("%s ends with other objects than it does without faults", cmp.Or(e.Census.Namespace, "the cluster outside the tenants")),
 				})
 			}
 		}

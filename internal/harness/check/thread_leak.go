@@ -26,7 +26,6 @@ func judgeThreads(h *history.History, j *judgement) {
 		for _, g := range samples.growing(countThreads) {
 			j.addGrowth(s, samples, "", result.Violation{
 				Process: e.Sample.Process, Message: fmt.Sprintf("%s gains threads: %s", e.Sample.Process, samples.rate(g)),
-				LikelyCause: "a thread, a pool or a child process is started for a tenant or an attempt and never ended.",
 			})
 		}
 	})

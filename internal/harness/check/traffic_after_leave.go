@@ -33,9 +33,8 @@ func judgeLateTraffic(h *history.History, j *judgement) {
 		t, _ := s.Tenant(r.Namespace)
 		j.add(s, "", result.Violation{
 			Process: r.Process, Namespace: r.Namespace,
-			Message:     fmt.Sprintf("%s still sends requests about %s %s after it left", r.Process, r.Namespace, brief(s.Now-t.LeftAt)),
-			Evidence:    []string{describeRequest(r)},
-			LikelyCause: "a timer, a retry or a cache entry outlives the tenant.",
+			Message:  fmt.Sprintf("%s still sends requests about %s %s after it left", r.Process, r.Namespace, brief(s.Now-t.LeftAt)),
+			Evidence: []string{r.Action()},
 		})
 	})
 }

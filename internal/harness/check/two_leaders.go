@@ -3,7 +3,6 @@ package check
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
@@ -33,7 +32,7 @@ func judgeDeposed(h *history.History, j *judgement) {
 		case r != nil && r.IsWork() && !overwriters[r.Process]:
 			if claim, found := s.Usurper(r.Process); found {
 				j.add(s, "", result.Violation{
-					Process: r.Process, Evidence: []string{strings.TrimSuffix(describeRequest(r)+" in "+r.Namespace, " in ")},
+					Process: r.Process, Evidence: []string{r.Describe()},
 					Message:     fmt.Sprintf("%s still writes while %s holds its Lease %s/%s", r.Process, claim.Instance, claim.Namespace, claim.Name),
 					LikelyCause: "losing the Lease neither ends the process nor stops its workers.",
 				})

@@ -30,6 +30,7 @@ func Judge(h *history.History, waivers Waivers) result.Scenario {
 		noteCoverage(&res, j)
 	}
 	slices.SortStableFunc(found, func(a, b result.Violation) int { return cmp.Compare(a.AtSeconds, b.AtSeconds) })
+	addRequests(h, found)
 	for _, v := range found {
 		res.CutShort = res.CutShort || v.EndedScenario
 		if v.Waiver = waivers.Excuse(h.Scenario, v); v.Waiver != "" {

@@ -58,14 +58,14 @@ func judgeIdleWrites(h *history.History, j *judgement) {
 			var evidence []string
 			for _, w := range byProcess[process] {
 				total += w.count
-				evidence = append(evidence, fmt.Sprintf("%s, %d times", describeRequest(w.Request), w.count))
+				evidence = append(evidence, fmt.Sprintf("%s, %d times", w.Action(), w.count))
 			}
 			message := fmt.Sprintf("%s keeps writing while %s is idle: %d times in the last %s", process, o.Namespace, total, loopWindow)
 			if total < loopWrites {
 				j.note(fmt.Sprintf("%s, and %s allows %d", message, WriteLoop, loopWrites-1))
 				continue
 			}
-			j.add(s, "", result.Violation{
+			j.add(s, setOf(byProcess[process], func(w rewrite) string { return w.GroupResource() }), result.Violation{
 				Process: process, Namespace: o.Namespace, Message: message, Evidence: evidence,
 				LikelyCause: "each write changes something, such as a timestamp, and its own event starts the next.",
 			})

@@ -58,7 +58,7 @@ func (s *State) recover(a activity) {
 func (s *State) isStalled(r *Request) bool {
 	pending := s.setbacks.pending[activityOf(r)]
 	fault := s.Fault(pending.fault)
-	return pending.request == r.ID && fault.Active && fault.stalls()
+	return pending.request == r.ID && fault.Active && fault.Stalls()
 }
 
 // faultEnded counts a stalled watch as recovered, since it flows again without a new request.
@@ -66,7 +66,7 @@ func (s *State) faultEnded(fault *FaultState) {
 	for a, pending := range s.setbacks.pending {
 		switch {
 		case pending.fault != fault.Name:
-		case fault.stalls() && s.requests[pending.request] != nil:
+		case fault.Stalls() && s.requests[pending.request] != nil:
 			s.recover(a)
 		default:
 			pending.at = s.Now

@@ -3,6 +3,7 @@
 package history
 
 import (
+	"strconv"
 	"strings"
 	"time"
 )
@@ -137,6 +138,16 @@ func (r *Request) GroupResource() string {
 	return r.Resource + "." + r.Group
 }
 
+// Action is such as "create secrets echo".
+func (r *Request) Action() string {
+	return strings.TrimSpace(r.Verb + " " + r.FullResource() + r.Path + " " + r.Name)
+}
+
+// Describe is Action with the namespace.
+func (r *Request) Describe() string {
+	return strings.TrimSuffix(r.Action()+" in "+r.Namespace, " in ")
+}
+
 // IsWatch reports whether the request opens a watch.
 func (r *Request) IsWatch() bool { return r.Verb == "watch" }
 
@@ -180,6 +191,17 @@ type Response struct {
 	TokenExpired bool `json:"tokenExpired,omitempty"`
 	// Refusal is the API server's own message for a 403.
 	Refusal string `json:"refusal,omitempty"`
+}
+
+// Describe is the status, or what became of it.
+func (r *Response) Describe() string {
+	switch {
+	case r.Lost != 0:
+		return "a lost " + strconv.Itoa(r.Lost)
+	case r.Status == 0:
+		return "no answer"
+	}
+	return strconv.Itoa(r.Status)
 }
 
 // Closed is the end of a watch.

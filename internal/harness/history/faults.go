@@ -23,8 +23,8 @@ type FaultState struct {
 	FirstHit time.Duration
 }
 
-// stalls is true of a fault after which the same watches flow again.
-func (f FaultState) stalls() bool { return f.Silences && !f.Cuts }
+// Stalls is true of a fault after which the same watches flow again.
+func (f FaultState) Stalls() bool { return f.Silences && !f.Cuts }
 
 func (s *State) applyFault(news *Fault) {
 	fault := s.faults[news.Name]

@@ -190,7 +190,7 @@ func (s *State) isAboutATenant(r *Request) bool {
 // unmute lets the watches that a stall has silenced hear again.
 func (s *State) unmute(fault *FaultState) {
 	for id, g := range s.deafness.gripped {
-		if r := s.requests[id]; g.fault == fault && fault.stalls() {
+		if r := s.requests[id]; g.fault == fault && fault.Stalls() {
 			s.letGo(r)
 			s.regain(activityOf(r))
 		}

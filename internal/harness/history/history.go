@@ -16,6 +16,8 @@ type History struct {
 	Limits  Limits   `json:"limits"`
 	Events  []Event  `json:"events"`
 	Stacks  []Stack  `json:"stacks,omitempty"`
+	// LogTimes has, by instance, the time of each line of its log. The text is kept apart, since it may hold anything.
+	LogTimes map[string][]time.Duration `json:"logTimes,omitempty"`
 	// End is when the harness stopped judging. Later events belong to the teardown.
 	End time.Duration `json:"end"`
 	Baseline

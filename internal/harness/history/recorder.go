@@ -72,6 +72,26 @@ func (r *Recorder) Intern(stack Stack) int {
 	return index
 }
 
+// IsAtRest reports whether one step has lasted a while in which little has happened. A process that is starting may
+// be busy without a sign of it.
+func (r *Recorder) IsAtRest() bool {
+	const while, few = 3 * time.Second, 60
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	since, events := r.Now()-while, r.history.Events
+	recent := events[max(0, len(events)-few):]
+	isFresh := func(e Event) bool { return e.Step != nil && e.At > since }
+	if r.state.Step.Number == 0 || r.history.End != 0 || recent[0].At > since || slices.ContainsFunc(recent, isFresh) {
+		return false
+	}
+	for _, life := range r.state.processes {
+		if !life.ready && !life.over {
+			return false
+		}
+	}
+	return true
+}
+
 // StopJudging marks the start of the teardown, once.
 func (r *Recorder) StopJudging() {
 	r.mu.Lock()

@@ -24,31 +24,49 @@ func (s Stack) Origin() string {
 	return strings.TrimSpace(fmt.Sprintf("%s:%d %s", s.CreatedBy.Function, s.CreatedBy.Line, s.Own.Function))
 }
 
+// Cause is equal for all the goroutines that one mistake leaves, such as an informer's, and has no line numbers.
+// It tells apart two functions of the subject's that one function starts.
+func (s Stack) Cause() string {
+	if s.Own.Function == "" {
+		return s.CreatedBy.packagePath()
+	}
+	if len(s.Frames) > 0 && s.Own == s.CreatedBy {
+		if entry := s.Frames[len(s.Frames)-1]; entry.packagePath() == s.Own.packagePath() {
+			return entry.Function
+		}
+	}
+	return s.Own.Function
+}
+
 // SleepsOutBackOff recognises client-go's wait between streaming lists, which cancelling does not interrupt.
 // Such a goroutine is slow to go, not leaked.
 func (s Stack) SleepsOutBackOff() bool {
 	return len(s.Frames) > 0 && strings.HasSuffix(s.Frames[0].Function, "client-go/tools/cache.(*Reflector).watchList")
 }
 
-// Describe returns the innermost frames and the creator, a line each.
+// Describe returns a line each for the subject's own code that is to blame, the creator, and the innermost frames.
 func (s Stack) Describe() []string {
-	var lines []string
+	lines := []string{"created by " + s.CreatedBy.String()}
+	if s.Own.Function != "" && s.Own != s.CreatedBy {
+		lines = slices.Insert(lines, 0, "on behalf of "+s.Own.String())
+	}
 	frames := s.Frames
 	for len(frames) > 1 && frames[0].onlyWaits() {
 		frames = frames[1:]
 	}
 	for _, frame := range frames[:min(len(frames), framesShown)] {
-		lines = append(lines, frame.String())
-	}
-	lines = append(lines, "created by "+s.CreatedBy.String())
-	if s.Own.Function != "" && s.Own != s.CreatedBy && !slices.Contains(lines, s.Own.String()) {
-		lines = append(lines, "on behalf of "+s.Own.String())
+		lines = append(lines, "in "+frame.String())
 	}
 	return lines
 }
 
 func (f Frame) onlyWaits() bool {
 	return strings.HasPrefix(f.Function, "sync.") || strings.HasPrefix(f.Function, "runtime.") || strings.HasPrefix(f.Function, "internal/")
+}
+
+func (f Frame) packagePath() string {
+	name, _, _ := strings.Cut(f.ShortName(), ".")
+	return strings.TrimSuffix(f.Function, f.ShortName()) + name
 }
 
 // ShortName is the function without its package's path.

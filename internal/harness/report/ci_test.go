@@ -69,12 +69,12 @@ func TestGitHub(t *testing.T) {
 	wantEqual(t, out+summary, "earlier\n")
 
 	out, summary = onGitHub(t, "true", r)
-	wantEqual(t, strings.Count(out, "\n"), 2)
+	wantEqual(t, strings.Count(out, "\n"), 3)
 	wantContains(t, out,
-		"::error file=test/a%2Cb.yaml,line=9,title=readd-after-leave%3A watch-leak%2C goroutine-leak::FAIL readd-after-leave",
-		"%0A  watch-leak: manager", "\n::error title=slow-list%3A inconclusive::INCONCLUSIVE")
+		"::error file=test/a%2Cb.yaml,line=9,title=readd-after-leave%3A watch-leak::watch-leak: manager",
+		"%0A  Replay: kubechurn run", "\n::error title=slow-list%3A inconclusive::INCONCLUSIVE")
 	wantContains(t, summary, "earlier\n", "## kubechurn: FAIL `echo-operator`", "| FAIL | `readd-after-leave` | 12.1s |",
-		"Not checked: state-diverged", "waived: metric-leak", "```text\nFAIL readd-after-leave")
+		"Not checked: state-diverged", "waived: metric-leak", "```text\nwatch-leak: manager")
 
 	t.Setenv("GITHUB_STEP_SUMMARY", workspace)
 	wantContains(t, fmt.Sprint(GitHub(&strings.Builder{}, r)), "job summary", workspace)
@@ -83,7 +83,12 @@ func TestGitHub(t *testing.T) {
 func TestGitHubStaysWithinItsLimits(t *testing.T) {
 	s := failed(strings.Repeat("name", 100))
 	s.Violations[0].Evidence = slices.Repeat([]string{"a line of evidence"}, 1000)
-	out, summary := onGitHub(t, "true", runOf(slices.Repeat([]result.Scenario{s}, 5000)...))
+	r := runOf(slices.Repeat([]result.Scenario{s}, 5000)...)
+	for i := range r.Scenarios {
+		r.Scenarios[i].Violations = slices.Clone(s.Violations)
+		r.Scenarios[i].Violations[0].Finding = fmt.Sprint(i)
+	}
+	out, summary := onGitHub(t, "true", r)
 	wantEqual(t, strings.Count(out, "\n"), maxAnnotations)
 	wantEqual(t, len(summary) < 1<<20, true)
 	wantContains(t, summary, "report.json has 4800 more")

@@ -16,8 +16,9 @@ import (
 
 const (
 	redrawEvery = 100 * time.Millisecond
-	// recapLimit bounds the failures that the summary names again.
-	recapLimit = 20
+	// A run of more than mostListed scenarios tells of its progress in so many parts, and not by name.
+	mostListed    = 20
+	progressParts = 4
 )
 
 // Console prints a run's progress. It is safe for concurrent use.
@@ -25,13 +26,15 @@ type Console struct {
 	w       io.Writer
 	colours palette
 	total   int
+	folds   bool
 	stop    func()
 
-	mu       sync.Mutex
-	status   *statusLine // nil unless w is a terminal
-	running  []running
-	finished int
-	failed   int
+	mu        sync.Mutex
+	status    *statusLine // nil unless w is a terminal
+	running   []running
+	finished  int
+	failed    int
+	partsDone int
 }
 
 type running struct {
@@ -42,7 +45,7 @@ type running struct {
 // NewConsole prints to w, with colour and a live status line if that is a terminal.
 // total is the number of scenarios to come, or 0 if that is unknown. Close the Console when the run is over.
 func NewConsole(w io.Writer, total int) *Console {
-	c := &Console{w: w, total: total, stop: func() {}, status: newStatusLine(w)}
+	c := &Console{w: w, total: total, folds: total > mostListed, stop: func() {}, status: newStatusLine(w)}
 	if c.status != nil {
 		c.colours.on = os.Getenv("NO_COLOR") == ""
 		done := make(chan struct{})
@@ -72,9 +75,8 @@ func (c *Console) Step(name, text string) {
 	}
 }
 
-// Finished prints a result, and takes its scenario off the status line.
+// Finished tells of a result, and takes its scenario off the status line.
 func (c *Console) Finished(s result.Scenario) {
-	text := describe(&s, c.colours, violationsPerCheck)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if i := c.find(digest.Title(&s), s.Name); i >= 0 {
@@ -84,7 +86,13 @@ func (c *Console) Finished(s result.Scenario) {
 	if s.Verdict == result.Fail {
 		c.failed++
 	}
-	c.print(text)
+	switch done := c.finished * progressParts / max(c.total, 1); {
+	case !c.folds:
+		c.print(announce(&s, c.colours))
+	case c.status == nil && done > c.partsDone && done < progressParts:
+		c.partsDone = done
+		c.print("[" + c.count() + "]")
+	}
 }
 
 // PassedOver takes a scenario off the status line, and out of the total.
@@ -102,42 +110,6 @@ func (c *Console) Println(text string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.print(plain.Text(text))
-}
-
-// Summary prints the verdict on the whole run, and whatever limits its worth.
-func (c *Console) Summary(r *result.Report) {
-	p := printer{colours: c.colours}
-	p.lines = []string{"", fmt.Sprintf("%s %s: %s (%s)",
-		c.colours.verdict(digest.Verdict(r)), plain.Line(r.Subject), digest.Counts(r), plain.Seconds(r.Seconds))}
-	p.recap(r)
-	for _, caveat := range digest.Caveats(r) {
-		colour := yellow
-		if caveat.Label == digest.Checked {
-			colour = faint
-		}
-		p.field(caveat.Label, colour, caveat.Text)
-	}
-	for _, note := range r.Notes {
-		p.field("Note", faint, note)
-	}
-	p.field("Error", red, r.Error)
-
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.running = nil
-	c.print(strings.Join(p.lines, "\n"))
-}
-
-// recap names what did not pass, since its description may have scrolled away.
-func (p *printer) recap(r *result.Report) {
-	bad := slices.DeleteFunc(digest.ByUrgency(r), func(s *result.Scenario) bool { return !digest.NeedsAttention(s) })
-	for _, s := range bad[:min(len(bad), recapLimit)] {
-		gist := plain.Cut(plain.Lines(digest.Gist(s))[0], 160)
-		p.lines = append(p.lines, fmt.Sprintf("  %s: %s", plain.Line(fmt.Sprintf("%s (%s)", digest.Title(s), s.Verdict)), gist))
-	}
-	if len(bad) > recapLimit {
-		p.lines = append(p.lines, fmt.Sprintf("  and %d more", len(bad)-recapLimit))
-	}
 }
 
 // Close removes the status line. It may be called twice, and the Console still prints afterwards.
@@ -174,16 +146,20 @@ func (c *Console) redrawUntil(done <-chan struct{}) {
 	}
 }
 
-func (c *Console) progress(now time.Time) string {
-	if len(c.running) == 0 {
-		return ""
-	}
+func (c *Console) count() string {
 	count := fmt.Sprintf("%d done", c.finished)
 	if c.total > 0 {
 		count = fmt.Sprintf("%d/%d", c.finished, c.total)
 	}
 	if c.failed > 0 {
 		count += fmt.Sprintf(", %d failed", c.failed)
+	}
+	return count
+}
+
+func (c *Console) progress(now time.Time) string {
+	if len(c.running) == 0 {
+		return ""
 	}
 	var parts []string
 	for _, r := range c.running {
@@ -193,5 +169,5 @@ func (c *Console) progress(now time.Time) string {
 		}
 		parts = append(parts, part)
 	}
-	return plain.Line("[" + count + "] " + strings.Join(parts, " | "))
+	return plain.Line("[" + c.count() + "] " + strings.Join(parts, " | "))
 }

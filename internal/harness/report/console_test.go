@@ -20,8 +20,7 @@ func TestDescribeFailure(t *testing.T) {
     deployments.apps  opened at step 1 (join team-a)
     services          opened at step 1 (join team-a)
   Likely cause: informers started on the process's context, not the tenant's.
-  Waived metric-leak: a series remains
-  Waiver: tracked upstream
+  Waived metric-leak: a series remains (tracked upstream)
   Replay: kubechurn run out/failures/readd.yaml --subject subject.yaml`)
 }
 
@@ -31,15 +30,33 @@ func TestDescribeOtherVerdicts(t *testing.T) {
 		"INCONCLUSIVE a (2.0s)\n  Reason: it exited:\n    panic")
 }
 
-func TestConsoleBoundsViolationsButHidesNoCheck(t *testing.T) {
+func TestAScenariosEntryBoundsViolationsButHidesNoCheck(t *testing.T) {
 	s := leaking("many")
 	s.Violations = append(slices.Repeat(s.Violations[:1], 100), s.Violations[1])
-	var out strings.Builder
-	NewConsole(&out, 1).Finished(s)
-	wantEqual(t, strings.Count(out.String(), "still watches"), violationsPerCheck)
-	wantEqual(t, strings.Count(out.String(), "Likely cause"), 1)
-	wantContains(t, out.String(), "goroutine-leak:", "95 more of watch-leak")
+	entry := junitCaseOf(&s).Failure.Text
+	wantEqual(t, strings.Count(entry, "still watches"), violationsPerCheck)
+	wantEqual(t, strings.Count(entry, "Likely cause"), 1)
+	wantContains(t, entry, "goroutine-leak:", "95 more of watch-leak")
 	wantEqual(t, strings.Count(Describe(s), "still watches"), 100)
+}
+
+func TestALongRunTellsOfEachCauseOnceAndLosesNoSkipOrNote(t *testing.T) {
+	r := runOf(
+		result.Scenario{Name: "unfit", Verdict: result.Skipped, Reason: "its Lease is long"},
+		result.Scenario{Name: "noted", Verdict: result.Pass, Notes: []string{"it was started again"}},
+	)
+	for i := range 40 {
+		r.Scenarios = append(r.Scenarios, leaking(fmt.Sprint("leak-", i)), passing(fmt.Sprint("pass-", i)))
+	}
+	var out strings.Builder
+	c := NewConsole(&out, len(r.Scenarios))
+	for _, s := range r.Scenarios {
+		c.Finished(s)
+	}
+	c.Summary(r)
+	wantEqual(t, strings.Count(out.String(), "still watches"), 1)
+	wantContains(t, out.String(), "[41/82, 20 failed]\n", ", leak-39\n", "unfit (skipped): its Lease is long", "noted: it was started again")
+	wantLacks(t, out.String(), "pass-1")
 }
 
 func TestConsolePrintsWholeLinesFromManyWorkers(t *testing.T) {
@@ -65,15 +82,24 @@ func TestConsolePrintsWholeLinesFromManyWorkers(t *testing.T) {
 func TestSummary(t *testing.T) {
 	r := mixedRun()
 	r.Error = "interrupted"
+	r.Scenarios[1].Violations = r.Scenarios[1].Violations[:1]
+	r.Scenarios[1].Violations[0].Finding = "watch-leak-81c0de"
 	r.Scenarios[0].NotChecked[check.FDLeak] = "only here"
 	var out strings.Builder
 	NewConsole(&out, 5).Summary(r)
 	wantEqual(t, out.String(), `
-FAIL echo-operator: 2 passed, 1 failed, 1 inconclusive, 1 skipped (41.2s)
-  readd-after-leave (fail): watch-leak, goroutine-leak
+watch-leak: manager still watches team-a 10s after it left
+    deployments.apps  opened at step 1 (join team-a)
+    services          opened at step 1 (join team-a)
+  Likely cause: informers started on the process's context, not the tenant's.
+  In: readd-after-leave (scenarios/readd-after-leave.yaml:9)
+  Replay: kubechurn run out/failures/readd-after-leave.yaml --subject subject.yaml
+  Waive: - {finding: watch-leak-81c0de, reason: not fixed yet}
+
+FAIL echo-operator: 1 finding; 2 passed, 1 failed, 1 inconclusive, 1 skipped (41.2s)
   slow-list (inconclusive): the fault slow never fired
-  Not checked: state-diverged: there was no fault-free run to compare with
   Waiver: metric-leak (tracked upstream) excused 1 violation in churn-unique-names
+  Not checked: state-diverged: there was no fault-free run to compare with
   Note: manager ran as cluster admin
   Error: interrupted
 `)
@@ -99,11 +125,11 @@ func TestSummaryTellsWhatWasCheckedAndWhatEachWaiverDid(t *testing.T) {
 	NewConsole(&out, 3).Summary(r)
 	wantEqual(t, out.String(), `
 PASS echo-operator: 1 passed, 2 skipped (12.0s)
+  Waiver: metric-leak (harmless) excused 2 violations in churn
+  Waiver: not-served (known upstream) excused 1 violation in readd, and cut short readd
   Checked (scenarios): goroutine-leak 1, not-served 2
   Not checked: hot-loop: no fault
   Partly checked: goroutine-leak: stub has no pprof
-  Waiver: metric-leak (harmless) excused 2 violations in churn
-  Waiver: not-served (known upstream) excused 1 violation in readd, and cut short readd
 `)
 }
 

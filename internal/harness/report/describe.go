@@ -21,19 +21,39 @@ const violationsPerCheck = 5
 
 func describe(s *result.Scenario, colours palette, perCheck int) string {
 	p := printer{colours: colours}
-	header := fmt.Sprintf("%s %s (%s)", colours.verdict(s.Verdict), plain.Line(digest.Title(s)), plain.Seconds(s.Seconds))
-	if len(s.Violations) > 0 && s.Source != "" {
-		header += "  " + colours.paint(faint, plain.Line(digest.Place(s)))
+	p.header(s)
+	p.violations(s.Violations, perCheck)
+	for _, f := range result.Group([]result.Scenario{{Waived: s.Waived}}) {
+		p.field("Waived "+digest.Name(f), yellow, fmt.Sprintf("%s (%s)", f.Summary, f.Waiver))
 	}
-	p.lines = []string{header}
-	p.violations(s.Violations, perCheck, red, "")
-	p.violations(s.Waived, perCheck, yellow, "Waived ")
+	p.remarks(s)
+	p.field("Replay", faint, s.Replay)
+	return strings.Join(p.lines, "\n")
+}
+
+// announce leaves the violations to the findings.
+func announce(s *result.Scenario, colours palette) string {
+	p := printer{colours: colours}
+	if p.header(s); len(s.Violations) > 0 {
+		p.lines[0] += "  " + plain.Line(digest.Gist(s))
+	}
+	p.remarks(s)
+	return strings.Join(p.lines, "\n")
+}
+
+func (p *printer) header(s *result.Scenario) {
+	header := fmt.Sprintf("%s %s (%s)", p.colours.verdict(s.Verdict), plain.Line(digest.Title(s)), plain.Seconds(s.Seconds))
+	if len(s.Violations) > 0 && s.Source != "" {
+		header += "  " + p.colours.paint(faint, plain.Line(digest.Place(s)))
+	}
+	p.lines = append(p.lines, header)
+}
+
+func (p *printer) remarks(s *result.Scenario) {
 	p.field("Reason", faint, s.Reason)
 	for _, note := range s.Notes {
 		p.field("Note", faint, note)
 	}
-	p.field("Replay", faint, s.Replay)
-	return strings.Join(p.lines, "\n")
 }
 
 // printer gathers lines that are safe to print.
@@ -42,17 +62,17 @@ type printer struct {
 	lines   []string
 }
 
-func (p *printer) violations(all []result.Violation, perCheck int, c colour, prefix string) {
+func (p *printer) violations(all []result.Violation, perCheck int) {
 	shown, rest := digest.Few(all, perCheck)
 	for i, v := range shown {
-		p.field(prefix+v.Check, c, cmp.Or(v.Message, "violated"))
-		for _, evidence := range v.Evidence {
+		p.field(v.Check, red, cmp.Or(v.Message, "violated"))
+		for _, evidence := range digest.Evidence(v, math.MaxInt) {
 			p.indent(plain.Lines(evidence))
 		}
-		p.field("Waiver", faint, v.Waiver)
 		// Neighbours that share a cause state it once.
-		if i+1 == len(shown) || shown[i+1].LikelyCause != v.LikelyCause {
+		if i+1 == len(shown) || shown[i+1].LikelyCause != v.LikelyCause || shown[i+1].Finding != v.Finding {
 			p.field("Likely cause", faint, v.LikelyCause)
+			p.field("Finding", faint, v.Finding)
 		}
 	}
 	p.field("Not shown", faint, rest)

@@ -132,7 +132,7 @@ func (f *Folder) draw(r *result.Report, bench *result.Bench) error {
 func writeJSON(w io.Writer, r *result.Report) error {
 	// Scripts index these lists, so they are empty rather than null.
 	stored := *r
-	stored.Version = result.FormatVersion
+	stored.Version, stored.Findings = result.FormatVersion, result.Group(r.Scenarios)
 	stored.Scenarios = append([]result.Scenario{}, r.Scenarios...)
 	for i := range stored.Scenarios {
 		if s := &stored.Scenarios[i]; s.Violations == nil {

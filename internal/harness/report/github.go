@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -17,11 +18,12 @@ import (
 
 // GitHub shows ten annotations of a level for a step, and drops a job summary of over 1 MiB.
 const (
-	maxAnnotations    = 10
-	maxAnnotationText = 4000
-	maxSummaryRows    = 200
-	maxSummaryCell    = 200
-	maxCaveat         = 800
+	maxAnnotations     = 10
+	maxAnnotationText  = 4000
+	maxSummaryFindings = 30
+	maxSummaryRows     = 200
+	maxSummaryCell     = 200
+	maxCaveat          = 800
 )
 
 // GitHub writes annotations to w and appends a job summary, when the process runs on GitHub Actions.
@@ -38,14 +40,21 @@ func annotations(r *result.Report) string {
 	if trouble := runTrouble(r); trouble != "" {
 		lines = append(lines, annotation("title=kubechurn", plain.Text(trouble)))
 	}
-	for _, s := range digest.ByUrgency(r) {
-		if !digest.NeedsAttention(s) || len(lines) == maxAnnotations {
-			break
-		}
-		title := digest.Title(s) + ": " + cmp.Or(strings.Join(digest.Checks(s.Violations), ", "), string(s.Verdict))
-		lines = append(lines, annotation(location(s)+"title="+property(title), describe(s, palette{}, violationsPerCheck)))
+	findings, _ := digest.Findings(r)
+	for _, f := range findings {
+		title := property(digest.Title(f.Shortest) + ": " + digest.Name(f))
+		lines = append(lines, annotation(location(f.Shortest.Source, f.Example.Line)+"title="+title, describeFinding(f, palette{}, mostForOne)))
 	}
-	return strings.Join(lines, "")
+	for _, s := range unexplained(r) {
+		title := property(digest.Title(s) + ": " + string(s.Verdict))
+		lines = append(lines, annotation(location(s.Source, 0)+"title="+title, Describe(*s)))
+	}
+	return strings.Join(lines[:min(len(lines), maxAnnotations)], "")
+}
+
+// unexplained returns the scenarios that keep the run from passing, and are in no finding.
+func unexplained(r *result.Report) []*result.Scenario {
+	return slices.DeleteFunc(digest.ByUrgency(r), func(s *result.Scenario) bool { return !digest.NeedsAttention(s) || len(s.Violations) > 0 })
 }
 
 func annotation(properties, text string) string {
@@ -58,18 +67,18 @@ func property(value string) string {
 }
 
 // location pins an annotation to the scenario's file, if that is in the repository. A built-in scenario's is not.
-func location(s *result.Scenario) string {
-	if info, err := os.Stat(s.Source); err != nil || info.IsDir() {
+func location(source string, line int) string {
+	if info, err := os.Stat(source); err != nil || info.IsDir() {
 		return ""
 	}
-	source, sourceErr := filepath.Abs(s.Source)
+	source, sourceErr := filepath.Abs(source)
 	workspace, workspaceErr := filepath.Abs(os.Getenv("GITHUB_WORKSPACE"))
 	file, err := filepath.Rel(workspace, source)
 	if cmp.Or(sourceErr, workspaceErr, err) != nil || !filepath.IsLocal(file) {
 		return ""
 	}
-	if len(s.Violations) > 0 && s.Violations[0].Line > 0 {
-		return fmt.Sprintf("file=%s,line=%d,", property(file), s.Violations[0].Line)
+	if line > 0 {
+		return fmt.Sprintf("file=%s,line=%d,", property(file), line)
 	}
 	return "file=" + property(file) + ","
 }
@@ -96,16 +105,18 @@ func jobSummary(r *result.Report) string {
 	if r.Error != "" {
 		fmt.Fprintf(&b, "The run ended early:\n\n%s\n", fenced(plain.Text(r.Error)))
 	}
+	findings, _ := digest.Findings(r)
+	for _, f := range findings[:min(len(findings), maxSummaryFindings)] {
+		b.WriteString(fenced(describeFinding(f, palette{}, mostForOne)) + "\n")
+	}
 	lines := caveats(r)
 	for _, line := range lines[:min(len(lines), maxSummaryRows)] {
 		fmt.Fprintf(&b, "- %s\n", markdown(line, maxCaveat))
 	}
-	scenarios := digest.ByUrgency(r)
-	summaryTable(&b, scenarios)
+	summaryTable(&b, digest.ByUrgency(r))
+	scenarios := unexplained(r)
 	for _, s := range scenarios[:min(len(scenarios), maxAnnotations)] {
-		if digest.NeedsAttention(s) {
-			b.WriteString("\n" + fenced(describe(s, palette{}, violationsPerCheck)))
-		}
+		b.WriteString("\n" + fenced(Describe(*s)))
 	}
 	return b.String()
 }

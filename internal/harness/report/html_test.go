@@ -19,7 +19,7 @@ func TestPageIsSelfContainedAndItsLinksLead(t *testing.T) {
 	html := read(t, dir, reportHTML)
 	wantLacks(t, html, "<script", "<link", "src=", "url(", "@import", "http:", "https:", "ZgotmplZ")
 	links := regexp.MustCompile(`href="([^"]*)"`).FindAllStringSubmatch(html, -1)
-	wantEqual(t, links[0][1], "#s1-v1")
+	wantEqual(t, links[0][1], "#s1")
 	for _, link := range links {
 		if id, local := strings.CutPrefix(link[1], "#"); local {
 			wantEqual(t, strings.Count(html, `id="`+id+`"`), 1)
@@ -32,7 +32,7 @@ func TestPageIsSelfContainedAndItsLinksLead(t *testing.T) {
 func TestOnlyALeakIsDrawnAsOne(t *testing.T) {
 	const leak = `<path class="leaked"`
 	wantEqual(t, strings.Count(htmlOf(t, runOf(leaking("a"))), leak), 4)
-	wantLacks(t, htmlOf(t, runOf(passing("a"))), leak, "first violation", " open>")
+	wantLacks(t, htmlOf(t, runOf(passing("a"))), leak, `class="card finding"`, " open>")
 }
 
 func TestLongHistoriesMakeSmallPages(t *testing.T) {

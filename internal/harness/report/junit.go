@@ -60,7 +60,8 @@ func writeJUnit(w io.Writer, r *result.Report) error {
 		problem := &junitProblem{Message: plain.Lines(trouble)[0], Type: "run", Text: plain.Text(trouble)}
 		suite.add(junitCase{Name: "(run)", Time: junitTime(0), Error: problem})
 	}
-	suite.Output = plain.Text(strings.Join(caveats(r), "\n"))
+	findings, _ := digest.Findings(r)
+	suite.Output = strings.Join(append(describeFindings(findings, palette{}), plain.Text(strings.Join(caveats(r), "\n"))), "\n")
 
 	if _, err := io.WriteString(w, xml.Header); err != nil {
 		return err

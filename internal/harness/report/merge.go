@@ -182,14 +182,21 @@ func (f *Folder) copyIn(from *os.Root, old string, claim func() string) (string,
 	})
 }
 
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// ShellWord quotes a word for a command that people paste.
+func ShellWord(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
 // repoint makes a replay command name the merged copy of its file, since a shard's folder was on another machine.
 func repoint(command, oldFile, newPath string) string {
-	if regexp.MustCompile(`[^\w@%+=:,./-]`).MatchString(newPath) {
-		newPath = "'" + strings.ReplaceAll(newPath, "'", `'\''`) + "'"
-	}
 	for _, word := range regexp.MustCompile(`(?:'[^']*'|"[^"]*"|\\.|[^\s'"\\])+`).FindAllStringIndex(command, -1) {
 		if strings.HasSuffix(strings.TrimRight(command[word[0]:word[1]], `'"`), oldFile) {
-			return command[:word[0]] + newPath + command[word[1]:]
+			return command[:word[0]] + ShellWord(newPath) + command[word[1]:]
 		}
 	}
 	return command

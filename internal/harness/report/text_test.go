@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	telling "github.com/kubechurn/kubechurn/internal/harness/report/story"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -25,8 +26,10 @@ func awkwardRun() *result.Report {
 	for range 2 {
 		s.after(5, history.Event{Sample: &history.Sample{Process: awkward, Goroutines: []history.Goroutines{{Count: 3}}}})
 	}
-	v := result.Violation{Check: awkward, Process: awkward, Namespace: awkward, Message: awkward, Evidence: []string{awkward}, LikelyCause: awkward, Waiver: awkward}
+	v := result.Violation{Check: awkward, Process: awkward, Namespace: awkward, Message: awkward, Evidence: []string{awkward}, LikelyCause: awkward,
+		Finding: awkward, Requests: []string{awkward}, Log: []string{awkward}}
 	failure := s.result(awkward, v, s.watchLeak(namespace))
+	v.Waiver = awkward
 	failure.Waived, failure.Description, failure.Reason, failure.Notes = []result.Violation{v}, awkward, awkward, []string{awkward}
 	failure.NotChecked, failure.Output = map[string]string{awkward: awkward}, map[string][]byte{awkward: []byte(awkward)}
 	return &result.Report{Subject: awkward, Error: awkward, Notes: []string{awkward}, Scenarios: []result.Scenario{
@@ -53,6 +56,7 @@ func TestTextStaysTextOnTheTerminal(t *testing.T) {
 		out.WriteString(Describe(s) + "\n")
 	}
 	c.Summary(r)
+	must(t, Explain(&out, save(t, t.TempDir(), r), "", telling.Filter{}))
 	wantPrintable(t, out.String())
 	wantEqual(t, regexp.MustCompile(`(?m)^\s*::.*|##\[.*`).FindString(out.String()), "")
 }
@@ -85,8 +89,8 @@ func TestTextStaysTextInFiles(t *testing.T) {
 func TestTextStaysTextOnGitHub(t *testing.T) {
 	out, summary := onGitHub(t, "true", awkwardRun())
 	wantPrintable(t, out)
-	wantEqual(t, len(regexp.MustCompile(`(?m)^::error title=[^:,\n]*::.*$`).FindAllString(out, -1)), 3)
-	wantEqual(t, strings.Count(out, "\n"), 3)
+	wantEqual(t, len(regexp.MustCompile(`(?m)^::error title=[^:,\n]*::.*$`).FindAllString(out, -1)), 4)
+	wantEqual(t, strings.Count(out, "\n"), 4)
 	wantContains(t, out, "%250A")
 
 	wantPrintable(t, summary)

@@ -19,9 +19,11 @@ const (
 
 // Report is one run of one subject.
 type Report struct {
-	Version   int        `json:"version"`
-	Subject   string     `json:"subject"`
-	Seconds   float64    `json:"seconds"`
+	Version int     `json:"version"`
+	Subject string  `json:"subject"`
+	Seconds float64 `json:"seconds"`
+	// Findings is what Group makes of Scenarios. It is stored for scripts, and never read back.
+	Findings  []Finding  `json:"findings"`
 	Scenarios []Scenario `json:"scenarios"`
 	// Checked counts, for every check, the scenarios in which it had something to judge. The first release has none.
 	Checked map[string]int `json:"checked,omitempty"`
@@ -63,6 +65,8 @@ type Scenario struct {
 	PartlyChecked map[string]string `json:"partlyChecked,omitempty"`
 	// Tried names the kinds of request with which the scenario passed, if its fault has each.
 	Tried []string `json:"tried,omitempty"`
+	// Steps counts those that the scenario has when it runs to its end.
+	Steps int `json:"steps,omitempty"`
 	// CutShort means that not all the steps ran.
 	CutShort    bool     `json:"cutShort,omitempty"`
 	Notes       []string `json:"notes,omitempty"`
@@ -93,8 +97,15 @@ type Violation struct {
 	Process   string `json:"process,omitempty"`
 	Namespace string `json:"namespace,omitempty"`
 	Message   string `json:"message"`
+	// Finding is the ID of its apparent cause. The first release has none.
+	Finding string `json:"finding,omitempty"`
+	// Probes are those whose work it is about.
+	Probes []string `json:"probes,omitempty"`
 	// Evidence is printed under the message, a line each: the watches left open, a stack, a log excerpt.
-	Evidence    []string `json:"evidence,omitempty"`
+	Evidence []string `json:"evidence,omitempty"`
+	// Requests are those that were held or refused on the way to it, and Log is what the subject printed about it.
+	Requests    []string `json:"requests,omitempty"`
+	Log         []string `json:"log,omitempty"`
 	LikelyCause string   `json:"likelyCause,omitempty"`
 	// Step numbers the step during which the promise was broken, and Line is its line in the scenario's source.
 	Step int `json:"step,omitempty"`

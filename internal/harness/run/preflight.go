@@ -18,6 +18,9 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
+// PreflightName stands for the preflight in reports and waivers.
+const PreflightName = "preflight"
+
 const preflightNamespace = "kubechurn-preflight"
 
 // Profile is what the preflight learned of a subject.
@@ -49,8 +52,9 @@ type PreflightError struct {
 	Cause   error
 	// Hints are the likely causes, and the ends of the logs.
 	Hints []string
-	// Output maps a process to what it printed.
-	Output map[string][]byte
+	// Unserved names the probes that failed, if others were served. That is a bug, and no mistake in how it was started.
+	Unserved []string
+	Recording
 }
 
 func (e *PreflightError) Error() string {
@@ -60,7 +64,7 @@ func (e *PreflightError) Error() string {
 
 // Preflight has the subject serve one tenant without faults. One that cannot yields a *PreflightError.
 func Preflight(parent context.Context, host *session.Host, s *subject.Subject) (*Profile, error) {
-	opened, ctx, err := host.Open(parent, s, session.Options{TraceAncestors: true})
+	opened, ctx, err := host.Open(parent, s, session.Options{TraceAncestors: true, Scenario: PreflightName})
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +82,9 @@ func Preflight(parent context.Context, host *session.Host, s *subject.Subject) (
 		return nil, err
 	}
 	if failure.Cause != nil {
-		failure.Output = r.output()
+		if failure.Recording = r.recording(); !errors.Is(context.Cause(ctx), launch.ErrExited) {
+			failure.Unserved = unservedIn(failure.History)
+		}
 		return nil, host.Explain(parent, failure)
 	}
 	return r.profile, nil
@@ -149,6 +155,9 @@ func (r *runner) serveOnce(ctx context.Context) error {
 		}
 		if len(undone) > 0 {
 			j := undone[0]
+			if slices.ContainsFunc(jobs, func(j *job) bool { return j.seenDone && !slices.Contains(unconditional, j.Probe.Name) }) {
+				_ = r.recordWork(history.Outcome{Of: history.WorkDone, Namespace: preflightNamespace, Waited: time.Since(start)}, undone, jobs)
+			}
 			return fmt.Errorf("probe %s wanted %s, and after %s saw %s", j.Probe.Name, j.Want(), r.Timeouts.Served, j.saw)
 		}
 		r.profile.reactionTime = time.Since(start)
@@ -171,6 +180,15 @@ func (r *runner) serveOnce(ctx context.Context) error {
 		return errors.New("every probe holds before any tenant exists: expect something that the subject makes for a tenant")
 	}
 	return nil
+}
+
+func unservedIn(h *history.History) (probes []string) {
+	for _, e := range h.Events {
+		if o := e.Outcome; o != nil && o.Of == history.WorkDone && !o.Met {
+			probes = append(probes, o.Probe)
+		}
+	}
+	return probes
 }
 
 func (r *runner) joinFirst(ctx context.Context) error {

@@ -31,6 +31,8 @@ type Options struct {
 	Linger time.Duration
 	// OnStep is told of each step as it starts.
 	OnStep func(text string)
+	// BeforeStop is shown the run while the subject is still up. An error from it is the run's.
+	BeforeStop func(Recording) error
 }
 
 // Recording is what a run leaves.
@@ -120,13 +122,19 @@ func Record(parent context.Context, host *session.Host, s *subject.Subject, prof
 	}
 	stopped := r.play(ctx)
 	inputs := r.inputResources()
-	if r.recordHalt(ctx, stopped); stopped == nil && ctx.Err() == nil {
+	if r.recordHalt(ctx, stopped); options.BeforeStop != nil && parent.Err() == nil {
+		r.StopJudging()
+		err = options.BeforeStop(r.recording())
+	}
+	if err == nil && stopped == nil && ctx.Err() == nil {
 		err = r.collectLast(parent, false)
 	}
 	if err = cmp.Or(opened.Close(parent), err); err == nil {
 		err = r.collect(parent, gather.AfterStop)
 	}
-	return Recording{r.Recorder.History(), r.output(), inputs}, host.Explain(parent, err)
+	recording := r.recording()
+	recording.Inputs = inputs
+	return recording, host.Explain(parent, err)
 }
 
 // play heals and settles however the steps ended, as long as the subject runs.
@@ -219,10 +227,11 @@ func (r *runner) inputResources() []string {
 	return slices.Compact(resources)
 }
 
-func (r *runner) output() map[string][]byte {
-	output := map[string][]byte{}
+func (r *runner) recording() Recording {
+	h, output := r.Recorder.History(), map[string][]byte{}
+	h.LogTimes = map[string][]time.Duration{}
 	for _, process := range r.Group.Processes {
-		output[process.Name] = process.Output()
+		output[process.Name], h.LogTimes[process.Name] = process.Output(), process.OutputTimes()
 	}
-	return output
+	return Recording{History: h, Output: output}
 }

@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync/atomic"
 
+	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
 	"github.com/kubechurn/kubechurn/internal/harness/proxy"
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
@@ -23,6 +25,8 @@ type Host struct {
 	previous map[*subject.Subject]*launch.Group
 	// spoiled is set when a session could not be cleaned up, after which no verdict could be trusted.
 	spoiled error
+	// recorder is that of the latest session.
+	recorder atomic.Pointer[history.Recorder]
 }
 
 // StartHost starts a control plane.
@@ -46,6 +50,12 @@ func (h *Host) Stop() error {
 
 // Err says why the host can hold no more sessions, if it cannot.
 func (h *Host) Err() error { return errors.Join(h.Cluster.Err(), h.spoiled) }
+
+// IsWaiting reports whether a scenario is under way, and uses next to no processor time. Any goroutine may ask.
+func (h *Host) IsWaiting() bool {
+	recorder := h.recorder.Load()
+	return recorder != nil && recorder.IsAtRest()
+}
 
 // Explain prefers an interruption or the death of a server to the errors that follow from it.
 func (h *Host) Explain(ctx context.Context, err error) error {

@@ -83,6 +83,7 @@ func (h *Host) Open(parent context.Context, subj *subject.Subject, options Optio
 		Scenario: options.Scenario, Generic: options.Generic, Helpers: subj.Helpers(), Baseline: options.Baseline,
 		Limits: history.Limits(s.Timeouts),
 	})
+	h.recorder.Store(s.Recorder)
 	ctx, abort := context.WithCancelCause(parent)
 	s.abort = abort
 	for _, up := range []part{s.followCluster, s.lock, s.keepClusterClean, s.makeDir, s.startProxy, s.openContainers, s.prepareProcesses, s.routeServices} {

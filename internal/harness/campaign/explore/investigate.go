@@ -46,7 +46,7 @@ func repeatOf(c cause, res result.Scenario) result.Scenario {
 	for i := range res.Violations {
 		// The lines are those of a file that is not saved.
 		v := &res.Violations[i]
-		v.Evidence, v.LikelyCause, v.Line = nil, "", 0
+		v.Evidence, v.Requests, v.Log, v.LikelyCause, v.Line = nil, nil, nil, "", 0
 	}
 	res.File, res.Notes = c.file, append(res.Notes, "taken for the same cause as "+c.plan)
 	return res

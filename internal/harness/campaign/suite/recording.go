@@ -100,7 +100,7 @@ func (r *Recording) Finish(cause error) *result.Report {
 	defer r.Folder.Close()
 	defer r.Console.Close()
 	if failed, isPreflight := errors.AsType[*run.PreflightError](cause); isPreflight {
-		preflight := check.Unrun("preflight", result.Inconclusive, failed.Cause.Error())
+		preflight := check.Unrun(run.PreflightName, result.Inconclusive, failed.Cause.Error())
 		preflight.Output = failed.Output
 		cause = errors.Join(cause, r.Add(-1, preflight, nil))
 	}

@@ -3,11 +3,12 @@ package suite
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-	"sync/atomic"
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
+	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
@@ -16,12 +17,15 @@ import (
 
 // Plan is a run of scenarios against one subject.
 type Plan struct {
-	Subject  *subject.Subject
-	Jobs     []Job
+	Subject *subject.Subject
+	Jobs    []Job
+	// Workers is the number of control planes, or 0 for as many as keep the machine busy.
 	Workers  int
 	HTTP1    bool
 	FailFast bool
-	Shard    *result.Shard
+	// Hold keeps the first failure's cluster and subject up until the context ends.
+	Hold  bool
+	Shard *result.Shard
 }
 
 // Run carries out the plan. Whatever ends it early is in the report; an error means that it could not begin.
@@ -30,63 +34,28 @@ func Run(ctx context.Context, plan Plan, output Output) (*result.Report, error) 
 	if err != nil {
 		return nil, err
 	}
-	workers := min(plan.Workers, len(plan.Jobs))
+	r := &runner{Plan: plan, recording: recording, confirmed: &trial.Confirmed{}}
+	workers := onEnvironments(recording)
+	workers.tasks, workers.busy, workers.hasRoom, workers.do = len(plan.Jobs), cmp.Or(plan.Workers, DefaultWorkers()), hasMemoryFor, r.do
 	if session.IsExclusive(plan.Subject) {
-		workers = min(workers, 1)
+		workers.busy, plan.Workers = 1, 1
 	}
-	queue := make(chan int, len(plan.Jobs))
-	for _, position := range plan.order(workers) {
-		queue <- position
+	if plan.Workers > 0 {
+		workers.hasRoom = func(int) bool { return false }
 	}
-	close(queue)
-
-	var failed atomic.Bool
-	err = OnWorkers(ctx, workers, recording, func(ctx context.Context, env *trial.Environment) error {
-		profile, err := env.Prepare(ctx, plan.Subject)
-		if err != nil {
-			return err
-		}
-		recording.Note(profile.Notes...)
-		for position := range queue {
-			if plan.FailFast && failed.Load() {
-				break
-			}
-			verdict, err := plan.runJob(ctx, env, position, recording)
-			if err != nil {
-				return err
-			}
-			if verdict == result.Fail {
-				failed.Store(true)
-			}
-		}
-		return nil
-	})
+	r.positions = plan.order(workers.busy)
+	if err = workers.run(ctx); r.isHolding.Load() && errors.Is(err, context.Cause(ctx)) {
+		// The interruption is how a hold is meant to end.
+		err = nil
+	}
 	unlisted, listErr := recording.accountForPassedOver()
-	if results := recording.Results(); err == nil && len(results)+unlisted < len(plan.Jobs) {
-		recording.Note(fmt.Sprintf("--fail-fast left %d scenarios unrun", len(plan.Jobs)-len(results)-unlisted))
+	results := recording.Results()
+	if unrun := len(plan.Jobs) + r.preflightResults - len(results) - unlisted; err == nil && unrun > 0 {
+		recording.Note(fmt.Sprintf("stopping at the first failure left %s unrun", plain.Count(unrun, "scenario", "scenarios")))
 	} else if err == nil {
 		recording.Note(unusedWaivers(plan.Subject, results)...)
 	}
 	return recording.Finish(cmp.Or(err, listErr)), nil
-}
-
-func (p Plan) runJob(ctx context.Context, env *trial.Environment, position int, recording *Recording) (result.Verdict, error) {
-	job := p.Jobs[position]
-	recording.Console.Started(job.Label())
-	res, err := env.Run(ctx, p.Subject, job.Scenario, trial.Options{
-		HTTP1: p.HTTP1, Generic: job.Generic, OnStep: func(text string) { recording.Console.Step(job.Label(), text) },
-	})
-	if err != nil {
-		return "", err
-	}
-	res.Run, res.Requested = job.Run, job.Requested
-	if res.Inapplicable && job.Generic && !job.Requested {
-		recording.passOver(position, res, job.Scenario.Subject != "")
-		return res.Verdict, nil
-	}
-	replay := *job.Scenario
-	replay.HTTP1 = replay.HTTP1 || p.HTTP1
-	return res.Verdict, recording.Add(position, res, &replay)
 }
 
 // typicalTurns is what a rotation, or the wait for a Lease to run out, is taken to cost in cycles.
@@ -109,7 +78,7 @@ func (p Plan) order(workers int) []int {
 			}
 		})
 	}
-	if workers > 1 && !p.FailFast {
+	if workers > 1 && !p.FailFast && !p.Hold {
 		slices.SortStableFunc(positions, func(a, b int) int {
 			return cmp.Or(cmp.Compare(p.Jobs[a].Run, p.Jobs[b].Run), cmp.Compare(cycles[b], cycles[a]))
 		})
@@ -124,10 +93,10 @@ func unusedWaivers(s *subject.Subject, results []result.Scenario) []string {
 		applied, used := false, false
 		for _, res := range results {
 			applied = applied || res.Verdict != result.Skipped && (waiver.Scenario == "" || waiver.Scenario == res.Name)
-			used = used || slices.ContainsFunc(res.Waived, func(v result.Violation) bool { return waiver.Excuses(res.Name, v) })
+			used = used || slices.ContainsFunc(res.Waived, func(v result.Violation) bool { return waiver.Applies(res.Name, v) })
 		}
 		if applied && !used {
-			notes = append(notes, fmt.Sprintf("the waiver of %s (%s) excused nothing in this run: it may be obsolete", waiver.Check, waiver.Reason))
+			notes = append(notes, fmt.Sprintf("the waiver of %s (%s) excused nothing in this run: it may be obsolete", cmp.Or(waiver.Finding, waiver.Check), waiver.Reason))
 		}
 	}
 	return notes

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
@@ -20,6 +21,10 @@ func (t trial) recordLongEnough(ctx context.Context) (run.Recording, error) {
 		return first, err
 	}
 	violations := check.Judge(first.History, t.subject).Violations
+	if !check.WantsLongerRun(first.History, excusing{t.subject, t.options.Confirmed}) {
+		addNote(first.History, "a longer run of another scenario has shown that this growth does not level off")
+		return first, nil
+	}
 	if t.isRushed() && len(violations) > 0 {
 		return first, nil
 	}
@@ -39,8 +44,35 @@ func (t trial) recordLongEnough(ctx context.Context) (run.Recording, error) {
 	if res.Verdict != result.Fail && (res.Verdict != result.Pass || !isAsHard || missesAny) {
 		return first, nil
 	}
+	t.options.Confirmed.add(violations, res.Violations)
 	addNote(second.History, fmt.Sprintf("something grew over %d cycles, so this verdict is from a run of %d", from, to))
 	return second, nil
+}
+
+// Confirmed holds the findings of growth that went on through a longer run, and need no other. Nil holds none.
+type Confirmed struct{ findings sync.Map }
+
+func (c *Confirmed) add(first, longer []result.Violation) {
+	for _, v := range longer {
+		if c != nil && slices.ContainsFunc(first, func(earlier result.Violation) bool { return earlier.Finding == v.Finding }) {
+			c.findings.Store(v.Finding, true)
+		}
+	}
+}
+
+// excusing leaves only the violations that are neither waived nor confirmed.
+type excusing struct {
+	check.Waivers
+	confirmed *Confirmed
+}
+
+func (e excusing) Excuse(scenario string, v result.Violation) string {
+	if e.confirmed != nil {
+		if _, found := e.confirmed.findings.Load(v.Finding); found {
+			return "confirmed"
+		}
+	}
+	return e.Waivers.Excuse(scenario, v)
 }
 
 // lengthened raises the steady repeats that are long enough to show growth, and counts their cycles.

@@ -173,7 +173,7 @@ func merge(turns []result.Scenario) result.Scenario {
 			}
 		}
 		for _, v := range turn.Waived {
-			if !slices.ContainsFunc(merged.Waived, func(known result.Violation) bool { return known.Check == v.Check && known.Waiver == v.Waiver }) {
+			if !slices.ContainsFunc(merged.Waived, func(known result.Violation) bool { return known.Finding == v.Finding && known.Waiver == v.Waiver }) {
 				merged.Waived = append(merged.Waived, v)
 			}
 		}

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
@@ -38,6 +37,10 @@ type Options struct {
 	Patience subject.Timeouts
 	// OnStep is told of each step as it starts.
 	OnStep func(text string)
+	// Confirmed, if set, is shared by the trials of one subject.
+	Confirmed *Confirmed
+	// Hold is shown a failure while its subject still runs. An error from it ends the trial.
+	Hold func(result.Scenario) error
 }
 
 // Start starts a control plane.
@@ -56,6 +59,13 @@ func (e *Environment) Prepare(ctx context.Context, s *subject.Subject) (*run.Pro
 	return e.prepare(ctx, s)
 }
 
+// Adopt takes the outcome of a preflight on another control plane for its own.
+func (e *Environment) Adopt(s *subject.Subject, profile *run.Profile) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.profiles[s] = profile
+}
+
 func (e *Environment) prepare(ctx context.Context, s *subject.Subject) (_ *run.Profile, err error) {
 	if err = e.Err(); err == nil && e.profiles[s] == nil {
 		e.profiles[s], err = run.Preflight(ctx, e.Host, s)
@@ -72,13 +82,24 @@ func (e *Environment) Run(ctx context.Context, s *subject.Subject, sc *scenario.
 	if err != nil {
 		return result.Scenario{}, err
 	}
-	t := trial{env: e, subject: s, profile: profile, scenario: sc, options: options}
+	t := trial{env: e, subject: s, profile: profile, scenario: sc, options: options, start: time.Now()}
 	res, err := t.judge(ctx)
 	if err != nil {
 		return result.Scenario{}, err
 	}
-	res.Description, res.Source = sc.Description, sc.File
-	return res, nil
+	res = t.labelled(res)
+	if res.Verdict == result.Fail && options.Hold != nil {
+		err = t.holdAReplay(ctx, res)
+	}
+	return res, err
+}
+
+func (t trial) labelled(res result.Scenario) result.Scenario {
+	if res.History != nil {
+		res.Seconds = time.Since(t.start).Seconds()
+	}
+	res.Description, res.Source, res.Steps = t.scenario.Description, t.scenario.File, scenario.Length(t.scenario.Steps)
+	return res
 }
 
 type trial struct {
@@ -87,20 +108,17 @@ type trial struct {
 	profile  *run.Profile
 	scenario *scenario.Scenario
 	options  Options
+	start    time.Time
 }
 
-func (t trial) judge(ctx context.Context) (res result.Scenario, err error) {
+func (t trial) judge(ctx context.Context) (result.Scenario, error) {
 	if reason := t.misfit(); reason != "" {
 		return t.unfit(reason), nil
 	}
-	start := time.Now()
 	if fault, before := rotatingFault(t.scenario.Steps); fault != nil {
-		res, err = t.judgeEach(ctx, fault, before)
-	} else {
-		res, err = t.judgeOnce(ctx)
+		return t.judgeEach(ctx, fault, before)
 	}
-	res.Seconds = time.Since(start).Seconds()
-	return res, err
+	return t.judgeOnce(ctx)
 }
 
 func (t trial) judgeOnce(ctx context.Context) (result.Scenario, error) {
@@ -108,9 +126,7 @@ func (t trial) judgeOnce(ctx context.Context) (result.Scenario, error) {
 	if err != nil {
 		return result.Scenario{}, err
 	}
-	res := check.Judge(recording.History, t.subject)
-	res.Output = recording.Output
-	return res, nil
+	return judgeWithLog(recording, t.subject), nil
 }
 
 func (t trial) runOptions() run.Options {

@@ -25,6 +25,8 @@ type twinKey struct {
 	subject  *subject.Subject
 	scenario string
 	census   bool
+	// withCalls is set where the text does not tell all that the steps do.
+	withCalls *scenario.Scenario
 }
 
 // twin is what is kept of such a run.
@@ -39,6 +41,9 @@ type twin struct {
 func (t trial) recordBesideTwins(ctx context.Context, shorter map[string]history.DumpSummary) (recording run.Recording, err error) {
 	options := t.runOptions()
 	options.OnStep, options.Baseline.ShorterDumps = t.options.OnStep, shorter
+	if t.options.Hold != nil {
+		options.BeforeStop = t.holdIfFailed
+	}
 	if interruptsWrites(t.scenario) {
 		if err = t.compareWith(ctx, fewestTwins, &options.Baseline); err != nil {
 			return recording, err
@@ -98,7 +103,10 @@ func (t trial) twins(ctx context.Context, n int) ([]twin, error) {
 	}
 	options := t.runOptions()
 	options.Census = interruptsWrites(t.scenario)
-	key := twinKey{t.subject, string(scenario.Print(plain)), options.Census}
+	key := twinKey{t.subject, string(scenario.Print(plain)), options.Census, nil}
+	if len(scenario.Calls(plain.Steps)) > 0 {
+		key.withCalls = t.scenario
+	}
 	timeouts := cmp.Or(t.options.Patience, t.subject.Timeouts)
 	if fault, _ := rotatingFault(t.scenario.Steps); fault != nil {
 		options.Linger = timeouts.Quiet

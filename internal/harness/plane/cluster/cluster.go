@@ -122,7 +122,7 @@ func (c *Cluster) start(ctx context.Context, binaries assets.Binaries, options O
 	if options.NoFakes {
 		return nil
 	}
-	if c.stopFakes, err = fakes.Start(ctx, c.Config); err != nil {
+	if c.stopFakes, err = fakes.Start(ctx, c.byToken()); err != nil {
 		return err
 	}
 	c.onStop(c.stopFakes)
@@ -136,7 +136,7 @@ func (c *Cluster) connect(config *rest.Config) error {
 	config.Proxy = func(*http.Request) (*url.URL, error) { return nil, nil }
 	c.Config = config
 
-	own := rest.CopyConfig(config)
+	own := c.byToken()
 	dialer := connrotation.NewDialer((&net.Dialer{}).DialContext)
 	own.Dial = dialer.DialContext
 	c.onStop(dialer.CloseAll)
@@ -150,6 +150,13 @@ func (c *Cluster) connect(config *rest.Config) error {
 	}
 	c.Mapper, err = apiutil.NewDynamicRESTMapper(own, client)
 	return err
+}
+
+// byToken is for the harness's own requests. The server verifies a client certificate anew for every one.
+func (c *Cluster) byToken() *rest.Config {
+	config := rest.CopyConfig(c.Config)
+	config.CertData, config.KeyData, config.BearerToken = nil, nil, c.adminToken
+	return config
 }
 
 // Clients returns further ones on the same connections, whose requests go through what wrap returns.

@@ -52,7 +52,8 @@ func (c *Cluster) tryServers(ctx context.Context, binaries assets.Binaries, dir 
 	if err := os.WriteFile(tokens, []byte(c.adminToken+",kubechurn-admin,kubechurn-admin,system:masters\n"), 0o600); err != nil {
 		return nil, err
 	}
-	etcd, err := prepareServer("etcd", binaries.Etcd, dir)
+	// With one thread, etcd spends far less on waking others for its small requests.
+	etcd, err := prepareServer("etcd", binaries.Etcd, dir, "GOMAXPROCS=1")
 	if err != nil {
 		return nil, err
 	}
@@ -84,6 +85,8 @@ func (c *Cluster) tryServers(ctx context.Context, binaries assets.Binaries, dir 
 func prepareServer(name, binary, dir string, env ...string) (*server, error) {
 	// Nothing else is inherited: ETCD_*, proxy and in-cluster variables would all change what the servers do.
 	env = append(env, "HOME="+dir, "TMPDIR="+dir, "PATH="+os.Getenv("PATH"))
+	// A small heap is collected often, for little gain. The limit keeps one with thousands of tenants in bounds.
+	env = append(env, "GOGC=400", "GOMEMLIMIT=3GiB")
 	s := &server{name: name}
 	var err error
 	s.handover, err = child.HandOver(child.Spec{Command: []string{binary}, Env: env, Dir: dir, Output: &s.log}, dir)

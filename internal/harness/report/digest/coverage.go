@@ -26,9 +26,12 @@ const (
 	notApplicable = "Not applicable"
 )
 
-// Caveats says which checks judged something and how often, which did not and why, and what each waiver excused.
+// Caveats says what each waiver excused, which checks judged something and how often, and which did not and why.
 func Caveats(r *result.Report) []Caveat {
 	var caveats []Caveat
+	for _, use := range waiverUses(r) {
+		caveats = append(caveats, Caveat{waiver, use.String()})
+	}
 	var counts []string
 	for _, check := range slices.Sorted(maps.Keys(r.Checked)) {
 		if n := r.Checked[check]; n > 0 {
@@ -46,9 +49,6 @@ func Caveats(r *result.Report) []Caveat {
 	}
 	for _, line := range inapplicable(r) {
 		caveats = append(caveats, Caveat{notApplicable, line})
-	}
-	for _, use := range waiverUses(r) {
-		caveats = append(caveats, Caveat{waiver, use.String()})
 	}
 	return caveats
 }
@@ -117,9 +117,9 @@ func commonest(r *result.Report, reasonsOf func(*result.Scenario) map[string]str
 	return best
 }
 
-// waiverUse is what the waivers with one check and reason did in a run.
+// waiverUse is what a waiver did to one finding in a run.
 type waiverUse struct {
-	check, reason       string
+	name, reason        string
 	violations          int
 	scenarios, cutShort []string
 }
@@ -129,9 +129,9 @@ func waiverUses(r *result.Report) []*waiverUse {
 	for i := range r.Scenarios {
 		s := &r.Scenarios[i]
 		for _, v := range s.Waived {
-			key := [2]string{v.Check, v.Waiver}
+			key := [2]string{cmp.Or(v.Finding, v.Check), v.Waiver}
 			if uses[key] == nil {
-				uses[key] = &waiverUse{check: v.Check, reason: v.Waiver}
+				uses[key] = &waiverUse{name: key[0], reason: v.Waiver}
 			}
 			use := uses[key]
 			use.violations, use.scenarios = use.violations+1, slices.Compact(append(use.scenarios, Title(s)))
@@ -141,12 +141,12 @@ func waiverUses(r *result.Report) []*waiverUse {
 		}
 	}
 	return slices.SortedFunc(maps.Values(uses), func(a, b *waiverUse) int {
-		return cmp.Or(cmp.Compare(a.check, b.check), cmp.Compare(a.reason, b.reason))
+		return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.reason, b.reason))
 	})
 }
 
 func (u *waiverUse) String() string {
-	text := fmt.Sprintf("%s (%s) excused %s in %s", u.check, u.reason, plain.Count(u.violations, "violation", "violations"), someOf(u.scenarios))
+	text := fmt.Sprintf("%s (%s) excused %s in %s", u.name, u.reason, plain.Count(u.violations, "violation", "violations"), someOf(u.scenarios))
 	if len(u.cutShort) == 0 {
 		return text
 	}

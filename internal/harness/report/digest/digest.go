@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -22,7 +23,7 @@ func Verdict(r *result.Report) result.Verdict {
 	return result.Inconclusive
 }
 
-// Counts is such as "24 passed, 1 failed".
+// Counts is such as "1 finding; 24 passed, 2 failed".
 func Counts(r *result.Report) string {
 	var parts []string
 	add := func(verdict result.Verdict, word string) {
@@ -34,6 +35,9 @@ func Counts(r *result.Report) string {
 	add(result.Fail, "failed")
 	add(result.Inconclusive, "inconclusive")
 	add(result.Skipped, "skipped")
+	if findings, _ := Findings(r); len(findings) > 0 {
+		return plain.Count(len(findings), "finding", "findings") + "; " + strings.Join(parts, ", ")
+	}
 	return cmp.Or(strings.Join(parts, ", "), "nothing ran")
 }
 

@@ -5,6 +5,7 @@ import (
 	"embed"
 	"html/template"
 	"io"
+	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/report/chart"
@@ -44,11 +45,16 @@ func Write(w io.Writer, r *result.Report, bench *result.Bench, files Files) erro
 	if r != nil {
 		scenarios = digest.ByUrgency(r)
 	}
-	if err := templates.ExecuteTemplate(out, "head", newSummary(r, bench, scenarios)); err != nil {
+	head, unfolded := newSummary(r, bench, scenarios), 0
+	if err := templates.ExecuteTemplate(out, "head", head); err != nil {
 		return err
 	}
 	for i, s := range scenarios {
 		view := newScenario(s, i, out.written < detailBudget, files)
+		isExample := slices.ContainsFunc(head.Findings, func(f finding) bool { return f.Shortest == s })
+		if unfolded < maxUnfolded && (isExample || digest.NeedsAttention(s) && len(s.Violations) == 0) {
+			view.Unfolded, unfolded = true, unfolded+1
+		}
 		if err := templates.ExecuteTemplate(out, "scenario", view); err != nil {
 			return err
 		}
@@ -68,13 +74,13 @@ func (c *countingWriter) Write(p []byte) (int, error) {
 }
 
 type summary struct {
-	Subject string
-	Report  *result.Report
-	Verdict result.Verdict
-	Counts  string
-	Caveats []digest.Caveat
-	// First is the ID of the first violation.
-	First     string
+	Subject  string
+	Report   *result.Report
+	Verdict  result.Verdict
+	Counts   string
+	Caveats  []digest.Caveat
+	Findings []finding
+	// Index lists what keeps the run from passing, and is in no finding.
 	Index     []indexEntry
 	Unindexed int
 }
@@ -89,12 +95,10 @@ func newSummary(r *result.Report, bench *result.Bench, sorted []*result.Scenario
 		return summary{Subject: bench.Subject}
 	}
 	view := summary{Subject: r.Subject, Report: r, Verdict: digest.Verdict(r), Counts: digest.Counts(r), Caveats: digest.Caveats(r)}
+	view.Findings = newFindings(r, sorted)
 	for i, s := range sorted {
-		if view.First == "" && len(s.Violations) > 0 {
-			view.First = violationID(i, 1)
-		}
 		switch {
-		case !digest.NeedsAttention(s):
+		case !digest.NeedsAttention(s), len(s.Violations) > 0:
 		case len(view.Index) < maxIndexed:
 			view.Index = append(view.Index, indexEntry{scenarioID(i), digest.Title(s), gist(s), s.Verdict})
 		default:

@@ -26,8 +26,8 @@ type scenario struct {
 	*result.Scenario
 	ID, Title, Gist, Place string
 	Unfolded               bool
-	Findings               []finding
-	// Rest describes the violations that are not among the Findings.
+	Marks                  []mark
+	// Rest describes the violations that are not among the Marks.
 	Rest      []string
 	Unchecked []string
 	Timeline  *chart.Figure
@@ -38,7 +38,7 @@ type scenario struct {
 	Links      []link
 }
 
-type finding struct {
+type mark struct {
 	chart.Mark
 	Excerpt string
 }
@@ -64,10 +64,10 @@ func gist(s *result.Scenario) string {
 func newScenario(s *result.Scenario, index int, detailed bool, files Files) *scenario {
 	view := &scenario{
 		Scenario: s, ID: scenarioID(index), Title: digest.Title(s), Gist: gist(s), Place: digest.Place(s),
-		Unfolded: digest.NeedsAttention(s) && index < maxUnfolded, Unchecked: digest.NotChecked(s),
+		Unchecked: digest.NotChecked(s),
 	}
-	view.addFindings(s.Violations, index, false, detailed)
-	view.addFindings(s.Waived, index, true, detailed)
+	view.addMarks(s.Violations, index, false, detailed)
+	view.addMarks(s.Waived, index, true, detailed)
 	view.addLinks()
 	switch {
 	case detailed:
@@ -79,7 +79,7 @@ func newScenario(s *result.Scenario, index int, detailed bool, files Files) *sce
 	return view
 }
 
-func (s *scenario) addFindings(violations []result.Violation, index int, waived, detailed bool) {
+func (s *scenario) addMarks(violations []result.Violation, index int, waived, detailed bool) {
 	perCheck := 1
 	if detailed {
 		perCheck = violationsPerCheck
@@ -89,17 +89,13 @@ func (s *scenario) addFindings(violations []result.Violation, index int, waived,
 		s.Rest = append(s.Rest, rest)
 	}
 	for _, v := range shown {
-		number := len(s.Findings) + 1
-		f := finding{Mark: chart.Mark{Violation: v, Label: strconv.Itoa(number), Link: violationID(index, number), Waived: waived}}
+		number := len(s.Marks) + 1
+		f := mark{Mark: chart.Mark{Violation: v, Label: strconv.Itoa(number), Link: violationID(index, number), Waived: waived}}
 		f.Message = plain.Cut(f.Message, 5*maxLineLength)
-		if detailed && len(v.Evidence) > 0 {
-			lines := plain.Lines(strings.Join(v.Evidence, "\n"))
-			if more := len(lines) - maxEvidenceLines; more > 0 {
-				lines = append(lines[:maxEvidenceLines], fmt.Sprintf("… and %d more in report.json", more))
-			}
-			f.Excerpt = joinCut(lines)
+		if detailed {
+			f.Excerpt = excerpt(v)
 		}
-		s.Findings = append(s.Findings, f)
+		s.Marks = append(s.Marks, f)
 	}
 }
 
@@ -122,8 +118,8 @@ func (s *scenario) addCharts(files Files) {
 	if h == nil || len(h.Events) == 0 {
 		return
 	}
-	marks := make([]chart.Mark, len(s.Findings))
-	for i, f := range s.Findings {
+	marks := make([]chart.Mark, len(s.Marks))
+	for i, f := range s.Marks {
 		marks[i] = f.Mark
 	}
 	timeline := chart.Timeline(h, s.Scenario, marks)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 )
@@ -26,10 +27,11 @@ type processLog struct {
 	recorder *history.Recorder
 	secrets  []string
 
-	mu         sync.Mutex
-	partial    []byte
-	head, tail []byte
-	dropped    int
+	mu      sync.Mutex
+	partial []byte
+	// lines are the first headLines of the output and its end, between which dropped bytes are missing.
+	lines                                  []history.LogLine
+	headLines, headSize, tailSize, dropped int
 	// last holds the last lines of the present life.
 	last []string
 	// dump is set while one is expected.
@@ -75,15 +77,24 @@ func (l *processLog) endLine() {
 	if line != "" {
 		l.last = append(l.last[max(0, len(l.last)+1-tailLines):], clip(line))
 	}
-	if len(l.head) < headBytes {
-		l.head = append(append(l.head, line...), '\n')
+	l.keep(line)
+}
+
+func (l *processLog) keep(line string) {
+	l.lines = append(l.lines, history.LogLine{At: l.recorder.Now(), Process: l.process, Text: line})
+	if l.headSize < headBytes {
+		l.headLines, l.headSize = l.headLines+1, l.headSize+len(line)+1
 		return
 	}
-	l.tail = append(append(l.tail, line...), '\n')
-	if excess := len(l.tail) - tailBytes; excess > tailBytes {
-		l.dropped += excess
-		l.tail = l.tail[:copy(l.tail, l.tail[excess:])]
+	if l.tailSize += len(line) + 1; l.tailSize <= 2*tailBytes {
+		return
 	}
+	end := l.headLines
+	for ; l.tailSize > tailBytes; end++ {
+		size := len(l.lines[end].Text) + 1
+		l.tailSize, l.dropped = l.tailSize-size, l.dropped+size
+	}
+	l.lines = slices.Delete(l.lines, l.headLines, end)
 }
 
 func (l *processLog) scan(line string) {
@@ -153,14 +164,17 @@ func (l *processLog) flushFinding() {
 	l.recordFinding()
 }
 
-func (l *processLog) bytes() []byte {
+// kept returns the output, and when each of its lines was read.
+func (l *processLog) kept() (text []byte, times []time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	var cut []byte
-	if l.dropped > 0 {
-		cut = fmt.Appendf(nil, "[%d bytes left out]\n", l.dropped)
+	for i, line := range l.lines {
+		if i == l.headLines && l.dropped > 0 {
+			text, times = fmt.Appendf(text, "[%d bytes left out]\n", l.dropped), append(times, line.At)
+		}
+		text, times = append(append(text, line.Text...), '\n'), append(times, line.At)
 	}
-	return slices.Concat(l.head, cut, l.tail)
+	return text, times
 }
 
 func (l *processLog) beginLife() {

@@ -59,7 +59,9 @@ func TestAFloodKeepsItsEndsAndThePanicInItsMiddle(t *testing.T) {
 	fmt.Fprintf(l, "%s\nlast", bytes.Repeat([]byte("y"), 8<<20))
 	l.flush()
 
-	kept := string(l.bytes())
+	text, times := l.kept()
+	kept := string(text)
+	NewWithT(t).Expect(times).To(HaveLen(strings.Count(kept, "\n")))
 	g.Expect(len(kept)).To(BeNumerically("<", 2<<20))
 	g.Expect(strings.HasPrefix(kept, "first\n") && strings.HasSuffix(kept, "\nlast\n") && strings.Contains(kept, "bytes left out")).To(BeTrue())
 	g.Expect(l.lastLines()).To(HaveLen(tailLines))
@@ -78,6 +80,7 @@ func TestTokensAreRedacted(t *testing.T) {
 	_, _ = io.WriteString(l, "panic: bad "+token[:5])
 	_, _ = io.WriteString(l, token[5:]+"\nBearer "+token)
 	l.flush()
-	g.Expect(string(l.bytes())).To(Equal("panic: bad [token]\nBearer [token]\n"))
+	text, _ := l.kept()
+	g.Expect(string(text)).To(Equal("panic: bad [token]\nBearer [token]\n"))
 	g.Expect(fmt.Sprint(newsIn(l.recorder))).To(And(ContainSubstring("[token]"), Not(ContainSubstring(token))))
 }

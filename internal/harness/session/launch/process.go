@@ -196,7 +196,16 @@ func (p *Process) Life() context.Context { return p.life().running }
 func (p *Process) PIDs() []int { return p.life().PIDs() }
 
 // Output returns what the process has printed, with the middle cut out of a flood.
-func (p *Process) Output() []byte { return p.log.bytes() }
+func (p *Process) Output() []byte {
+	text, _ := p.log.kept()
+	return text
+}
+
+// OutputTimes returns when each line of Output was read.
+func (p *Process) OutputTimes() []time.Duration {
+	_, times := p.log.kept()
+	return times
+}
 
 // LogTail returns the last lines that the process printed since it last started.
 func (p *Process) LogTail() []string { return p.log.lastLines() }

@@ -47,6 +47,9 @@ func (p *Prober) ShapeOf(probe *subject.Probe) (shape Shape) {
 }
 
 func (p *Prober) resultsDiffer(probe *subject.Probe, tenant, other string) bool {
+	if probe.Expect.Func != nil {
+		return true
+	}
 	if answer := probe.Expect.HTTP; answer != nil {
 		return vars.Mentions(answer.URL, "NAMESPACE")
 	}

@@ -96,3 +96,19 @@ func (t httpTarget) Look(ctx context.Context) (Sight, error) {
 	sight.Gone = sight.Gone && !sight.Done
 	return sight, nil
 }
+
+type funcTarget struct {
+	isDone          func(ctx context.Context, namespace, name string) (bool, error)
+	namespace, name string
+}
+
+func (t funcTarget) Want() string     { return fmt.Sprintf("%s done in %s", t.name, t.namespace) }
+func (t funcTarget) WantGone() string { return fmt.Sprintf("%s not done in %s", t.name, t.namespace) }
+
+func (t funcTarget) Look(ctx context.Context) (Sight, error) {
+	done, err := t.isDone(ctx, t.namespace, t.name)
+	if err != nil {
+		return Sight{Saw: err.Error()}, nil
+	}
+	return Sight{Done: done, Gone: !done, Saw: fmt.Sprint("its function return ", done)}, nil
+}

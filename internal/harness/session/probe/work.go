@@ -51,6 +51,10 @@ func (w *Work) refresh() (err error) {
 	}
 	w.aimedAt = value
 	w.lookup = With(With(With(w.prober.Lookup, vars.Name, w.name), vars.Value, *value), vars.Namespace, w.Namespace)
+	if done := w.Probe.Expect.Func; done != nil {
+		w.target = funcTarget{done, w.Namespace, w.name}
+		return nil
+	}
 	w.target, err = w.prober.Target(w.Probe.Expect.Object, w.Probe.Expect.HTTP, w.Namespace, w.lookup)
 	return err
 }

@@ -34,6 +34,8 @@ type Step struct {
 	Repeat   *Repeat  `file:"repeat,oneof=key" doc:"Run steps several times."`
 	Parallel [][]Step `file:"parallel,oneof=key" doc:"Run lists of steps at once."`
 	Expect   *Expect  `file:"expect,oneof=key" doc:"Wait until something holds."`
+	// Call has no form in a file.
+	Call *Call
 
 	// Line is the step's line in Scenario.File, or 0.
 	Line int `file:",line"`
@@ -90,6 +92,12 @@ type Repeat struct {
 	Steps []Step `file:"steps,required" doc:"One cycle. $(CYCLE) counts from 1."`
 }
 
+// Call runs a function of the test's own. An error from it is an expectation that did not hold.
+type Call struct {
+	Name string
+	Func func(context.Context) error
+}
+
 // Actor carries steps out. A step that it cannot carry out does not compile.
 type Actor interface {
 	expecter
@@ -113,6 +121,7 @@ type Actor interface {
 	Depose(ctx context.Context, d *Depose) error
 	Rewind(ctx context.Context, r *Rewind) error
 	Rotate(ctx context.Context, r *Rotate) error
+	Call(ctx context.Context, c *Call) error
 	Repeat(ctx context.Context, r *Repeat) error
 	Parallel(ctx context.Context, branches [][]Step) error
 }
@@ -219,6 +228,8 @@ func (s *Step) definition() definition {
 			text: "parallel, " + count(len(s.Parallel), "branch", "branches"), action: calls(Actor.Parallel, s.Parallel), inner: s.Parallel,
 			rehearse: func(r *rehearsal, c cycle) error { return r.parallel(s.Parallel, c) },
 		}
+	case s.Call != nil:
+		return definition{text: "call " + s.Call.Name, action: calls(Actor.Call, s.Call)}
 	case s.Expect != nil:
 		return s.Expect.definition()
 	}

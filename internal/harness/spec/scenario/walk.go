@@ -18,6 +18,31 @@ func Walk(steps []Step, visit func(Step)) {
 	}
 }
 
+// Length counts the steps that a whole run goes through.
+func Length(steps []Step) int {
+	length := len(steps)
+	for _, step := range steps {
+		times := 1
+		if step.Repeat != nil {
+			times = step.Repeat.Times
+		}
+		for _, inner := range step.Inner() {
+			length += times * Length(inner)
+		}
+	}
+	return length
+}
+
+// Calls returns the functions among the steps.
+func Calls(steps []Step) (found []*Call) {
+	Walk(steps, func(step Step) {
+		if step.Call != nil {
+			found = append(found, step.Call)
+		}
+	})
+	return found
+}
+
 // Rewrite returns a copy of the steps in which each, after those within it, has been replaced.
 func Rewrite(steps []Step, replace func(Step) []Step) (rewritten []Step) {
 	for _, step := range steps {

@@ -130,3 +130,18 @@ func IsSubjectFile(data []byte) bool {
 
 // Schema returns the JSON Schema of subject files.
 func Schema() []byte { return yamlfile.Schema[document]("kubechurn subject") }
+
+// ParseInputs reads the inputs of a probe that is given in Go: an object in each document.
+func ParseInputs(origin string, data []byte) ([]scenario.Object, error) {
+	documents, err := yamlfile.Documents(origin, data)
+	if err != nil {
+		return nil, err
+	}
+	inputs := make([]scenario.Object, len(documents))
+	for i, document := range documents {
+		if _, err := yamlfile.Decode(document, &inputs[i]); err != nil {
+			return nil, err
+		}
+	}
+	return inputs, nil
+}

@@ -24,6 +24,9 @@ func (s *Subject) Restores(harm scenario.Harm) bool {
 
 // Shows reports whether what the probe expects holds the variable.
 func (p *Probe) Shows(variable string) bool {
+	if p.Expect.Func != nil {
+		return variable == vars.Name && vars.Mentions(p.Apply, variable)
+	}
 	if answer := p.Expect.HTTP; answer != nil {
 		return vars.Mentions([]string{answer.URL, answer.Body}, variable)
 	}

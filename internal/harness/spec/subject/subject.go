@@ -132,13 +132,15 @@ type Probe struct {
 	RestoredAfter   []scenario.Harm `file:"restoredAfter,single,lower,enum=delete|edit" json:",omitempty" doc:"The result comes back after it is deleted, or its $(VALUE) is edited."`
 }
 
-// ProbeExpect has either Object or HTTP set.
+// ProbeExpect has one of Object, HTTP and Func set.
 type ProbeExpect struct {
 	// Object is matched as a subset. Without a name, any object of its kind in the namespace may match.
 	Object scenario.Object `file:"object,oneof=check,unnamed" doc:"An object with at least these fields exists."`
 	// Changed is a dotted path in Object whose value must change.
 	Changed string         `file:"changed" doc:"A dotted path in the object whose value must change."`
 	HTTP    *scenario.HTTP `file:"http,oneof=check" doc:"A URL answers as described."`
+	// Func has no form in a file.
+	Func func(ctx context.Context, namespace, name string) (bool, error) `json:"-"`
 }
 
 // Timeouts are all set: the loader fills in the defaults.
@@ -154,11 +156,20 @@ func DefaultTimeouts() Timeouts {
 	return Timeouts{Ready: 30 * time.Second, Served: 90 * time.Second, Released: 10 * time.Second, Quiet: 500 * time.Millisecond}
 }
 
-// Waiver excuses violations of one check. Process, Scenario and Match narrow it.
+// Waiver excuses the violations of one finding or one check. The other fields narrow it.
 type Waiver struct {
-	Check    string         `file:"check,required,lower" doc:"The ID of a check, such as metric-leak."`
+	Finding  string         `file:"finding,lower" json:",omitempty" doc:"The ID of a finding, as a report gives it."`
+	Check    string         `file:"check,lower" doc:"The ID of a check, such as metric-leak."`
+	Probe    string         `file:"probe" json:",omitempty" doc:"Only about this probe's work."`
 	Reason   string         `file:"reason,required" doc:"Why it is tolerated."`
 	Process  string         `file:"process" doc:"Only in this process."`
 	Scenario string         `file:"scenario" doc:"Only in this scenario."`
 	Match    *regexp.Regexp `file:"match" doc:"Only where this regular expression matches the message."`
+}
+
+// WithoutProbes returns a copy that lacks the named probes.
+func (s *Subject) WithoutProbes(names []string) *Subject {
+	changed := *s
+	changed.Tenant.Probes = slices.DeleteFunc(slices.Clone(s.Tenant.Probes), func(p Probe) bool { return slices.Contains(names, p.Name) })
+	return &changed
 }

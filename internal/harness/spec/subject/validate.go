@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
@@ -44,7 +45,7 @@ func validate(doc *document, source yamlfile.Source) error {
 	}
 	v.tenant(doc.TenantSection, everywhere.With(vars.Namespace))
 	for i := range doc.Waivers {
-		v.waiver(&doc.Waivers[i], processes)
+		v.waiver(&doc.Waivers[i], processes, doc.TenantSection.ProbeEntries)
 	}
 	return v.err
 }
@@ -215,9 +216,18 @@ func hasEditableValue(object scenario.Object) bool {
 	return vars.Mentions(rest, vars.Value)
 }
 
-func (v *validator) waiver(w *Waiver, processes []string) {
-	checks := check.IDs()
-	v.refuseIf(!slices.Contains(checks, w.Check), &w.Check, "unknown check %s%s", yamlfile.Quote(w.Check), yamlfile.Suggest(w.Check, checks))
+func (v *validator) waiver(w *Waiver, processes []string, probes []probeEntry) {
+	checks, ofFinding := check.IDs(), result.CheckOfFinding(w.Finding)
+	v.refuseIf(w.Check == "" && w.Finding == "", w, "a waiver needs a finding or a check")
+	v.refuseIf(w.Finding != "" && !slices.Contains(checks, ofFinding), &w.Finding,
+		"%s is no finding's ID, which is a check and six hexadecimal digits, as in watch-leak-81c0de", yamlfile.Quote(w.Finding))
+	v.refuseIf(ofFinding != "" && w.Check != "" && w.Check != ofFinding, &w.Check, "the finding %s is not of the check %s", w.Finding, yamlfile.Quote(w.Check))
+	var probeNames []string
+	for _, p := range probes {
+		probeNames = append(probeNames, p.Name)
+	}
+	v.refuseIf(w.Probe != "" && !slices.Contains(probeNames, w.Probe), &w.Probe, "unknown probe %s%s", yamlfile.Quote(w.Probe), yamlfile.Suggest(w.Probe, probeNames))
+	v.refuseIf(w.Check != "" && !slices.Contains(checks, w.Check), &w.Check, "unknown check %s%s", yamlfile.Quote(w.Check), yamlfile.Suggest(w.Check, checks))
 	v.refuseIf(strings.TrimSpace(w.Reason) == "", &w.Reason, "reason is empty")
 	if w.Process != "" && len(processes) > 0 {
 		v.refuseIf(!slices.Contains(processes, w.Process), &w.Process, "unknown process %s%s", yamlfile.Quote(w.Process), yamlfile.Suggest(w.Process, processes))

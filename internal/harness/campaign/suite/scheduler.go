@@ -1,0 +1,128 @@
+package suite
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
+	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
+)
+
+const lookEvery = 100 * time.Millisecond
+
+// worker is a control plane, as far as the scheduler needs to know it.
+type worker interface {
+	IsWaiting() bool
+	Stop() error
+}
+
+// scheduler hands out tasks in order. It keeps so many workers busy, and adds others while some only wait.
+type scheduler[W worker] struct {
+	tasks, busy int
+	// hasRoom is asked before each worker beyond the first busy ones, and is told how many there are.
+	hasRoom func(workers int) bool
+	start   func(context.Context) (W, error)
+	// do returns whether further tasks are wanted.
+	do func(ctx context.Context, w W, task int) (goOn bool, err error)
+
+	mu   sync.Mutex
+	next int
+	// atWork is keyed by task. free counts the workers that have none, those that are starting too.
+	atWork        map[int]W
+	workers, free int
+}
+
+func onEnvironments(progress io.Writer) *scheduler[*trial.Environment] {
+	return &scheduler[*trial.Environment]{start: func(ctx context.Context) (*trial.Environment, error) { return trial.Start(ctx, progress) }}
+}
+
+// run returns when every worker has stopped. The first error ends the others' context.
+func (s *scheduler[W]) run(ctx context.Context) error {
+	s.atWork = map[int]W{}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		for {
+			wanted, isOver := s.hire()
+			switch {
+			case isOver:
+				return nil
+			case wanted:
+				group.Go(func() error { return s.employ(ctx) })
+			default:
+				if err := poll.Pass(ctx, lookEvery); err != nil {
+					return err
+				}
+			}
+		}
+	})
+	return group.Wait()
+}
+
+func (s *scheduler[W]) hire() (wanted, isOver bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if left := s.tasks - s.next; s.free >= left || s.countBusy()+s.free >= s.busy || s.workers >= s.busy && !s.hasRoom(s.workers) {
+		return false, left == 0
+	}
+	s.workers, s.free = s.workers+1, s.free+1
+	return true, false
+}
+
+func (s *scheduler[W]) countBusy() (n int) {
+	for _, w := range s.atWork {
+		if !w.IsWaiting() {
+			n++
+		}
+	}
+	return n
+}
+
+func (s *scheduler[W]) employ(ctx context.Context) (err error) {
+	w, err := s.start(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, w.Stop()) }()
+	for {
+		task, isOver := s.take(w)
+		if isOver {
+			return nil
+		}
+		if task < 0 {
+			err = poll.Pass(ctx, lookEvery)
+		} else {
+			var goOn bool
+			goOn, err = s.do(ctx, w, task)
+			s.finish(task, goOn)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// take returns -1 while enough others are busy.
+func (s *scheduler[W]) take(w W) (task int, isOver bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.next == s.tasks || s.countBusy() >= s.busy {
+		return -1, s.next == s.tasks
+	}
+	task = s.next
+	s.atWork[task], s.next, s.free = w, task+1, s.free-1
+	return task, false
+}
+
+func (s *scheduler[W]) finish(task int, goOn bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.atWork, task)
+	if s.free++; !goOn {
+		s.next = s.tasks
+	}
+}

@@ -1,0 +1,98 @@
+package trial
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/check"
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/run"
+)
+
+const (
+	logLinesQuoted = 3
+	logLineWidth   = 300
+	// stepsLookedBack reaches from the wait that ran out to the steps that caused what it waited for.
+	stepsLookedBack = 3
+)
+
+var (
+	complaint = regexp.MustCompile(`(?i)error|fail|warn|forbidden|^E\d{4} `)
+	// throttled matches both of the ways in which client-go has told of its own rate limit.
+	throttled = regexp.MustCompile(`Waited (?:for |before sending request.*?delay"?[=:] ?"?)((?:[\d.]+[a-zµ]+)+).*client-side throttling`)
+)
+
+// judgeWithLog judges a recording, and quotes the subject's log beside each violation.
+func judgeWithLog(recording run.Recording, waivers check.Waivers) result.Scenario {
+	res := check.Judge(recording.History, waivers)
+	res.Output = recording.Output
+	for _, violations := range [][]result.Violation{res.Violations, res.Waived} {
+		if len(violations) == 0 {
+			continue
+		}
+		log := recording.History.Log(recording.Output)
+		for i := range violations {
+			quoteLog(&violations[i], linesBefore(violations[i], recording.History, log), recording.History.Limits)
+		}
+	}
+	return res
+}
+
+func linesBefore(v result.Violation, h *history.History, log []history.LogLine) []history.LogLine {
+	var from time.Duration
+	for _, e := range h.Events {
+		if e.Step != nil && e.Step.Number == v.Step-stepsLookedBack {
+			from = e.At
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(log), func(line history.LogLine) bool {
+		return line.At < from || line.At.Seconds() > v.AtSeconds || strings.TrimSpace(line.Text) == "" || h.IsHelper(line.Process) ||
+			v.Process != "" && history.ProcessOf(line.Process) != v.Process
+	})
+}
+
+// quoteLog takes lines about the tenant or, failing those, complaints. Of a crash it takes the last words.
+func quoteLog(v *result.Violation, lines []history.LogLine, limits history.Limits) {
+	if v.Check == check.DataRace || v.Check == check.Crash && len(v.Evidence) > 0 {
+		return
+	}
+	isLate := v.Check == check.NotServed || v.Check == check.BystanderBlocked || v.Check == check.StaleOutput || v.Check == check.DeletionStuck
+	if waits, longest := throttling(lines); isLate && waits > 0 {
+		v.Requests = append(v.Requests, fmt.Sprintf("its own rate limit held back %s, by up to %s",
+			plain.Count(waits, "logged request", "logged requests"), plain.Seconds(longest.Seconds())))
+		if v.LikelyCause == "" && longest > limits.Released/2 {
+			v.LikelyCause = "client-side throttling: raise the client's QPS and burst, or send fewer requests."
+		}
+	}
+	if v.Check != check.Crash {
+		namesTenant := func(text string) bool { return history.Mentions(text, v.Namespace) }
+		lines = slices.DeleteFunc(lines, func(line history.LogLine) bool { return !namesTenant(line.Text) && !complaint.MatchString(line.Text) })
+		lines = preferring(lines, namesTenant)
+		lines = preferring(lines, complaint.MatchString)
+	}
+	for _, line := range lines[max(0, len(lines)-logLinesQuoted):] {
+		v.Log = append(v.Log, line.Process+": "+plain.Cut(line.Text, logLineWidth))
+	}
+}
+
+func preferring(lines []history.LogLine, isTelling func(string) bool) []history.LogLine {
+	if telling := slices.DeleteFunc(slices.Clone(lines), func(line history.LogLine) bool { return !isTelling(line.Text) }); len(telling) > 0 {
+		return telling
+	}
+	return lines
+}
+
+func throttling(lines []history.LogLine) (waits int, longest time.Duration) {
+	for _, line := range lines {
+		if match := throttled.FindStringSubmatch(line.Text); match != nil {
+			delay, _ := time.ParseDuration(match[1])
+			waits, longest = waits+1, max(longest, delay)
+		}
+	}
+	return waits, longest
+}

@@ -1,0 +1,42 @@
+package trial
+
+import (
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/kubechurn/kubechurn/internal/harness/check"
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+)
+
+func quoted(id string, texts ...string) result.Violation {
+	v := result.Violation{Check: id, Namespace: "team-1"}
+	var lines []history.LogLine
+	for _, text := range texts {
+		lines = append(lines, history.LogLine{Process: "m", Text: text})
+	}
+	quoteLog(&v, lines, history.Limits{Released: 10 * time.Second})
+	return v
+}
+
+func TestTheLogIsQuotedWhereItBearsOnTheViolation(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(quoted(check.NotServed, "sync team-1/a failed", "added team-1", "error in team-10").Log).To(ConsistOf("m: sync team-1/a failed"))
+	g.Expect(quoted(check.NotServed, "cache error", "added team-10").Log).To(ConsistOf("m: cache error"))
+	g.Expect(quoted(check.NotServed, "added team-10").Log).To(BeEmpty())
+	g.Expect(quoted(check.Crash, "goodbye").Log).To(ConsistOf("m: goodbye"))
+}
+
+func TestThrottlingIsACauseOnlyOfADelayThatItCanExplain(t *testing.T) {
+	const (
+		older = "I0101 request.go:697] Waited for 1.2s due to client-side throttling, not priority and fairness, request: GET"
+		newer = `I0101 request.go:752] "Waited before sending request" delay="1m2.5s" reason="client-side throttling, not priority and fairness" verb="GET"`
+	)
+	g := NewWithT(t)
+	g.Expect(quoted(check.NotServed, older)).To(And(HaveField("Requests", ConsistOf(HaveSuffix("by up to 1.2s"))), HaveField("LikelyCause", "")))
+	g.Expect(quoted(check.NotServed, older, newer)).To(And(
+		HaveField("Requests", ConsistOf(HaveSuffix("2 logged requests, by up to 1m03s"))), HaveField("LikelyCause", HavePrefix("client-side throttling"))))
+	g.Expect(quoted(check.GoroutineLeak, newer)).To(And(HaveField("Requests", BeEmpty()), HaveField("LikelyCause", "")))
+}

@@ -1,0 +1,82 @@
+// Package story tells a history as lines of text on one clock.
+package story
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+)
+
+// Filter narrows a story. Steps, and what concerns everyone, always stay.
+type Filter struct {
+	// Namespace keeps what is about it, and the log lines that name it.
+	Namespace string
+	// Process is one of the subject file, or a replica.
+	Process string
+}
+
+type entry struct {
+	at                       time.Duration
+	kind, process, namespace string
+	text                     string
+}
+
+const logKind = "log"
+
+// Tell returns inert lines. It refuses a filter that names what the history does not know.
+func Tell(h *history.History, s *result.Scenario, log []history.LogLine, filter Filter) (lines []string, err error) {
+	entries := entriesOf(h)
+	for _, line := range log {
+		entries = append(entries, entry{at: line.At, kind: logKind, process: line.Process, text: line.Text})
+	}
+	for _, v := range slices.Concat(s.Violations, s.Waived, s.Expected) {
+		kind := "VIOLATION"
+		if v.Waiver != "" {
+			kind = "waived"
+		}
+		at := time.Duration(v.AtSeconds*float64(time.Second)) + time.Microsecond
+		entries = append(entries, entry{at: at, kind: kind, namespace: v.Namespace, text: cmp.Or(v.Finding, v.Check) + ": " + v.Message})
+	}
+	if err := filter.check(entries); err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(a.at, b.at) })
+	for _, e := range entries {
+		if filter.keeps(e) {
+			text := strings.TrimPrefix(e.process+": "+e.text, ": ")
+			lines = append(lines, plain.Line(fmt.Sprintf("%9.3f  %-9s %s", e.at.Seconds(), e.kind, text)))
+		}
+	}
+	return lines, nil
+}
+
+func (f Filter) check(entries []entry) error {
+	namespaces, processes := map[string]bool{}, map[string]bool{}
+	for _, e := range entries {
+		namespaces[e.namespace], processes[e.process], processes[history.ProcessOf(e.process)] = true, true, true
+	}
+	known := func(what, name string, names map[string]bool) error {
+		if delete(names, ""); name == "" || names[name] {
+			return nil
+		}
+		return fmt.Errorf("there is no %s %q, only %s", what, name, strings.Join(slices.Sorted(maps.Keys(names)), ", "))
+	}
+	return cmp.Or(known("namespace", f.Namespace, namespaces), known("process", f.Process, processes))
+}
+
+func (f Filter) keeps(e entry) bool {
+	switch {
+	case f.Process != "" && e.process != "" && f.Process != e.process && f.Process != history.ProcessOf(e.process):
+		return false
+	case f.Namespace != "" && e.kind == logKind:
+		return history.Mentions(e.text, f.Namespace)
+	}
+	return f.Namespace == "" || e.namespace == "" || e.namespace == f.Namespace
+}

@@ -1,0 +1,78 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kubechurn/kubechurn/internal/harness/report/digest"
+	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+)
+
+// recapLimit bounds the scenarios that the summary names, and notesLimit their notes.
+const (
+	recapLimit = 20
+	notesLimit = 3
+)
+
+// Summary prints the findings, the verdict on the whole run, and whatever limits its worth.
+func (c *Console) Summary(r *result.Report) {
+	p := printer{colours: c.colours}
+	if findings, _ := digest.Findings(r); len(findings) > 0 {
+		p.lines = append([]string{""}, describeFindings(findings, c.colours)...)
+	}
+	p.lines = append(p.lines, "", fmt.Sprintf("%s %s: %s (%s)",
+		c.colours.verdict(digest.Verdict(r)), plain.Line(r.Subject), digest.Counts(r), plain.Seconds(r.Seconds)))
+	p.recap(r, c.folds)
+	for _, caveat := range digest.Caveats(r) {
+		colour := yellow
+		if caveat.Label == digest.Checked {
+			colour = faint
+		}
+		p.field(caveat.Label, colour, caveat.Text)
+	}
+	for _, note := range r.Notes {
+		p.field("Note", faint, note)
+	}
+	if c.folds {
+		p.notesOnPasses(r)
+	}
+	p.field("Error", red, r.Error)
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.running = nil
+	c.print(strings.Join(p.lines, "\n"))
+}
+
+// recap names what did not pass, unless a finding or a waiver does.
+func (p *printer) recap(r *result.Report, withSkipped bool) {
+	bad := slices.DeleteFunc(digest.ByUrgency(r), func(s *result.Scenario) bool {
+		isSkipToTell := withSkipped && s.Verdict == result.Skipped && len(s.Waived) == 0
+		return len(s.Violations) > 0 || !digest.NeedsAttention(s) && !isSkipToTell
+	})
+	for _, s := range bad[:min(len(bad), recapLimit)] {
+		gist := plain.Cut(plain.Lines(digest.Gist(s))[0], 160)
+		p.lines = append(p.lines, fmt.Sprintf("  %s: %s", plain.Line(fmt.Sprintf("%s (%s)", digest.Title(s), s.Verdict)), gist))
+	}
+	if len(bad) > recapLimit {
+		p.lines = append(p.lines, fmt.Sprintf("  and %d more", len(bad)-recapLimit))
+	}
+}
+
+// notesOnPasses shows what qualifies the passes that had no line of their own.
+func (p *printer) notesOnPasses(r *result.Report) {
+	var notes []string
+	for _, s := range r.Scenarios {
+		if s.Verdict == result.Pass && len(s.Notes) > 0 {
+			notes = append(notes, s.Name+": "+strings.Join(s.Notes, "; "))
+		}
+	}
+	if rest := len(notes) - notesLimit; rest > 1 {
+		notes = append(notes[:notesLimit], fmt.Sprintf("%d more scenarios passed with notes, which report.html has", rest))
+	}
+	for _, note := range notes {
+		p.field("Note", faint, note)
+	}
+}

@@ -1,0 +1,78 @@
+package result
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"slices"
+)
+
+// Finding is one apparent cause: the violations of one check, in one process, with the same evidence.
+type Finding struct {
+	// ID is empty in a report of the first release.
+	ID      string `json:"id,omitempty"`
+	Check   string `json:"check"`
+	Process string `json:"process,omitempty"`
+	Summary string `json:"summary"`
+	// Scenarios show it, the shortest first, which File replays.
+	Scenarios []string `json:"scenarios"`
+	File      string   `json:"file,omitempty"`
+	// Waiver is set if every one of its violations is waived.
+	Waiver string `json:"waiver,omitempty"`
+
+	// Example is its first violation in Shortest.
+	Example  Violation `json:"-"`
+	Shortest *Scenario `json:"-"`
+}
+
+// FindingID is stored in users' waivers, so what goes into it must never change.
+func FindingID(check, process, cause string) string {
+	return fmt.Sprintf("%s-%.3x", check, sha256.Sum256([]byte(check+"\x00"+process+"\x00"+cause)))
+}
+
+var findingID = regexp.MustCompile(`^(.+)-[0-9a-f]{6}$`)
+
+// CheckOfFinding returns "" for what is no finding's ID.
+func CheckOfFinding(id string) string {
+	if match := findingID.FindStringSubmatch(id); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+// Group returns the findings of the scenarios. Those that count come first, and the most widespread of them.
+func Group(scenarios []Scenario) []Finding {
+	shortestFirst := make([]*Scenario, len(scenarios))
+	for i := range scenarios {
+		shortestFirst[i] = &scenarios[i]
+	}
+	slices.SortStableFunc(shortestFirst, func(a, b *Scenario) int { return cmp.Compare(a.Steps, b.Steps) })
+
+	findings, index := []Finding{}, map[[3]string]int{}
+	add := func(s *Scenario, violations []Violation) {
+		for _, v := range violations {
+			key := [3]string{v.Finding, v.Check, v.Process}
+			if _, known := index[key]; !known {
+				index[key] = len(findings)
+				findings = append(findings, Finding{
+					ID: v.Finding, Check: v.Check, Process: v.Process, Summary: v.Message, File: s.File, Waiver: v.Waiver, Example: v, Shortest: s,
+				})
+			}
+			if f := &findings[index[key]]; (f.Waiver == "") == (v.Waiver == "") && !slices.Contains(f.Scenarios, s.Name) {
+				f.Scenarios = append(f.Scenarios, s.Name)
+			}
+		}
+	}
+	for _, s := range shortestFirst {
+		add(s, s.Violations)
+	}
+	counting := len(findings)
+	for _, s := range shortestFirst {
+		add(s, s.Waived)
+	}
+	for _, part := range [][]Finding{findings[:counting], findings[counting:]} {
+		slices.SortStableFunc(part, func(a, b Finding) int { return cmp.Compare(len(b.Scenarios), len(a.Scenarios)) })
+	}
+	return findings
+}
