@@ -1,10 +1,16 @@
 package result
 
+import "slices"
+
 // The names that the other rows of a benchmark are read against.
 const (
 	// MetricFloor is the time until a bare watcher sees a change, which no controller can beat.
 	MetricFloor = "floor"
-	// OfWatch is the Of of the floor.
+	// MetricAddFloor is the time until a bare client has also opened the watches that the subject opens for a tenant.
+	MetricAddFloor = "add-floor"
+	// MetricAdd is the one that is read against MetricAddFloor.
+	MetricAdd = "add"
+	// OfWatch is the Of of both floors.
 	OfWatch = "watch"
 	// OfSubject is the Of of the controller under test. A baseline goes by its own name.
 	OfSubject = "subject"
@@ -20,6 +26,14 @@ type Bench struct {
 	HTTP1   bool      `json:"http1,omitempty"`
 	// Error says why the run is incomplete.
 	Error string `json:"error,omitempty"`
+}
+
+// FloorOf returns the metric against which another is read. A run of the first release has no floor for adds.
+func (b *Bench) FloorOf(metric string) string {
+	if metric == MetricAdd && slices.ContainsFunc(b.Results, func(l Latency) bool { return l.Metric == MetricAddFloor }) {
+		return MetricAddFloor
+	}
+	return MetricFloor
 }
 
 // Latency is one metric of one implementation at one number of resident tenants.

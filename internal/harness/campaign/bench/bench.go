@@ -2,21 +2,24 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
 // What can be measured, besides the floor.
 const (
 	Remove           = "remove"
-	Add              = "add"
+	Add              = result.MetricAdd
 	RemoveByDeletion = "remove-by-deletion"
 	RemoveUnder429   = "remove-under-429"
 	// Exit and ExitUnder429 last until the tenant's goroutines have exited. They are taken without resident tenants,
@@ -32,7 +35,7 @@ func Metrics() []string {
 	return []string{Remove, Add, RemoveByDeletion, RemoveUnder429, Exit, ExitUnder429, Cost}
 }
 
-// mostToCleanUp is the most resident tenants that are worth deleting. Beyond it, a new control plane is quicker.
+// mostToCleanUp is the most resident tenants that are worth deleting.
 const mostToCleanUp = 100
 
 // Contender is a subject, and the name under which its rows are reported.
@@ -69,7 +72,7 @@ func (p Plan) stages() []Stage {
 	add := func(residents int, metrics []string) {
 		for _, c := range append([]Contender{{result.OfSubject, p.Subject}}, p.Baselines...) {
 			if len(metrics) > 0 {
-				stages = append(stages, Stage{c, residents, p.Samples, metrics, p.HTTP1, p.Progress})
+				stages = append(stages, Stage{Contender: c, Residents: residents, Samples: p.Samples, Metrics: metrics, HTTP1: p.HTTP1, Progress: p.Progress})
 			}
 		}
 	}
@@ -80,7 +83,7 @@ func (p Plan) stages() []Stage {
 	return stages
 }
 
-// Run carries out the plan. If it cannot, the result holds the stages that were completed, and its Error says why.
+// Run carries out the plan. If it cannot, the result holds the rows that were completed, and its Error says why.
 func Run(ctx context.Context, plan Plan, firstRunProgress io.Writer) *result.Bench {
 	b := &result.Bench{Version: 1, Subject: plan.Subject.Name, HTTP1: plan.HTTP1, Results: []result.Latency{}}
 	err := runStages(ctx, plan.stages(), firstRunProgress, b)
@@ -94,27 +97,47 @@ func Run(ctx context.Context, plan Plan, firstRunProgress io.Writer) *result.Ben
 	return b
 }
 
-func runStages(ctx context.Context, stages []Stage, progress io.Writer, into *result.Bench) error {
-	for len(stages) > 0 {
-		n := slices.IndexFunc(stages, Stage.spoilsCluster) + 1
-		if n == 0 {
-			n = len(stages)
+// runStages has the contenders for one number of residents side by side, unless they have so many that even at
+// rest they would disturb each other.
+func runStages(ctx context.Context, stages []Stage, progress io.Writer, into *result.Bench) (err error) {
+	for len(stages) > 0 && ctx.Err() == nil {
+		n := 1
+		for n < len(stages) && stages[n].Residents == stages[0].Residents && !stages[n].spoilsCluster() {
+			n++
 		}
-		env, err := trial.Start(ctx, progress)
-		if err != nil {
-			return err
+		stageErr := runTogether(ctx, stages[:n], progress, into)
+		if _, cannotStart := errors.AsType[*run.PreflightError](stageErr); cannotStart {
+			return errors.Join(err, stageErr)
 		}
-		for _, stage := range stages[:n] {
-			if err = stage.Measure(ctx, env, into); err != nil {
-				break
-			}
-		}
-		if err := errors.Join(err, env.Stop()); err != nil {
-			return err
-		}
-		stages = stages[n:]
+		err, stages = errors.Join(err, stageErr), stages[n:]
 	}
-	return nil
+	return cmp.Or(context.Cause(ctx), err)
+}
+
+func runTogether(ctx context.Context, stages []Stage, progress io.Writer, into *result.Bench) error {
+	parts, errs, members := make([]result.Bench, len(stages)), make([]error, len(stages)), newCrew(len(stages))
+	var working sync.WaitGroup
+	for i, stage := range stages {
+		if stage.member = members[i]; i > 0 {
+			// They keep pace with the first.
+			stage.Progress = func(string, int, int) {}
+		}
+		working.Go(func() {
+			defer stage.member.leave()
+			env, err := trial.Start(ctx, progress)
+			if errs[i] = err; err == nil {
+				errs[i] = errors.Join(stage.Measure(ctx, env, &parts[i]), env.Stop())
+			}
+		})
+	}
+	working.Wait()
+	for _, part := range parts {
+		into.Results, into.Costs = append(into.Results, part.Results...), append(into.Costs, part.Costs...)
+		for _, note := range part.Notes {
+			addNote(into, "%s", note)
+		}
+	}
+	return errors.Join(errs...)
 }
 
 func isOfSubject(l result.Latency) bool { return l.Of == result.OfSubject }

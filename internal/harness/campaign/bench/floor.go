@@ -29,6 +29,7 @@ const (
 // with it, as that would raise the floor and flatter the subject.
 type floor struct {
 	stream watch.Interface
+	client rest.Interface
 	dialer *connrotation.Dialer
 }
 
@@ -43,13 +44,14 @@ func (r *rig) watchFloor(ctx context.Context) (*floor, error) {
 	f := &floor{dialer: connrotation.NewDialer(new(net.Dialer).DialContext)}
 	host, ca := r.Proxy.Endpoint(r.Group.UnderTest()[0].Name)
 	client, err := typedcorev1.NewForConfig(&rest.Config{
-		Host: host, BearerToken: token, TLSClientConfig: rest.TLSClientConfig{CAData: ca},
+		QPS: -1, Host: host, BearerToken: token, TLSClientConfig: rest.TLSClientConfig{CAData: ca},
 		ContentConfig: rest.ContentConfig{ContentType: runtime.ContentTypeProtobuf},
 		Dial:          f.dialer.DialContext, Proxy: func(*http.Request) (*url.URL, error) { return nil, nil },
 	})
 	if err != nil {
 		return nil, err
 	}
+	f.client = client.RESTClient()
 	options := metav1.ListOptions{LabelSelector: floorLabel, TimeoutSeconds: new(int64(floorWatchSeconds))}
 	if f.stream, err = client.Namespaces().Watch(ctx, options); err != nil {
 		f.dialer.CloseAll()
@@ -63,10 +65,10 @@ func (f *floor) stop() {
 	f.dialer.CloseAll()
 }
 
-// setFloorLabel sets the label to a JSON value, and returns how long the watcher took to see that.
-func (r *rig) setFloorLabel(ctx context.Context, value string, want watch.EventType) (time.Duration, error) {
+// setFloorLabel sets the label to a JSON value, and returns when that was sent and when the watcher saw it.
+// react is called at that moment.
+func (r *rig) setFloorLabel(ctx context.Context, value string, want watch.EventType, react func()) (sent, seen time.Duration, err error) {
 	patch := fmt.Appendf(nil, `{"metadata":{"labels":{%q:%s}}}`, floorLabel, value)
-	var sent time.Duration
 	patched := make(chan error, 1)
 	go func() {
 		sent = r.Recorder.Now()
@@ -74,11 +76,11 @@ func (r *rig) setFloorLabel(ctx context.Context, value string, want watch.EventT
 		patched <- err
 	}()
 	unseen := r.floor.await(want, r.Subject.Timeouts.Served)
-	seen := r.Recorder.Now()
-	if err := errors.Join(<-patched, unseen); err != nil {
-		return 0, err
+	if seen = r.Recorder.Now(); unseen == nil {
+		react()
 	}
-	return seen - sent, nil
+	err = errors.Join(<-patched, unseen)
+	return sent, seen, err
 }
 
 // await needs no context: the stream ends with the one that opened it.

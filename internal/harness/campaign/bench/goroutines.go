@@ -70,14 +70,15 @@ func (r *rig) learnGoroutinesAtRest(ctx context.Context) error {
 	if !r.wants(Exit) && !r.wants(ExitUnder429) {
 		return nil
 	}
-	busy, err := r.steady(ctx, what, r.ownGoroutines)
+	busy, err := r.steady(ctx, what, r.Subject.Timeouts.Quiet, r.ownGoroutines)
 	if err != nil {
 		return err
 	}
 	if err := r.dismiss(ctx); err != nil {
-		return err
+		r.giveUp(err, Exit, ExitUnder429)
+		return inTurn(ctx, r.moveVisitor, r.readmit)
 	}
-	if r.goroutinesAtRest, err = r.steady(ctx, what, r.ownGoroutines); err != nil {
+	if r.goroutinesAtRest, err = r.steady(ctx, what, r.Subject.Timeouts.Quiet, r.ownGoroutines); err != nil {
 		return err
 	}
 	if r.goroutinesAtRest >= busy {

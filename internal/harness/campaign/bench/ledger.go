@@ -25,8 +25,8 @@ type ledger struct {
 }
 
 type request struct {
-	namespace            string
-	isWatch, established bool
+	*history.Request
+	established bool
 }
 
 type waiter struct {
@@ -44,8 +44,8 @@ func (l *ledger) record(e history.Event) {
 	defer l.mu.Unlock()
 	switch {
 	case e.Request != nil:
-		r := &request{namespace: e.Request.Namespace, isWatch: e.Request.IsWatch()}
-		if l.requests[e.Request.ID] = r; r.isWatch {
+		r := &request{Request: e.Request}
+		if l.requests[e.Request.ID] = r; r.IsWatch() {
 			l.add(r, e.At, traffic{open: 1})
 		}
 	case e.Response != nil && l.requests[e.Response.Request] != nil:
@@ -62,23 +62,23 @@ func (l *ledger) record(e history.Event) {
 
 func (l *ledger) answer(response *history.Response, at time.Duration) {
 	r := l.requests[response.Request]
-	if !r.isWatch {
+	if !r.IsWatch() {
 		delete(l.requests, response.Request)
 	}
 	switch {
 	case response.Injected && response.Status == http.StatusTooManyRequests:
 		l.add(r, at, traffic{throttled: 1})
-	case !response.Injected && response.Status == http.StatusOK && r.isWatch:
+	case !response.Injected && response.Status == http.StatusOK && r.IsWatch():
 		r.established = true
 		l.add(r, at, traffic{established: 1})
 	}
 }
 
 func (l *ledger) add(r *request, at time.Duration, change traffic) {
-	t := l.byNamespace[r.namespace]
+	t := l.byNamespace[r.Namespace]
 	t = traffic{t.open + change.open, t.established + change.established, t.throttled + change.throttled}
-	l.byNamespace[r.namespace] = t
-	if l.waiter != nil && l.waiter.namespace == r.namespace && l.waiter.holds(t) {
+	l.byNamespace[r.Namespace] = t
+	if l.waiter != nil && l.waiter.namespace == r.Namespace && l.waiter.holds(t) {
 		l.waiter.at <- at
 		l.waiter = nil
 	}
@@ -88,6 +88,17 @@ func (l *ledger) on(namespace string) traffic {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.byNamespace[namespace]
+}
+
+func (l *ledger) watchesOn(namespace string) (watches []*history.Request) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, r := range l.requests {
+		if r.established && r.Namespace == namespace {
+			watches = append(watches, r.Request)
+		}
+	}
+	return watches
 }
 
 // when delivers the time of the event that makes the condition hold, or 0 if it holds already.

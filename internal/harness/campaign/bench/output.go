@@ -75,7 +75,7 @@ func Print(w io.Writer, b *result.Bench) {
 	}
 	for _, l := range b.Results {
 		var p50, p99 float64
-		if floor, ok := find(b, result.MetricFloor, result.OfWatch, l.Tenants); ok {
+		if floor, ok := find(b, b.FloorOf(l.Metric), result.OfWatch, l.Tenants); ok {
 			p50, p99 = l.P50Ms/floor.P50Ms, l.P99Ms/floor.P99Ms
 		}
 		fmt.Fprintf(table, "%d\t%s\t%s\t%d\t%s\t%s\t%s\t%s\t%s\t%s\n",

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/watch"
@@ -53,30 +54,66 @@ func (r *rig) sample(ctx context.Context) (err error) {
 
 type sampler func(context.Context) (time.Duration, error)
 
-func (r *rig) take(ctx context.Context, metric string, sample sampler) error {
+// take gives up a metric whose sample fails, and carries on with a fresh visitor.
+func (r *rig) take(ctx context.Context, metric string, sample sampler) (taken bool, err error) {
 	took, err := sample(ctx)
-	if err != nil {
-		return fmt.Errorf("%s: %w", metric, err)
+	switch {
+	case err == nil:
+		r.took[metric] = append(r.took[metric], took)
+		return true, nil
+	case ctx.Err() != nil || !r.wants(metric):
+		return false, fmt.Errorf("%s: %w", metric, err)
 	}
-	r.took[metric] = append(r.took[metric], took)
-	return nil
+	r.giveUp(err, metric)
+	r.holdsOn = r.holdsOn || metric == Remove
+	if fresh := inTurn(ctx, r.moveVisitor, r.readmit); fresh != nil {
+		return false, fmt.Errorf("%s: %w; and then: %w", metric, err, fresh)
+	}
+	return false, nil
 }
 
+func (r *rig) giveUp(cause error, metrics ...string) {
+	r.failures = append(r.failures, fmt.Errorf("%s: %w", strings.Join(metrics, ", "), cause))
+	r.Metrics = slices.DeleteFunc(slices.Clone(r.Metrics), func(metric string) bool { return slices.Contains(metrics, metric) })
+}
+
+// round takes floors only beside the subject, since no other is reported.
 func (r *rig) round(ctx context.Context) error {
-	floor := func(ctx context.Context) error { return r.take(ctx, result.MetricFloor, r.timeFloor) }
-	if !r.wants(Remove) && !r.wants(Add) {
-		return floor(ctx)
+	floor := func(metric string, sample sampler, wanted bool) func(context.Context) error {
+		return func(ctx context.Context) (err error) {
+			if wanted && r.Of == result.OfSubject {
+				_, err = r.take(ctx, metric, sample)
+			}
+			return err
+		}
 	}
-	steps := []func(context.Context) error{floor, r.dismiss, r.readmit}
-	if r.wants(Remove) {
-		steps[1] = func(ctx context.Context) error { return r.take(ctx, Remove, r.timeRemoval(r.leave, r.released)) }
-	}
-	if r.wants(Add) {
-		steps[2] = func(ctx context.Context) error { return r.take(ctx, Add, r.timeAdd) }
+	steps := []func(context.Context) error{
+		floor(result.MetricFloor, r.timeFloor, true), floor(result.MetricAddFloor, r.timeAddFloor, r.wants(Add)), r.visit,
 	}
 	// Whichever comes first meets what is left of the last add.
-	rand.Shuffle(2, func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
+	rand.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
 	return inTurn(ctx, steps...)
+}
+
+// visit has the visitor leave and come back.
+func (r *rig) visit(ctx context.Context) (err error) {
+	switch {
+	case r.wants(Remove):
+		if left, err := r.take(ctx, Remove, r.timeRemoval(r.leave, r.released)); !left {
+			return err
+		}
+	case r.wants(Add):
+		if err := r.dismissOrMove(ctx); err != nil {
+			return err
+		}
+	default:
+		return nil
+	}
+	if !r.wants(Add) {
+		return r.readmit(ctx)
+	}
+	_, err = r.take(ctx, Add, r.timeAdd)
+	return err
 }
 
 func (r *rig) slowRound(ctx context.Context) error {
@@ -93,8 +130,12 @@ func (r *rig) slowRound(ctx context.Context) error {
 		if !r.wants(slow.metric) {
 			continue
 		}
-		if err := r.take(ctx, slow.metric, slow.sample); err != nil {
+		taken, err := r.take(ctx, slow.metric, slow.sample)
+		if err != nil {
 			return err
+		}
+		if !taken {
+			continue
 		}
 		if err := inTurn(ctx, append(slow.next, r.readmit)...); err != nil {
 			return fmt.Errorf("after %s: %w", slow.metric, err)
@@ -113,21 +154,26 @@ func inTurn(ctx context.Context, steps ...func(context.Context) error) error {
 }
 
 func (r *rig) timeFloor(ctx context.Context) (time.Duration, error) {
-	if _, err := r.setFloorLabel(ctx, `"true"`, watch.Added); err != nil {
+	if _, _, err := r.setFloorLabel(ctx, `"true"`, watch.Added, func() {}); err != nil {
 		return 0, err
 	}
-	if err := pause(ctx, jitter); err != nil {
+	if err := r.pause(ctx, jitter); err != nil {
 		return 0, err
 	}
-	return r.setFloorLabel(ctx, "null", watch.Deleted)
+	sent, seen, err := r.setFloorLabel(ctx, "null", watch.Deleted, func() {})
+	return seen - sent, err
 }
 
 func (r *rig) timeRemoval(change func(context.Context) error, end func() goal) sampler {
-	return func(ctx context.Context) (time.Duration, error) {
-		if err := pause(ctx, jitter); err != nil {
+	return func(ctx context.Context) (took time.Duration, err error) {
+		if err := r.pause(ctx, jitter); err != nil {
 			return 0, err
 		}
-		return r.time(ctx, change, end())
+		err = r.member.idle(longSample, func() (err error) {
+			took, err = r.time(ctx, change, end())
+			return err
+		})
+		return took, err
 	}
 }
 

@@ -24,6 +24,9 @@ type Stage struct {
 	Metrics   []string
 	HTTP1     bool
 	Progress  func(task string, done, total int)
+
+	// member is nil for a stage that has the machine to itself.
+	member *member
 }
 
 func (s Stage) String() string {
@@ -36,9 +39,12 @@ func (s Stage) String() string {
 
 func (s Stage) spoilsCluster() bool { return s.Residents > mostToCleanUp }
 
-// Measure adds the stage's figures to into: all of them, or none if any sample fails.
+// Measure adds the stage's figures to into: those of every metric of which no sample failed.
 // With more than 100 residents it leaves their namespaces behind, and env is of no further use.
 func (s Stage) Measure(ctx context.Context, env *trial.Environment, into *result.Bench) error {
+	if s.member == nil {
+		s.member = newCrew(1)[0]
+	}
 	s.Progress(s.String()+": starting", 0, 1)
 	profile, err := env.Prepare(ctx, s.Subject)
 	if err != nil {
@@ -63,6 +69,9 @@ func (s Stage) Measure(ctx context.Context, env *trial.Environment, into *result
 		addNote(into, "%s", note)
 	}
 	r.report(into)
+	if err := errors.Join(r.failures...); err != nil {
+		return fmt.Errorf("%s: %w", s, err)
+	}
 	return nil
 }
 
@@ -91,16 +100,25 @@ type rig struct {
 	visitor visitor
 	// watches is how many a served tenant has on its namespace.
 	watches int
+	// watched are the requests that opened them.
+	watched []*history.Request
 	// goroutinesAtRest is how many the subject has without the visitor.
 	goroutinesAtRest int
 
 	took  map[string][]time.Duration
 	cost  *result.Cost
 	notes []string
+	// failures are why metrics were given up, and holdsOn means that a visitor was not released.
+	failures []error
+	holdsOn  bool
 }
 
 func (r *rig) measure(ctx context.Context) error {
-	return inTurn(ctx, r.Start, r.meetVisitor, r.dropUnmeasurable, r.admitResidents, r.learnGoroutinesAtRest, r.sample)
+	meet := func(context.Context) error {
+		r.member.meet()
+		return nil
+	}
+	return inTurn(ctx, r.Start, r.meetVisitor, r.dropUnmeasurable, meet, r.admitResidents, meet, r.learnGoroutinesAtRest, r.sample)
 }
 
 func (r *rig) wants(metric string) bool { return slices.Contains(r.Metrics, metric) }
@@ -156,8 +174,10 @@ func (r *rig) explain(live context.Context, err error) error {
 }
 
 func (r *rig) report(into *result.Bench) {
-	if floor := r.took[result.MetricFloor]; r.Of == result.OfSubject && len(floor) > 0 {
-		into.Results = append(into.Results, summarize(result.MetricFloor, result.OfWatch, r.Residents, floor))
+	for _, floor := range []string{result.MetricFloor, result.MetricAddFloor} {
+		if took := r.took[floor]; len(took) > 0 && (floor == result.MetricFloor || r.wants(Add)) {
+			into.Results = append(into.Results, summarize(floor, result.OfWatch, r.Residents, took))
+		}
 	}
 	for _, metric := range Metrics() {
 		if took := r.took[metric]; r.wants(metric) && len(took) > 0 {

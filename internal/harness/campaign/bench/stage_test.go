@@ -13,6 +13,9 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
@@ -31,8 +34,8 @@ func TestMain(m *testing.M) {
 	switch args := append(os.Args, ""); args[1] {
 	case "specimen":
 		os.Exit(specimen.Main(os.Args[2:]))
-	case "lagging":
-		err = runLagging(os.Args[2:])
+	case "lagging", "late":
+		err = runLagging(args[1], os.Args[2:])
 	default:
 		if shared, err = trial.Start(context.Background(), os.Stderr); err == nil {
 			m.Run()
@@ -44,15 +47,37 @@ func TestMain(m *testing.M) {
 	}
 }
 
-func runLagging(args []string) error {
+func runLagging(mode string, args []string) error {
 	config, err := clientcmd.BuildConfigFromFlags("", os.Getenv("KUBECONFIG"))
 	if err != nil {
 		return err
 	}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return laggingTransport{next} })
+	if mode == "late" {
+		go watchLate(config)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer stop()
 	return specimen.Run(ctx, config, args)
+}
+
+// watchLate opens one more watch on the first visitor, two seconds after its namespace appears.
+func watchLate(config *rest.Config) {
+	core := kubernetes.NewForConfigOrDie(config).CoreV1()
+	namespaces, err := core.Namespaces().Watch(context.Background(), metav1.ListOptions{FieldSelector: "metadata.name=bench-visitor-1"})
+	if err == nil {
+		<-namespaces.ResultChan()
+		time.Sleep(2 * time.Second)
+		_, _ = core.Pods("bench-visitor-1").Watch(context.Background(), metav1.ListOptions{})
+	}
+}
+
+func TestAWatchThatOpensSecondsAfterAJoinIsCounted(t *testing.T) {
+	g, s := NewWithT(t), specimenOf(t, "late", "cluster-wide")
+	s.Timeouts.Released = 4 * time.Second
+	b, err := measure(t, s, 0, Remove)
+	g.Expect(err).To(MatchError(ContainSubstring("bench-visitor-1 has 1 open watches")))
+	g.Expect(b.Notes).NotTo(ContainElement(ContainSubstring("no watches")))
 }
 
 type laggingTransport struct{ next http.RoundTripper }
@@ -108,10 +133,10 @@ func TestEverySampleIncludesTheSubjectsLag(t *testing.T) {
 	g := NewWithT(t)
 	b, err := measure(t, specimenOf(t, "lagging", "raw"), 3, Metrics()...)
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(metricsIn(b)).To(Equal([]string{result.MetricFloor, Remove, Add, RemoveByDeletion, RemoveUnder429, Exit, ExitUnder429}))
+	g.Expect(metricsIn(b)).To(Equal([]string{result.MetricFloor, result.MetricAddFloor, Remove, Add, RemoveByDeletion, RemoveUnder429, Exit, ExitUnder429}))
 	for _, l := range b.Results {
 		g.Expect(l.SamplesMs).To(HaveLen(2), l.Metric)
-		if l.Metric != result.MetricFloor {
+		if l.Of != result.OfWatch {
 			g.Expect(l.SamplesMs).To(HaveEach(BeNumerically(">=", lag.Milliseconds())), l.Metric)
 		}
 	}
@@ -123,7 +148,7 @@ func TestEverySampleIncludesTheSubjectsLag(t *testing.T) {
 	)))
 }
 
-func TestASampleThatNeverEndsFailsTheStage(t *testing.T) {
+func TestASampleThatNeverEndsCostsOnlyItsRow(t *testing.T) {
 	for variant, want := range map[string]string{
 		"informer-outlives-tenant": `remove: after 2s, bench-visitor-1 has \d+ open watches: wanted none`,
 		"route-survives":           `remove: .*after 2s, `,
@@ -132,9 +157,10 @@ func TestASampleThatNeverEndsFailsTheStage(t *testing.T) {
 			g := NewWithT(t)
 			s := specimenOf(t, "specimen", variant)
 			s.Timeouts.Released = 2 * time.Second
-			b, err := measure(t, s, 0, Remove)
+			b, err := measure(t, s, 0, Remove, Add)
 			g.Expect(err).To(MatchError(MatchRegexp(want)))
-			g.Expect(b.Results).To(BeEmpty())
+			g.Expect(metricsIn(b)).To(Equal([]string{result.MetricFloor, result.MetricAddFloor, Add}))
+			g.Expect(b.Results).To(HaveEach(HaveField("Samples", 2)))
 		})
 	}
 }

@@ -18,10 +18,15 @@ const (
 	jitter   = 20 * time.Millisecond
 	// serverTick is the period of the API server's progress requests, onto which adds would otherwise lock.
 	serverTick = 100 * time.Millisecond
+	// longSample is the time past which a neighbour's few milliseconds no longer matter to a sample.
+	longSample = 300 * time.Millisecond
 )
 
-func pause(ctx context.Context, spread time.Duration) error {
-	return poll.Pass(ctx, breather+rand.N(spread))
+func (r *rig) pause(ctx context.Context, spread time.Duration) error {
+	if err := r.member.idle(0, func() error { return poll.Pass(ctx, rand.N(spread)) }); err != nil {
+		return err
+	}
+	return poll.Pass(ctx, breather)
 }
 
 // goal is where a wait ends: at a state of a namespace's watches, and then of each sign in turn.

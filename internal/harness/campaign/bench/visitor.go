@@ -63,21 +63,25 @@ func (r *rig) meetVisitor(ctx context.Context) error {
 	if err := r.await(ctx, r.served(r.visitor.namespace, work)); err != nil {
 		return err
 	}
-	r.watches, err = r.steady(ctx, "the number of a tenant's watches", func(context.Context) (int, error) {
+	r.watches, err = r.steady(ctx, "the number of a tenant's watches", max(r.Subject.Timeouts.Quiet, min(r.Subject.Timeouts.Released, latestWatch)), func(context.Context) (int, error) {
 		return r.ledger.on(r.visitor.namespace).established, nil
 	})
 	if err != nil {
 		return err
 	}
+	r.watched = r.ledger.watchesOn(r.visitor.namespace)
 	return r.serveVisitor(ctx)
 }
 
-// steady returns a count once two readings agree that are the subject's quiet time apart.
-func (r *rig) steady(ctx context.Context, what string, read func(context.Context) (int, error)) (count int, err error) {
+// latestWatch is how long after the last of a tenant's watches another is waited for.
+const latestWatch = 5 * time.Second
+
+// steady returns a count once two readings agree that are that far apart.
+func (r *rig) steady(ctx context.Context, what string, apart time.Duration, read func(context.Context) (int, error)) (count int, err error) {
 	count = -1
 	agreed, err := poll.Until(ctx, poll.After(r.Subject.Timeouts.Served), func() (bool, error) {
 		if count >= 0 {
-			_ = poll.Pass(ctx, r.Subject.Timeouts.Quiet)
+			_ = poll.Pass(ctx, apart)
 		}
 		previous := count
 		count, err = read(ctx)
@@ -132,6 +136,19 @@ func (r *rig) dismiss(ctx context.Context) error {
 	return r.await(ctx, r.released())
 }
 
+// dismissOrMove leaves a namespace that is not released to itself, so that adds can still be timed.
+func (r *rig) dismissOrMove(ctx context.Context) error {
+	if r.holdsOn {
+		return inTurn(ctx, r.leave, r.moveVisitor)
+	}
+	err := r.dismiss(ctx)
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	r.holdsOn, r.notes = true, append(r.notes, "add was timed on a new namespace each time: "+err.Error())
+	return r.moveVisitor(ctx)
+}
+
 // readmit has the visitor join, untimed.
 func (r *rig) readmit(ctx context.Context) error {
 	if err := r.join(ctx); err != nil {
@@ -155,7 +172,7 @@ func (r *rig) timeAdd(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	if err := pause(ctx, serverTick); err != nil {
+	if err := r.pause(ctx, serverTick); err != nil {
 		return 0, err
 	}
 	if err := r.refuseHeadStart(ctx, work); err != nil {
@@ -194,8 +211,10 @@ func (r *rig) startStorm(ctx context.Context) error {
 			return err
 		}
 	}
-	return r.await(ctx, goal{
-		namespace: namespace, within: r.Subject.Timeouts.Served, wanted: "each to be tried again after it expired",
-		watches: func(t traffic) bool { return t.throttled >= enough },
+	return r.member.idle(0, func() error {
+		return r.await(ctx, goal{
+			namespace: namespace, within: r.Subject.Timeouts.Served, wanted: "each to be tried again after it expired",
+			watches: func(t traffic) bool { return t.throttled >= enough },
+		})
 	})
 }

@@ -21,7 +21,7 @@ const (
 func Latencies(b *result.Bench) []Figure {
 	var metrics []string
 	for _, l := range b.Results {
-		if l.Metric != result.MetricFloor && !slices.Contains(metrics, l.Metric) {
+		if l.Of != result.OfWatch && !slices.Contains(metrics, l.Metric) {
 			metrics = append(metrics, l.Metric)
 		}
 	}
@@ -39,10 +39,10 @@ func Latencies(b *result.Bench) []Figure {
 func rowsOf(b *result.Bench, metric string) []result.Latency {
 	rows := slices.DeleteFunc(slices.Clone(b.Results), func(l result.Latency) bool {
 		needed := slices.ContainsFunc(b.Results, func(other result.Latency) bool { return other.Metric == metric && other.Tenants == l.Tenants })
-		return l.Metric != metric && (l.Metric != result.MetricFloor || !needed)
+		return l.Metric != metric && (l.Metric != b.FloorOf(metric) || !needed)
 	})
 	rank := func(l result.Latency) int {
-		return slices.Index([]bool{l.Metric == result.MetricFloor, l.Of == result.OfSubject, true}, true)
+		return slices.Index([]bool{l.Of == result.OfWatch, l.Of == result.OfSubject, true}, true)
 	}
 	slices.SortStableFunc(rows, func(a, b result.Latency) int {
 		if a.Tenants != b.Tenants {
@@ -102,7 +102,7 @@ func (p *latencyPlot) drawGroup(rows []result.Latency) {
 	p.path("rule", horizontal(0, fullWidth, p.y), "")
 	p.text("lane", 0, p.y+20, plain.Count(rows[0].Tenants, "tenant", "tenants"), 14)
 	floor, bottom := 0.0, p.y+latencyRow*float64(len(rows))+8
-	if rows[0].Metric == result.MetricFloor {
+	if rows[0].Of == result.OfWatch {
 		floor = rows[0].P50Ms
 		p.path("below-floor", box(plotLeft, p.y, p.x(floor)-plotLeft, bottom-p.y), "faster than the floor's median")
 		p.path("floor-line", vertical(p.x(floor), p.y, bottom), "")
@@ -119,7 +119,7 @@ func (p *latencyPlot) drawRow(l result.Latency, y, floor float64) {
 		ratio = fmt.Sprintf("%.2f×", l.P50Ms/floor)
 	}
 	switch {
-	case l.Metric == result.MetricFloor:
+	case l.Of == result.OfWatch:
 		name, tone, ratio = "floor", "floor", ""
 	case l.Of == result.OfSubject:
 		tone = "subject"

@@ -1,0 +1,72 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"io"
+	"path"
+	"time"
+
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/rest"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+)
+
+// timeAddFloor has the bare watcher do the least that an add takes: see a label, and open the subject's watches.
+func (r *rig) timeAddFloor(ctx context.Context) (time.Duration, error) {
+	if err := r.pause(ctx, serverTick); err != nil {
+		return 0, err
+	}
+	type opening struct {
+		stream io.Closer
+		err    error
+	}
+	openings := make(chan opening, len(r.watched))
+	all := r.ledger.when(floorNamespace, func(t traffic) bool { return t.established >= len(r.watched) })
+	sent, seen, err := r.setFloorLabel(ctx, `"true"`, watch.Added, func() {
+		for _, like := range r.watched {
+			go func() {
+				stream, err := r.floor.watchLike(like).Stream(ctx)
+				openings <- opening{stream, err}
+			}()
+		}
+	})
+	if err != nil {
+		return 0, err
+	}
+	var streams []io.Closer
+	for range r.watched {
+		if o := <-openings; o.err != nil {
+			err = errors.Join(err, o.err)
+		} else {
+			streams = append(streams, o.stream)
+		}
+	}
+	for _, stream := range streams {
+		_ = stream.Close()
+	}
+	if err != nil {
+		return 0, err
+	}
+	took := max(seen, <-all) - sent
+	if _, _, err := r.setFloorLabel(ctx, "null", watch.Deleted, func() {}); err != nil {
+		return 0, err
+	}
+	return took, r.await(ctx, goal{
+		namespace: floorNamespace, within: r.Subject.Timeouts.Released, wanted: "none", watches: func(t traffic) bool { return t.open == 0 },
+	})
+}
+
+// watchLike leaves out the selector, since the namespace is empty.
+func (f *floor) watchLike(like *history.Request) *rest.Request {
+	root := path.Join("/apis", like.Group, like.Version)
+	if like.Group == "" {
+		root = path.Join("/api", like.Version)
+	}
+	request := f.client.Get().AbsPath(root, "namespaces", floorNamespace, like.Resource).Param("watch", "true").Param("resourceVersion", "0")
+	if like.StreamingList {
+		return request.Param("sendInitialEvents", "true").Param("allowWatchBookmarks", "true").Param("resourceVersionMatch", "NotOlderThan")
+	}
+	return request
+}
