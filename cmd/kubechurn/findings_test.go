@@ -60,7 +60,8 @@ func TestAPastedWaiverExcusesItsFindingAndNoOtherOfTheCheck(t *testing.T) {
 func TestAProbeThatFailsWithoutFaultsIsAFindingAndTheOthersStillRun(t *testing.T) {
 	t.Parallel()
 	g, dir := NewWithT(t), t.TempDir()
-	editFile(t, specimenSubject(t, dir, "per-namespace"), "$(NAME)-echo", "$(NAME)-never", "served: 20s", "served: 10s")
+	editFile(t, specimenSubject(t, dir, "per-namespace"), "$(NAME)-echo", "$(NAME)-never", "served: 20s", "served: 10s",
+		"tenant:\n", "waive: [{check: not-served, reason: too wide to drop a probe}]\ntenant:\n")
 	putFile(t, filepath.Join(dir, "own", "any.yaml"), servedSteps)
 	putFile(t, filepath.Join(dir, "own", "echo.yaml"), servedSteps+"  - expect: {served: team-a, probes: [echo]}\n")
 	g.Expect(exits(t, exitViolation, dir, "run own --subject subject.yaml --parallel 2 --out out")).To(ContainSubstring("the scenarios ran without it"))

@@ -8,15 +8,13 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 )
 
-var word = regexp.MustCompile(`[\pL\d_]([\pL\d_./-]*[\pL\d_])?`)
+var word = regexp.MustCompile(`[\pL\d_]([\pL\d_.-]*[\pL\d_])?`)
 
-// steadyWords leaves out of a text what differs between runs: tenants' names, and anything with a digit.
+// steadyWords leaves the tenants' names out of a text.
 func steadyWords(s *history.State, text string) []string {
 	return slices.DeleteFunc(word.FindAllString(text, -1), func(w string) bool {
-		return strings.ContainsAny(w, "0123456789") || slices.ContainsFunc(strings.Split(w, "/"), func(part string) bool {
-			_, isTenant := s.Tenant(part)
-			return isTenant
-		})
+		_, isTenant := s.Tenant(w)
+		return isTenant
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
@@ -69,11 +70,18 @@ var (
 // causeOfPanic is the function that panicked or, without a Go stack, the start of the headline, whose end may be cut.
 func causeOfPanic(s *history.State, p *history.ProcessNews) string {
 	const wordsCompared = 12
+	var lines []string
 	for _, line := range p.Excerpt {
+		// What is above the call of panic only recovered it.
+		if lines = append(lines, strings.TrimSpace(line)); strings.HasPrefix(strings.TrimSpace(line), "panic(") {
+			lines = nil
+		}
+	}
+	for _, line := range lines {
 		if frame := goFrame.FindStringSubmatch(line); frame != nil && !panicMachinery.MatchString(line) {
 			return frame[1]
 		}
 	}
-	words := steadyWords(s, p.Detail)
+	words := slices.DeleteFunc(steadyWords(s, p.Detail), func(w string) bool { return strings.ContainsAny(w, "0123456789") })
 	return strings.Join(words[:min(len(words), wordsCompared)], " ")
 }

@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
@@ -17,7 +18,7 @@ func (list) DeletionStuck() Check {
 		eachOutcome(h, func(s *history.State, o *history.Outcome) {
 			if j.weighIf(true); !o.Met {
 				v := result.Violation{Message: fmt.Sprintf("%s is not gone %s after its deletion: %s", o.Namespace, brief(o.Waited), o.Saw), EndedScenario: !o.Forced}
-				cause := finalizersIn(s, o.Saw)
+				cause := finalizersIn(o.Saw)
 				if t, _ := s.Tenant(o.Namespace); strings.HasPrefix(o.Saw, history.KeptByWebhook) {
 					cause, v.LikelyCause = "webhook", "a webhook refuses the deletion of the namespace, or of what is in it, even once its work is withdrawn or it is Terminating."
 				} else if t.Former {
@@ -29,12 +30,8 @@ func (list) DeletionStuck() Check {
 	}}
 }
 
-// finalizersIn picks out the qualified names.
-func finalizersIn(s *history.State, holder string) string {
-	return setOf(steadyWords(s, holder), func(w string) string {
-		if strings.ContainsAny(w, "./") {
-			return w
-		}
-		return ""
-	})
+var qualifiedName = regexp.MustCompile(`[\w-]+\.[\w.-]*\w(/[\w.-]*\w)?`)
+
+func finalizersIn(holder string) string {
+	return setOf(qualifiedName.FindAllString(holder, -1), func(name string) string { return name })
 }

@@ -70,7 +70,7 @@ func leakedWatches(namespace string, closed []string, leaked ...string) func(*st
 func panicIn(function, headline string) func(*story) {
 	return func(s *story) {
 		s.add(history.Event{Process: &history.ProcessNews{Name: manager, What: history.Panicked, Detail: headline, Excerpt: []string{
-			"goroutine 7 [running]:", "panic({0x1, 0x2})", "runtime.gopanic(0x3)", function + "(0xc000123)", "\t/src/main.go:12 +0x1d",
+			"goroutine 7 [running]:", "net/http.(*conn).serve.func1()", "panic({0x1, 0x2})", "runtime.gopanic(0x3)", function + "(0xc000123)", "\t/src/main.go:12 +0x1d",
 		}}})
 		s.process(history.Exited, "exit status 2")
 	}
@@ -94,7 +94,11 @@ func TestOneDefectIsOneFindingAndAnotherIsAnother(t *testing.T) {
 			s.leave("team-a")
 			skippedRejoin(s)
 		}},
-		"watch-leak-6ba155": {leakedWatches("team-a", nil, "pods"), leakedWatches("team-b", nil, "pods", "secrets")},
+		"watch-leak-6ba155": {leakedWatches("team-a", nil, "pods"), leakedWatches("team-b", nil, "pods", "secrets"), func(s *story) {
+			s.join("team-a")
+			s.hangUp(s.watch("pods", "team-a"))
+			leakedWatches("team-a", nil, "pods")(s)
+		}},
 		"watch-leak-8e95b9": {leakedWatches("team-a", []string{"pods"}, "secrets"), leakedWatches("team-b", []string{"services"}, "secrets", "secrets")},
 		"watch-leak-8efa3e": {leakedWatches("team-a", []string{"pods"}, "services")},
 		"crash-d2f347":      {panicIn("main.(*c).onDelete", "panic: no team-a at 0x1"), panicIn("main.(*c).onDelete", "panic: no team-b at 0x2")},
@@ -146,4 +150,22 @@ func TestAViolationNamesItsProbesAndWhatBecameOfItsRequests(t *testing.T) {
 	})).To(And(
 		HaveField("Requests", ConsistOf("manager: create secrets in team-a under fault outage: 500 x2, 201")),
 		HaveField("LikelyCause", "")), "the retry got through, so nothing supports a cause")
+}
+
+func TestDigitsTellFindingsApartUnlessTheyAreAPortOrATenant(t *testing.T) {
+	finding := func(o history.Outcome) string {
+		return onlyViolation(t, func(s *story) {
+			s.join(o.Namespace)
+			s.outcome(o)
+		}).Finding
+	}
+	expecting := func(namespace, url string) string {
+		return finding(history.Outcome{Of: history.ScenarioCondition, Namespace: namespace, Want: "status 200 from http://127.0.0.1:" + url})
+	}
+	heldBy := func(saw string) string {
+		return finding(history.Outcome{Of: history.Deletion, Namespace: "team-a", Saw: saw})
+	}
+	g := NewWithT(t)
+	g.Expect(expecting("team-1", "80/v1/team-1")).To(And(Equal(expecting("team-2", "81/v1/team-2")), Not(Equal(expecting("team-1", "80/v2/team-1")))))
+	g.Expect(heldBy("x-k8s.io/a in 1 resource")).To(And(Equal(heldBy("x-k8s.io/a in 2 resource")), Not(Equal(heldBy("x-k8s.io/b in 1 resource")))))
 }

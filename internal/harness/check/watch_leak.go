@@ -20,13 +20,12 @@ func (list) WatchLeak() Check {
 func judgeOpenWatches(h *history.History, j *judgement) {
 	// watchers leads from a namespace to the last process that watched it, unless that was killed.
 	suspects, watchers := map[string]bool{}, map[string]string{}
-	// letGo holds the namespaces and processes in which the subject itself has closed a watch since the last join.
-	letGo, isCut := map[[2]string]bool{}, map[int64]bool{}
+	ends := newEndings()
 	h.Replay(func(s *history.State, e history.Event) {
 		for _, namespace := range slices.Sorted(maps.Keys(suspects)) {
 			t, _ := s.Tenant(namespace)
 			overdue := s.OverdueWatches(namespace)
-			reportOverdue(j, s, namespace, overdue, letGo)
+			reportOverdue(j, s, namespace, overdue, ends)
 			if !t.Former {
 				delete(suspects, namespace)
 			} else if len(overdue) == len(s.WatchesOn(namespace)) {
@@ -34,17 +33,9 @@ func judgeOpenWatches(h *history.History, j *judgement) {
 				delete(suspects, namespace)
 			}
 		}
-		switch {
+		switch ends.see(s, e); {
 		case e.Tenant != nil:
-			if suspects[e.Tenant.Namespace] = true; e.Tenant.Change == history.Joined {
-				maps.DeleteFunc(letGo, func(key [2]string, _ bool) bool { return key[0] == e.Tenant.Namespace })
-			}
-		case e.Fault != nil:
-			isCut[e.Fault.Request] = s.Fault(e.Fault.Name).Cuts || s.Fault(e.Fault.Name).Fails
-		case e.Closed != nil && !isCut[e.Closed.Request]:
-			if r := s.Request(e.Closed.Request); r != nil {
-				letGo[[2]string{r.Namespace, r.Process}] = true
-			}
+			suspects[e.Tenant.Namespace] = true
 		case e.Request != nil && e.Request.IsWatch():
 			suspects[e.Request.Namespace], watchers[e.Request.Namespace] = true, e.Request.Process
 		case e.Process != nil && e.Process.EndsLife():
@@ -64,7 +55,7 @@ func awaitWatchesClosed(w *Wait, reading history.Event) time.Duration {
 	return s.TrafficDeadline(o.Namespace)
 }
 
-func reportOverdue(j *judgement, s *history.State, namespace string, overdue []history.Watch, letGo map[[2]string]bool) {
+func reportOverdue(j *judgement, s *history.State, namespace string, overdue []history.Watch, ends endings) {
 	byProcess := map[string][]history.Watch{}
 	for _, w := range overdue {
 		byProcess[w.Process] = append(byProcess[w.Process], w)
@@ -73,7 +64,7 @@ func reportOverdue(j *judgement, s *history.State, namespace string, overdue []h
 	for _, process := range slices.Sorted(maps.Keys(byProcess)) {
 		// Which watches a tenant had at all depends on how far it had got, so they are named only if others did end.
 		cause, likely := "all", "informers started on the process's context, not the tenant's, or the removal was missed."
-		if letGo[[2]string{namespace, process}] {
+		if ends.letGoOfAny(namespace, process) {
 			cause, likely = setOf(byProcess[process], func(w history.Watch) string { return w.GroupResource() }), "the removal ends other watches, and not these."
 		}
 		j.add(s, cause, result.Violation{

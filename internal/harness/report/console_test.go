@@ -45,6 +45,7 @@ func TestALongRunTellsOfEachCauseOnceAndLosesNoSkipOrNote(t *testing.T) {
 		result.Scenario{Name: "unfit", Verdict: result.Skipped, Reason: "its Lease is long"},
 		result.Scenario{Name: "noted", Verdict: result.Pass, Notes: []string{"it was started again"}},
 	)
+	r.Notes = []string{"manifest skipped: a", "manifest skipped: b"}
 	for i := range 40 {
 		r.Scenarios = append(r.Scenarios, leaking(fmt.Sprint("leak-", i)), passing(fmt.Sprint("pass-", i)))
 	}
@@ -55,7 +56,8 @@ func TestALongRunTellsOfEachCauseOnceAndLosesNoSkipOrNote(t *testing.T) {
 	}
 	c.Summary(r)
 	wantEqual(t, strings.Count(out.String(), "still watches"), 1)
-	wantContains(t, out.String(), "[41/82, 20 failed]\n", ", leak-39\n", "unfit (skipped): its Lease is long", "noted: it was started again")
+	wantContains(t, out.String(), "[41/82, 20 failed]\n", ", leak-39\n", "unfit (skipped): its Lease is long", "noted: it was started again",
+		"manifest skipped: a; b\n")
 	wantLacks(t, out.String(), "pass-1")
 }
 

@@ -32,7 +32,7 @@ func (c *Console) Summary(r *result.Report) {
 		}
 		p.field(caveat.Label, colour, caveat.Text)
 	}
-	for _, note := range r.Notes {
+	for _, note := range joinAlike(r.Notes) {
 		p.field("Note", faint, note)
 	}
 	if c.folds {
@@ -44,6 +44,19 @@ func (c *Console) Summary(r *result.Report) {
 	defer c.mu.Unlock()
 	c.running = nil
 	c.print(strings.Join(p.lines, "\n"))
+}
+
+// joinAlike makes one note of neighbours that begin with the same words and a colon.
+func joinAlike(notes []string) (joined []string) {
+	for _, note := range notes {
+		start, rest, found := strings.Cut(note, ": ")
+		if n := len(joined); found && n > 0 && strings.HasPrefix(joined[n-1], start+": ") {
+			joined[n-1] += "; " + rest
+		} else {
+			joined = append(joined, note)
+		}
+	}
+	return joined
 }
 
 // recap names what did not pass, unless a finding or a waiver does.

@@ -36,6 +36,8 @@ type Profile struct {
 	Leaders []string
 	// KeepsApart means that some probe can give two tenants work of one name.
 	KeepsApart bool
+	// MakesCRDs means that the subject installs some itself, which then stay on that control plane.
+	MakesCRDs bool
 }
 
 // Sends reports whether the processes under test sent traffic of that kind, in whichever tenant.
@@ -113,6 +115,7 @@ func (r *runner) learn() error {
 			p.Leaders = append(p.Leaders, history.ProcessOf(process.Name))
 		}
 	}
+	p.MakesCRDs = slices.ContainsFunc(session.Creations(h), session.Creation.IsCRD)
 	p.KeepsApart = slices.ContainsFunc(r.probes(nil), func(given *subject.Probe) bool { return r.Prober.ShapeOf(given).Apart })
 	if !slices.ContainsFunc(p.requests, func(request *history.Request) bool { return request.Resource != "" }) {
 		return errors.New("it sent the API server no request about any object, so nothing that a scenario does could reach it")

@@ -46,14 +46,14 @@ func (r *rig) timeAddFloor(ctx context.Context) (time.Duration, error) {
 	for _, stream := range streams {
 		_ = stream.Close()
 	}
+	if _, _, unset := r.setFloorLabel(ctx, "null", watch.Deleted, func() {}); err != nil || unset != nil {
+		return 0, errors.Join(err, unset)
+	}
+	reached, err := r.follow(ctx, goal{namespace: floorNamespace, within: r.Subject.Timeouts.Served, wanted: "all"}, all)
 	if err != nil {
 		return 0, err
 	}
-	took := max(seen, <-all) - sent
-	if _, _, err := r.setFloorLabel(ctx, "null", watch.Deleted, func() {}); err != nil {
-		return 0, err
-	}
-	return took, r.await(ctx, goal{
+	return max(seen, reached) - sent, r.await(ctx, goal{
 		namespace: floorNamespace, within: r.Subject.Timeouts.Released, wanted: "none", watches: func(t traffic) bool { return t.open == 0 },
 	})
 }

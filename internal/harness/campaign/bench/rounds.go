@@ -61,8 +61,12 @@ func (r *rig) take(ctx context.Context, metric string, sample sampler) (taken bo
 	case err == nil:
 		r.took[metric] = append(r.took[metric], took)
 		return true, nil
-	case ctx.Err() != nil || !r.wants(metric):
+	case ctx.Err() != nil || metric == result.MetricFloor:
 		return false, fmt.Errorf("%s: %w", metric, err)
+	case metric == result.MetricAddFloor:
+		r.giveUp(err, metric)
+		r.lacksAddFloor = true
+		return false, nil
 	}
 	r.giveUp(err, metric)
 	r.holdsOn = r.holdsOn || metric == Remove
@@ -71,6 +75,8 @@ func (r *rig) take(ctx context.Context, metric string, sample sampler) (taken bo
 	}
 	return false, nil
 }
+
+func (r *rig) wantsAddFloor() bool { return r.wants(Add) && !r.lacksAddFloor }
 
 func (r *rig) giveUp(cause error, metrics ...string) {
 	r.failures = append(r.failures, fmt.Errorf("%s: %w", strings.Join(metrics, ", "), cause))
@@ -88,7 +94,7 @@ func (r *rig) round(ctx context.Context) error {
 		}
 	}
 	steps := []func(context.Context) error{
-		floor(result.MetricFloor, r.timeFloor, true), floor(result.MetricAddFloor, r.timeAddFloor, r.wants(Add)), r.visit,
+		floor(result.MetricFloor, r.timeFloor, true), floor(result.MetricAddFloor, r.timeAddFloor, r.wantsAddFloor()), r.visit,
 	}
 	// Whichever comes first meets what is left of the last add.
 	rand.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })

@@ -109,8 +109,8 @@ type rig struct {
 	cost  *result.Cost
 	notes []string
 	// failures are why metrics were given up, and holdsOn means that a visitor was not released.
-	failures []error
-	holdsOn  bool
+	failures               []error
+	holdsOn, lacksAddFloor bool
 }
 
 func (r *rig) measure(ctx context.Context) error {
@@ -175,7 +175,7 @@ func (r *rig) explain(live context.Context, err error) error {
 
 func (r *rig) report(into *result.Bench) {
 	for _, floor := range []string{result.MetricFloor, result.MetricAddFloor} {
-		if took := r.took[floor]; len(took) > 0 && (floor == result.MetricFloor || r.wants(Add)) {
+		if took := r.took[floor]; len(took) > 0 && (floor == result.MetricFloor || r.wantsAddFloor()) {
 			into.Results = append(into.Results, summarize(floor, result.OfWatch, r.Residents, took))
 		}
 	}

@@ -82,16 +82,25 @@ func (r *runner) runJob(ctx context.Context, env *trial.Environment, position in
 		HTTP1: r.HTTP1, Generic: job.Generic, Confirmed: r.confirmed, OnStep: func(text string) { r.recording.Console.Step(job.Label(), text) },
 	}
 	if r.Hold {
-		options.Hold = func(res result.Scenario) error { return r.hold(ctx, env, position, res) }
+		options.Hold = func(res result.Scenario) error {
+			if err := r.record(position, res); err != nil || r.isHolding.Swap(true) {
+				return cmp.Or(err, errNotFirst)
+			}
+			return r.hold(ctx, env, res)
+		}
 	}
 	res, err := env.Run(ctx, r.served, job.Scenario, options)
-	switch {
-	case errors.Is(err, errNotFirst):
+	if errors.Is(err, errNotFirst) {
 		return nil
-	case err != nil:
+	}
+	if err == nil {
+		err = r.record(position, res)
+	}
+	if err != nil || !r.Hold || res.Verdict != result.Fail || r.isHolding.Swap(true) {
 		return err
 	}
-	return r.record(position, res)
+	r.recording.Console.Println(job.Label() + " was known to fail only once its subject had stopped, so it runs again to be held")
+	return env.Replay(ctx, r.served, job.Scenario, options, func() error { return r.hold(ctx, env, res) })
 }
 
 func (r *runner) droppedProbeIn(sc *scenario.Scenario) (dropped string) {
@@ -125,13 +134,9 @@ func (r *runner) record(position int, res result.Scenario) error {
 
 var errNotFirst = errors.New("another failure is being held")
 
-// hold records the failure itself, and so always ends its trial with an error.
-func (r *runner) hold(ctx context.Context, env *trial.Environment, position int, res result.Scenario) error {
-	if r.isHolding.Swap(true) {
-		return cmp.Or(r.record(position, res), errNotFirst)
-	}
+func (r *runner) hold(ctx context.Context, env *trial.Environment, res result.Scenario) error {
 	kubeconfig, err := env.Cluster.WriteKubeconfig()
-	if err := errors.Join(err, r.record(position, res)); err != nil {
+	if err != nil {
 		return err
 	}
 	r.recording.Console.Println(fmt.Sprintf("\n%s\n\nThe cluster and the subject stay up until Ctrl-C. Faults are healed.\n  export KUBECONFIG=%s", report.Describe(res), report.ShellWord(kubeconfig)))

@@ -35,6 +35,8 @@ type scheduler[W worker] struct {
 	// atWork is keyed by task. free counts the workers that have none, those that are starting too.
 	atWork        map[int]W
 	workers, free int
+	// isFull is set once an extra worker could not start. The run can do without it.
+	isFull bool
 }
 
 func onEnvironments(progress io.Writer) *scheduler[*trial.Environment] {
@@ -47,12 +49,12 @@ func (s *scheduler[W]) run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		for {
-			wanted, isOver := s.hire()
+			number, isOver := s.hire()
 			switch {
 			case isOver:
 				return nil
-			case wanted:
-				group.Go(func() error { return s.employ(ctx) })
+			case number > 0:
+				group.Go(func() error { return s.employ(ctx, number > s.busy) })
 			default:
 				if err := poll.Pass(ctx, lookEvery); err != nil {
 					return err
@@ -63,14 +65,15 @@ func (s *scheduler[W]) run(ctx context.Context) error {
 	return group.Wait()
 }
 
-func (s *scheduler[W]) hire() (wanted, isOver bool) {
+// hire returns the number of a worker to start, or 0.
+func (s *scheduler[W]) hire() (number int, isOver bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if left := s.tasks - s.next; s.free >= left || s.countBusy()+s.free >= s.busy || s.workers >= s.busy && !s.hasRoom(s.workers) {
-		return false, left == 0
+	if left := s.tasks - s.next; s.free >= left || s.countBusy()+s.free >= s.busy || s.workers >= s.busy && (s.isFull || !s.hasRoom(s.workers)) {
+		return 0, left == 0
 	}
 	s.workers, s.free = s.workers+1, s.free+1
-	return true, false
+	return s.workers, false
 }
 
 func (s *scheduler[W]) countBusy() (n int) {
@@ -82,8 +85,14 @@ func (s *scheduler[W]) countBusy() (n int) {
 	return n
 }
 
-func (s *scheduler[W]) employ(ctx context.Context) (err error) {
+func (s *scheduler[W]) employ(ctx context.Context, isExtra bool) (err error) {
 	w, err := s.start(ctx)
+	if err != nil && isExtra {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.isFull, s.workers, s.free = true, s.workers-1, s.free-1
+		return nil
+	}
 	if err != nil {
 		return err
 	}

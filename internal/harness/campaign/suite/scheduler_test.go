@@ -25,6 +25,8 @@ func (w *pretendWorker) Stop() error {
 	return nil
 }
 
+const mostThatStart = 15
+
 type shift struct {
 	took          time.Duration
 	workers, done int
@@ -38,7 +40,10 @@ func schedule(t *testing.T, waiting, room int, outcome func(task int) (bool, err
 		s := &scheduler[*pretendWorker]{
 			tasks: 30, busy: 3, hasRoom: func(workers int) bool { return workers < room },
 			start: func(context.Context) (*pretendWorker, error) {
-				up.Add(1)
+				if up.Add(1) > mostThatStart {
+					up.Add(-1)
+					return nil, errors.New("too many processes")
+				}
 				return &pretendWorker{up: &up}, nil
 			},
 			do: func(_ context.Context, w *pretendWorker, task int) (bool, error) {
@@ -67,6 +72,7 @@ func TestWaitsOverlapAsFarAsThereIsRoom(t *testing.T) {
 	g.Expect(schedule(t, 10, 24, goOn)).To(And(HaveField("Workers()", 13), HaveField("Seconds()", 130)))
 	g.Expect(schedule(t, 10, 0, goOn)).To(And(HaveField("Workers()", 3), HaveField("Seconds()", 400)))
 	g.Expect(schedule(t, 10, 5, goOn).workers).To(Equal(5))
+	g.Expect(schedule(t, 30, 24, goOn)).To(Satisfy(func(s shift) bool { return s.err == nil && s.done == 30 && s.workers == mostThatStart }))
 }
 
 func (s shift) Workers() int { return s.workers }

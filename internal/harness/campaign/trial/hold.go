@@ -6,6 +6,8 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/run"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
 // holdIfFailed is for the end of a run. It passes over a failure that another run has still to confirm.
@@ -17,10 +19,12 @@ func (t trial) holdIfFailed(recording run.Recording) error {
 	return t.options.Hold(t.labelled(res))
 }
 
-// holdAReplay is for a failure that was certain only once its subject had stopped.
-func (t trial) holdAReplay(ctx context.Context, res result.Scenario) error {
-	options := t.runOptions()
-	options.BeforeStop = func(run.Recording) error { return t.options.Hold(res) }
-	_, err := run.Record(ctx, t.env.Host, t.subject, t.profile, t.scenario, options)
+// Replay runs again what this environment has just run, without judging, and calls atEnd while the subject is still up.
+func (e *Environment) Replay(ctx context.Context, s *subject.Subject, sc *scenario.Scenario, options Options, atEnd func() error) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	again := trial{options: options}.runOptions()
+	again.BeforeStop = func(run.Recording) error { return atEnd() }
+	_, err := run.Record(ctx, e.Host, s, e.profiles[s], sc, again)
 	return err
 }

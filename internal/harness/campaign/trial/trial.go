@@ -59,11 +59,13 @@ func (e *Environment) Prepare(ctx context.Context, s *subject.Subject) (*run.Pro
 	return e.prepare(ctx, s)
 }
 
-// Adopt takes the outcome of a preflight on another control plane for its own.
+// Adopt takes the outcome of a preflight on another control plane for its own, unless that left CRDs behind there.
 func (e *Environment) Adopt(s *subject.Subject, profile *run.Profile) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.profiles[s] = profile
+	if !profile.MakesCRDs {
+		e.profiles[s] = profile
+	}
 }
 
 func (e *Environment) prepare(ctx context.Context, s *subject.Subject) (_ *run.Profile, err error) {
@@ -87,11 +89,7 @@ func (e *Environment) Run(ctx context.Context, s *subject.Subject, sc *scenario.
 	if err != nil {
 		return result.Scenario{}, err
 	}
-	res = t.labelled(res)
-	if res.Verdict == result.Fail && options.Hold != nil {
-		err = t.holdAReplay(ctx, res)
-	}
-	return res, err
+	return t.labelled(res), nil
 }
 
 func (t trial) labelled(res result.Scenario) result.Scenario {

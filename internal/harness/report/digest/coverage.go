@@ -47,15 +47,15 @@ func Caveats(r *result.Report) []Caveat {
 	for _, line := range explained(commonest(r, func(s *result.Scenario) map[string]string { return s.PartlyChecked })) {
 		caveats = append(caveats, Caveat{partlyChecked, line})
 	}
-	for _, line := range inapplicable(r) {
-		caveats = append(caveats, Caveat{notApplicable, line})
+	if reasons := inapplicable(r); reasons != nil {
+		caveats = append(caveats, Caveat{notApplicable, strings.Join(reasons, "; ")})
 	}
 	return caveats
 }
 
 var faultName = regexp.MustCompile(`fault "[^"]*"`)
 
-// inapplicable names the scenarios that were left out, a line for each reason.
+// inapplicable names the scenarios that were left out, by reason.
 func inapplicable(r *result.Report) (lines []string) {
 	names := map[string][]string{}
 	for _, name := range slices.Sorted(maps.Keys(r.NotApplicable)) {

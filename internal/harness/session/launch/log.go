@@ -111,6 +111,14 @@ func (l *processLog) scan(line string) {
 	l.recordFinding()
 	l.findings[fact]++
 	l.finding = &history.ProcessNews{Name: l.process, What: fact, Detail: clip(headline)}
+	// A structured log has the stack on the same line.
+	if at := strings.LastIndex(line, `\npanic(`); at >= 0 {
+		frames := strings.Split(strings.ReplaceAll(line[at+len(`\n`):], `\t`, "\t"), `\n`)
+		for _, frame := range frames[:min(len(frames), excerptLines)] {
+			l.finding.Excerpt = append(l.finding.Excerpt, clip(frame))
+		}
+		l.recordFinding()
+	}
 }
 
 // extendExcerpt keeps only the top of each stack in a race report, so that both accesses fit.
