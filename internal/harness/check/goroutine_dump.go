@@ -46,7 +46,7 @@ func judgeDump(j *judgement, s *history.State, h *history.History, dump *history
 		stack := commonest(h.Stacks, dump.Goroutines, origin, history.Stack.Origin)
 		if !canConfirm {
 			isClear = false
-			j.suspect(fmt.Sprintf("%s ends with %d goroutines started by %s", process, count, stack.CreatedBy.ShortName()))
+			j.suspect(process, stack.Cause(), fmt.Sprintf("%s ends with %d goroutines started by %s", process, count, stack.CreatedBy.ShortName()))
 			continue
 		}
 		from := shorter.Origins[origin]

@@ -28,8 +28,9 @@ type judgement struct {
 	// exemption is why the check does not apply to some process.
 	exemption string
 	// mayLevelOff means that it saw growth in too few cycles to rule out a pool that fills once.
-	// suspects means that it made no violation of that.
-	mayLevelOff, suspects bool
+	mayLevelOff bool
+	// suspects is growth of which it made no violation.
+	suspects []result.Violation
 	// undecided means that a blind spot is evidence which allows no verdict.
 	undecided bool
 	// doubt is evidence that was promised and is missing, which leaves the scenario inconclusive.

@@ -9,13 +9,14 @@ import (
 
 // WantsLongerRun reports whether all that is wrong in the history is growth, which more cycles might see level off.
 func WantsLongerRun(h *history.History, waivers Waivers) (wanted bool) {
+	counts := func(v result.Violation) bool { return waivers.Excuse(h.Scenario, v) == "" }
 	for _, c := range all() {
 		j := c.apply(h)
-		fails := slices.ContainsFunc(j.violations, func(v result.Violation) bool { return waivers.Excuse(h.Scenario, v) == "" })
+		fails := slices.ContainsFunc(j.violations, counts)
 		if fails && !j.mayLevelOff {
 			return false
 		}
-		wanted = wanted || fails || j.suspects
+		wanted = wanted || fails || slices.ContainsFunc(j.suspects, counts)
 	}
 	return wanted && !follow(h).halted
 }
@@ -27,7 +28,8 @@ func (j *judgement) addGrowth(s *history.State, samples series, cause string, v 
 }
 
 // suspect is for growth that is no violation until a longer run shows it too.
-func (j *judgement) suspect(what string) {
-	j.suspects = true
+func (j *judgement) suspect(instance, cause, what string) {
+	process := history.ProcessOf(instance)
+	j.suspects = append(j.suspects, result.Violation{Check: j.check, Process: process, Finding: result.FindingID(j.check, process, cause), Message: what})
 	j.cannotTell(what + ", which no longer run has confirmed")
 }

@@ -70,3 +70,12 @@ func TestOnlyGrowthAloneIsWorthALongerRun(t *testing.T) {
 		NewWithT(t).Expect(WantsLongerRun(&s.History, noWaivers{})).To(Equal(c.wanted), name)
 	}
 }
+
+func TestGrowthThatIsWaivedNeedsNoLongerRun(t *testing.T) {
+	s := newStory()
+	remembers(history.LiveHeap, 8, rising(mib, 8))(s)
+	s.add(history.Event{Finished: true})
+	s.stopJudging()
+	NewWithT(t).Expect(WantsLongerRun(&s.History, waives(MemoryLeak))).To(BeFalse())
+	NewWithT(t).Expect(WantsLongerRun(&s.History, waives(FDLeak))).To(BeTrue())
+}

@@ -76,8 +76,17 @@ func quoteLog(v *result.Violation, lines []history.LogLine, limits history.Limit
 		lines = preferring(lines, complaint.MatchString)
 	}
 	for _, line := range lines[max(0, len(lines)-logLinesQuoted):] {
-		v.Log = append(v.Log, line.Process+": "+plain.Cut(line.Text, logLineWidth))
+		v.Log = append(v.Log, line.Process+": "+shortened(line.Text))
 	}
+}
+
+// shortened cuts out the middle, since a structured log has its message first and its error last.
+func shortened(text string) string {
+	runes := []rune(text)
+	if len(runes) <= logLineWidth {
+		return text
+	}
+	return string(runes[:logLineWidth/2]) + "…" + string(runes[len(runes)-logLineWidth/2:])
 }
 
 func preferring(lines []history.LogLine, isTelling func(string) bool) []history.LogLine {

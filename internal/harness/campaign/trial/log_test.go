@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -26,6 +27,7 @@ func TestTheLogIsQuotedWhereItBearsOnTheViolation(t *testing.T) {
 	g.Expect(quoted(check.NotServed, "sync team-1/a failed", "added team-1", "error in team-10").Log).To(ConsistOf("m: sync team-1/a failed"))
 	g.Expect(quoted(check.NotServed, "cache error", "added team-10").Log).To(ConsistOf("m: cache error"))
 	g.Expect(quoted(check.NotServed, "added team-10").Log).To(BeEmpty())
+	g.Expect(quoted(check.NotServed, "team-1 "+strings.Repeat("é", 900)+" refused").Log).To(ConsistOf(MatchRegexp(`^m: team-1 é{99,200}…é{99,200} refused$`)))
 	g.Expect(quoted(check.Crash, "goodbye").Log).To(ConsistOf("m: goodbye"))
 }
 

@@ -118,10 +118,10 @@ func (p *latencyPlot) drawRow(l result.Latency, y, floor float64) {
 	if floor > 0 {
 		ratio = fmt.Sprintf("%.2f×", l.P50Ms/floor)
 	}
-	switch {
-	case l.Of == result.OfWatch:
+	switch l.Of {
+	case result.OfWatch:
 		name, tone, ratio = "floor", "floor", ""
-	case l.Of == result.OfSubject:
+	case result.OfSubject:
 		tone = "subject"
 	}
 	ticks := make([]extent, len(l.SamplesMs))

@@ -15,7 +15,7 @@ const maxFindings = 50
 
 type finding struct {
 	result.Finding
-	Excerpt, ToPaste string
+	Excerpt, Log, ToPaste string
 	// Links lead to its scenarios.
 	Links []link
 }
@@ -23,7 +23,9 @@ type finding struct {
 func newFindings(r *result.Report, sorted []*result.Scenario) (views []finding) {
 	findings, _ := digest.Findings(r)
 	for _, f := range findings[:min(len(findings), maxFindings)] {
-		view := finding{Finding: f, Excerpt: excerpt(f.Example), ToPaste: digest.WaiverToPaste(f)}
+		withoutLog := f.Example
+		withoutLog.Log = nil
+		view := finding{Finding: f, Excerpt: excerpt(withoutLog), Log: joinCut(plain.Lines(strings.Join(f.Example.Log, "\n"))), ToPaste: digest.WaiverToPaste(f)}
 		view.Summary = plain.Cut(f.Summary, 5*maxLineLength)
 		for _, name := range f.Scenarios[:min(len(f.Scenarios), 4*maxIndexed)] {
 			view.Links = append(view.Links, link{name, scenarioID(slices.IndexFunc(sorted, func(s *result.Scenario) bool { return s.Name == name }))})

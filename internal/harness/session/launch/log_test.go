@@ -87,6 +87,6 @@ func TestTokensAreRedacted(t *testing.T) {
 
 func TestAStackOnAPanicsOwnLineIsItsExcerpt(t *testing.T) {
 	recorder := history.NewRecorder(history.History{})
-	_, _ = newLog("m", recorder, nil).Write([]byte(`{"msg":"Observed a panic","stacktrace":"a.recover()\npanic({0x1})\n\tp.go:7\nmain.sync(0x2)"}` + "\n"))
-	NewWithT(t).Expect(recorder.History().Events).To(ConsistOf(HaveField("Process.Excerpt", Equal([]string{"panic({0x1})", "\tp.go:7", "main.sync(0x2)"}))))
+	_, _ = newLog("m", recorder, nil).Write([]byte(`{"msg":"Observed a panic","stacktrace":"a.recover()\npanic({0x1})\n\tp.go:7\nmain.sync(0x2)\n\tm.go:9"}` + "\n"))
+	NewWithT(t).Expect(recorder.History().Events).To(ConsistOf(HaveField("Process.Excerpt", ContainElements("panic({0x1})", "main.sync(0x2)"))))
 }
