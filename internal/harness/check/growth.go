@@ -22,7 +22,11 @@ func (j *judgement) weighSeries(samples series, unread *history.Unread) {
 	if j.miss(unread); len(samples) > 0 {
 		j.canSee()
 	}
-	j.weighIf(len(samples) >= history.MinSamples)
+	if len(samples) >= history.MinSamples {
+		// Samples around a short repeat add to its number, and could not rise often enough.
+		repeated := samples.repeated()
+		j.weighIf(repeated == 0 || repeated >= history.MinSamples-1)
+	}
 }
 
 // series is the samples of one run of a process that were taken under the same load as the last.
@@ -103,9 +107,11 @@ func trend(key string, tallies []map[string]int) (growth, bool) {
 	return g, risesLate && g.rises >= enough
 }
 
+func (ss series) repeated() int { return ss[len(ss)-1].Cycles - ss[0].Cycles }
+
 // cycles counts those of repeats, in each of which there may be several samples. Without any, each sample ends one.
 func (ss series) cycles() int {
-	if repeated := ss[len(ss)-1].Cycles - ss[0].Cycles; repeated >= history.MinSamples-1 {
+	if repeated := ss.repeated(); repeated >= history.MinSamples-1 {
 		return min(repeated, len(ss)-1)
 	}
 	return len(ss) - 1

@@ -186,3 +186,20 @@ func TestWhatGoleakFinds(t *testing.T) {
 		{"but for a reflector in its back-off", nil, left(0, 1, true, reflectorBackOff)},
 	})
 }
+
+func TestSamplesAroundTooShortARepeatAreNoEvidence(t *testing.T) {
+	for cycles, isChecked := range map[int]bool{3: false, 4: true} {
+		res := told(func(s *story) {
+			idle := s.stack("main.start", "main.idle")
+			for i := range 5 {
+				if i > 0 && i <= cycles {
+					s.add(history.Event{Cycled: true})
+				}
+				s.sample(history.Sample{Settled: i == 4, Goroutines: []history.Goroutines{{Stack: idle, Count: 1}}})
+			}
+		})
+		if why := res.NotChecked[GoroutineLeak]; (why == "") != isChecked {
+			t.Errorf("with %d cycles, not checked: %q", cycles, why)
+		}
+	}
+}
