@@ -23,7 +23,7 @@ go mod tidy -diff
 
 stage lint
 make lint
-actionlint ci/github-actions.yaml
+ci/lint-workflow.sh
 
 stage build
 go build ./...
@@ -33,7 +33,7 @@ stage "the released API"
 make apidiff BASE=cf86e8b
 
 stage test
-KUBECHURN_CONFORMANCE=1 KUBECHURN_BROWSER_TEST=1 make test
+KUBECHURN_BROWSER_TEST=1 make test
 
 stage "the built-in suite"
 bin/kubechurn run

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs each example under the built-in suite, and sees each planted bug caught. With KUBECHURN_PART, that chooses a third of the suite.
-# Needs bin/kubechurn, Node, and kube-controller-manager on PATH.
+# Needs bin/kubechurn and Node. With KUBECHURN_CONFORMANCE, it also runs the kube-controller-manager on PATH.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -39,7 +39,7 @@ side_by_side "run operator" "catches operator unlabel-relabel watch-leak"
 (cd examples/typescript && npm ci --no-audit --no-fund && npm run build)
 side_by_side "run typescript" "catches typescript watches-end duplicate-watch"
 
-run kube-controller-manager
+[ -z "${KUBECHURN_CONFORMANCE:-}" ] || run kube-controller-manager
 
 # The subject file must be what init writes, which also builds the manager.
 (

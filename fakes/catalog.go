@@ -26,6 +26,8 @@ type kind struct {
 	resource   schema.GroupVersionResource
 	name       string
 	namespaced bool
+	// served lists its versions. The real collector cannot follow a reference to any other.
+	served []string
 
 	client metadata.Getter
 	stop   func() // ends its informer, and returns when its objects have left the graph
@@ -68,7 +70,7 @@ func (c *catalog) crds() metadata.ResourceInterface {
 // discover returns each resource at the most preferred version that has it.
 func (c *catalog) discover(ctx context.Context) ([]*kind, error) {
 	var kinds []*kind
-	seen := map[schema.GroupResource]bool{{Group: "events.k8s.io", Resource: "events"}: true} // the core Events again
+	seen := map[schema.GroupResource]*kind{{Group: "events.k8s.io", Resource: "events"}: {}} // the core Events again
 	for _, root := range []string{"/api", "/apis"} {
 		var list apidiscoveryv2.APIGroupDiscoveryList
 		if err := c.read(ctx, root, discovery.AcceptV2, &list); err != nil {
@@ -78,13 +80,16 @@ func (c *catalog) discover(ctx context.Context) ([]*kind, error) {
 			for _, version := range group.Versions {
 				for _, r := range version.Resources {
 					id := schema.GroupResource{Group: group.Name, Resource: r.Resource}
-					if seen[id] || r.ResponseKind == nil || !slices.Contains(r.Verbs, "watch") || !slices.Contains(r.Verbs, "delete") {
+					if r.ResponseKind == nil || !slices.Contains(r.Verbs, "watch") || !slices.Contains(r.Verbs, "delete") {
 						continue
 					}
-					seen[id] = true
-					kinds = append(kinds, &kind{
-						resource: id.WithVersion(version.Version), name: r.ResponseKind.Kind, namespaced: r.Scope == apidiscoveryv2.ScopeNamespace,
-					})
+					if seen[id] == nil {
+						seen[id] = &kind{
+							resource: id.WithVersion(version.Version), name: r.ResponseKind.Kind, namespaced: r.Scope == apidiscoveryv2.ScopeNamespace,
+						}
+						kinds = append(kinds, seen[id])
+					}
+					seen[id].served = append(seen[id].served, version.Version)
 				}
 			}
 		}
@@ -135,8 +140,12 @@ func (c *catalog) refresh(ctx context.Context) error {
 // customKind returns nil for a CRD that serves nothing. It prefers the stored version, which needs no conversion.
 func customKind(crd *apiextensionsv1.CustomResourceDefinition) *kind {
 	var version string
+	var served []string
 	for _, v := range crd.Spec.Versions {
-		if v.Served && (version == "" || v.Storage) {
+		if !v.Served {
+			continue
+		}
+		if served = append(served, v.Name); version == "" || v.Storage {
 			version = v.Name
 		}
 	}
@@ -146,7 +155,7 @@ func customKind(crd *apiextensionsv1.CustomResourceDefinition) *kind {
 	}
 	return &kind{
 		resource: schema.GroupVersionResource{Group: crd.Spec.Group, Version: version, Resource: crd.Spec.Names.Plural},
-		name:     crd.Spec.Names.Kind, namespaced: crd.Spec.Scope == apiextensionsv1.NamespaceScoped,
+		name:     crd.Spec.Names.Kind, namespaced: crd.Spec.Scope == apiextensionsv1.NamespaceScoped, served: served,
 	}
 }
 
@@ -155,7 +164,7 @@ func (c *catalog) set(id schema.GroupResource, k *kind) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if old := c.kinds[id]; old != nil {
-		if k != nil && k.resource == old.resource && k.name == old.name && k.namespaced == old.namespaced {
+		if k != nil && k.resource == old.resource && k.name == old.name && k.namespaced == old.namespaced && slices.Equal(k.served, old.served) {
 			return
 		}
 		old.stop()
@@ -204,5 +213,6 @@ func (c *catalog) kindOf(ref metav1.OwnerReference) *kind {
 }
 
 func (k *kind) is(ref metav1.OwnerReference) bool {
-	return k.name == ref.Kind && k.resource.Group == schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).Group
+	named := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind)
+	return k.name == named.Kind && k.resource.Group == named.Group && slices.Contains(k.served, named.Version)
 }

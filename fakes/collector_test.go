@@ -131,6 +131,17 @@ func unresolvableOwners(w *world) {
 	w.stays("live namespaced", global)
 }
 
+func unservedVersion(w *world) {
+	root := w.create(w.named(widget, "root"))
+	outdated := root.DeepCopy()
+	outdated.SetAPIVersion("example.com/v1alpha1")
+	stranded, leaf := w.create(w.named(configMap, "stranded", outdated)), w.create(w.named(configMap, "leaf", root))
+	w.delete(root, background)
+	w.await("gone", leaf)
+	awaitCollector(w)
+	w.stays("live root", stranded)
+}
+
 func TestCollectorFollowsKindsAsTheyComeAndGo(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, faked)

@@ -90,6 +90,7 @@ func runCases(t *testing.T, c *cluster.Cluster) {
 		"an owner is its UID":                  ownerIsItsUID,
 		"a held owner keeps its dependents":    heldOwner,
 		"unresolvable owners":                  unresolvableOwners,
+		"an owner at an unserved version":      unservedVersion,
 	} {
 		running.Go(func() { t.Run(name, func(t *testing.T) { run(newWorld(t, c)) }) })
 	}

@@ -27,7 +27,7 @@ type folder struct {
 	results  []result.Scenario
 }
 
-func openFolder(dir string) (*folder, error) {
+func openFolder(dir, kubernetes string) (*folder, error) {
 	files, err := report.Open(dir)
 	if err != nil {
 		return nil, err
@@ -37,7 +37,8 @@ func openFolder(dir string) (*folder, error) {
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		return errors.Join(files.Finish(&result.Report{
-			Subject: strings.Join(f.subjects, ", "), Seconds: time.Since(start).Seconds(), Scenarios: f.results, Checked: check.Tally(f.results),
+			Subject: strings.Join(f.subjects, ", "), Kubernetes: kubernetes, Seconds: time.Since(start).Seconds(),
+			Scenarios: f.results, Checked: check.Tally(f.results),
 		}), files.Close())
 	})
 	return f, nil

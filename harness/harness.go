@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
+	"github.com/kubechurn/kubechurn/internal/harness/secret"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
@@ -58,7 +59,7 @@ func Start(ctx context.Context, options Options) (*Environment, error) {
 		})
 	}
 	if err == nil && options.Out != "" {
-		e.folder, err = openFolder(options.Out)
+		e.folder, err = openFolder(options.Out, env.Cluster.Version)
 	}
 	if err != nil {
 		return nil, errors.Join(err, env.Stop())
@@ -76,7 +77,7 @@ func (e *Environment) Run(ctx context.Context, s *Subject, sc *Scenario) (*Resul
 		return nil, err
 	}
 	res, err := e.env.Run(ctx, s.subject, sc.scenario, trial.Options{Generic: sc.generic})
-	if e.folder != nil {
+	if err = secret.MaskError(err); e.folder != nil {
 		err = e.folder.add(s, sc.scenario, &res, err)
 	}
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -12,7 +11,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/kubechurn/kubechurn/harness"
-	"github.com/kubechurn/kubechurn/internal/catalog"
 	"github.com/kubechurn/kubechurn/internal/controller/reference"
 	"github.com/kubechurn/kubechurn/scenarios"
 )
@@ -20,21 +18,14 @@ import (
 // This one is not parallel: goleak stops the whole process to read every goroutine, those of other tests too.
 func TestReferenceController(t *testing.T) {
 	RegisterFailHandler(Fail)
-	jobs, err := catalog.Resolve(nil)
-	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	suite, reporter := GinkgoConfiguration()
-	for i, job := range jobs {
-		if !isDue(i, 8) {
-			suite.SkipStrings = append(suite.SkipStrings, "under goleak "+regexp.QuoteMeta(job.Scenario.Name)+"$")
-		}
+	for _, name := range notDue(0) {
+		suite.SkipStrings = append(suite.SkipStrings, "under goleak "+name+"$")
 	}
 	RunSpecs(t, "The built-in suite", suite, reporter)
 }
 
 func TestTheSuiteRunsWithoutGinkgo(t *testing.T) {
-	if !full() {
-		t.Skip("takes minutes: set KUBECHURN_FULL=1")
-	}
 	g := NewWithT(t)
 	path, err := reference.WriteSubject(t.TempDir())
 	g.Expect(err).NotTo(HaveOccurred())

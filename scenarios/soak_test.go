@@ -1,6 +1,7 @@
 package scenarios_test
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -19,18 +20,21 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-func TestTheHarnessStaysFlatOverAThousandCycles(t *testing.T) {
-	if !full() {
-		t.Skip("takes minutes: set KUBECHURN_FULL=1")
+func TestTheHarnessStaysFlatOverManyCycles(t *testing.T) {
+	if !inCI() {
+		t.Skip("takes minutes: set KUBECHURN_FULL=1, or KUBECHURN_PART for a part")
 	}
-	g := NewWithT(t)
-	soak, err := scenario.Parse("soak", []byte(`
+	g, tenth := NewWithT(t), 15
+	if full() {
+		tenth = 100
+	}
+	soak, err := scenario.Parse("soak", fmt.Appendf(nil, `
 version: 1
 steps:
   - repeat:
-      times: 1000
+      times: %d
       steps: [{join: team-a}, {expect: {served: team-a}}, {leave: team-a}, {expect: {released: team-a}}]
-`))
+`, 10*tenth))
 	g.Expect(err).NotTo(HaveOccurred())
 	s := attempt{specimen: "per-namespace"}.subject(t)
 	s.Timeouts.Quiet = 10 * time.Millisecond
@@ -45,7 +49,7 @@ steps:
 		}
 		open, _ := os.ReadDir("/dev/fd")
 		goroutines, descriptors = append(goroutines, runtime.NumGoroutine()), append(descriptors, len(open))
-		if len(goroutines)%100 == 0 {
+		if len(goroutines)%tenth == 0 {
 			var stats runtime.MemStats
 			runtime.GC()
 			runtime.ReadMemStats(&stats)
@@ -55,9 +59,9 @@ steps:
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(res.Verdict).To(Equal(result.Pass), report.Describe(res))
 
-	// The least of a hundred cycles leaves out what was only passing.
-	g.Expect(slices.Min(goroutines[900:])).To(BeNumerically("<=", slices.Min(goroutines[100:200])))
-	g.Expect(slices.Min(descriptors[900:])).To(BeNumerically("<=", slices.Min(descriptors[100:200])))
+	// The least of many cycles leaves out what was only passing.
+	g.Expect(slices.Min(goroutines[9*tenth:])).To(BeNumerically("<=", slices.Min(goroutines[tenth:2*tenth])))
+	g.Expect(slices.Min(descriptors[9*tenth:])).To(BeNumerically("<=", slices.Min(descriptors[tenth:2*tenth])))
 	events := len(res.History.Events)
 	perEvent := (heap[9] - heap[0]) / (events * 9 / 10)
 	g.Expect(perEvent).To(BeNumerically("<", 1024), "bytes of heap for each event in the history")
@@ -72,6 +76,6 @@ steps:
 	page, err := os.ReadFile(filepath.Join(dir, "report.html"))
 	g.Expect(string(page), err).To(ContainSubstring("<svg"))
 	t.Logf("goroutines %d to %d, descriptors %d to %d, heap %v, %d events at %d bytes each, page %d bytes",
-		slices.Min(goroutines[100:200]), slices.Min(goroutines[900:]), slices.Min(descriptors[100:200]), slices.Min(descriptors[900:]),
+		slices.Min(goroutines[tenth:2*tenth]), slices.Min(goroutines[9*tenth:]), slices.Min(descriptors[tenth:2*tenth]), slices.Min(descriptors[9*tenth:]),
 		heap, events, perEvent, len(page))
 }

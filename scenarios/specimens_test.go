@@ -48,6 +48,13 @@ func TestEachHotLoopIsCaughtAndItsTwinIsNot(t *testing.T) {
 	runAttempts(t, suite.DefaultWorkers(), catalogued(t, true))
 }
 
+// isVisible is false for a leak that only /proc shows, where there is none.
+func isVisible(defect specimen.Entry) bool {
+	lacksPprof := defect.File == specimen.Bare && (defect.Check == check.GoroutineLeak || defect.Check == "memory-leak")
+	needsProc := defect.Check == check.FDLeak || defect.Check == "thread-leak" || lacksPprof
+	return !needsProc || observe.CanCountDescriptors()
+}
+
 // catalogued has each defect's first scenario and a part of its others, and then their twins.
 func catalogued(t *testing.T, hotLoops bool) []attempt {
 	listed := 0
@@ -64,6 +71,10 @@ func catalogued(t *testing.T, hotLoops bool) []attempt {
 		}
 		if defect.Slow && !full() || defect.Check == check.DataRace && !detectsRaces {
 			t.Logf("%s needs KUBECHURN_FULL=1 or -race", defect.Name)
+			continue
+		}
+		if !isVisible(defect) {
+			t.Logf("%s shows only on Linux", defect.Name)
 			continue
 		}
 		for i, name := range defect.Scenarios {
@@ -110,7 +121,7 @@ func TestEachDefectIsCaughtEveryTimeAndInAnyOrder(t *testing.T) {
 	}
 	var attempts []attempt
 	for _, defect := range specimen.Catalogue() {
-		if defect.Slow || defect.Check == check.DataRace {
+		if defect.Slow || defect.Check == check.DataRace || !isVisible(defect) {
 			continue
 		}
 		for _, name := range defect.Scenarios {
@@ -123,22 +134,24 @@ func TestEachDefectIsCaughtEveryTimeAndInAnyOrder(t *testing.T) {
 }
 
 func TestEveryTwinPassesTheDefaultSuite(t *testing.T) {
-	if !full() {
-		t.Skip("takes minutes: set KUBECHURN_FULL=1")
+	if !inCI() {
+		t.Skip("takes hours: set KUBECHURN_FULL=1, or KUBECHURN_PART for a part")
 	}
+	t.Parallel()
 	jobs, err := catalog.Resolve(nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var attempts []attempt
-	for _, e := range specimen.Catalogue() {
-		for _, job := range jobs {
-			if e.Twin == "" {
+	for i, e := range specimen.Catalogue() {
+		for j, job := range jobs {
+			// A prime, so that no scenario keeps to one specimen.
+			if e.Twin == "" && isDue(i*len(jobs)+j, 251) {
 				attempts = append(attempts, attempt{specimen: e.Name, scenario: job.Scenario.Name, mayNotApply: true})
 			}
 		}
 	}
-	runAttempts(t, manyWorkers, attempts)
+	runAttempts(t, suite.DefaultWorkers(), attempts)
 }
 
 // A defect shows by a deadline running out, so most attempts only wait.

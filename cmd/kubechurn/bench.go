@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,7 +13,9 @@ import (
 	"github.com/kubechurn/kubechurn/internal/controller/baseline"
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/bench"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
+	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/secret"
 )
 
 const mostResidents = 100_000
@@ -58,12 +60,15 @@ func (f *benchFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	// The earlier run is read first, since it may be in the folder that is about to be cleared.
 	earlier, err := f.earlierRun(cmd, plan)
 	if err != nil {
 		return err
 	}
-	folder, err := report.Open(f.out)
+	name, err := report.BenchName(f.out, f.compare)
+	if err != nil {
+		return err
+	}
+	folder, err := report.Open(f.out, f.compare)
 	if err != nil {
 		return environmentError(err)
 	}
@@ -72,17 +77,18 @@ func (f *benchFlags) run(cmd *cobra.Command) error {
 	terminal := cmd.OutOrStdout()
 	bar := report.NewBar(terminal)
 	plan.Progress = bar.Show
-	measured := bench.Run(cmd.Context(), plan, terminal)
+	measured := secret.MaskedCopy(bench.Run(cmd.Context(), plan, terminal))
 	bar.Clear()
 	bench.Print(terminal, measured)
-	err = writeBench(folder, measured)
-	if measured.Error != "" {
-		err = errors.Join(errors.New(measured.Error), err)
-	}
 	if earlier != nil {
-		return concludeComparison(terminal, plan.Compare(earlier, measured), err)
+		changes := plan.Compare(earlier, measured)
+		bench.PrintChanges(terminal, changes)
+		measured.Comparison = bench.Verdict(changes)
 	}
-	return environmentError(err)
+	if name == report.NewBenchJSON {
+		cmd.Printf("The baseline is left as it is. This run is in %s.\n", plain.Line(filepath.Join(f.out, name)))
+	}
+	return concludeBench(measured, writeBench(folder, name, measured))
 }
 
 func (f *benchFlags) plan(cmd *cobra.Command) (plan bench.Plan, err error) {
@@ -128,7 +134,7 @@ func (f *benchFlags) earlierRun(cmd *cobra.Command, plan bench.Plan) (*result.Be
 	return earlier, nil
 }
 
-func writeBench(folder *report.Folder, b *result.Bench) error {
+func writeBench(folder *report.Folder, name string, b *result.Bench) error {
 	data, err := json.MarshalIndent(b, "", "  ")
 	if err != nil {
 		return err
@@ -138,16 +144,18 @@ func writeBench(folder *report.Folder, b *result.Bench) error {
 		return err
 	}
 	return errors.Join(
-		folder.WriteFile("bench.json", append(data, '\n')),
+		folder.WriteFile(name, append(data, '\n')),
 		folder.WriteFile("bench.txt", bench.GoFormat(b)),
 		folder.WriteFile("report.html", html),
 	)
 }
 
-// concludeComparison lets a regression outrank whatever else went wrong.
-func concludeComparison(terminal io.Writer, changes []bench.Change, trouble error) error {
-	bench.PrintChanges(terminal, changes)
-	switch bench.Verdict(changes) {
+// concludeBench lets a regression outrank whatever else went wrong.
+func concludeBench(b *result.Bench, trouble error) error {
+	if b.Error != "" {
+		trouble = errors.Join(errors.New(b.Error), trouble)
+	}
+	switch b.Comparison {
 	case result.Fail:
 		return &exitError{status: exitViolation, cause: errors.Join(errors.New("the subject is slower than in the earlier run"), trouble)}
 	case result.Inconclusive:

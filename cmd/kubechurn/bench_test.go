@@ -49,7 +49,7 @@ func TestBenchRefusesBadInputBeforeItWritesAnything(t *testing.T) {
 }
 
 // No removal takes a millionth of the floor, so the verdict does not depend on the machine.
-func TestBenchComparesWithTheRunThatItReplaces(t *testing.T) {
+func TestBenchKeepsABaselineInItsOwnFolder(t *testing.T) {
 	t.Parallel()
 	g, dir := NewWithT(t), t.TempDir()
 	saved := filepath.Join(dir, "out", "bench.json")
@@ -58,8 +58,12 @@ func TestBenchComparesWithTheRunThatItReplaces(t *testing.T) {
 	g.Expect(status).To(Equal(exitViolation), output)
 	g.Expect(output).To(MatchRegexp(`(?m)^1 +remove .* fail$`))
 
-	b, err := report.ReadBench(saved)
+	g.Expect(fileText(t, saved)).To(Equal(earlierBench(t, "reference", 1e-6)))
+	exits(t, exitViolation, dir, "report out")
+
+	b, err := report.ReadBench(filepath.Join(dir, "out", "bench-new.json"))
 	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(b.Kubernetes).To(HavePrefix("v1."))
 	g.Expect(b.Error).To(BeEmpty())
 	g.Expect(b.Results).To(HaveExactElements(
 		And(HaveField("Metric", "floor"), HaveField("Of", "watch"), HaveField("Samples", 20)),
@@ -68,6 +72,15 @@ func TestBenchComparesWithTheRunThatItReplaces(t *testing.T) {
 	g.Expect(b.Costs).To(ConsistOf(HaveField("WatchesPerTenant", 7.0)))
 	g.Expect(fileText(t, filepath.Join(dir, "out", "bench.txt"))).To(ContainSubstring("BenchmarkRemove/of=subject/tenants=1 1 "))
 	g.Expect(fileText(t, filepath.Join(dir, "out", "report.html"))).To(ContainSubstring("Cost per tenant"))
+}
+
+func TestAnInterruptedBenchmarkIsNoSuccessWhenDrawnAgain(t *testing.T) {
+	t.Parallel()
+	g, dir := NewWithT(t), t.TempDir()
+	putFile(t, filepath.Join(dir, "bench.json"), earlierBench(t, "reference", 1))
+	exits(t, exitPassed, dir, "report .")
+	editFile(t, filepath.Join(dir, "bench.json"), `"subject":"reference"`, `"subject":"reference","error":"interrupted"`)
+	g.Expect(exits(t, exitInconclusive, dir, "report .")).To(ContainSubstring("interrupted"))
 }
 
 func TestBenchBaselinesAreTheReferenceWithAnotherFlag(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/secret"
 )
 
 const (
@@ -49,7 +50,7 @@ func exitStatus(err error, stderr io.Writer) int {
 		status, err = exit.status, exit.cause
 	}
 	if err != nil {
-		fmt.Fprintln(stderr, "kubechurn:", plain.Text(err.Error()))
+		fmt.Fprintln(stderr, "kubechurn:", plain.Text(secret.Mask(err.Error())))
 	}
 	return status
 }

@@ -33,7 +33,9 @@ func exploreCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return conclude(explore.Run(cmd.Context(), options, flags.subject.output(cmd, flags.out)))
+			output := flags.subject.output(cmd, flags.out)
+			output.Inputs = []string{flags.traffic}
+			return conclude(explore.Run(cmd.Context(), options, output))
 		},
 	}
 	flags.subject.addTo(cmd)

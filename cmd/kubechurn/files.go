@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kubechurn/kubechurn/internal/catalog"
 	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scaffold"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
@@ -52,7 +54,12 @@ func validate(file string) (description string, err error) {
 		if err != nil {
 			return "", err
 		}
-		return "subject " + s.Name, nil
+		marks, err := scaffold.Marks(file)
+		if len(marks) > 0 {
+			return fmt.Sprintf("subject %s, with %s still to be filled in:\n  %s",
+				s.Name, plain.Count(len(marks), "place", "places"), strings.Join(marks, "\n  ")), nil
+		}
+		return "subject " + s.Name, err
 	}
 	sc, err := scenario.Load(file)
 	if err != nil {

@@ -54,11 +54,6 @@ func addShardFlag(cmd *cobra.Command, s *shard) {
 	cmd.Flags().Var(s, "shard", "run only this part of the whole, counting from 1; kubechurn report merges the parts")
 }
 
-func addOutFlag(cmd *cobra.Command, dir *string) {
-	cmd.Flags().StringVar(dir, "out", "kubechurn-out", "`DIR` for reports, logs and the scenarios that replay failures")
-	_ = cmd.MarkFlagDirname("out")
-}
-
 func addParallelFlag(cmd *cobra.Command, workers *count) {
 	*workers = count(suite.DefaultWorkers())
 	cmd.Flags().Var(workers, "parallel", "number of workers, each with a control plane of its own")

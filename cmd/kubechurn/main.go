@@ -23,7 +23,11 @@ func main() {
 func interruptible() context.Context {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	// Under nohup it is ignored, and must stay so.
+	if !signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	go func() {
 		<-signals
 		signal.Stop(signals)
@@ -32,11 +36,18 @@ func interruptible() context.Context {
 	return ctx
 }
 
+// outliveReader keeps a closed pipe from ending a command that has a report to write or servers to stop.
+// Ignoring the signal would pass that on to the subject.
+func outliveReader(*cobra.Command, []string) { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
+
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := rootCommand()
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	if err := setAsideEarlierReports(root, args); err != nil {
+		return exitStatus(environmentError(err), stderr)
+	}
 	return exitStatus(root.ExecuteContext(ctx), stderr)
 }
 
@@ -47,11 +58,11 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(
-		runCommand(), reproCommand(), benchCommand(), exploreCommand(), controllerCommand(),
-		initCommand(), listCommand(), validateCommand(), schemaCommand(), reportCommand(), explainCommand(),
-		doctorCommand(), versionCommand(),
-	)
+	for _, cmd := range []*cobra.Command{runCommand(), reproCommand(), benchCommand(), exploreCommand(), initCommand(), reportCommand(), doctorCommand()} {
+		cmd.PreRun = outliveReader
+		root.AddCommand(cmd)
+	}
+	root.AddCommand(controllerCommand(), listCommand(), validateCommand(), schemaCommand(), explainCommand(), versionCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})

@@ -79,6 +79,10 @@ func TestInitWritesAValidFileAndNeverOverwritesIt(t *testing.T) {
 	status, stdout, stderr := inProcess(t, "validate .")
 	g.Expect(status).To(BeZero(), stderr)
 	g.Expect(stdout).To(And(ContainSubstring("kubechurn.yaml: valid subject"), ContainSubstring("join.yaml: valid scenario join")))
+	g.Expect(stdout).To(MatchRegexp(`still to be filled in:\n +kubechurn.yaml:\d+: `))
+	editFile(t, "kubechurn.yaml", "# TODO: ", "# ")
+	_, stdout, _ = inProcess(t, "validate .")
+	g.Expect(stdout).NotTo(ContainSubstring("filled in"))
 
 	putFile(t, "kubechurn.yaml", "mine")
 	status, _, _ = inProcess(t, "init")

@@ -21,8 +21,11 @@ func reportCommand() *cobra.Command {
 			if errors.Is(err, report.ErrInput) {
 				return err
 			}
-			if onlyBench := err == nil && merged.Scenarios == nil; err != nil || onlyBench {
+			if err != nil {
 				return environmentError(err)
+			}
+			if merged.Bench != nil {
+				return concludeBench(merged.Bench, nil)
 			}
 			console := report.NewConsole(cmd.OutOrStdout(), len(merged.Scenarios))
 			defer console.Close()

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,7 +26,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
-const secretValue = "correct-horse"
+const secretValue, hiddenValue = "correct-horse", "battery-staple"
 
 // heldRun is a run that has passed one scenario and waits in a second, at a URL of the test's, until it is opened.
 type heldRun struct {
@@ -35,7 +36,7 @@ type heldRun struct {
 	family    []procfs.ProcStat
 }
 
-func startHeldRun(t *testing.T, env ...string) *heldRun {
+func startHeldRun(t *testing.T, adjust ...func(*invocation)) *heldRun {
 	t.Helper()
 	dir := t.TempDir()
 	r := &heldRun{temp: t.TempDir(), out: filepath.Join(dir, "out")}
@@ -48,7 +49,7 @@ func startHeldRun(t *testing.T, env ...string) *heldRun {
 	}))
 	t.Cleanup(gate.Close)
 	editFile(t, specimenSubject(t, dir, "per-namespace"), "tenant:\n", `  - name: helper
-    command: [sh, -c, "echo token $(TOKEN) | tee token.txt; setsid sleep 600 & exec sleep 600"]
+    command: [sh, -c, "echo token $(TOKEN) $(SECRET_PASSWORD) | tee token.txt; setsid sleep 600 & exec sleep 600"]
     ready: none
 tenant:
 `, "labels: {echo: input}}}", "labels: {echo: input}}, data: {password: "+secretValue+"}}")
@@ -56,7 +57,10 @@ tenant:
 	putFile(t, filepath.Join(dir, "held.yaml"), servedSteps+fmt.Sprintf("  - expect: {http: %q, within: 8m}\n", gate.URL))
 
 	r.invocation = command(t, dir, "run", "first.yaml", "held.yaml", "--subject", "subject.yaml", "--parallel", "1", "--out", "out")
-	r.Env = append(append(r.Env, env...), "TMPDIR="+r.temp)
+	r.Env = append(r.Env, "TMPDIR="+r.temp, "PASSWORD="+hiddenValue)
+	for _, change := range adjust {
+		change(r.invocation)
+	}
 	r.start()
 	NewWithT(t).Eventually(func() error {
 		if !isAlive(r.Process.Pid) {
@@ -134,16 +138,20 @@ func TestARunTouchesNoOtherClusterAndLeavesNoSecretOrProcess(t *testing.T) {
 clusters: [{name: c, cluster: {server: "`+decoy.URL+`", insecure-skip-tls-verify: true}}]}`)
 	host, port, _ := net.SplitHostPort(decoy.Listener.Addr().String())
 
-	r := startHeldRun(t, "USE_EXISTING_CLUSTER=true", "KUBECONFIG="+kubeconfig, "KUBERNETES_MASTER="+decoy.URL,
-		"KUBERNETES_SERVICE_HOST="+host, "KUBERNETES_SERVICE_PORT="+port)
+	r := startHeldRun(t, func(c *invocation) {
+		c.Env = append(c.Env, "USE_EXISTING_CLUSTER=true", "KUBECONFIG="+kubeconfig, "KUBERNETES_MASTER="+decoy.URL,
+			"KUBERNETES_SERVICE_HOST="+host, "KUBERNETES_SERVICE_PORT="+port)
+	})
 	r.open.Store(true)
 	everything := r.endsCleanly(exitPassed) + allText(t, r.out)
 	g.Expect(connections.Load()).To(BeZero())
 
-	token := strings.Fields(fileText(t, filepath.Join(r.Dir, "token.txt")))[1]
+	given := strings.Fields(fileText(t, filepath.Join(r.Dir, "token.txt")))
+	token := given[1]
+	g.Expect(given[2]).To(Equal(hiddenValue))
 	for text, want := range map[string]bool{
-		"token [token]": true, `"resource":"secrets"`: true,
-		token: false, secretValue: false, base64.StdEncoding.EncodeToString([]byte(secretValue)): false,
+		"token [token] [secret]": true, `"resource":"secrets"`: true,
+		token: false, hiddenValue: false, secretValue: false, base64.StdEncoding.EncodeToString([]byte(secretValue)): false,
 	} {
 		g.Expect(strings.Contains(everything, text)).To(Equal(want), "whether the output holds %s", text)
 	}
@@ -178,11 +186,28 @@ func TestCtrlCReportsWhatHadFinished(t *testing.T) {
 	g.Expect(savedReport(t, r.out)).To(And(HaveField("Error", "interrupted"), HaveField("Scenarios", ConsistOf(entry("first", result.Pass)))))
 }
 
+func TestARunOutlivesItsReaderAndUnderNohupItsTerminal(t *testing.T) {
+	t.Parallel()
+	g := NewWithT(t)
+	nohup, err := exec.LookPath("nohup")
+	g.Expect(err).NotTo(HaveOccurred())
+	reader, writer, err := os.Pipe()
+	g.Expect(err).NotTo(HaveOccurred())
+	defer writer.Close()
+	r := startHeldRun(t, func(c *invocation) { c.Path, c.Args, c.Stdout = nohup, append([]string{"nohup"}, c.Args...), writer })
+	g.Expect(reader.Close()).To(Succeed())
+	g.Expect(r.Process.Signal(syscall.SIGHUP)).To(Succeed())
+	r.open.Store(true)
+	r.endsCleanly(exitPassed)
+	g.Expect(savedReport(t, r.out).Scenarios).To(ConsistOf(entry("first", result.Pass), entry("held", result.Pass)))
+}
+
 func TestNothingSurvivesSIGKILLAndTheNextRunClearsUp(t *testing.T) {
 	t.Parallel()
-	g, r := NewWithT(t), startHeldRun(t)
+	g, r := NewWithT(t), startHeldRun(t, func(c *invocation) { putFile(t, filepath.Join(c.Dir, "out", "junit.xml"), "an earlier pass") })
 	g.Expect(r.Process.Kill()).To(Succeed())
 	r.finish()
+	g.Expect(filepath.Join(r.out, "junit.xml")).NotTo(BeAnExistingFile())
 	g.Eventually(r.survivors, patience).Should(BeEmpty())
 	g.Expect(os.ReadDir(r.temp)).NotTo(BeEmpty())
 

@@ -92,4 +92,8 @@ func TestShardsOfDifferentRunsAreNotMerged(t *testing.T) {
 	for _, other := range []string{"buggy", "http1"} {
 		g.Expect(exits(t, exitBadInput, dir, "report one "+other+" --out merged")).To(ContainSubstring("same arguments"))
 	}
+	for out, version := range map[string]string{"one": "v1.33.4", "two": "v1.34.3"} {
+		editFile(t, filepath.Join(dir, out, "report.json"), `"subject":`, `"kubernetes": "`+version+`", "subject":`)
+	}
+	g.Expect(exits(t, exitBadInput, dir, "report one two --out merged")).To(ContainSubstring("ran on Kubernetes v1.34.3"))
 }

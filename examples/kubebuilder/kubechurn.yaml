@@ -1,4 +1,4 @@
-# Tells kubechurn how to run your controller. Go through any lines marked TODO, then:
+# Tells kubechurn how to run your controller. Deal with each line marked TODO and delete it, then:
 #   kubechurn validate kubechurn.yaml
 #   kubechurn run --subject kubechurn.yaml
 # Paths are relative to this file.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/suite"
+	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
@@ -114,7 +115,7 @@ func inFolder(dir string) ([]suite.Job, error) {
 	return jobs, errors.Join(problems...)
 }
 
-// Files lists the YAML and JSON files in a folder and below it, leaving out hidden ones and JSON Schemas.
+// Files lists the YAML and JSON files in a folder and below it, leaving out hidden ones, JSON Schemas and the output of runs.
 func Files(dir string) ([]string, error) {
 	var files []string
 	root := filepath.Clean(dir) + string(filepath.Separator)
@@ -122,9 +123,11 @@ func Files(dir string) ([]string, error) {
 		switch {
 		case err != nil || path == root:
 			return err
-		case strings.HasPrefix(entry.Name(), ".") && entry.IsDir():
-			return filepath.SkipDir
-		case strings.HasPrefix(entry.Name(), "."), entry.IsDir(), strings.HasSuffix(path, ".schema.json"):
+		case strings.HasPrefix(entry.Name(), "."), report.IsOutput(path):
+			if entry.IsDir() {
+				return filepath.SkipDir
+			}
+		case entry.IsDir(), strings.HasSuffix(path, ".schema.json"):
 		case slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
 			files = append(files, path)
 		}

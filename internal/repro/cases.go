@@ -31,10 +31,14 @@ type reproduction struct {
 
 func at(step int, checks ...string) symptom { return symptom{anyOf: checks, step: step} }
 
-func reproductions() map[string]reproduction {
+func reproductions(countsDescriptors bool) map[string]reproduction {
+	leaks := []symptom{at(5, check.WatchLeak), at(25, check.GoroutineLeak)}
+	if countsDescriptors {
+		leaks = append(leaks, at(25, check.FDLeak))
+	}
 	return map[string]reproduction{
 		"executor-dedup":       {"readd", []symptom{at(6, check.NotServed)}},
-		"informer-leak":        {"churn", []symptom{at(5, check.WatchLeak), at(25, check.GoroutineLeak), at(25, check.FDLeak)}},
+		"informer-leak":        {"churn", leaks},
 		"stale-routes":         {"leave", []symptom{at(4, check.StaleOutput)}},
 		"resolver-stale":       {"readd", []symptom{at(6, check.NotServed)}},
 		"serial-dispatch":      {"held-executor", []symptom{at(4, check.NotServed)}},

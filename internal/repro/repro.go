@@ -52,6 +52,7 @@ func Run(ctx context.Context, plan Plan, output suite.Output) (*result.Report, e
 	close(queue)
 	var printing sync.Mutex
 	err = suite.OnWorkers(ctx, min(plan.Workers, total), recording, func(ctx context.Context, env *trial.Environment) error {
+		recording.RunsOn(env)
 		s := &show{plan: plan, env: env, recording: recording, subjects: map[string]*subject.Subject{}}
 		for position := range queue {
 			bug := plan.Bugs[position%len(plan.Bugs)]
@@ -93,7 +94,7 @@ func (s *show) bug(ctx context.Context, bug reference.Bug) (result.Scenario, *sc
 	if bug.NeedsRace && !builtWithRace() {
 		return check.Unrun(bug.Name, result.Skipped, "it needs a race-detector build: run make repro"), nil, story, nil
 	}
-	expected := reproductions()[bug.Name]
+	expected := reproductions(observe.CanCountDescriptors())[bug.Name]
 	sc, err := expected.load()
 	if err != nil {
 		return result.Scenario{}, nil, "", err

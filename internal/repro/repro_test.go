@@ -16,9 +16,9 @@ func failing(violations ...result.Violation) result.Scenario {
 
 func TestEveryBugHasAScenarioAndASymptom(t *testing.T) {
 	g := NewWithT(t)
-	g.Expect(reproductions()).To(HaveLen(len(reference.Bugs())))
+	g.Expect(reproductions(true)).To(HaveLen(len(reference.Bugs())))
 	for _, bug := range reference.Bugs() {
-		r := reproductions()[bug.Name]
+		r := reproductions(true)[bug.Name]
 		g.Expect(r.load()).Error().NotTo(HaveOccurred(), bug.Name)
 		g.Expect(r.missing(result.Scenario{Verdict: result.Pass})).NotTo(BeEmpty(), bug.Name)
 	}
@@ -35,7 +35,7 @@ func TestOnlyTheExpectedCheckAtTheExpectedStepReproduces(t *testing.T) {
 }
 
 func TestOnlyARaceReproducesTheUnlockedMaps(t *testing.T) {
-	g, r := NewWithT(t), reproductions()["unlocked-maps"]
+	g, r := NewWithT(t), reproductions(true)["unlocked-maps"]
 	g.Expect(r.missing(failing(result.Violation{Check: check.DataRace, Step: 9, Message: "manager reported a data race"}))).To(BeEmpty())
 	g.Expect(r.missing(failing(result.Violation{Check: check.Crash, Message: "manager panicked: fatal error: concurrent map writes"}))).To(BeEmpty())
 	g.Expect(r.missing(failing(result.Violation{Check: check.Crash, Message: "manager exited by itself: exit status 3"}))).NotTo(BeEmpty())
@@ -52,4 +52,11 @@ func TestABugCountsOnlyIfReproducedAndFixed(t *testing.T) {
 	g.Expect(status(conclude(broken, fixed, "no watch-leak"))).To(Equal(3))
 	g.Expect(status(conclude(broken, broken, ""))).To(Equal(1))
 	g.Expect(status(conclude(broken, result.Scenario{Verdict: result.Inconclusive}, ""))).To(Equal(3))
+}
+
+func TestADescriptorLeakIsAskedForOnlyWhereItCanBeSeen(t *testing.T) {
+	g := NewWithT(t)
+	seen := failing(result.Violation{Check: check.WatchLeak, Step: 5}, result.Violation{Check: check.GoroutineLeak, Step: 25})
+	g.Expect(reproductions(false)["informer-leak"].missing(seen)).To(BeEmpty())
+	g.Expect(reproductions(true)["informer-leak"].missing(seen)).To(Equal("no fd-leak at step 25"))
 }

@@ -6,4 +6,5 @@ steps:
   - join: team-a
   - expect: {served: team-a}
   - fault: {name: silence, match: {verbs: [watch]}, watch: blackhole}
-  - expect: {served: team-a, within: 2m}
+  # kube-rs gives up on a silent watch after 295 s.
+  - expect: {served: team-a, within: 6m}

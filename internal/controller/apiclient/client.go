@@ -4,6 +4,7 @@ package apiclient
 
 import (
 	"context"
+	"errors"
 	"net"
 	"net/http"
 	"strings"
@@ -141,8 +142,15 @@ func (c Collection) WatchWithContext(ctx context.Context, options metav1.ListOpt
 	if err != nil {
 		return nil, err
 	}
-	return req.Watch(ctx)
+	stream, err := req.Watch(ctx)
+	// client-go swallows a reset or a timeout that comes before the answer, and returns a watch that has ended.
+	if _, isOpen := stream.(*watch.StreamWatcher); err == nil && !isOpen {
+		return nil, errNoAnswer
+	}
+	return stream, err
 }
+
+var errNoAnswer = errors.New("the connection ended before the API server answered")
 
 func (c Collection) write(ctx context.Context, method string, complete func(*rest.Request) *rest.Request) error {
 	req, err := c.request(method)

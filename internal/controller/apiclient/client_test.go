@@ -61,3 +61,14 @@ func TestAThousandWatchesAtOnceCauseNoDialStorm(t *testing.T) {
 	client.Close()
 	g.Eventually(open.Load, testkit.Patience, testkit.Poll).Should(BeZero())
 }
+
+func TestAWatchThatIsCutBeforeItsAnswerIsAnError(t *testing.T) {
+	g := NewWithT(t)
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	t.Cleanup(server.Close)
+	client, err := New(&rest.Config{Host: server.URL}, scheme.Scheme)
+	g.Expect(err).NotTo(HaveOccurred())
+	defer client.Close()
+	pods := client.In("team-a", corev1.SchemeGroupVersion.WithResource("pods"))
+	g.Expect(pods.WatchWithContext(t.Context(), metav1.ListOptions{})).Error().To(MatchError(errNoAnswer))
+}

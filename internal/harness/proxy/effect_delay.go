@@ -4,12 +4,5 @@ import "time"
 
 // delay holds a request for a while, or until the fault ends if that is sooner.
 func delay(duration time.Duration) effect {
-	return effect{onRequest: func(x *exchange, ended <-chan struct{}) bool {
-		select {
-		case <-time.After(duration):
-		case <-ended:
-		case <-x.context().Done():
-		}
-		return true
-	}}
+	return effect{onRequest: func(x *exchange, ended <-chan struct{}) bool { return x.hold(ended, time.After(duration)) }}
 }

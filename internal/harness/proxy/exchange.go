@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"time"
 
 	"github.com/gorilla/websocket"
 
@@ -17,12 +18,13 @@ const maxBody = 32 << 20
 
 // exchange is one request on its way through the proxy. Only its handler's goroutine uses it.
 type exchange struct {
-	proxy  *Proxy
-	conn   *connection
-	writer http.ResponseWriter
-	in     *http.Request
-	query  url.Values
-	body   []byte
+	proxy   *Proxy
+	conn    *connection
+	writer  http.ResponseWriter
+	in      *http.Request
+	query   url.Values
+	body    []byte
+	arrived time.Time
 
 	request  *history.Request
 	answered bool
@@ -40,7 +42,7 @@ func (p *Proxy) handle(c *connection, w http.ResponseWriter, r *http.Request) {
 	}
 	defer p.running.Done()
 
-	x := &exchange{proxy: p, conn: c, writer: w, in: r, query: r.URL.Query()}
+	x := &exchange{proxy: p, conn: c, writer: w, in: r, query: r.URL.Query(), arrived: time.Now()}
 	tooLarge := x.readBody()
 	x.recordRequest()
 	if x.request.IsWatch() && websocket.IsWebSocketUpgrade(r) {

@@ -65,6 +65,20 @@ func TestUsedUpFaultLastsWhileItHoldsARequest(t *testing.T) {
 	})
 }
 
+func TestAHeldRequestTimesOutAsOnTheAPIServer(t *testing.T) {
+	overProtocols(t, func(r *rig) {
+		for _, fault := range []scenario.Fault{{Name: "hang", Hang: true, Times: 1}, {Name: "delay", Delay: time.Hour, Times: 1}} {
+			r.arm(fault)
+			// Unlike Timeout, this sets no deadline in the client.
+			err := r.client(r.config("manager")).RESTClient().Post().Namespace(r.namespace).Resource("configmaps").
+				Param("timeout", "50ms").Body(configMap("late")).Do(r.ctx).Error()
+			r.Expect(err).To(MatchError(apierrors.IsTimeout, "IsTimeout"))
+			r.Eventually(r.life).WithArguments(fault.Name).Should(Equal("armed hit ended"))
+		}
+		r.Expect(r.stored()).To(BeEmpty())
+	})
+}
+
 func TestAbandonedRequestIsNeverForwarded(t *testing.T) {
 	overProtocols(t, func(r *rig) {
 		for _, fault := range []scenario.Fault{{Name: "hang", Hang: true, Times: 1}, {Name: "delay", Delay: time.Hour, Times: 1}} {

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
@@ -16,6 +17,19 @@ func ReadBench(file string) (*result.Bench, error) {
 		return nil, err
 	}
 	return b, nil
+}
+
+func isBench(name string) bool { return name == benchJSON || name == NewBenchJSON }
+
+// BenchName returns the name under which a benchmark can be saved in dir without replacing its baseline.
+func BenchName(dir, baseline string) (string, error) {
+	switch {
+	case sameFile(baseline, filepath.Join(dir, NewBenchJSON)):
+		return "", fmt.Errorf("%s is where this run would be saved: rename it to %s, or move it", baseline, benchJSON)
+	case sameFile(baseline, filepath.Join(dir, benchJSON)):
+		return NewBenchJSON, nil
+	}
+	return benchJSON, nil
 }
 
 // Bar shows progress: as a bar on a terminal, and elsewhere as a line for each new title.

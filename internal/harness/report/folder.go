@@ -24,6 +24,8 @@ const (
 	reportHTML = "report.html"
 	benchJSON  = "bench.json"
 	benchText  = "bench.txt"
+	// NewBenchJSON holds a benchmark whose baseline is the folder's bench.json.
+	NewBenchJSON = "bench-new.json"
 
 	failuresDir  = "failures"
 	logsDir      = "logs"
@@ -43,15 +45,22 @@ type Folder struct {
 	closed  bool
 }
 
-// Open creates dir if need be, and removes what an earlier run wrote there, so read any of that first.
+// Open creates dir if need be, and removes what an earlier run wrote there, except for this run's inputs.
 // Earlier files in failures/ stay until Finish, since this run may be replaying them.
-func Open(dir string) (*Folder, error) {
+func Open(dir string, inputs ...string) (*Folder, error) {
 	f, err := openAsIs(dir)
 	if err != nil {
 		return nil, err
 	}
+	// An input is the user's from now on.
+	maps.DeleteFunc(f.ledger.sums, func(name, _ string) bool {
+		return slices.ContainsFunc(inputs, func(input string) bool { return sameFile(input, filepath.Join(dir, name)) })
+	})
 	if err := f.ledger.sweep(isReplay); err != nil {
 		return nil, errors.Join(fmt.Errorf("output folder %s: %w", dir, err), f.Close())
+	}
+	if err := f.setAside(); err != nil {
+		return nil, errors.Join(err, f.Close())
 	}
 	return f, nil
 }
@@ -186,7 +195,7 @@ func (f *Folder) WriteFile(name string, data []byte) error {
 	f.mu.Lock()
 	f.markClaimed(name)
 	f.mu.Unlock()
-	if err := f.writeDurably(name, bytesOf(data)); err != nil || name != benchJSON {
+	if err := f.writeDurably(name, bytesOf(data)); err != nil || !isBench(name) {
 		return err
 	}
 	// A benchmark never calls Finish, and replays nothing.

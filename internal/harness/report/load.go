@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -66,7 +67,7 @@ func locate(input string) (*savedRun, error) {
 	switch {
 	case err != nil:
 		return nil, badInput("%w", err)
-	case !info.IsDir() && filepath.Base(input) == benchJSON:
+	case !info.IsDir() && isBench(filepath.Base(input)):
 		return &savedRun{dir: filepath.Dir(input), benchFile: input}, nil
 	case !info.IsDir():
 		return &savedRun{dir: filepath.Dir(input), file: input}, nil
@@ -77,7 +78,7 @@ func locate(input string) (*savedRun, error) {
 		}
 		return filepath.Join(input, name)
 	}
-	run := &savedRun{dir: input, file: ifPresent(reportJSON), benchFile: ifPresent(benchJSON)}
+	run := &savedRun{dir: input, file: ifPresent(reportJSON), benchFile: cmp.Or(ifPresent(NewBenchJSON), ifPresent(benchJSON))}
 	if run.file == "" && run.benchFile == "" {
 		return nil, badInput("%s holds neither %s nor %s", input, reportJSON, benchJSON)
 	}

@@ -28,12 +28,18 @@ func BenchHTML(b *result.Bench) ([]byte, error) {
 
 // Merge draws one saved run, or all the shards of one, into out, with their logs, histories and replay files.
 // An input is a folder, a report.json or a bench.json. out may be an input's folder; if it is empty, the only
-// input is drawn in place. Nothing is written unless every input is good.
+// input is drawn in place. Unless every input is good, nothing is written, and an earlier merge in out is set aside.
 //
-// A benchmark alone has no verdicts: the report that is returned for it has nil Scenarios, which no other has.
+// The report that is returned for a benchmark alone has nil Scenarios, which no other has, and the benchmark in Bench.
 func Merge(inputs []string, out string) (*result.Report, error) {
 	runs, err := loadRuns(inputs)
 	if err != nil {
+		isInOut := func(input string) bool {
+			return sameFile(input, out) || sameFile(filepath.Dir(input), out) && !isFolder(input)
+		}
+		if out != "" && !slices.ContainsFunc(inputs, isInOut) {
+			err = errors.Join(err, SetAside(out))
+		}
 		return nil, err
 	}
 	if out == "" && len(runs) > 1 {
@@ -41,7 +47,7 @@ func Merge(inputs []string, out string) (*result.Report, error) {
 	}
 	out = cmp.Or(out, runs[0].dir)
 
-	open := Open
+	open := func(dir string) (*Folder, error) { return Open(dir) }
 	if slices.ContainsFunc(runs, func(run *savedRun) bool { return sameFile(run.dir, out) }) {
 		open = openAsIs
 	}
@@ -51,6 +57,11 @@ func Merge(inputs []string, out string) (*result.Report, error) {
 	}
 	r, err := f.merge(runs)
 	return r, errors.Join(err, f.Close())
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func loadRuns(inputs []string) ([]*savedRun, error) {
@@ -74,7 +85,7 @@ func (f *Folder) merge(runs []*savedRun) (*result.Report, error) {
 	}
 	if first.report == nil {
 		err := f.writeDurably(reportHTML, func(w io.Writer) error { return page.Write(w, nil, first.bench, nil) })
-		return &result.Report{Version: result.FormatVersion, Subject: first.bench.Subject}, err
+		return &result.Report{Version: result.FormatVersion, Subject: first.bench.Subject, Bench: first.bench}, err
 	}
 	if first.report.Scenarios == nil {
 		first.report.Scenarios = []result.Scenario{}
@@ -99,8 +110,8 @@ func (f *Folder) copyBench(run *savedRun) error {
 		return err
 	}
 	defer from.Close()
-	for _, name := range []string{benchJSON, benchText} {
-		if _, err := f.copyIn(from, name, func() string { return name }); err != nil {
+	for old, name := range map[string]string{filepath.Base(run.benchFile): benchJSON, benchText: benchText} {
+		if _, err := f.copyIn(from, old, func() string { return name }); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,6 +18,9 @@ func sortShards(runs []*savedRun) error {
 		if err := checkSibling(run, runs[0]); err != nil {
 			return err
 		}
+	}
+	if err := checkOneKubernetes(runs); err != nil {
+		return err
 	}
 	slices.SortStableFunc(runs, func(a, b *savedRun) int { return a.report.Shard.Index - b.report.Shard.Index })
 	for i := 1; i < len(runs); i++ {
@@ -42,6 +46,18 @@ func checkSibling(run, first *savedRun) error {
 	case r.Shard.Selection != want.Shard.Selection:
 		return badInput("%s and %s are shards of different selections of scenarios or plans, or differ in the subject file, --bug or --http1; give every shard the same arguments",
 			run.file, first.file)
+	}
+	return nil
+}
+
+// checkOneKubernetes passes over a shard that started no API server.
+func checkOneKubernetes(runs []*savedRun) error {
+	started := slices.DeleteFunc(slices.Clone(runs), func(run *savedRun) bool { return run.report.Kubernetes == "" })
+	for _, run := range started {
+		if first := started[0]; run.report.Kubernetes != first.report.Kubernetes {
+			return badInput("%s ran on Kubernetes %s, but %s on %s; merge the shards of each version apart",
+				run.file, run.report.Kubernetes, first.file, first.report.Kubernetes)
+		}
 	}
 	return nil
 }
@@ -80,7 +96,7 @@ func combine(runs []*savedRun) *result.Report {
 	for _, run := range runs {
 		r := run.report
 		prefix := "shard " + shardName(r.Shard) + ": "
-		merged.Seconds = max(merged.Seconds, r.Seconds)
+		merged.Seconds, merged.Kubernetes = max(merged.Seconds, r.Seconds), cmp.Or(merged.Kubernetes, r.Kubernetes)
 		merged.Scenarios = append(merged.Scenarios, r.Scenarios...)
 		for name, reason := range r.NotApplicable {
 			if merged.NotApplicable == nil {

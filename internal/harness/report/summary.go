@@ -27,7 +27,7 @@ func (c *Console) Summary(r *result.Report) {
 	p.recap(r, c.folds)
 	for _, caveat := range digest.Caveats(r) {
 		colour := yellow
-		if caveat.Label == digest.Checked {
+		if caveat.Label == digest.Checked || caveat.Label == digest.Kubernetes {
 			colour = faint
 		}
 		p.field(caveat.Label, colour, caveat.Text)

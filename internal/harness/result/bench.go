@@ -18,12 +18,16 @@ const (
 
 // Bench is one benchmark run, in the shape in which bench.json stores it.
 type Bench struct {
-	Version int       `json:"version"`
-	Subject string    `json:"subject"`
-	Results []Latency `json:"results"`
-	Costs   []Cost    `json:"costs,omitempty"`
-	Notes   []string  `json:"notes,omitempty"`
-	HTTP1   bool      `json:"http1,omitempty"`
+	Version int    `json:"version"`
+	Subject string `json:"subject"`
+	// Kubernetes is as in Report.
+	Kubernetes string    `json:"kubernetes,omitempty"`
+	Results    []Latency `json:"results"`
+	Costs      []Cost    `json:"costs,omitempty"`
+	Notes      []string  `json:"notes,omitempty"`
+	HTTP1      bool      `json:"http1,omitempty"`
+	// Comparison is the verdict against an earlier run, if there was one.
+	Comparison Verdict `json:"comparison,omitempty"`
 	// Error says why the run is incomplete.
 	Error string `json:"error,omitempty"`
 }

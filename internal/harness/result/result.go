@@ -19,9 +19,11 @@ const (
 
 // Report is one run of one subject.
 type Report struct {
-	Version int     `json:"version"`
-	Subject string  `json:"subject"`
-	Seconds float64 `json:"seconds"`
+	Version int    `json:"version"`
+	Subject string `json:"subject"`
+	// Kubernetes is the API server's version, as in "v1.34.3", if one started. The first release has none.
+	Kubernetes string  `json:"kubernetes,omitempty"`
+	Seconds    float64 `json:"seconds"`
 	// Findings is what Group makes of Scenarios. It is stored for scripts, and never read back.
 	Findings  []Finding  `json:"findings"`
 	Scenarios []Scenario `json:"scenarios"`
@@ -34,6 +36,8 @@ type Report struct {
 	// Error says why the run ended early, if it did.
 	Error string `json:"error,omitempty"`
 	Shard *Shard `json:"shard,omitempty"`
+
+	Bench *Bench `json:"-"`
 }
 
 // Shard places a report among those of one split run.

@@ -60,6 +60,9 @@ func (s *Session) keepOriginal(ctx context.Context, r *history.Request) {
 // leader's lease that the next copy would wait for. It then puts back what either of them changed or deleted.
 // CRDs that they made stay: those hold no state, and are slow to install.
 func (s *Session) cleanCluster(ctx context.Context) error {
+	if err := s.host.Cluster.Err(); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeout(ctx, cleanupTimeout)
 	defer cancel()
 	// Only now can the subject not register them again.

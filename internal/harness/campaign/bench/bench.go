@@ -126,12 +126,14 @@ func runTogether(ctx context.Context, stages []Stage, progress io.Writer, into *
 			defer stage.member.leave()
 			env, err := trial.Start(ctx, progress)
 			if errs[i] = err; err == nil {
+				parts[i].Kubernetes = env.Cluster.Version
 				errs[i] = errors.Join(stage.Measure(ctx, env, &parts[i]), env.Stop())
 			}
 		})
 	}
 	working.Wait()
 	for _, part := range parts {
+		into.Kubernetes = cmp.Or(into.Kubernetes, part.Kubernetes)
 		into.Results, into.Costs = append(into.Results, part.Results...), append(into.Costs, part.Costs...)
 		for _, note := range part.Notes {
 			addNote(into, "%s", note)

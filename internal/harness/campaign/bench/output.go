@@ -43,6 +43,9 @@ func find(b *result.Bench, metric, of string, tenants int) (result.Latency, bool
 func GoFormat(b *result.Bench) []byte {
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "goos: %s\ngoarch: %s\nsubject: %s\n", runtime.GOOS, runtime.GOARCH, plain.Line(b.Subject))
+	if b.Kubernetes != "" {
+		fmt.Fprintln(&out, "kubernetes:", plain.Line(b.Kubernetes))
+	}
 	for _, l := range b.Results {
 		for _, ms := range l.SamplesMs {
 			fmt.Fprintf(&out, "Benchmark%s/of=%s/tenants=%d 1 %.0f ns/op\n", camel(l.Metric), l.Of, l.Tenants, ms*1e6)
@@ -89,6 +92,9 @@ func Print(w io.Writer, b *result.Bench) {
 			n(c.GoroutinesPerTenant), n(c.DescriptorsPerTenant), n(c.WatchesPerTenant), n(c.MemoryKBPerTenant), n(c.JoinAllSeconds))
 	}
 	_ = table.Flush()
+	if b.Kubernetes != "" {
+		fmt.Fprintln(w, "Kubernetes:", plain.Line(b.Kubernetes))
+	}
 	for _, note := range b.Notes {
 		fmt.Fprintln(w, "Note:", plain.Line(note))
 	}

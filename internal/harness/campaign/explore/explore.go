@@ -102,6 +102,7 @@ func runOn(ctx context.Context, workers pool, options Options, output suite.Outp
 }
 
 func (x *exploration) work(ctx context.Context, env *trial.Environment) error {
+	x.recording.RunsOn(env)
 	w := &worker{exploration: x, env: env}
 	profile, err := env.Prepare(ctx, w.Subject)
 	if err != nil {

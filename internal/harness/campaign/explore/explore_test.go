@@ -74,11 +74,6 @@ func explore(ctx context.Context, t *testing.T, options Options, terminal io.Wri
 	return report, dir
 }
 
-// only, together with a shard of one plan, spares a test the plans that would pass.
-func only(verb, resource string) *Traffic {
-	return &Traffic{Version: trafficVersion, Requests: []sighting{{request: request{"manager", inTenant, resource, verb}, Stage: atWork}}}
-}
-
 func lastFailure(g *WithT, report *result.Report, dir string) (result.Scenario, *scenario.Scenario) {
 	g.Expect(report.ExitCode()).To(Equal(1))
 	failed := report.Scenarios[len(report.Scenarios)-1]
@@ -90,7 +85,7 @@ func lastFailure(g *WithT, report *result.Report, dir string) (result.Scenario, 
 func TestFindsADuplicateAfterALostResponse(t *testing.T) {
 	g := NewWithT(t)
 	s := specimenSubject(t, "duplicate-after-lost-response")
-	options := Options{Subject: s, Seed: 1, Plans: 3, Shard: 3, Shards: 3, Traffic: only("create", "serviceaccounts")}
+	options := Options{Subject: s, Seed: 1, Plans: 100}
 	report, dir := explore(t.Context(), t, options, io.Discard)
 
 	failed, saved := lastFailure(g, report, dir)
@@ -101,7 +96,7 @@ func TestFindsADuplicateAfterALostResponse(t *testing.T) {
 
 func TestFindsWorkLeftHalfDoneByAKill(t *testing.T) {
 	g := NewWithT(t)
-	options := Options{Subject: specimenSubject(t, "half-done"), Seed: 1, Plans: 5, Shard: 5, Shards: 5, Traffic: only("patch", "configmaps")}
+	options := Options{Subject: specimenSubject(t, "half-done"), Seed: 1, Plans: 100}
 	report, dir := explore(t.Context(), t, options, io.Discard)
 
 	failed, saved := lastFailure(g, report, dir)

@@ -250,6 +250,16 @@ func TestTrafficIsLearnedWithoutNamesOrOrder(t *testing.T) {
 	g.Expect(withChance.commonWith(learned)).To(Equal(learned))
 }
 
+// The file is frozen, as the first release wrote it: every later one has to read it.
+func TestTrafficOfTheFirstReleaseOpensWhole(t *testing.T) {
+	const path = "testdata/v1/traffic.json"
+	g, s := NewWithT(t), labelledSubject()
+	s.Processes[0].Name = "controller"
+	traffic, err := LoadTraffic(path, s)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(os.ReadFile(path)).To(MatchJSON(traffic.encode()))
+}
+
 func TestSavedTrafficIsReadBackOrRefused(t *testing.T) {
 	g, path := NewWithT(t), filepath.Join(t.TempDir(), trafficFile)
 	load := func(text string) (*Traffic, error) {

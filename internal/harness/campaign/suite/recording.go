@@ -10,10 +10,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/run"
+	"github.com/kubechurn/kubechurn/internal/harness/secret"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
@@ -22,6 +24,8 @@ type Output struct {
 	Terminal io.Writer
 	// Dir is the report's folder.
 	Dir string
+	// Inputs are files that stay, even if an earlier run wrote them there.
+	Inputs []string
 	// ReplayCommand returns the command line that runs a saved scenario against the same subject.
 	ReplayCommand func(file string) string
 }
@@ -43,7 +47,7 @@ type Recording struct {
 
 // Record opens the report's folder. total is the number of results to come, or 0 if that is unknown.
 func Record(output Output, subject string, total int, shard *result.Shard) (*Recording, error) {
-	folder, err := report.Open(output.Dir)
+	folder, err := report.Open(output.Dir, output.Inputs...)
 	if err != nil {
 		return nil, err
 	}
@@ -88,6 +92,13 @@ func (r *Recording) Note(notes ...string) {
 	}
 }
 
+// RunsOn notes the version of the API server.
+func (r *Recording) RunsOn(env *trial.Environment) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.report.Kubernetes = env.Cluster.Version
+}
+
 // Results returns the results so far.
 func (r *Recording) Results() []result.Scenario {
 	r.mu.Lock()
@@ -100,7 +111,7 @@ func (r *Recording) Finish(cause error) *result.Report {
 	defer r.Folder.Close()
 	defer r.Console.Close()
 	if failed, isPreflight := errors.AsType[*run.PreflightError](cause); isPreflight {
-		preflight := check.Unrun(run.PreflightName, result.Inconclusive, failed.Cause.Error())
+		preflight := check.Unrun(run.PreflightName, result.Inconclusive, secret.Mask(failed.Cause.Error()))
 		preflight.Output = failed.Output
 		cause = errors.Join(cause, r.Add(-1, preflight, nil))
 	}
@@ -109,8 +120,9 @@ func (r *Recording) Finish(cause error) *result.Report {
 	if cause != nil {
 		rep.Error = cause.Error()
 	}
+	rep.Error, rep.Notes = secret.Mask(rep.Error), secret.MaskedCopy(rep.Notes)
 	if err := r.Folder.Finish(rep); err != nil {
-		rep.Error = errors.Join(cause, fmt.Errorf("writing the report: %w", err)).Error()
+		rep.Error = strings.TrimSpace(fmt.Sprintf("%s\nwriting the report: %v", rep.Error, err))
 	}
 	r.Console.Summary(rep)
 	if err := report.GitHub(r.output.Terminal, rep); err != nil {

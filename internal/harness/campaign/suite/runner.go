@@ -51,6 +51,7 @@ func (r *runner) isOver() bool { return (r.FailFast || r.Hold) && r.hasFailed.Lo
 
 // prepare makes a finding of a probe that fails while others are served, and goes on without it.
 func (r *runner) prepare(ctx context.Context, env *trial.Environment) (err error) {
+	r.recording.RunsOn(env)
 	r.served = r.Subject
 	r.profile, err = env.Prepare(ctx, r.served)
 	if failed, isPreflight := errors.AsType[*run.PreflightError](err); isPreflight && len(failed.Unserved) > 0 {

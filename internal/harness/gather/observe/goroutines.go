@@ -3,6 +3,7 @@ package observe
 import (
 	"context"
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 	"strconv"
@@ -53,15 +54,23 @@ func AbortedGoroutines(output string, module Module) []StackCount {
 // goroutineHeader asks only for the ID and the state. Releases of Go differ in what they add around those, such as labels.
 var goroutineHeader = regexp.MustCompile(`^\d+ .*\[`)
 
+// goroutinesIn yields the ID of each goroutine in a dump, and its text from that ID on.
+func goroutinesIn(dump string) iter.Seq2[string, string] {
+	return func(yield func(id, goroutine string) bool) {
+		for _, goroutine := range strings.Split("\n"+dump, "\ngoroutine ")[1:] {
+			if id, _, _ := strings.Cut(goroutine, " "); goroutineHeader.MatchString(goroutine) && !yield(id, goroutine) {
+				return
+			}
+		}
+	}
+}
+
 // parseDump groups the goroutines in the output of runtime.Stack, in order of first appearance.
 func parseDump(dump string, module Module) []StackCount {
 	var counts []StackCount
 	index := map[string]int{}
-	for _, goroutine := range strings.Split("\n"+dump, "\ngoroutine ")[1:] {
-		header, trace, _ := strings.Cut(goroutine, "\n")
-		if !goroutineHeader.MatchString(header) {
-			continue
-		}
+	for _, goroutine := range goroutinesIn(dump) {
+		_, trace, _ := strings.Cut(goroutine, "\n")
 		trace, ancestors, _ := strings.Cut(trace, ancestorHeader)
 		stack := parseTrace(trace)
 		stack.Own = module.blame(stack, ancestors)

@@ -45,34 +45,42 @@ func (o Owner) Goroutines() ([]StackCount, error) {
 	for _, path := range slices.Sorted(maps.Keys(owned)) {
 		stack, isKnown := o.known.Load(path)
 		if !isKnown {
-			return o.goroutinesFromDump(owned)
+			return o.goroutinesFromDump(owned), nil
 		}
 		counts = append(counts, StackCount{Stack: stack.(history.Stack), Count: owned[path]})
 	}
 	return counts, nil
 }
 
-func (o Owner) goroutinesFromDump(owned map[string]int) ([]StackCount, error) {
-	var dump bytes.Buffer
-	if err := pprof.Lookup("goroutine").WriteTo(&dump, 2); err != nil {
-		return nil, err
-	}
-	counts := keepOwned(parseDump(dump.String(), runningModule()), owned)
+func (o Owner) goroutinesFromDump(owned map[string]int) []StackCount {
+	counts := keepOwned(parseDump(ownDump(), runningModule()), owned)
 	for i, s := range counts {
 		first, _ := o.known.LoadOrStore(pathOf(outsideRuntime(s.Stack.Frames)), s.Stack)
 		counts[i].Stack = first.(history.Stack)
 	}
-	return counts, nil
+	return counts
 }
 
 // Checkpoint is the set of goroutines at one moment.
-type Checkpoint struct{ existing goleak.Option }
+type Checkpoint struct {
+	existing goleak.Option
+	ids      map[string]bool
+}
 
 // NewCheckpoint notes the goroutines that exist now.
-func NewCheckpoint() Checkpoint { return Checkpoint{existing: goleak.IgnoreCurrent()} }
+func NewCheckpoint() Checkpoint {
+	c := Checkpoint{existing: goleak.IgnoreCurrent(), ids: map[string]bool{}}
+	for id := range goroutinesIn(ownDump()) {
+		c.ids[id] = true
+	}
+	return c
+}
 
-// Leaked returns the owner's goroutines that goleak finds to be new since the checkpoint.
-func (o Owner) Leaked(since Checkpoint) ([]StackCount, error) {
+// Leaked returns the owner's goroutines that are new since the checkpoint, once goleak has given them time to end.
+func (o Owner) Leaked(since Checkpoint) ([]StackCount, error) { return o.leaked(since, goleak.Find) }
+
+// leaked takes only a yes or no from find, whose message is meant for people.
+func (o Owner) leaked(since Checkpoint, find func(...goleak.Option) error) ([]StackCount, error) {
 	_, foreignTops, err := o.census()
 	if err != nil {
 		return nil, err
@@ -81,17 +89,23 @@ func (o Owner) Leaked(since Checkpoint) ([]StackCount, error) {
 	for _, function := range foreignTops {
 		options = append(options, goleak.IgnoreTopFunction(function))
 	}
-	finding := goleak.Find(options...)
-	if finding == nil {
+	if find(options...) == nil {
 		return nil, nil
 	}
+	var fresh strings.Builder
+	for id, goroutine := range goroutinesIn(ownDump()) {
+		if !since.ids[id] {
+			fresh.WriteString("\ngoroutine " + goroutine)
+		}
+	}
 	owned, _, err := o.census()
-	return keepOwned(parseDump(asDump(finding), runningModule()), owned), err
+	return keepOwned(parseDump(fresh.String(), runningModule()), owned), err
 }
 
-// asDump puts back the runtime's header above each stack, which goleak words in its own way.
-func asDump(finding error) string {
-	return strings.ReplaceAll(finding.Error(), " on top of the stack:\n", "\ngoroutine 0 []:\n")
+func ownDump() string {
+	var dump strings.Builder
+	_ = pprof.Lookup("goroutine").WriteTo(&dump, 2) // Only the writer could fail.
+	return dump.String()
 }
 
 // census counts the owner's goroutines by call path, and lists the functions in which only others are waiting.

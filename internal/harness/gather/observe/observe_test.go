@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -20,6 +21,7 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	"go.uber.org/goleak"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -92,6 +94,8 @@ func TestAnOwnerCountsOnlyItsOwnGoroutines(t *testing.T) {
 
 	g.Eventually(owner.Goroutines, patience).Should(ConsistOf(parked(2)))
 	g.Eventually(leaked, patience).Should(ConsistOf(parked(2)))
+	reworded := func(...goleak.Option) error { return errors.New("some remain") }
+	g.Expect(owner.leaked(checkpoint, reworded)).To(ConsistOf(parked(2)))
 	release()
 	g.Eventually(owner.Goroutines, patience).Should(BeEmpty())
 	g.Expect(leaked()).To(BeEmpty())

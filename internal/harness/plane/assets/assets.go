@@ -31,12 +31,16 @@ type Binaries struct {
 
 // Find returns the binaries from the first source that works: KUBEBUILDER_ASSETS, the cache, setup-envtest's store,
 // conda-forge, the envtest release, or a build from Go modules. KUBECHURN_ASSETS_SOURCE narrows all but the first to
-// one. Slow work is announced on progress, which may be nil.
+// one, and KUBECHURN_KUBERNETES_VERSION chooses the version. Slow work is announced on progress, which may be nil.
 func Find(ctx context.Context, progress io.Writer) (Binaries, error) {
-	return find(ctx, progress, []source{condaSource(), releaseSource(""), moduleSource()})
+	wished, err := wishedVersion()
+	if err != nil {
+		return Binaries{}, err
+	}
+	return find(ctx, progress, wished, []source{condaSource(wished), releaseSource(wished, ""), moduleSource(wished)})
 }
 
-func find(ctx context.Context, progress io.Writer, sources []source) (Binaries, error) {
+func find(ctx context.Context, progress io.Writer, wished wish, sources []source) (Binaries, error) {
 	chosen := os.Getenv(envSource)
 	if chosen != "" {
 		i := slices.IndexFunc(sources, func(s source) bool { return s.name == chosen })
@@ -46,7 +50,7 @@ func find(ctx context.Context, progress io.Writer, sources []source) (Binaries, 
 		sources = sources[i : i+1]
 	}
 	if dir := os.Getenv(envAssets); dir != "" {
-		return explicit(dir)
+		return explicit(ctx, dir, wished)
 	}
 	cache, err := openCache(progress)
 	if err != nil {
@@ -59,7 +63,7 @@ func find(ctx context.Context, progress io.Writer, sources []source) (Binaries, 
 	}
 	tried := []string{envAssets + ": not set", "cache: nothing in " + cache.root}
 	if chosen == "" {
-		dir, err := newestInStore()
+		dir, err := newestInStore(wished)
 		if err == nil {
 			return binariesIn(dir, "setup-envtest"), nil
 		}
@@ -93,13 +97,16 @@ func ControllerManager(ctx context.Context, progress io.Writer) (path string, er
 	return filepath.Join(dir, controllerManager), nil
 }
 
-func explicit(dir string) (Binaries, error) {
+func explicit(ctx context.Context, dir string, wished wish) (Binaries, error) {
 	dir, err := filepath.Abs(dir)
 	if err == nil {
 		err = holds(dir, apiServer, etcd)
 	}
 	if err != nil {
 		return Binaries{}, fmt.Errorf("%s: %w; point it at a folder with %s and %s, or unset it", envAssets, err, apiServer, etcd)
+	}
+	if err := wished.check(ctx, filepath.Join(dir, apiServer)); err != nil {
+		return Binaries{}, fmt.Errorf("%s: %w; point it at another version, or unset it", envAssets, err)
 	}
 	return binariesIn(dir, envAssets), nil
 }

@@ -27,6 +27,7 @@ func isolate(t *testing.T) (g *WithT, cacheDir string) {
 	t.Setenv(envCache, cacheDir)
 	t.Setenv(envAssets, "")
 	t.Setenv(envSource, "")
+	t.Setenv(envVersion, "")
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("XDG_DATA_HOME", "")
 	g = NewWithT(t)
@@ -65,45 +66,45 @@ func TestExplicitAssetsWinAndMustWork(t *testing.T) {
 	t.Setenv(envAssets, dir)
 	t.Setenv(envSource, "conda")
 	sources := []source{working("conda")}
-	g.Expect(find(t.Context(), nil, sources)).To(Equal(binariesIn(dir, "KUBEBUILDER_ASSETS")))
+	g.Expect(find(t.Context(), nil, "", sources)).To(Equal(binariesIn(dir, "KUBEBUILDER_ASSETS")))
 
 	g.Expect(os.Chmod(filepath.Join(dir, etcd), 0o644)).To(Succeed())
-	_, err := find(t.Context(), nil, sources)
+	_, err := find(t.Context(), nil, "", sources)
 	g.Expect(err).To(MatchError(ContainSubstring("KUBEBUILDER_ASSETS: " + filepath.Join(dir, etcd) + " is not an executable")))
 }
 
 func TestUnknownSourceIsRefused(t *testing.T) {
 	g, _ := isolate(t)
 	t.Setenv(envSource, "docker")
-	_, err := find(t.Context(), nil, []source{working("conda")})
+	_, err := find(t.Context(), nil, "", []source{working("conda")})
 	g.Expect(err).To(MatchError(`KUBECHURN_ASSETS_SOURCE is "docker": use conda, release or source, or unset it`))
 }
 
 func TestFirstWorkingSourceIsCached(t *testing.T) {
 	g, _ := isolate(t)
 	var progress strings.Builder
-	g.Expect(find(t.Context(), &progress, []source{failing("conda"), working("release"), working("source")})).To(from("release"))
+	g.Expect(find(t.Context(), &progress, "", []source{failing("conda"), working("release"), working("source")})).To(from("release"))
 	g.Expect(progress.String()).To(And(ContainSubstring("Cannot use conda: conda is down"), ContainSubstring("Cached in")))
 
 	progress.Reset()
 	sources := []source{working("conda"), failing("release")}
-	g.Expect(find(t.Context(), &progress, sources)).To(from("release"))
+	g.Expect(find(t.Context(), &progress, "", sources)).To(from("release"))
 	g.Expect(progress.String()).To(BeEmpty())
 
 	t.Setenv(envSource, "conda")
-	g.Expect(find(t.Context(), nil, sources)).To(from("conda"))
+	g.Expect(find(t.Context(), nil, "", sources)).To(from("conda"))
 }
 
 func TestDamagedCacheIsRefilled(t *testing.T) {
 	g, _ := isolate(t)
 	sources := []source{working("conda")}
-	binaries, err := find(t.Context(), nil, sources)
+	binaries, err := find(t.Context(), nil, "", sources)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(os.Remove(binaries.Etcd)).To(Succeed())
 	leftover := filepath.Dir(binaries.Etcd) + ".partial"
 	g.Expect(writePrograms(leftover)).To(Succeed())
 
-	g.Expect(find(t.Context(), nil, sources)).To(Equal(binaries))
+	g.Expect(find(t.Context(), nil, "", sources)).To(Equal(binaries))
 	g.Expect(binaries.Etcd).To(BeARegularFile())
 	g.Expect(leftover).NotTo(BeAnExistingFile())
 }
@@ -113,19 +114,19 @@ func TestNewestInSetupEnvtestStoreIsUsed(t *testing.T) {
 	store, err := envtest.SetupEnvtestDefaultBinaryAssetsDirectory()
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(writePrograms(filepath.Join(store, "1.20.0-"+platform))).To(Succeed())
-	_, err = find(t.Context(), nil, nil)
+	_, err = find(t.Context(), nil, "", nil)
 	g.Expect(err).To(MatchError(ContainSubstring("setup-envtest: no version 1.34.0 or later")))
 
 	for _, name := range []string{"1.35.9-" + platform, "1.35.10-" + platform, "1.36.0-plan9-arm"} {
 		g.Expect(writePrograms(filepath.Join(store, name))).To(Succeed())
 	}
-	g.Expect(find(t.Context(), nil, []source{working("conda")})).To(Equal(binariesIn(filepath.Join(store, "1.35.10-"+platform), "setup-envtest")))
+	g.Expect(find(t.Context(), nil, "", []source{working("conda")})).To(Equal(binariesIn(filepath.Join(store, "1.35.10-"+platform), "setup-envtest")))
 }
 
 func TestErrorListsWhatWasTried(t *testing.T) {
 	g, cacheDir := isolate(t)
 	t.Setenv("PATH", t.TempDir())
-	_, err := find(t.Context(), nil, []source{condaSource(), failing("release"), moduleSource()})
+	_, err := find(t.Context(), nil, "", []source{condaSource(""), failing("release"), moduleSource("")})
 	for _, want := range []string{
 		"KUBEBUILDER_ASSETS: not set", "cache: nothing in " + cacheDir, "setup-envtest: no version", "conda: go is not on PATH",
 		"release: release is down", "source: go is not on PATH", "Set KUBEBUILDER_ASSETS to",
@@ -143,7 +144,7 @@ func TestProgramsThatDoNotRunAreNotCached(t *testing.T) {
 	broken := testSource("conda", func(_ context.Context, w *workshop) error {
 		return errors.Join(writePrograms(w.out), os.WriteFile(filepath.Join(w.out, etcd), []byte(program+"echo no libc; exit 127"), 0o755))
 	})
-	_, err := find(t.Context(), nil, []source{broken})
+	_, err := find(t.Context(), nil, "", []source{broken})
 	g.Expect(err).To(MatchError(ContainSubstring("etcd ended with exit status 127\n    no libc")))
 	g.Expect(os.ReadDir(cacheDir)).To(onlyLocks())
 }
@@ -161,7 +162,7 @@ func TestTwoFirstRunsFetchOnce(t *testing.T) {
 	results := make(chan error, 2)
 	for range 2 {
 		go func() {
-			binaries, err := find(t.Context(), &progress, []source{slow})
+			binaries, err := find(t.Context(), &progress, "", []source{slow})
 			results <- errors.Join(err, holds(filepath.Dir(binaries.Etcd), apiServer, etcd))
 		}()
 	}
@@ -183,7 +184,7 @@ func TestCancellingLeavesNoToolAndNoFolder(t *testing.T) {
 	defer cancel()
 	result := make(chan error, 1)
 	go func() {
-		_, err := find(ctx, nil, []source{endless, working("release")})
+		_, err := find(ctx, nil, "", []source{endless, working("release")})
 		result <- err
 	}()
 	var pid int
@@ -214,5 +215,5 @@ mkdir -p "$2/bin" && echo '#!/bin/sh' >"$2/bin/kube-controller-manager"`
 
 func TestStagingModulesAreReplacedByTheirReleases(t *testing.T) {
 	upstream := "require k8s.io/api v0.0.0\nreplace (\n\tk8s.io/api => ./staging/src/k8s.io/api\n\ta.io/b => a.io/c v1.0.0\n)\n"
-	NewWithT(t).Expect(replaceStaging(upstream)).To(Equal("replace k8s.io/api => k8s.io/api v" + stagingVersion + "\n"))
+	NewWithT(t).Expect(replaceStaging(upstream, "v1.33.4")).To(Equal("replace k8s.io/api => k8s.io/api v0.33.4\n"))
 }

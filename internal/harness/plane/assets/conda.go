@@ -12,14 +12,15 @@ import (
 const condaVersion = "1.34.3"
 
 // condaSource builds etcd because conda-forge's own is too old for streaming lists.
-func condaSource() source {
+func condaSource(wished wish) source {
+	version := wished.or(condaVersion)
 	return source{
-		name: "conda", version: condaVersion + "-etcd-" + etcdVersion, programs: []string{apiServer, etcd},
+		name: "conda", version: version + "-etcd-" + etcdVersion, programs: []string{apiServer, etcd},
 		fetch: func(ctx context.Context, w *workshop) error {
 			if err := needGo(); err != nil {
 				return err
 			}
-			if err := installFromConda(ctx, w, apiServer); err != nil {
+			if err := installFromConda(ctx, w, apiServer, version); err != nil {
 				return err
 			}
 			return buildEtcd(ctx, w)
@@ -30,20 +31,22 @@ func condaSource() source {
 func controllerManagerSource() source {
 	return source{
 		name: "controller-manager", version: condaVersion, programs: []string{controllerManager},
-		fetch: func(ctx context.Context, w *workshop) error { return installFromConda(ctx, w, controllerManager) },
+		fetch: func(ctx context.Context, w *workshop) error {
+			return installFromConda(ctx, w, controllerManager, condaVersion)
+		},
 	}
 }
 
-func installFromConda(ctx context.Context, w *workshop, program string) error {
+func installFromConda(ctx context.Context, w *workshop, program, version string) error {
 	tool, err := condaTool()
 	if err != nil {
 		return err
 	}
-	w.say("Installing %s %s from conda-forge with %s", program, condaVersion, tool)
+	w.say("Installing %s %s from conda-forge with %s", program, version, tool)
 	prefix := filepath.Join(w.dir, "env")
 	// The programs need only the system's C library.
 	_, err = w.run(ctx, nil, tool, "create", "--yes", "--quiet", "--prefix", prefix, "--no-deps",
-		"--override-channels", "--channel", "conda-forge", "kubernetes-server="+condaVersion)
+		"--override-channels", "--channel", "conda-forge", "kubernetes-server="+version)
 	if err != nil {
 		return err
 	}

@@ -14,15 +14,13 @@ import (
 
 const (
 	etcdVersion       = "3.7.0"
-	kubernetesMinor   = "37"
-	kubernetesPatch   = "2"
-	kubernetesVersion = "1." + kubernetesMinor + "." + kubernetesPatch
-	stagingVersion    = "0." + kubernetesMinor + "." + kubernetesPatch
+	kubernetesVersion = "1.37.2"
 )
 
-func moduleSource() source {
+func moduleSource(wished wish) source {
+	version := wished.or(kubernetesVersion)
 	return source{
-		name: "source", version: kubernetesVersion + "-etcd-" + etcdVersion, programs: []string{apiServer, etcd},
+		name: "source", version: version + "-etcd-" + etcdVersion, programs: []string{apiServer, etcd},
 		fetch: func(ctx context.Context, w *workshop) error {
 			if err := needGo(); err != nil {
 				return err
@@ -30,7 +28,7 @@ func moduleSource() source {
 			if err := buildEtcd(ctx, w); err != nil {
 				return err
 			}
-			return buildAPIServer(ctx, w)
+			return buildAPIServer(ctx, w, version)
 		},
 	}
 }
@@ -52,44 +50,45 @@ func buildEtcd(ctx context.Context, w *workshop) error {
 	return err
 }
 
-func buildAPIServer(ctx context.Context, w *workshop) error {
-	w.say("Building kube-apiserver %s from its Go module (once; several minutes)", kubernetesVersion)
+func buildAPIServer(ctx context.Context, w *workshop, wished string) error {
 	const module = "k8s.io/kubernetes"
-	upstream, err := w.moduleFile(ctx, module+"@v"+kubernetesVersion)
+	version, upstream, err := w.resolveModule(ctx, module+"@v"+wished)
 	if err != nil {
 		return err
 	}
-	if err := w.writeModule("require " + module + " v" + kubernetesVersion + "\n" + replaceStaging(upstream)); err != nil {
+	w.say("Building kube-apiserver %s from its Go module (once; several minutes)", version)
+	if err := w.writeModule("require " + module + " " + version + "\n" + replaceStaging(upstream, version)); err != nil {
 		return err
 	}
 	// Without these the server calls itself v0.0.0-master.
 	const stamp = " -X k8s.io/component-base/version."
-	flags := "-ldflags=-s -w" + stamp + "gitVersion=v" + kubernetesVersion + stamp + "gitMajor=1" + stamp + "gitMinor=" + kubernetesMinor
+	flags := "-ldflags=-s -w" + stamp + "gitVersion=" + version + stamp + "gitMajor=1" + stamp + "gitMinor=" + strings.Split(wished, ".")[1]
 	_, err = w.goTool(ctx, "build", flags, "-o", filepath.Join(w.out, apiServer), module+"/cmd/kube-apiserver")
 	return err
 }
 
 // replaceStaging points each module that Kubernetes takes from its own tree at that module's release.
-func replaceStaging(upstream string) string {
+func replaceStaging(upstream, version string) string {
 	var lines strings.Builder
 	for _, match := range regexp.MustCompile(`(\S+) => \./staging/`).FindAllStringSubmatch(upstream, -1) {
-		fmt.Fprintf(&lines, "replace %s => %[1]s v%s\n", match[1], stagingVersion)
+		fmt.Fprintf(&lines, "replace %s => %[1]s v0.%s\n", match[1], strings.TrimPrefix(version, "v1."))
 	}
 	return lines.String()
 }
 
-// moduleFile returns the go.mod of module@version.
-func (w *workshop) moduleFile(ctx context.Context, module string) (string, error) {
+// resolveModule returns the version that a query such as module@v1.34 stands for, and its go.mod.
+func (w *workshop) resolveModule(ctx context.Context, query string) (version, goMod string, err error) {
 	if err := w.writeModule(""); err != nil {
-		return "", err
+		return "", "", err
 	}
-	output, err := w.goTool(ctx, "list", "-m", "-f", "{{.GoMod}}", module)
+	output, err := w.goTool(ctx, "list", "-m", "-f", "{{.Version}} {{.GoMod}}", query)
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
 	output = strings.TrimSpace(output)
-	content, err := os.ReadFile(output[strings.LastIndexByte(output, '\n')+1:])
-	return string(content), err
+	version, path, _ := strings.Cut(output[strings.LastIndexByte(output, '\n')+1:], " ")
+	content, err := os.ReadFile(path)
+	return version, string(content), err
 }
 
 func (w *workshop) writeModule(body string) error {

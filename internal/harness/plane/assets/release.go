@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	releaseVersion  = "1." + kubernetesMinor
+	releaseVersion  = "1.37"
 	downloadTimeout = 10 * time.Minute
 
 	// downloadCommand, as the first argument, turns the running executable into the downloader.
@@ -25,8 +25,8 @@ const (
 
 // controller-runtime's downloader cannot be cancelled, so it runs in a process that can be killed.
 func init() {
-	if len(os.Args) == 4 && os.Args[1] == downloadCommand {
-		if err := download(os.Args[2], os.Args[3]); err != nil {
+	if len(os.Args) == 5 && os.Args[1] == downloadCommand {
+		if err := download(os.Args[2], os.Args[3], os.Args[4]); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			syscall.Exit(1)
 		}
@@ -34,19 +34,20 @@ func init() {
 	}
 }
 
-// releaseSource downloads the newest patch release in the index; an empty indexURL means the official one.
-func releaseSource(indexURL string) source {
+// releaseSource downloads the newest match in the index; an empty indexURL means the official one.
+func releaseSource(wished wish, indexURL string) source {
+	version := wished.or(releaseVersion)
 	return source{
-		name: "release", version: releaseVersion, programs: []string{apiServer, etcd},
+		name: "release", version: version, programs: []string{apiServer, etcd},
 		fetch: func(ctx context.Context, w *workshop) error {
-			w.say("Downloading the envtest release for Kubernetes %s", releaseVersion)
+			w.say("Downloading the envtest release for Kubernetes %s", version)
 			self, err := child.Self()
 			if err != nil {
 				return err
 			}
 			ctx, cancel := context.WithTimeoutCause(ctx, downloadTimeout, fmt.Errorf("no download within %s", downloadTimeout))
 			defer cancel()
-			if output, err := w.run(ctx, nil, self, downloadCommand, indexURL, w.dir); err != nil {
+			if output, err := w.run(ctx, nil, self, downloadCommand, version, indexURL, w.dir); err != nil {
 				if output != "" {
 					return errors.New(strings.TrimSpace(output))
 				}
@@ -59,14 +60,14 @@ func releaseSource(indexURL string) source {
 
 // download leaves the programs in dir/out. The downloader is reachable only through Environment.Start, which goes on
 // to start a control plane; an unreadable timeout stops it in between.
-func download(indexURL, dir string) error {
+func download(version, indexURL, dir string) error {
 	if err := os.Setenv("KUBEBUILDER_CONTROLPLANE_START_TIMEOUT", "download only"); err != nil {
 		return err
 	}
 	env := envtest.Environment{
 		UseExistingCluster:           new(false),
 		DownloadBinaryAssets:         true,
-		DownloadBinaryAssetsVersion:  releaseVersion,
+		DownloadBinaryAssetsVersion:  version,
 		DownloadBinaryAssetsIndexURL: indexURL,
 		BinaryAssetsDirectory:        filepath.Join(dir, "download"),
 	}

@@ -39,13 +39,13 @@ func loopbackRelease(t *testing.T, content []byte, serve http.HandlerFunc) []sou
 	})
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
-	return []source{releaseSource(server.URL + "/index")}
+	return []source{releaseSource("", server.URL+"/index")}
 }
 
 func TestReleaseIsDownloaded(t *testing.T) {
 	g, _ := isolate(t)
 	content := archive(g)
-	binaries, err := find(t.Context(), nil, loopbackRelease(t, content, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(content) }))
+	binaries, err := find(t.Context(), nil, "", loopbackRelease(t, content, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(content) }))
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(binaries).To(from("release"))
 	g.Expect(os.ReadFile(binaries.APIServer)).To(HaveSuffix("# kube-apiserver"))
@@ -55,7 +55,7 @@ func TestReleaseIsDownloaded(t *testing.T) {
 func TestCorruptReleaseIsRefused(t *testing.T) {
 	g, cacheDir := isolate(t)
 	content := archive(g)
-	_, err := find(t.Context(), nil, loopbackRelease(t, content, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(content[1:]) }))
+	_, err := find(t.Context(), nil, "", loopbackRelease(t, content, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(content[1:]) }))
 	g.Expect(err).To(MatchError(ContainSubstring("checksum mismatch")))
 	g.Expect(os.ReadDir(cacheDir)).To(onlyLocks())
 }
@@ -65,7 +65,7 @@ func TestStalledDownloadIsCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	hungUp := make(chan struct{})
-	_, err := find(ctx, nil, loopbackRelease(t, nil, func(_ http.ResponseWriter, r *http.Request) {
+	_, err := find(ctx, nil, "", loopbackRelease(t, nil, func(_ http.ResponseWriter, r *http.Request) {
 		cancel()
 		<-r.Context().Done()
 		close(hungUp)

@@ -44,6 +44,9 @@ func HandOver(spec Spec, dir string) (*Handover, error) {
 // Abort kills the process, now or as soon as the library starts it. It does not wait.
 func (h *Handover) Abort() { h.process.hangUp() }
 
+// Done is closed when the process has exited, or is known never to have started.
+func (h *Handover) Done() <-chan struct{} { return h.process.exited }
+
 // Process returns the process, once the library has started it or has given up.
 func (h *Handover) Process() (*Process, error) {
 	_ = h.Stdout.Close()

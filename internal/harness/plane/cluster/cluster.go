@@ -226,6 +226,10 @@ func (c *Cluster) watchServers() {
 				first.Do(func() {
 					c.death = s.obituary()
 					close(c.died)
+					// Without etcd, the API server would keep every caller waiting for half a minute.
+					for _, other := range c.servers {
+						other.handover.Abort()
+					}
 				})
 			case <-c.stopping:
 			}

@@ -90,7 +90,7 @@ func withAPIServer(t *testing.T, g *WithT, script string) string {
 	g.Expect(err).NotTo(HaveOccurred())
 	dir := t.TempDir()
 	g.Expect(os.WriteFile(filepath.Join(dir, "etcd"), []byte("#!/bin/sh\necho $$ >\"$0.pid\"; exec '"+binaries.Etcd+"' \"$@\""), 0o755)).To(Succeed())
-	g.Expect(os.WriteFile(filepath.Join(dir, "kube-apiserver"), []byte("#!/bin/sh\necho $$ >\"$0.pid\"; "+script), 0o755)).To(Succeed())
+	g.Expect(os.WriteFile(filepath.Join(dir, "kube-apiserver"), []byte("#!/bin/sh\n[ $1 = --version ] && exit\necho $$ >\"$0.pid\"; "+script), 0o755)).To(Succeed())
 	t.Setenv("KUBEBUILDER_ASSETS", dir)
 	return dir
 }
@@ -128,6 +128,24 @@ func TestCancelDuringStart(t *testing.T) {
 			g.Expect(os.ReadDir(tmp)).To(BeEmpty())
 		})
 	}
+}
+
+func TestEtcdDyingEndsAStartThatWouldWaitForIt(t *testing.T) {
+	g := patient(t)
+	dir := withAPIServer(t, g, `kill -KILL $(cat "${0%/*}/etcd.pid"); exec sleep 600`)
+	_, err := Start(t.Context(), Options{})
+	g.Expect(err).To(MatchError(And(ContainSubstring("etcd ended with signal: killed"), Not(ContainSubstring("kube-apiserver ended")))))
+	expectGone(g, dir, "kube-apiserver")
+}
+
+func TestEtcdDyingTakesTheAPIServerWithIt(t *testing.T) {
+	g := patient(t)
+	c, err := Start(t.Context(), Options{NoFakes: true})
+	g.Expect(err).NotTo(HaveOccurred())
+	defer func() { g.Expect(c.Stop()).To(Succeed()) }()
+	g.Expect(syscall.Kill(c.PIDs()[0], syscall.SIGKILL)).To(Succeed())
+	g.Eventually(c.PIDs).Should(BeEmpty())
+	g.Expect(c.Err()).To(MatchError(HavePrefix("etcd ended with signal: killed")))
 }
 
 func TestFailedStartQuotesTheLog(t *testing.T) {

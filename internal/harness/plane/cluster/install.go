@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/kubechurn/kubechurn/internal/harness/secret"
 )
 
 type object = *unstructured.Unstructured
@@ -127,7 +130,7 @@ func (c *Cluster) uninstallOne(ctx context.Context, o object) error {
 
 func apply(ctx context.Context, client dynamic.ResourceInterface, o object) error {
 	_, err := client.Apply(ctx, o.GetName(), o, metav1.ApplyOptions{FieldManager: "kubechurn", Force: true})
-	return err
+	return secret.OfObject(o.Object).MaskError(err)
 }
 
 // clientFor also settles the object's namespace: "default" if it needs one, none if it is cluster-scoped.
@@ -197,6 +200,11 @@ func decode(documents []map[string]any) ([]object, error) {
 		objects = append(objects, decoded...)
 	}
 	for _, o := range objects {
+		if o.GetName() == "" && o.GetGenerateName() != "" {
+			// The name follows from the content, so that installing again and uninstalling find the same object.
+			content, _ := o.MarshalJSON()
+			o.SetName(fmt.Sprintf("%s%05x", o.GetGenerateName(), crc32.ChecksumIEEE(content)>>12))
+		}
 		if o.GetName() == "" {
 			return nil, fmt.Errorf("a %s among the manifests has no metadata.name", o.GetKind())
 		}

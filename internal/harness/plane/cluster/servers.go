@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
@@ -27,6 +28,8 @@ type server struct {
 	log      child.Tail
 	handover *child.Handover
 	process  *child.Process // nil if it never ran
+	// diedFirst marks the cause of a failed start, if the other server was ended for it.
+	diedFirst bool
 }
 
 func (s *server) obituary() error {
@@ -93,13 +96,24 @@ func prepareServer(name, binary, dir string, env ...string) (*server, error) {
 	return s, err
 }
 
-func launch(ctx context.Context, plane *envtest.ControlPlane, servers ...*server) (*rest.Config, error) {
-	defer context.AfterFunc(ctx, func() {
-		for _, s := range servers {
-			s.handover.Abort()
+func launch(ctx context.Context, plane *envtest.ControlPlane, etcd, api *server) (*rest.Config, error) {
+	servers, launched := []*server{etcd, api}, make(chan struct{})
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		select {
+		case <-launched:
+		case <-ctx.Done():
+			etcd.handover.Abort()
+			api.handover.Abort()
+		case <-etcd.handover.Done():
+			// The API server would wait for it.
+			etcd.diedFirst = true
+			api.handover.Abort()
 		}
-	})()
+	})
 	err := plane.Start()
+	close(launched)
+	watching.Wait()
 	var unstarted error
 	for _, s := range servers {
 		var cause error
@@ -108,7 +122,7 @@ func launch(ctx context.Context, plane *envtest.ControlPlane, servers ...*server
 		}
 	}
 	if err != nil {
-		if plane.APIServer.EtcdURL == nil && servers[0].process != nil {
+		if plane.APIServer.EtcdURL == nil && etcd.process != nil {
 			return nil, err // etcd failed, so the API server was never tried
 		}
 		return nil, errors.Join(unstarted, err)
@@ -120,9 +134,13 @@ func launch(ctx context.Context, plane *envtest.ControlPlane, servers ...*server
 	return admin.Config(), nil
 }
 
-// explain adds the log of the last server that ran, which is the one that failed.
+// explain adds the log of the server that failed, which is otherwise the last that ran.
 func explain(err error, etcd, api *server) error {
-	for _, s := range []*server{api, etcd} {
+	suspects := []*server{api, etcd}
+	if etcd.diedFirst && etcd.process != nil {
+		suspects, err = []*server{etcd}, errors.New("a server exited while starting")
+	}
+	for _, s := range suspects {
 		if s.process == nil {
 			continue
 		}

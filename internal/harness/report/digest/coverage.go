@@ -20,6 +20,7 @@ func (c Caveat) String() string { return c.Label + ": " + c.Text }
 // The labels of caveats.
 const (
 	Checked       = "Checked (scenarios)"
+	Kubernetes    = "Kubernetes"
 	unchecked     = "Not checked"
 	partlyChecked = "Partly checked"
 	waiver        = "Waiver"
@@ -31,6 +32,9 @@ func Caveats(r *result.Report) []Caveat {
 	var caveats []Caveat
 	for _, use := range waiverUses(r) {
 		caveats = append(caveats, Caveat{waiver, use.String()})
+	}
+	if r.Kubernetes != "" {
+		caveats = append(caveats, Caveat{Kubernetes, r.Kubernetes})
 	}
 	var counts []string
 	for _, check := range slices.Sorted(maps.Keys(r.Checked)) {

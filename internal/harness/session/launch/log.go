@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/secret"
 )
 
 const (
@@ -25,7 +26,7 @@ const (
 type processLog struct {
 	process  string
 	recorder *history.Recorder
-	secrets  []string
+	tokens   []string
 
 	mu      sync.Mutex
 	partial []byte
@@ -42,14 +43,14 @@ type processLog struct {
 	findings   map[history.ProcessFact]int
 }
 
-func newLog(process string, recorder *history.Recorder, secrets []string) *processLog {
-	return &processLog{process: process, recorder: recorder, secrets: secrets, findings: map[history.ProcessFact]int{}}
+func newLog(process string, recorder *history.Recorder, tokens []string) *processLog {
+	return &processLog{process: process, recorder: recorder, tokens: tokens, findings: map[history.ProcessFact]int{}}
 }
 
-func (l *processLog) mask(secret string) {
+func (l *processLog) mask(token string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.secrets = append(l.secrets, secret)
+	l.tokens = append(l.tokens, token)
 }
 
 func (l *processLog) Write(data []byte) (int, error) {
@@ -67,12 +68,13 @@ func (l *processLog) Write(data []byte) (int, error) {
 func (l *processLog) endLine() {
 	line := strings.TrimRight(string(l.partial), "\r\n")
 	l.partial = l.partial[:0]
-	for _, secret := range l.secrets {
-		line = strings.ReplaceAll(line, secret, "[token]")
+	for _, token := range l.tokens {
+		line = strings.ReplaceAll(line, token, "[token]")
 	}
 	if l.divert(line) {
 		return
 	}
+	line = secret.Mask(line)
 	l.scan(line)
 	if line != "" {
 		l.last = append(l.last[max(0, len(l.last)+1-tailLines):], clip(line))

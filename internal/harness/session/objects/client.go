@@ -17,7 +17,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 
+	"github.com/kubechurn/kubechurn/internal/harness/secret"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 )
 
@@ -90,6 +92,12 @@ func (c *Client) Place(content map[string]any, namespace string) (Placed, error)
 	case object.GetNamespace() == "":
 		object.SetNamespace(namespace)
 	}
+	// No request could name such an object, not even the one that cleans up.
+	for _, name := range []string{object.GetNamespace(), object.GetName()} {
+		if problems := rest.IsValidPathSegmentName(name); len(problems) > 0 {
+			return Placed{}, fmt.Errorf("%s %s: the name %q %s", kind.Kind, object.GetName(), name, problems[0])
+		}
+	}
 	return Placed{Ref{mapping.Resource, object.GetNamespace(), object.GetName()}, object.Object}, nil
 }
 
@@ -132,7 +140,7 @@ func (c *Client) write(ctx context.Context, p Placed, send func() (*unstructured
 		c.mu.Unlock()
 	}
 	if err = errors.Join(err, refusal); err != nil {
-		return Ref{}, fmt.Errorf("applying %s: %w", p, err)
+		return Ref{}, fmt.Errorf("applying %s: %w", p, secret.OfObject(p.Content).MaskError(err))
 	}
 	return p.Ref, nil
 }

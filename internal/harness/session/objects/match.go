@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubechurn/kubechurn/internal/harness/secret"
 )
 
 // Find returns an object that has all the fields of want. If there is none, it says what it saw.
@@ -44,7 +46,7 @@ type difference struct {
 	want, got any
 }
 
-func (d *difference) describe(secret bool) string {
+func (d *difference) describe(ofSecret bool) string {
 	_, wantsMap := d.want.(map[string]any)
 	_, wantsList := d.want.([]any)
 	switch {
@@ -52,10 +54,10 @@ func (d *difference) describe(secret bool) string {
 		return "no " + d.path
 	case wantsList:
 		return "no matching element in " + d.path
-	case secret || wantsMap:
+	case ofSecret || wantsMap:
 		return "another value in " + d.path
 	}
-	return fmt.Sprintf("%s: %.80q in place of %.80q", d.path, fmt.Sprint(d.got), fmt.Sprint(d.want))
+	return fmt.Sprintf("%s: %.80q in place of %.80q", d.path, secret.Mask(fmt.Sprint(d.got)), secret.Mask(fmt.Sprint(d.want)))
 }
 
 // differ returns nil if want is a subset of got. Each element of a wanted list must match some element that is there.

@@ -47,7 +47,7 @@ func NameOfFile(file string) string {
 
 // CheckURL refuses text that cannot be an http or https URL once its variables are filled in.
 func CheckURL(text string) error {
-	if strings.HasPrefix(text, "$("+vars.Env) {
+	if strings.HasPrefix(text, "$("+vars.Env) || strings.HasPrefix(text, "$("+vars.Secret) {
 		return nil
 	}
 	u, err := url.Parse(vars.Sample(text))

@@ -7,10 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubechurn/kubechurn/internal/harness/secret"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
 )
 
-// The variables of subject and scenario files. Port and Env are prefixes.
+// The variables of subject and scenario files. Port, Env and Secret are prefixes. Secret is in scope wherever Env is.
 const (
 	Namespace  = "NAMESPACE"
 	Name       = "NAME"
@@ -24,11 +25,12 @@ const (
 	Replica    = "REPLICA"
 	Port       = "PORT_"
 	Env        = "ENV_"
+	Secret     = "SECRET_"
 )
 
 var (
 	identifier = regexp.MustCompile(`^\w+$`)
-	prefixed   = regexp.MustCompile(`^(PORT_|ENV_)\w+$`)
+	prefixed   = regexp.MustCompile(`^(PORT_|ENV_|SECRET_)\w+$`)
 )
 
 // Scope lists the variables that may stand in one place of a file.
@@ -51,8 +53,8 @@ func (s Scope) Check(text string) error {
 func (s Scope) checkName(name string) error {
 	kind := name
 	if m := prefixed.FindStringSubmatch(name); m != nil {
-		kind = m[1]
-	} else if name == Port || name == Env {
+		kind = strings.Replace(m[1], Secret, Env, 1)
+	} else if name == Port || name == Env || name == Secret {
 		return fmt.Errorf("$(%s) needs a name after the underscore", name)
 	}
 	if slices.Contains(s, kind) {
@@ -102,18 +104,31 @@ func placeOf(kind string) string {
 	return ""
 }
 
-// LookupEnv resolves $(ENV_X) to the environment variable X, and knows no other name.
+// LookupEnv resolves $(ENV_X) and $(SECRET_X) to the environment variable X, and knows no other name.
+// A value that has been looked up as a secret is masked from then on.
 func LookupEnv(name string) (string, bool) {
-	if variable, ok := strings.CutPrefix(name, Env); ok {
-		return os.LookupEnv(variable)
+	variable, isEnv := envVariable(name)
+	if !isEnv {
+		return "", false
 	}
-	return "", false
+	value, isSet := os.LookupEnv(variable)
+	if strings.HasPrefix(name, Secret) {
+		secret.Keep(value)
+	}
+	return value, isSet
+}
+
+func envVariable(name string) (string, bool) {
+	if variable, isSecret := strings.CutPrefix(name, Secret); isSecret {
+		return variable, true
+	}
+	return strings.CutPrefix(name, Env)
 }
 
 // CheckEnv refuses a value that refers to an environment variable that is not set.
 func CheckEnv(value any) error {
 	for _, name := range NamesIn(value) {
-		variable, isEnv := strings.CutPrefix(name, Env)
+		variable, isEnv := envVariable(name)
 		if _, set := LookupEnv(name); isEnv && !set {
 			return fmt.Errorf("$(%s) needs the environment variable %s, which is not set", name, variable)
 		}

@@ -11,21 +11,20 @@ import (
 
 // parseJSON reads a stream of JSON values, and reports false for anything else.
 // The YAML parser would refuse some JSON: surrogate pairs, leading tabs, a colon on the line after its key.
-func parseJSON(text string) ([]*yaml.Node, bool) {
+func parseJSON(text string, into *collection) bool {
 	if start := strings.TrimSpace(text); !strings.HasPrefix(start, "{") && !strings.HasPrefix(start, "[") {
-		return nil, false
+		return false
 	}
 	r := jsonReader{text: text, decoder: json.NewDecoder(strings.NewReader(text)), line: 1}
 	r.decoder.UseNumber()
-	var trees []*yaml.Node
 	for r.decoder.More() {
 		tree, err := r.value(0)
 		if err != nil {
-			return nil, false
+			return false
 		}
-		trees = append(trees, tree)
+		into.add(tree)
 	}
-	return trees, strings.TrimSpace(text[r.decoder.InputOffset():]) == ""
+	return strings.TrimSpace(text[r.decoder.InputOffset():]) == ""
 }
 
 type jsonReader struct {

@@ -1,88 +1,81 @@
 package yamlfile
 
 import (
-	"regexp"
-	"strconv"
+	"bytes"
 	"strings"
+	"unicode"
+
+	"go.yaml.in/yaml/v3"
 )
 
 const printWidth = 120
 
-// Text that starts like a word or a path cannot be taken for a number, a date or YAML syntax.
-var (
-	bareInBrackets = regexp.MustCompile(`^(?:[\pL$/]|\./)[\pL\pN$()_./=-]*$`)
-	bareOnItsLine  = regexp.MustCompile(`^\pL[\pL\pM\pN$()_./=,;' -]*[\pL\pM\pN.)]$`)
-	reservedWord   = regexp.MustCompile(`^(?i:true|false|yes|no|on|off|y|n|null)$`)
-)
-
 // Print writes a map or list as YAML, with each value on one line if it fits.
 func Print(n *Node) []byte {
-	var out strings.Builder
-	printBlock(&out, n, "", "")
-	return []byte(out.String())
+	tree := toYAML(n)
+	unfold(tree, n, 0)
+	return emit(tree)
 }
 
-// printBlock writes one child a line. The first line starts with lead, and the others with indent.
-func printBlock(out *strings.Builder, n *Node, lead, indent string) {
-	for _, child := range n.Children {
-		head := lead + "-"
-		if n.Kind == Map {
-			head = lead + printText(child.Key, bareInBrackets) + ":"
-		}
-		lead = indent
-		switch line, ok := oneLine(child, printWidth-len(head)-1); {
-		case ok:
-			out.WriteString(head + " " + line + "\n")
-		case n.Kind == List:
-			printBlock(out, child, head+" ", indent+"  ")
-		default:
-			out.WriteString(head + "\n")
-			printBlock(out, child, indent+"  ", indent+"  ")
-		}
-	}
+// Inline writes a value as YAML that can stand on one line, also within brackets.
+func Inline(value any) string {
+	list := emit(toYAML(Encode("", []any{value})))
+	return string(list[len("[") : len(list)-len("]\n")])
 }
 
-func oneLine(n *Node, width int) (string, bool) {
-	switch {
-	case n.Kind == Scalar && !n.bare && !bareInBrackets.MatchString(n.Text):
-		return printText(n.Text, bareOnItsLine), true
-	case len(n.Children) == 0:
-		return flow(n), true
-	case n.block:
-		return "", false
-	}
-	line := flow(n)
-	return line, len(line) <= width
-}
-
-func flow(n *Node) string {
+// toYAML puts everything in brackets.
+func toYAML(n *Node) *yaml.Node {
+	tree := &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
 	switch {
 	case n.Kind == Null:
-		return "null"
+		return &yaml.Node{Kind: yaml.ScalarNode, Value: "null"}
 	case n.Kind == Scalar && n.bare:
-		return n.Text
+		return &yaml.Node{Kind: yaml.ScalarNode, Value: n.Text}
 	case n.Kind == Scalar:
-		return printText(n.Text, bareInBrackets)
+		return textNode(n.Text)
+	case n.Kind == Map:
+		tree.Kind = yaml.MappingNode
 	}
-	parts := make([]string, len(n.Children))
+	for _, child := range n.Children {
+		if n.Kind == Map {
+			tree.Content = append(tree.Content, textNode(child.Key))
+		}
+		tree.Content = append(tree.Content, toYAML(child))
+	}
+	return tree
+}
+
+// textNode quotes what the library would leave bare or break over lines, and kubectl or this package read otherwise.
+func textNode(text string) *yaml.Node {
+	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: strings.ToValidUTF8(text, "\uFFFD")}
+	_, isBoolean := boolean(text)
+	isUnusual := func(r rune) bool { return !unicode.IsPrint(r) }
+	if isBoolean || text == "<<" || strings.EqualFold(text, "y") || strings.EqualFold(text, "n") || strings.ContainsFunc(text, isUnusual) {
+		node.Style = yaml.DoubleQuotedStyle
+	}
+	return node
+}
+
+// unfold gives each child of a tree its own line, and does the same to those that are too long for one.
+func unfold(tree *yaml.Node, n *Node, indent int) {
+	tree.Style = 0
 	for i, child := range n.Children {
-		if parts[i] = flow(child); n.Kind == Map {
-			parts[i] = printText(child.Key, bareInBrackets) + ": " + parts[i]
+		if n.Kind == Map {
+			i = 2*i + 1
+		}
+		value := tree.Content[i]
+		if len(child.Children) > 0 && (child.block || indent+len(child.Key)+len(emit(value)) >= printWidth) {
+			unfold(value, child, indent+2)
 		}
 	}
-	if n.Kind == Map {
-		return "{" + strings.Join(parts, ", ") + "}"
-	}
-	return "[" + strings.Join(parts, ", ") + "]"
 }
 
-// printText quotes text unless it is safe bare. Every escape that Go writes means the same in YAML.
-func printText(text string, safe *regexp.Regexp) string {
-	if safe.MatchString(text) && !reservedWord.MatchString(text) {
-		return text
+func emit(tree *yaml.Node) []byte {
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	if err := encoder.Encode(tree); err != nil {
+		panic(err) // Every tree that toYAML makes can be written.
 	}
-	return strconv.Quote(text)
+	return out.Bytes()
 }
-
-// Inline writes a value as YAML on one line.
-func Inline(value any) string { return flow(Encode("", value)) }

@@ -6,6 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
 )
 
 // Limits on input. They lie far above real use, and keep a mistaken file from exhausting time or memory.
@@ -14,6 +17,8 @@ const (
 	MaxFileSize = 4 << 20
 	// MaxManifestSize is the most bytes in a file of CRDs or manifests.
 	MaxManifestSize = 32 << 20
+	// MaxMarks is the most line ends, commas, list dashes and opening brackets in a file. It is above MaxFileSize.
+	MaxMarks = 5_000_000
 	// MaxDepth is the most levels of nested maps and lists.
 	MaxDepth = 200
 	// MaxAliasValues is the most values that aliases may add to a file.
@@ -59,24 +64,47 @@ func Documents(file string, data []byte) ([]*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	trees, isJSON := parseJSON(text)
-	if !isJSON {
-		if trees, err = parseYAML(file, text); err != nil {
+	if countMarks(text) > MaxMarks {
+		return nil, Errorf(file, 0, "the file has more than the limit of %d million lines, commas, dashes and opening brackets; split it", MaxMarks/1_000_000)
+	}
+	all := &collection{resolver: resolver{file: file}}
+	if !parseJSON(text, all) {
+		if err := parseYAML(file, text, all); err != nil {
 			return nil, err
 		}
 	}
-	r := resolver{file: file}
-	var documents []*Node
-	for _, tree := range trees {
-		n, err := r.resolve(tree, 0)
-		if err != nil {
-			return nil, err
-		}
-		if n.Kind != Null {
-			documents = append(documents, n)
-		}
+	if all.err != nil {
+		return nil, all.err
 	}
-	return documents, nil
+	return all.documents, nil
+}
+
+// countMarks bounds the number of values before the parser spends some hundred bytes on each.
+func countMarks(text string) (marks int) {
+	for _, mark := range []string{"\n", ",", "- ", "? ", "[", "{"} {
+		marks += strings.Count(text, mark)
+	}
+	return marks
+}
+
+// collection resolves each document as it is parsed, so that the parser's larger trees need not all be kept.
+type collection struct {
+	resolver
+	documents []*Node
+	// err is the first, and yields to a syntax error further on.
+	err error
+}
+
+func (c *collection) clear() { *c = collection{resolver: resolver{file: c.file}} }
+
+func (c *collection) add(tree *yaml.Node) {
+	if c.err != nil {
+		return
+	}
+	var n *Node
+	if n, c.err = c.resolve(tree, 0); c.err == nil && n.Kind != Null {
+		c.documents = append(c.documents, n)
+	}
 }
 
 // Document parses a scenario or subject file: one map, of a version that this program reads.

@@ -20,32 +20,34 @@ var (
 	parserMessage        = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 )
 
-func parseYAML(file, text string) ([]*yaml.Node, error) {
-	trees, err := yamlTrees(text)
+func parseYAML(file, text string, into *collection) error {
+	into.clear()
+	err := eachTree(text, into.add)
 	if err == nil {
-		return trees, nil
+		return nil
 	}
 	// Only a file that fails is touched, because the same lines could be a block scalar's content.
 	mended := tabOnIdleLine.ReplaceAllString(version12Directive.ReplaceAllString(text, "%YAML 1.1"), "$1")
-	if mended != text {
-		if trees, err = yamlTrees(mended); err == nil {
-			return trees, nil
+	if into.clear(); mended != text {
+		if err = eachTree(mended, into.add); err == nil {
+			return nil
 		}
 	}
-	return nil, syntaxError(file, mended, err)
+	return syntaxError(file, mended, err)
 }
 
-func yamlTrees(text string) ([]*yaml.Node, error) {
-	var trees []*yaml.Node
+func eachTree(text string, visit func(*yaml.Node)) error {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return trees, nil
+			return nil
 		} else if err != nil {
-			return nil, err
+			return err
 		}
-		trees = append(trees, document.Content...)
+		for _, tree := range document.Content {
+			visit(tree)
+		}
 	}
 }
 
@@ -62,7 +64,7 @@ func syntaxError(file, text string, err error) error {
 	const largestSearched = 512 << 10
 	if len(text) <= largestSearched {
 		line = 1 + sort.Search(len(lines)-1, func(i int) bool {
-			_, partErr := yamlTrees(strings.Join(lines[:i+1], ""))
+			partErr := eachTree(strings.Join(lines[:i+1], ""), func(*yaml.Node) {})
 			return partErr != nil && partErr.Error() == err.Error()
 		})
 	}

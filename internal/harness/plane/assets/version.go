@@ -1,0 +1,71 @@
+package assets
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/version"
+)
+
+const (
+	envVersion = "KUBECHURN_KUBERNETES_VERSION"
+	// oldestUsable is the first version with the discovery format that the fakes read.
+	oldestUsable = "1.30"
+)
+
+// wish is the version that the user asks for: "1.34.3", "1.34" for any of its patches, or "" for any at all.
+type wish string
+
+var (
+	wishForm       = regexp.MustCompile(`^v?(1\.\d{1,3}(?:\.\d{1,3})?)$`)
+	printedVersion = regexp.MustCompile(`\bv(1\.\d+\.\d+)`)
+)
+
+func wishedVersion() (wish, error) {
+	text := strings.TrimSpace(os.Getenv(envVersion))
+	match := wishForm.FindStringSubmatch(text)
+	switch {
+	case text == "":
+		return "", nil
+	case match == nil:
+		return "", fmt.Errorf("%s is %q: give a version such as 1.34 or 1.34.3, or unset it", envVersion, text)
+	case isTooOld(match[1]):
+		return "", fmt.Errorf(`%s is %s, and kubechurn needs Kubernetes %s or later. In YAML, quote a version that ends in 0`, envVersion, text, oldestUsable)
+	}
+	return wish(match[1]), nil
+}
+
+func isTooOld(text string) bool {
+	v, err := version.ParseGeneric(text)
+	return err == nil && v.LessThan(version.MustParseGeneric(oldestUsable))
+}
+
+func (w wish) or(fallback string) string {
+	if w == "" {
+		return fallback
+	}
+	return string(w)
+}
+
+func (w wish) allows(text string) bool { return w == "" || strings.HasPrefix(text+".", string(w)+".") }
+
+// check asks an API server for its version. One that does not tell is left to explain itself when it starts.
+func (w wish) check(ctx context.Context, program string) error {
+	output, _ := exec.CommandContext(ctx, program, "--version").Output()
+	match := printedVersion.FindStringSubmatch(string(output))
+	switch {
+	case match == nil && w != "":
+		return fmt.Errorf("%s does not tell its version, and %s asks for %s", program, envVersion, w)
+	case match == nil:
+		return nil
+	case isTooOld(match[1]):
+		return fmt.Errorf("%s is version %s, and kubechurn needs Kubernetes %s or later", program, match[1], oldestUsable)
+	case !w.allows(match[1]):
+		return fmt.Errorf("%s is version %s, and %s asks for %s", program, match[1], envVersion, w)
+	}
+	return nil
+}
