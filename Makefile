@@ -2,7 +2,9 @@ VERSION   ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 APIDIFF   := golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5
 
-.PHONY: build test repro lint generate dist apidiff
+TEST_TIMEOUT := 60m
+
+.PHONY: build test test-all repro lint generate dist apidiff
 
 build:
 	go build -o bin/kubechurn ./cmd/kubechurn
@@ -11,7 +13,10 @@ build:
 # scenarios takes longest and mostly waits, so it starts first.
 test:
 	go run ./cmd/kubechurn doctor
-	go test -race -timeout 60m ./scenarios ./...
+	go test -race -timeout $(TEST_TIMEOUT) ./scenarios ./...
+
+test-all:
+	KUBECHURN_FULL=1 $(MAKE) test TEST_TIMEOUT=24h
 
 repro:
 	go build -race -o bin/kubechurn-race ./cmd/kubechurn

@@ -30,7 +30,8 @@ tenant:
       goneAfter: [delete]
       restoredAfter: [delete, edit]
 
-# timeouts: {ready: 30s, served: 90s, released: 10s, quiet: 500ms}
+# A shorter wait shows a failure sooner, but client-go can back off for a minute.
+# timeouts: {served: 30s}
 
 # Known violations are still shown, but do not fail the run.
 # waive: [{check: metric-leak, reason: tracked upstream}]
