@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"slices"
 	"context"
 	"errors"
 	"flag"
@@ -74,6 +75,17 @@ func explore(ctx context.Context, t *testing.T, options Options, terminal io.Wri
 	return report, dir
 }
 
+// firstFinding explores with nothing but a seed to go by, and returns the shrunk failure.
+func firstFinding(t *testing.T, s *subject.Subject) (failed result.Scenario, saved *scenario.Scenario, dir string) {
+	g, dir := NewWithT(t), t.TempDir()
+	output := suite.Output{Terminal: t.Output(), Dir: dir, ReplayCommand: func(file string) string { return file }}
+	report, err := Run(t.Context(), Options{Subject: s, Seed: 1, Plans: 100, Workers: 2}, output)
+	g.Expect(err).NotTo(HaveOccurred())
+	report.Scenarios = slices.DeleteFunc(report.Scenarios, func(res result.Scenario) bool { return res.Verdict != result.Fail })
+	failed, saved = lastFailure(g, report, dir)
+	return failed, saved, dir
+}
+
 func lastFailure(g *WithT, report *result.Report, dir string) (result.Scenario, *scenario.Scenario) {
 	g.Expect(report.ExitCode()).To(Equal(1))
 	failed := report.Scenarios[len(report.Scenarios)-1]
@@ -83,27 +95,25 @@ func lastFailure(g *WithT, report *result.Report, dir string) (result.Scenario, 
 }
 
 func TestFindsADuplicateAfterALostResponse(t *testing.T) {
-	g := NewWithT(t)
-	s := specimenSubject(t, "duplicate-after-lost-response")
-	options := Options{Subject: s, Seed: 1, Plans: 100}
-	report, dir := explore(t.Context(), t, options, io.Discard)
+	t.Parallel()
+	g, s := NewWithT(t), specimenSubject(t, "duplicate-after-lost-response")
+	failed, saved, _ := firstFinding(t, s)
 
-	failed, saved := lastFailure(g, report, dir)
 	g.Expect(failed.Violations).To(ConsistOf(HaveField("Check", check.StateDiverged)))
 	g.Expect(countSteps(saved.Steps)).To(BeNumerically("<=", 8))
 	g.Expect(shared.Run(t.Context(), s, saved, trial.Options{})).To(HaveField("Violations", ConsistOf(HaveField("Check", check.StateDiverged))))
 }
 
-func TestFindsWorkLeftHalfDoneByAKill(t *testing.T) {
+// The specimen trusts a mark that an earlier process left, so any end of a process can bring that out.
+func TestFindsWorkLeftUndoneByAnEarlierProcess(t *testing.T) {
+	t.Parallel()
 	g := NewWithT(t)
-	options := Options{Subject: specimenSubject(t, "half-done"), Seed: 1, Plans: 100}
-	report, dir := explore(t.Context(), t, options, io.Discard)
+	failed, saved, dir := firstFinding(t, specimenSubject(t, "half-done"))
 
-	failed, saved := lastFailure(g, report, dir)
 	g.Expect(failed.Violations).To(ConsistOf(HaveField("Check", check.NotServed)))
 	g.Expect(failed.Notes).To(ContainElement(MatchRegexp(`violated not-served in [1-6] of 6 replays`)))
-	g.Expect(saved.Steps).To(ContainElement(HaveField("Fault", And(Not(BeNil()), HaveField("Kill", true)))))
-	g.Expect(os.ReadFile(filepath.Join(dir, coverageFile))).To(MatchRegexp(`patch configmaps +kill +lose fail hold conflict\n`))
+	g.Expect(string(scenario.Print(saved))).To(MatchRegexp(`kill: true|- stop:|- restart:`))
+	g.Expect(os.ReadFile(filepath.Join(dir, coverageFile))).To(MatchRegexp(`create secrets +lose kill `))
 }
 
 // tripwire calls trip once the text is printed.
