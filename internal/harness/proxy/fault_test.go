@@ -70,7 +70,7 @@ func TestAHeldRequestTimesOutAsOnTheAPIServer(t *testing.T) {
 		for _, fault := range []scenario.Fault{{Name: "hang", Hang: true, Times: 1}, {Name: "delay", Delay: time.Hour, Times: 1}} {
 			r.arm(fault)
 			// Unlike Timeout, this sets no deadline in the client.
-			err := r.client(r.config("manager")).RESTClient().Post().Namespace(r.namespace).Resource("configmaps").
+			err := r.client(r.config(subject)).RESTClient().Post().Namespace(r.namespace).Resource("configmaps").
 				Param("timeout", "50ms").Body(configMap("late")).Do(r.ctx).Error()
 			r.Expect(err).To(MatchError(apierrors.IsTimeout, "IsTimeout"))
 			r.Eventually(r.life).WithArguments(fault.Name).Should(Equal("armed hit ended"))

@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"slices"
 	"context"
 	"errors"
 	"flag"
@@ -9,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -135,7 +135,8 @@ func TestACauseIsShrunkOnceAndAnInterruptionKeepsIt(t *testing.T) {
 	ctx, cancel := context.WithCancelCause(t.Context())
 	defer cancel(nil)
 	interrupt := tripwire{"taken for the same cause", func() { cancel(errors.New("interrupted")) }}
-	report, dir := explore(ctx, t, Options{Subject: s, Seed: 1, Plans: 100, KeepGoing: true}, interrupt)
+	// A longer run would print no line for each plan.
+	report, dir := explore(ctx, t, Options{Subject: s, Seed: 1, Plans: 20, KeepGoing: true}, interrupt)
 
 	g.Expect(report.Error).To(ContainSubstring("interrupted"))
 	g.Expect(LoadTraffic(filepath.Join(dir, trafficFile), s)).To(HaveField("Requests", ContainElement(And(HaveField("Verb", "create"), HaveField("Resource", "secrets"), HaveField("Stage", atWork)))))

@@ -102,6 +102,7 @@ func launch(ctx context.Context, plane *envtest.ControlPlane, etcd, api *server)
 	watching.Go(func() {
 		select {
 		case <-launched:
+		case <-api.handover.Done():
 		case <-ctx.Done():
 			etcd.handover.Abort()
 			api.handover.Abort()
@@ -137,7 +138,8 @@ func launch(ctx context.Context, plane *envtest.ControlPlane, etcd, api *server)
 // explain adds the log of the server that failed, which is otherwise the last that ran.
 func explain(err error, etcd, api *server) error {
 	suspects := []*server{api, etcd}
-	if etcd.diedFirst && etcd.process != nil {
+	// envtest also stops etcd once the API server has failed, and the two exits may be noticed in either order.
+	if etcd.diedFirst && etcd.process != nil && (api.process == nil || api.process.Status() == "signal: killed") {
 		suspects, err = []*server{etcd}, errors.New("a server exited while starting")
 	}
 	for _, s := range suspects {
