@@ -24,6 +24,7 @@ jobs:
         shard: [1, 2, 3]
     env:
       SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
+      OUT: out/shard-${{ matrix.shard }}
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-go@v6
@@ -40,12 +41,12 @@ jobs:
       - name: Run the built-in suite
         uses: ./.kubechurn
         with:
-          command: run --subject "$SUBJECT" --shard "$SHARD" --out out/run
+          command: run --subject "$SUBJECT" --shard "$SHARD" --out "$OUT/run"
           artifact: ""
       - name: Explore
         if: ${{ !cancelled() }}
         # The run's number is the same in every shard, and gives each run new plans.
-        run: kubechurn explore --subject "$SUBJECT" --seed "$GITHUB_RUN_NUMBER" --plans 150 --shard "$SHARD" --out out/explore
+        run: kubechurn explore --subject "$SUBJECT" --seed "$GITHUB_RUN_NUMBER" --plans 150 --shard "$SHARD" --out "$OUT/explore"
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
@@ -70,6 +71,7 @@ jobs:
         with:
           pattern: shard-*
           path: artifacts
+          merge-multiple: true
       - name: Merge the suite's shards
         uses: ./.kubechurn
         with:

@@ -77,7 +77,7 @@ func (e *Environment) Run(ctx context.Context, s *Subject, sc *Scenario) (*Resul
 		return nil, err
 	}
 	res, err := e.env.Run(ctx, s.subject, sc.scenario, trial.Options{Generic: sc.generic})
-	if err = secret.MaskError(err); e.folder != nil {
+	if res, err = secret.MaskedCopy(res), secret.MaskError(err); e.folder != nil {
 		err = e.folder.add(s, sc.scenario, &res, err)
 	}
 	if err != nil {

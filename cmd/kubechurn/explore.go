@@ -33,9 +33,7 @@ func exploreCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			output := flags.subject.output(cmd, flags.out)
-			output.Inputs = []string{flags.traffic}
-			return conclude(explore.Run(cmd.Context(), options, output))
+			return conclude(explore.Run(cmd.Context(), options, flags.subject.output(cmd, flags.out)))
 		},
 	}
 	flags.subject.addTo(cmd)

@@ -62,3 +62,14 @@ func TestAnEarlierPassIsNotLeftBesideARunThatCouldNotBegin(t *testing.T) {
 	exits(t, exitPassed, dir, "run --help --out out")
 	g.Expect(os.ReadFile(junit)).To(BeEquivalentTo("kept"))
 }
+
+func TestASecretThatIsAlsoANameDoesNotMisleadTheExplorer(t *testing.T) {
+	t.Parallel()
+	g, dir := NewWithT(t), t.TempDir()
+	editFile(t, specimenSubject(t, dir, "per-namespace"), "    ready:", "    env: {PW: $(SECRET_PW)}\n    ready:")
+	explore := command(t, dir, "explore", "--plans", "1", "--subject", "subject.yaml", "--out", "out")
+	explore.Env = append(explore.Env, "PW=config")
+	status, output := explore.start().finish()
+	g.Expect(status).To(BeZero(), output)
+	g.Expect(fileText(t, filepath.Join(dir, "out", "traffic.json"))).To(ContainSubstring(`"configmaps"`))
+}

@@ -68,6 +68,10 @@ tenant:
 		g.Expect(filepath.Join(dir, "out", file)).To(BeARegularFile())
 	}
 
+	putFile(t, filepath.Join(dir, "out", "failures", "mine.yaml"), servedSteps)
+	g.Expect(exits(t, exitPassed, dir, "validate out")).To(And(ContainSubstring("mine.yaml"), Not(ContainSubstring(failure.File))))
+	g.Expect(exits(t, exitPassed, dir, "validate out/failures")).To(ContainSubstring(failure.File))
+
 	g.Expect(output).To(ContainSubstring(failure.Replay))
 	g.Expect(exits(t, exitViolation, dir, strings.TrimPrefix(failure.Replay, "kubechurn "))).To(ContainSubstring("watch-leak: leaky"))
 }

@@ -117,17 +117,19 @@ func inFolder(dir string) ([]suite.Job, error) {
 
 // Files lists the YAML and JSON files in a folder and below it, leaving out hidden ones, JSON Schemas and the output of runs.
 func Files(dir string) ([]string, error) {
-	var files []string
+	var files, outputs []string
 	root := filepath.Clean(dir) + string(filepath.Separator)
 	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		switch {
-		case err != nil || path == root:
+		case err != nil:
 			return err
-		case strings.HasPrefix(entry.Name(), "."), report.IsOutput(path):
+		case path != root && strings.HasPrefix(entry.Name(), "."):
 			if entry.IsDir() {
 				return filepath.SkipDir
 			}
-		case entry.IsDir(), strings.HasSuffix(path, ".schema.json"):
+		case entry.IsDir():
+			outputs = append(outputs, report.Outputs(path)...)
+		case strings.HasSuffix(path, ".schema.json"), slices.Contains(outputs, path):
 		case slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
 			files = append(files, path)
 		}

@@ -3,6 +3,7 @@ package report
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -45,13 +46,33 @@ func (f *Folder) setAside() error {
 	return nil
 }
 
-// IsOutput reports whether a JSON file, a YAML file or a folder is one that a run left in its output folder.
-func IsOutput(path string) bool {
-	dir, name := filepath.Split(filepath.Clean(path))
-	isRepro, _ := filepath.Match("repro-*.yaml", name)
-	hasOwnName := isRepro || slices.Contains([]string{reportJSON, benchJSON, NewBenchJSON, "traffic.json", failuresDir}, name)
+// Outputs lists the JSON and YAML files that runs have left in dir, if it is an output folder.
+func Outputs(dir string) (paths []string) {
 	// The ledger is a hidden file, which an archive of the folder may lack.
-	return hasOwnName && (exists(filepath.Join(dir, ledgerName)) || exists(filepath.Join(dir, reportHTML)))
+	if !exists(filepath.Join(dir, ledgerName)) && !exists(filepath.Join(dir, reportHTML)) {
+		return nil
+	}
+	for _, name := range append(ownYAML(dir), reportJSON, benchJSON, NewBenchJSON, "traffic.json") {
+		paths = append(paths, filepath.Join(dir, name))
+	}
+	return paths
+}
+
+// ownYAML goes by the ledger and not by name, since passing over a user's scenario could turn a failure into a pass.
+func ownYAML(dir string) []string {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil
+	}
+	defer root.Close()
+	file, err := openRegular(root, ledgerName)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	l := &ledger{root: root, file: file, sums: map[string]string{}}
+	_ = l.read()
+	return slices.DeleteFunc(slices.Collect(maps.Keys(l.sums)), func(name string) bool { return filepath.Ext(name) != ".yaml" || !l.owns(name) })
 }
 
 func exists(path string) bool {

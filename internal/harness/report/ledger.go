@@ -37,16 +37,20 @@ func openLedger(root *os.Root) (*ledger, error) {
 		return nil, errBusy
 	}
 	l := &ledger{root: root, file: file, sums: map[string]string{}}
-	data, err := io.ReadAll(file)
-	if err != nil {
+	if err := l.read(); err != nil {
 		return nil, errors.Join(err, l.close())
 	}
+	return l, nil
+}
+
+func (l *ledger) read() error {
+	data, err := io.ReadAll(l.file)
 	for line := range strings.SplitSeq(string(data), "\n") {
 		if sum, name, ok := strings.Cut(line, "  "); ok {
 			l.sums[name] = sum
 		}
 	}
-	return l, nil
+	return err
 }
 
 func (l *ledger) record(name, sum string) error {

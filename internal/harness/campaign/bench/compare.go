@@ -9,6 +9,7 @@ import (
 	"golang.org/x/perf/benchmath"
 
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/secret"
 )
 
 const (
@@ -39,7 +40,7 @@ func (p Plan) CheckBaseline(before *result.Bench) error {
 	switch {
 	case before.Error != "":
 		return fmt.Errorf("that run was incomplete: %s", before.Error)
-	case before.Subject != p.Subject.Name:
+	case secret.Mask(before.Subject) != secret.Mask(p.Subject.Name):
 		return fmt.Errorf("it measured %q, and this run would measure %q", before.Subject, p.Subject.Name)
 	case before.HTTP1 != p.HTTP1:
 		return errors.New("only one of the two runs has --http1")

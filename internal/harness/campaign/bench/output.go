@@ -44,7 +44,8 @@ func GoFormat(b *result.Bench) []byte {
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "goos: %s\ngoarch: %s\nsubject: %s\n", runtime.GOOS, runtime.GOARCH, plain.Line(b.Subject))
 	if b.Kubernetes != "" {
-		fmt.Fprintln(&out, "kubernetes:", plain.Line(b.Kubernetes))
+		// As a key, it would keep benchstat from comparing two versions.
+		fmt.Fprintln(&out, "# Kubernetes", plain.Line(b.Kubernetes))
 	}
 	for _, l := range b.Results {
 		for _, ms := range l.SamplesMs {

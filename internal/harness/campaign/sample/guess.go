@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/run"
+	"github.com/kubechurn/kubechurn/internal/harness/secret"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
@@ -78,7 +79,8 @@ func guess(probe subject.Probe, seen run.Observation) (guesses []subject.Probe) 
 	general := strings.NewReplacer(seen.Name, "$(NAME)", seen.Tenant, "$(NAMESPACE)")
 	var later []subject.Probe
 	for i, object := range slices.Concat(seen.Made, seen.Inputs) {
-		leaves := leavesOf(vars.Escape(object))
+		// The file that is written gets committed.
+		leaves := slices.DeleteFunc(leavesOf(vars.Escape(object)), func(l leaf) bool { return l.isContent() && secret.Mask(l.text) != l.text })
 		for j := range leaves {
 			leaves[j].text = general.Replace(leaves[j].text)
 		}

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/kubechurn/kubechurn/internal/harness/run"
+	"github.com/kubechurn/kubechurn/internal/harness/secret"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
@@ -23,6 +24,13 @@ func TestManyGuessesWithAValueLeaveRoomForAPlainOne(t *testing.T) {
 	made := objects(strings.Repeat("{apiVersion: v1, kind: Pod, metadata: {name: w1}, spec: {a: one, b: two}},", 5))
 	guesses := guess(subject.Probe{Apply: objects("{spec: {a: one, b: two}}")}, run.Observation{Name: "w1", Tenant: "t1", Made: made})
 	NewWithT(t).Expect(guesses[mostGuesses].Expect.Object).NotTo(HaveKey("spec"))
+}
+
+func TestNoGuessHoldsASecret(t *testing.T) {
+	secret.Keep("open-sesame")
+	made := objects("{apiVersion: v1, kind: ConfigMap, metadata: {name: w1}, data: {url: 'db://app:open-sesame@host/orders'}}")
+	guesses := guess(subject.Probe{Apply: objects("{spec: {db: orders}}")}, run.Observation{Name: "w1", Tenant: "t1", Made: made})
+	NewWithT(t).Expect(guesses).To(HaveEach(HaveField("Expect.Object", Not(HaveKey("data")))))
 }
 
 func TestTheFirstGuessIsTheMostTelling(t *testing.T) {

@@ -24,8 +24,6 @@ type Output struct {
 	Terminal io.Writer
 	// Dir is the report's folder.
 	Dir string
-	// Inputs are files that stay, even if an earlier run wrote them there.
-	Inputs []string
 	// ReplayCommand returns the command line that runs a saved scenario against the same subject.
 	ReplayCommand func(file string) string
 }
@@ -47,7 +45,7 @@ type Recording struct {
 
 // Record opens the report's folder. total is the number of results to come, or 0 if that is unknown.
 func Record(output Output, subject string, total int, shard *result.Shard) (*Recording, error) {
-	folder, err := report.Open(output.Dir, output.Inputs...)
+	folder, err := report.Open(output.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -65,6 +63,7 @@ func (r *Recording) Write(line []byte) (int, error) {
 
 // Add saves a result, which takes the given position in the report. A failure is saved with the scenario that replays it.
 func (r *Recording) Add(position int, res result.Scenario, replay *scenario.Scenario) error {
+	res = secret.MaskedCopy(res)
 	var file []byte
 	if res.Verdict == result.Fail && replay != nil {
 		file = scenario.Print(replay)
@@ -111,7 +110,7 @@ func (r *Recording) Finish(cause error) *result.Report {
 	defer r.Folder.Close()
 	defer r.Console.Close()
 	if failed, isPreflight := errors.AsType[*run.PreflightError](cause); isPreflight {
-		preflight := check.Unrun(run.PreflightName, result.Inconclusive, secret.Mask(failed.Cause.Error()))
+		preflight := check.Unrun(run.PreflightName, result.Inconclusive, failed.Cause.Error())
 		preflight.Output = failed.Output
 		cause = errors.Join(cause, r.Add(-1, preflight, nil))
 	}
@@ -120,7 +119,7 @@ func (r *Recording) Finish(cause error) *result.Report {
 	if cause != nil {
 		rep.Error = cause.Error()
 	}
-	rep.Error, rep.Notes = secret.Mask(rep.Error), secret.MaskedCopy(rep.Notes)
+	rep.Error, rep.Notes, rep.NotApplicable = secret.Mask(rep.Error), secret.MaskedCopy(rep.Notes), secret.MaskedCopy(rep.NotApplicable)
 	if err := r.Folder.Finish(rep); err != nil {
 		rep.Error = strings.TrimSpace(fmt.Sprintf("%s\nwriting the report: %v", rep.Error, err))
 	}

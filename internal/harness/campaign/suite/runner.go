@@ -14,6 +14,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/run"
+	"github.com/kubechurn/kubechurn/internal/harness/secret"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
@@ -140,7 +141,7 @@ func (r *runner) hold(ctx context.Context, env *trial.Environment, res result.Sc
 	if err != nil {
 		return err
 	}
-	r.recording.Console.Println(fmt.Sprintf("\n%s\n\nThe cluster and the subject stay up until Ctrl-C. Faults are healed.\n  export KUBECONFIG=%s", report.Describe(res), report.ShellWord(kubeconfig)))
+	r.recording.Console.Println(fmt.Sprintf("\n%s\n\nThe cluster and the subject stay up until Ctrl-C. Faults are healed.\n  export KUBECONFIG=%s", report.Describe(secret.MaskedCopy(res)), report.ShellWord(kubeconfig)))
 	<-ctx.Done()
 	return context.Cause(ctx)
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/run"
-	"github.com/kubechurn/kubechurn/internal/harness/secret"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
@@ -23,5 +22,5 @@ func JudgePreflight(failed *run.PreflightError, s *subject.Subject) (result.Scen
 	})}
 	res := judgeWithLog(failed.Recording, narrow)
 	res.Description, res.Seconds = like.Description, failed.History.End.Seconds()
-	return secret.MaskedCopy(res), like
+	return res, like
 }

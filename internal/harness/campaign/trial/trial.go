@@ -10,7 +10,6 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/run"
-	"github.com/kubechurn/kubechurn/internal/harness/secret"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -98,7 +97,7 @@ func (t trial) labelled(res result.Scenario) result.Scenario {
 		res.Seconds = time.Since(t.start).Seconds()
 	}
 	res.Description, res.Source, res.Steps = t.scenario.Description, t.scenario.File, scenario.Length(t.scenario.Steps)
-	return secret.MaskedCopy(res)
+	return res
 }
 
 type trial struct {
