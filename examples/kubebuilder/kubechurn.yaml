@@ -13,7 +13,7 @@ processes:
     # It runs as a Pod of this workload, with its arguments, environment, volumes, account, readiness probe and webhooks.
     workload: greeter-system/greeter-controller-manager
     # Build it with: go build -o bin/manager ./cmd
-    command: [./bin/manager, "--pprof-bind-address=127.0.0.1:6060"]
+    command: [./bin/manager, '--pprof-bind-address=127.0.0.1:6060']
     # replicas: 2
     # Both are optional. With pprof, smaller goroutine and memory leaks show. Without metrics, metric leaks are not checked.
     pprof: http://127.0.0.1:6060
@@ -26,7 +26,7 @@ tenant:
   probes:
     - name: greeting
       apply: [{apiVersion: greeter.example.com/v1, kind: Greeting, metadata: {name: $(NAME)}, spec: {recipient: $(VALUE)}}]
-      expect: {object: {apiVersion: v1, kind: ConfigMap, metadata: {name: $(NAME)-card}, data: {text: "Hello, $(VALUE)"}}}
+      expect: {object: {apiVersion: v1, kind: ConfigMap, metadata: {name: $(NAME)-card}, data: {text: 'Hello, $(VALUE)'}}}
       goneAfter: [delete]
       restoredAfter: [delete, edit]
 
