@@ -17,18 +17,11 @@ func (list) StaleOutput() Check {
 		j.weighIf(heardSilence(h, history.WorkIgnored, func(o *history.Outcome) time.Duration { return o.Waited }))
 		eachOutcome(h, func(s *history.State, o *history.Outcome) {
 			if j.weighIf(o.Of != history.WorkIgnored); !o.Met {
-				j.addUnmet(s, o, causeOfStale(o), blameStale(s, o))
+				// One cause for all: a clean-up that is missed shows both after a leave and after a delete.
+				j.addUnmet(s, o, "", blameStale(s, o))
 			}
 		}, history.WorkIgnored, history.GoneAfterLeave, history.GoneAfterDelete)
 	}}
-}
-
-// causeOfStale has one cause for all that a namespace has without being a member, since one defect shows in each way.
-func causeOfStale(o *history.Outcome) string {
-	if o.Of == history.GoneAfterDelete {
-		return "input"
-	}
-	return "membership"
 }
 
 func blameStale(s *history.State, o *history.Outcome) (v result.Violation) {
