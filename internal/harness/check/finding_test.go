@@ -67,13 +67,6 @@ func leakedWatches(namespace string, closed []string, leaked ...string) func(*st
 	}
 }
 
-func staleResult(of history.Awaited) func(*story) {
-	return func(s *story) {
-		s.join("team-a")
-		s.outcome(history.Outcome{Of: of, Namespace: "team-a", Probe: "copy", Want: "no result", Saw: "one"})
-	}
-}
-
 func panicIn(function, headline string) func(*story) {
 	return func(s *story) {
 		s.add(history.Event{Process: &history.ProcessNews{Name: manager, What: history.Panicked, Detail: headline, Excerpt: []string{
@@ -108,7 +101,7 @@ func TestOneDefectIsOneFindingAndAnotherIsAnother(t *testing.T) {
 		}},
 		"watch-leak-8e95b9":   {leakedWatches("team-a", []string{"pods"}, "secrets"), leakedWatches("team-b", []string{"services"}, "secrets", "secrets")},
 		"watch-leak-8efa3e":   {leakedWatches("team-a", []string{"pods"}, "services")},
-		"stale-output-1535cd": {staleResult(history.GoneAfterLeave), staleResult(history.GoneAfterDelete), staleResult(history.WorkIgnored)},
+		"stale-output-1535cd": {unmet(history.GoneAfterLeave), unmet(history.GoneAfterDelete), unmet(history.WorkIgnored)},
 		"crash-d2f347":        {panicIn("main.(*c).onDelete", "panic: no team-a at 0x1"), panicIn("main.(*c).onDelete", "panic: no team-b at 0x2")},
 		"crash-03643c":        {panicIn("main.(*c).onAdd", "panic: no team-a at 0x1")},
 	} {

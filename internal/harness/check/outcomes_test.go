@@ -17,7 +17,7 @@ func TestEachWaitHasItsCheck(t *testing.T) {
 		history.ResultKept: ResultLost, history.Deposed: NotServed, history.Deletion: DeletionStuck, history.ScenarioCondition: Expectation,
 	} {
 		judgeTales(t, []tale{
-			{string(awaited) + " unmet", trips(check), func(s *story) { s.outcome(history.Outcome{Of: awaited, Namespace: "team-a"}) }},
+			{string(awaited) + " unmet", trips(check), unmet(awaited)},
 			{string(awaited) + " met", nil, func(s *story) { s.outcome(history.Outcome{Of: awaited, Namespace: "team-a", Met: true}) }},
 		})
 	}

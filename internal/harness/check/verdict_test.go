@@ -27,9 +27,6 @@ func TestVerdicts(t *testing.T) {
 	halts := func(cause history.HaltCause, detail string) func(*story) {
 		return func(s *story) { s.add(history.Event{Halt: &history.Halt{Cause: cause, Detail: detail}}) }
 	}
-	unmet := func(of history.Awaited) func(*story) {
-		return func(s *story) { s.outcome(history.Outcome{Of: of, Namespace: "team-a"}) }
-	}
 	fatalPanic := func(s *story) { s.process(history.Panicked, "panic: boom"); s.process(history.Exited, "exit status 2") }
 	for name, c := range map[string]struct {
 		tell     func(*story)
@@ -90,4 +87,8 @@ func TestOfAHelperOnlyAnExitIsJudged(t *testing.T) {
 		{"as a helper", nil, then(helper, misbehaves)},
 		{"which exits", trips(Crash), then(helper, func(s *story) { s.process(history.Exited, "") })},
 	})
+}
+
+func unmet(of history.Awaited) func(*story) {
+	return func(s *story) { s.outcome(history.Outcome{Of: of, Namespace: "team-a"}) }
 }
