@@ -1,0 +1,55 @@
+package history
+
+import "time"
+
+// Outcome is the harness's last look at something that it waited for.
+type Outcome struct {
+	Of        Awaited `json:"of"`
+	Met       bool    `json:"met"`
+	Namespace string  `json:"namespace,omitempty"`
+	Process   string  `json:"process,omitempty"`
+	Probe     string  `json:"probe,omitempty"`
+	// Want and Saw are short phrases. They name objects and fields, and never hold a Secret's values.
+	Want   string        `json:"want,omitempty"`
+	Saw    string        `json:"saw,omitempty"`
+	Waited time.Duration `json:"waited"`
+	// Fresh means that the result cannot be an old one, so that the subject was alive when the wait began.
+	Fresh bool `json:"fresh,omitempty"`
+	// Held means that the harness then watched the result stay.
+	Held bool `json:"held,omitempty"`
+	// Forced means that the harness then removed what was stuck, and went on.
+	Forced bool `json:"forced,omitempty"`
+}
+
+// The endings of a Want for work that has changed since it was given.
+const (
+	AfterDamage = " (restored after damage)"
+	AfterUpdate = " (after an update)"
+)
+
+// KeptByWebhook begins the Saw of a deletion that no finalizer holds.
+const KeptByWebhook = "kept by a webhook: "
+
+// Awaited is what the harness waited for.
+type Awaited string
+
+// What the harness waits for.
+const (
+	WorkDone          Awaited = "work-done"
+	WorkIgnored       Awaited = "work-ignored"
+	GoneAfterLeave    Awaited = "gone-after-leave"
+	GoneAfterDelete   Awaited = "gone-after-delete"
+	Deletion          Awaited = "deletion"
+	ReadyAgain        Awaited = "ready-again"
+	ScenarioCondition Awaited = "expectation"
+	WatchesClosed     Awaited = "watches-closed"
+	TrafficEnded      Awaited = "traffic-ended"
+	// WitnessServed is work for a namespace that joins only to show that the subject is alive.
+	WitnessServed Awaited = "witness-served"
+	// ResultKept is a later look at a finished result.
+	ResultKept Awaited = "result-kept"
+	// Idled is a time in which the harness changed nothing about a member.
+	Idled Awaited = "idled"
+	// Deposed is another holding a process's Lease.
+	Deposed Awaited = "deposed"
+)
