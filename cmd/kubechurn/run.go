@@ -26,7 +26,8 @@ func runCommand() *cobra.Command {
 		Use:   "run [SCENARIO...]",
 		Short: "Run scenario files, folders or built-in names; with none, the built-in suite",
 		Example: `  kubechurn run
-  kubechurn run --subject kubechurn.yaml
+  kubechurn run --subject operator/kubechurn.yaml
+  kubechurn run --reference
   kubechurn run unlabel-relabel --bug executor-dedup
   kubechurn run slow`,
 		ValidArgsFunction: completeScenarios,

@@ -3,7 +3,9 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,26 +15,38 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/suite"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scaffold"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
-// subjectFlags choose what is tested.
-type subjectFlags struct{ file, bug string }
+// subjectFlags choose what is tested. After load, file is empty only if that is the reference controller.
+type subjectFlags struct {
+	file, bug string
+	reference bool
+}
 
 func (f *subjectFlags) addTo(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.file, "subject", "", "subject `FILE` of the controller to test (default: the reference controller)")
+	cmd.Flags().StringVar(&f.file, "subject", "", "subject `FILE` of the controller to test (default: ./"+scaffold.FileName+" if it is there, or else the reference controller)")
+	cmd.Flags().BoolVar(&f.reference, "reference", false, "test the reference controller")
 	cmd.Flags().StringVar(&f.bug, "bug", "", "test the reference controller with the historic bug of this `NAME`")
 	cmd.MarkFlagsMutuallyExclusive("subject", "bug")
+	cmd.MarkFlagsMutuallyExclusive("subject", "reference")
 	_ = cmd.MarkFlagFilename("subject", "yaml", "yml", "json")
 	_ = cmd.RegisterFlagCompletionFunc("bug", cobra.FixedCompletions(bugNames(), cobra.ShellCompDirectiveNoFileComp))
 }
 
-// load refuses an empty value, as from an unset shell variable, which would silently test the reference controller.
+// load refuses an empty value, as from an unset shell variable, which would silently test another subject.
 func (f *subjectFlags) load(cmd *cobra.Command) (*subject.Subject, error) {
-	switch {
-	case cmd.Flags().Changed("subject") && f.file == "", cmd.Flags().Changed("bug") && f.bug == "":
+	if cmd.Flags().Changed("subject") && f.file == "" || cmd.Flags().Changed("bug") && f.bug == "" {
 		return nil, errors.New("--subject and --bug need a value")
-	case f.file == "":
+	}
+	if f.file == "" && f.bug == "" && !f.reference {
+		// A file that cannot be read, or a link that leads nowhere, is an error and no reason to test something else.
+		if _, err := os.Lstat(scaffold.FileName); !errors.Is(err, fs.ErrNotExist) {
+			f.file = scaffold.FileName
+		}
+	}
+	if f.file == "" {
 		return referenceSubject(f.bug)
 	}
 	s, err := subject.Load(f.file)
@@ -52,15 +66,20 @@ func checkRunnable(s *subject.Subject) error {
 	return nil
 }
 
+// replayCommand always names the subject, since the default depends on the folder in which the command is run.
 func (f subjectFlags) replayCommand(file string) string {
 	command := "kubechurn run " + report.ShellWord(file)
 	switch {
-	case f.file != "":
-		command += " --subject " + report.ShellWord(f.file)
 	case f.bug != "":
-		command += " --bug " + f.bug
+		return command + " --bug " + f.bug
+	case f.file == "":
+		return command + " --reference"
 	}
-	return command
+	// A scenario with an absolute path is found from any folder, so the subject must be too.
+	if absolute, err := filepath.Abs(f.file); err == nil && filepath.IsAbs(file) {
+		f.file = absolute
+	}
+	return command + " --subject " + report.ShellWord(f.file)
 }
 
 func (f subjectFlags) output(cmd *cobra.Command, dir string) suite.Output {
