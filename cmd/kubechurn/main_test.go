@@ -19,20 +19,20 @@ import (
 )
 
 const (
-	// envReexec makes the test binary kubechurn or, with "specimen" as its first argument, a specimen.
+	// envReexec makes the test binary kubechurn. A subject inherits no variable, so its first argument says what it is.
 	envReexec = "KUBECHURN_TEST_REEXEC"
 	// patience bounds one command, on a badly overloaded machine.
 	patience = 8 * time.Minute
 )
 
 func TestMain(m *testing.M) {
-	switch {
-	case os.Getenv(envReexec) == "":
-		os.Exit(m.Run())
-	case len(os.Args) > 1 && os.Args[1] == "specimen":
+	switch command := append(os.Args, "")[1]; {
+	case command == "specimen":
 		os.Exit(specimen.Main(os.Args[2:]))
-	default:
+	case command == "controller" || os.Getenv(envReexec) != "":
 		main()
+	default:
+		os.Exit(m.Run())
 	}
 }
 
