@@ -1,6 +1,6 @@
 version: 1
 name: leave-conflict
-description: Clean-up whose update or patch meets a conflict is finished.
+description: Clean-up whose write meets a conflict is finished.
 steps:
   - join: team-a
   - expect: {served: team-a}

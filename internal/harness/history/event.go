@@ -126,7 +126,7 @@ type Request struct {
 	AnyVersion bool `json:"anyVersion,omitempty"`
 	Paged      bool `json:"paged,omitempty"`
 	DryRun     bool `json:"dryRun,omitempty"`
-	// Unconditional marks an apply that names no version, with which no other write can conflict.
+	// Unconditional marks an update, a patch or a delete that names no version, so that no other write can conflict with it.
 	Unconditional bool `json:"unconditional,omitempty"`
 }
 
@@ -181,7 +181,7 @@ type Response struct {
 	Request int64 `json:"request"`
 	// Status is 0 when the connection failed in place of an answer.
 	Status int `json:"status"`
-	// Injected is set when a fault made this answer.
+	// Injected is set when a fault made this answer, or made the API server give it.
 	Injected bool `json:"injected,omitempty"`
 	// Lost is the API server's own status, where a fault took its answer away.
 	Lost int `json:"lost,omitempty"`

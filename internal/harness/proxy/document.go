@@ -25,6 +25,9 @@ const (
 	eventType     = 1
 	eventObject   = 2
 	extensionRaw  = 1
+
+	deletePreconditions = 2
+	preconditionVersion = 2
 )
 
 // document is an object, list or Status of any kind in JSON or protobuf. Single fields are picked out of it without
@@ -44,6 +47,11 @@ func (d document) message() string { return d.text("message", statusMessage) }
 
 func (d document) objectVersion() uint64 {
 	return parseVersion(d.text("metadata.resourceVersion", anyMetadata, objectVersion))
+}
+
+// preconditionVersion reads DeleteOptions.
+func (d document) preconditionVersion() uint64 {
+	return parseVersion(d.text("preconditions.resourceVersion", deletePreconditions, preconditionVersion))
 }
 
 func (d document) listVersion() uint64 {

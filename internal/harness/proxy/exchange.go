@@ -30,6 +30,8 @@ type exchange struct {
 	answered bool
 	// lastFault is the serial of the latest fault that has had its chance at this request.
 	lastFault int
+	// overtaken means that a conflict fault has written to the request's object first.
+	overtaken bool
 	// stream is set for a watch that is going to be forwarded.
 	stream *stream
 	// socket is set for a watch that asks for WebSocket.

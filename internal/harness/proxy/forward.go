@@ -111,7 +111,7 @@ func (x *exchange) relayUnbounded(answer *http.Response) {
 
 // examine takes from an answer the little that the history holds, and notes the version that it hands out.
 func (x *exchange) examine(answer *http.Response, body []byte) history.Response {
-	response := history.Response{Status: answer.StatusCode}
+	response := history.Response{Status: answer.StatusCode, Injected: x.lostRace(answer.StatusCode)}
 	switch {
 	case answer.StatusCode == http.StatusForbidden:
 		response.Refusal = documentOf(answer.Header, body).message()

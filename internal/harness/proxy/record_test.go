@@ -28,13 +28,13 @@ func TestRequestsAreDescribed(t *testing.T) {
 		"GET /version":                        {Verb: "get", Path: "/version"},
 		"GET /apis/apps/v1":                   {Verb: "get", Path: "/apis/apps/v1"},
 		"GET /api/v1/namespaces/x":            {Verb: "get", Resource: "namespaces", Name: "x"},
-		"PUT /api/v1/namespaces/x/finalize":   {Verb: "update", Resource: "namespaces", Subresource: "finalize", Name: "x"},
+		"PUT /api/v1/namespaces/x/finalize":   {Verb: "update", Resource: "namespaces", Subresource: "finalize", Name: "x", Unconditional: true},
 		"GET /api/v1/pods?watch=false":        {Verb: "list", Resource: "pods"},
 		"GET /api/v1/watch/namespaces/x/pods": {Verb: "watch", Resource: "pods", Namespace: "x"},
 		"DELETE /api/v1/namespaces/x/pods":    {Verb: "deletecollection", Resource: "pods", Namespace: "x"},
 		"POST /api/v1/namespaces/x/pods":      {Verb: "create", Resource: "pods", Namespace: "x"},
 		"PATCH /apis/apps/v1/namespaces/x/deployments/d/scale": {
-			Verb: "patch", Group: "apps", Resource: "deployments", Subresource: "scale", Namespace: "x", Name: "d",
+			Verb: "patch", Group: "apps", Resource: "deployments", Subresource: "scale", Namespace: "x", Name: "d", Unconditional: true,
 		},
 		"GET /api/v1/pods?watch=1&labelSelector=a%3Db&fieldSelector=metadata.namespace%3Dx": {
 			Verb: "watch", Resource: "pods", Namespace: "x", Selector: "a=b,metadata.namespace=x",

@@ -44,8 +44,8 @@ func describe(parser *request.RequestInfoFactory, r *http.Request, query url.Val
 		// A list from version 0 comes from the server's cache, in one piece.
 		described.AnyVersion = info.Verb == "list" && query.Get("resourceVersion") == "0" && query.Get("continue") == ""
 		described.Paged = info.Verb == "list" && !described.AnyVersion && (isSet(query, "limit") && query.Get("limit") != "" || query.Get("continue") != "")
-	case "patch":
-		described.Unconditional = strings.Contains(r.Header.Get("Content-Type"), "apply-patch") && documentOf(r.Header, body).objectVersion() == 0
+	case "update", "patch", "delete":
+		described.Unconditional = !namesVersion(info.Verb, r.Header, body)
 	}
 	return described
 }

@@ -21,7 +21,7 @@ type Fault struct {
 	Hang         bool          `file:"hang,oneof=effect" doc:"Hold requests until healed."`
 	LoseResponse bool          `file:"loseResponse,oneof=effect" doc:"Forward, then fail the connection."`
 	Kill         bool          `file:"kill,oneof=effect" doc:"Forward, then kill the process before the reply."`
-	Conflict     bool          `file:"conflict,oneof=effect" doc:"Change the object first, so that an update or a patch gets 409."`
+	Conflict     bool          `file:"conflict,oneof=effect" doc:"Change the object first, so that a write which names its resourceVersion is refused."`
 	PageSize     int           `file:"pageSize,oneof=effect,min=1" doc:"Put at most this many objects on each page of a list."`
 	Watch        WatchEffect   `file:"watch,oneof=effect,lower,enum=end|reset|expire|stall|blackhole" doc:"What happens to open watches."`
 
@@ -102,7 +102,9 @@ func Effects() []Effect {
 		{
 			Key: "conflict", Traits: history.Traits{Family: "conflict", Fails: true, Meddles: true}, Example: Fault{Conflict: true},
 			isAsked: func(f Fault) bool { return f.Conflict },
-			fits:    func(r *history.Request) bool { return (r.Verb == "update" || r.Verb == "patch") && !r.Unconditional },
+			fits: func(r *history.Request) bool {
+				return (r.Verb == "update" || r.Verb == "patch" || r.Verb == "delete") && !r.Unconditional
+			},
 		},
 		{
 			Key: "pageSize", Traits: history.Traits{Family: "page"}, Example: Fault{PageSize: 1}, Bearable: true,
