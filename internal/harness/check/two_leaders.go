@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -17,20 +18,27 @@ func (list) TwoLeaders() Check {
 }
 
 func judgeDeposed(h *history.History, j *judgement) {
-	overwriters, isDeposed := overwritersOfTheRival(h), false
+	known, isDeposed := findHeartbeats(h), false
+	var taken history.Claim
 	h.Replay(func(s *history.State, e history.Event) {
 		switch r := e.Request; {
-		case e.Outcome != nil && e.Outcome.Of == history.Deposed:
-			if isDeposed = e.Outcome.Met && !overwriters[e.Outcome.Process]; overwriters[e.Outcome.Process] {
-				j.lacks = e.Outcome.Process + " wrote over the rival's Lease, so that Lease is taken for a heartbeat and no election"
-				j.note(j.lacks)
-			}
-		case e.Rival != nil && !e.Rival.Holds:
+		case e.Rival != nil && e.Rival.Holds:
+			taken = history.Claim{Namespace: e.Rival.Namespace, Name: e.Rival.Name}
+		case e.Rival != nil:
 			isDeposed = false
+		case e.Outcome != nil && e.Outcome.Of == history.Deposed:
+			if known.has(taken) {
+				j.lacks = fmt.Sprintf("%s wrote to the Lease %s/%s while a rival held it, so that Lease is taken for a heartbeat and no election",
+					e.Outcome.Process, taken.Namespace, taken.Name)
+				j.note(j.lacks)
+			} else {
+				isDeposed = e.Outcome.Met
+			}
+			taken = history.Claim{}
 		case e.Tenant != nil:
 			j.weighIf(isDeposed && e.Tenant.Change == history.Touched)
-		case r != nil && r.IsWork() && !overwriters[r.Process]:
-			if claim, found := s.Usurper(r.Process); found {
+		case r != nil && r.IsWork():
+			if claim, found := s.Usurper(r.Process, known.has); found {
 				j.add(s, "", result.Violation{
 					Process: r.Process, Evidence: []string{r.Describe()},
 					Message:     fmt.Sprintf("%s still writes while %s holds its Lease %s/%s", r.Process, claim.Instance, claim.Namespace, claim.Name),
@@ -41,17 +49,46 @@ func judgeDeposed(h *history.History, j *judgement) {
 	})
 }
 
-func overwritersOfTheRival(h *history.History) map[string]bool {
-	overwriters := map[string]bool{}
+// heartbeats holds the Leases, by namespace and name, that show only that a process is alive.
+type heartbeats map[[2]string]bool
+
+func (h heartbeats) has(c history.Claim) bool { return h[[2]string{c.Namespace, c.Name}] }
+
+// findHeartbeats goes by what a process does with a Lease that the rival holds. A candidate in an election leaves it
+// alone until it seems to have run out. The owner of a heartbeat writes at its next renewal, whoever the holder is.
+// Its attempt counts even if it fails, since it may conflict with the rival's own renewals.
+func findHeartbeats(h *history.History) heartbeats {
+	found := heartbeats{}
+	// firstSeen is when each instance first read the rival's name in a Lease.
+	firstSeen := map[history.Claim]time.Duration{}
 	h.Replay(func(s *history.State, e history.Event) {
-		if e.Lease == nil || e.Lease.Holder == "" || e.Lease.Holder == history.RivalName {
+		if e.Rival != nil {
+			maps.DeleteFunc(firstSeen, func(c history.Claim, _ time.Duration) bool {
+				return c.Namespace == e.Rival.Namespace && c.Name == e.Rival.Name
+			})
+		}
+		r := e.Request
+		if e.Lease != nil {
+			r = s.Request(e.Lease.Request)
+		}
+		if r == nil || !r.IsForLease() {
 			return
 		}
-		if r := s.Request(e.Lease.Request); r != nil && !r.IsRead() && s.ClaimOn(history.Claim{Namespace: r.Namespace, Name: r.Name}).Instance == history.RivalName {
-			overwriters[r.Process] = true
+		lease := history.Claim{Namespace: r.Namespace, Name: r.Name, Instance: r.Process}
+		seenAt, hasSeen := firstSeen[lease]
+		term, _ := s.Term(lease)
+		switch {
+		case s.ClaimOn(lease).Instance != history.RivalName:
+		case r.IsRead():
+			if !hasSeen && e.Lease != nil && e.Lease.Holder == history.RivalName {
+				firstSeen[lease] = s.Now
+			}
+		// The term began at the rival's last renewal, a little before the process looked.
+		case hasSeen && (term == 0 || s.Now-seenAt < term*3/4), !hasSeen && e.Lease != nil && e.Lease.Holder != "" && e.Lease.Holder != history.RivalName:
+			found[[2]string{r.Namespace, r.Name}] = true
 		}
 	})
-	return overwriters
+	return found
 }
 
 // awaitRenewal has the rival keep a Lease for one more term if its old holder has gone on writing.
@@ -64,7 +101,7 @@ func awaitRenewal(w *Wait, reading history.Event) (until time.Duration) {
 			break
 		}
 		if r := e.Request; r != nil && r.IsWork() {
-			if claim, found := w.state.Usurper(r.Process); found && claim.Instance == history.RivalName {
+			if claim, found := w.state.Usurper(r.Process, heartbeats{}.has); found && claim.Instance == history.RivalName {
 				claim.Instance = r.Process
 				term, _ := w.state.Term(claim)
 				until = max(until, w.began+term)

@@ -49,10 +49,14 @@ func (s *State) Term(c Claim) (length, end time.Duration) {
 func (s *State) ClaimOn(c Claim) Claim { return s.claims[leaseKey{c.Namespace, c.Name}] }
 
 // Usurper returns another's claim on a Lease that was taken from the instance in this life, if it now leads by none.
-func (s *State) Usurper(instance string) (_ Claim, found bool) {
+// It passes over the Leases that are known to elect nobody.
+func (s *State) Usurper(instance string, isHeartbeat func(Claim) bool) (_ Claim, found bool) {
 	life := s.process(instance)
+	if life.over || len(slices.DeleteFunc(s.Elections(instance), isHeartbeat)) > 0 {
+		return Claim{}, false
+	}
 	for key := range life.tenures {
-		if claim, claimed := s.claims[key]; claimed && claim.Instance != instance && !life.over && len(s.Elections(instance)) == 0 {
+		if claim, claimed := s.claims[key]; claimed && claim.Instance != instance && !isHeartbeat(claim) {
 			return claim, true
 		}
 	}

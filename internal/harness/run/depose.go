@@ -40,12 +40,13 @@ func (r *runner) Depose(ctx context.Context, d *scenario.Depose) error {
 	if len(rivalled) > 0 {
 		r.rivals.Add(1)
 		defer r.rivals.Add(-1)
-		defer r.GiveUpLeases(ctx, rivalled)
 	}
 	for _, claim := range claims {
-		if err := r.passOn(ctx, claim, slices.Contains(rivalled, claim)); err != nil {
+		giveUp, err := r.passOn(ctx, claim, slices.Contains(rivalled, claim))
+		if err != nil {
 			return err
 		}
+		defer giveUp()
 	}
 	for _, cut := range cuts {
 		r.Proxy.Heal(cut)
@@ -96,7 +97,8 @@ func (r *runner) awaitElections(ctx context.Context, d *scenario.Depose) (claims
 }
 
 // passOn returns when another holds the Lease. A leader that has exited need not be waited out.
-func (r *runner) passOn(ctx context.Context, claim history.Claim, toRival bool) error {
+// giveUp frees the Lease if the harness took it.
+func (r *runner) passOn(ctx context.Context, claim history.Claim, toRival bool) (giveUp func(), err error) {
 	start := time.Now()
 	length := history.Ask(r.Recorder, func(s *history.State) time.Duration {
 		length, _ := s.Term(claim)
@@ -116,13 +118,13 @@ func (r *runner) passOn(ctx context.Context, claim history.Claim, toRival bool) 
 			Of: history.Deposed, Process: claim.Instance, Waited: time.Since(start),
 			Want: fmt.Sprintf("a replica to take the Lease %s/%s", claim.Namespace, claim.Name), Saw: "none do so",
 		})
-		return errStopEarly
+		return nil, errStopEarly
 	}
-	if err == nil && toRival {
-		err = r.TakeLease(ctx, claim)
+	if giveUp = func() {}; err == nil && toRival {
+		giveUp, err = r.TakeLease(ctx, claim, length)
 	}
 	if err == nil {
 		r.record(history.Outcome{Of: history.Deposed, Met: true, Process: claim.Instance, Waited: time.Since(start)})
 	}
-	return err
+	return giveUp, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -11,7 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 )
+
+const renewalsPerTerm = 8
 
 // freeLeases gives up a dead instance's Leases as its graceful exit would have. Waiting them out would test nothing.
 func (s *Session) freeLeases(ctx context.Context, instance string) {
@@ -21,34 +25,45 @@ func (s *Session) freeLeases(ctx context.Context, instance string) {
 }
 
 func (s *Session) freeLease(ctx context.Context, claim history.Claim) {
+	s.patchLease(ctx, claim, `{"op": "replace", "path": "/spec/holderIdentity", "value": ""}, {"op": "add", "path": "/spec/leaseDurationSeconds", "value": 1}`)
+}
+
+// patchLease applies the operations of a JSON patch, unless the Lease has passed to another holder.
+func (s *Session) patchLease(ctx context.Context, claim history.Claim, operations string) {
 	holder, _ := json.Marshal(claim.Holder) // A string always encodes.
-	patch := fmt.Appendf(nil, `[
-{"op": "test", "path": "/spec/holderIdentity", "value": %s},
-{"op": "replace", "path": "/spec/holderIdentity", "value": ""},
-{"op": "add", "path": "/spec/leaseDurationSeconds", "value": 1}]`, holder)
+	patch := fmt.Appendf(nil, `[{"op": "test", "path": "/spec/holderIdentity", "value": %s}, %s]`, holder, operations)
 	_, err := s.host.Cluster.Typed.CoordinationV1().Leases(claim.Namespace).Patch(ctx, claim.Name, types.JSONPatchType, patch, metav1.PatchOptions{})
-	// The patch is invalid if the Lease has passed to another.
+	// A failed test makes the patch invalid.
 	if err != nil && !apierrors.IsInvalid(err) && !apierrors.IsNotFound(err) {
-		s.abort(fmt.Errorf("freeing the Lease %s/%s: %w", claim.Namespace, claim.Name, err))
+		s.abort(fmt.Errorf("writing to the Lease %s/%s: %w", claim.Namespace, claim.Name, err))
 	}
 }
 
-// TakeLease makes the harness the holder, for longer than any scenario lasts.
-func (s *Session) TakeLease(ctx context.Context, claim history.Claim) error {
+// TakeLease makes the harness the holder, and renews the Lease several times in each term until giveUp frees it.
+// A standby that goes by a term of its own, whatever the Lease says, would otherwise rightly take it back.
+func (s *Session) TakeLease(ctx context.Context, claim history.Claim, term time.Duration) (giveUp func(), err error) {
+	// A standby that believes the Lease waits even if the harness is held up.
 	patch := fmt.Appendf(nil, `{"spec": {"holderIdentity": %q, "leaseDurationSeconds": 86400, "acquireTime": %[2]q, "renewTime": %[2]q}}`,
-		history.RivalName, time.Now().UTC().Format(metav1.RFC3339Micro))
+		history.RivalName, leaseTime())
 	if _, err := s.host.Cluster.Typed.CoordinationV1().Leases(claim.Namespace).Patch(ctx, claim.Name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
-		return fmt.Errorf("taking the Lease %s/%s: %w", claim.Namespace, claim.Name, err)
+		return nil, fmt.Errorf("taking the Lease %s/%s: %w", claim.Namespace, claim.Name, err)
 	}
 	s.Recorder.Record(history.Event{Rival: &history.Rival{Namespace: claim.Namespace, Name: claim.Name, Holds: true}})
-	return nil
+	claim.Holder = history.RivalName
+
+	holding, stop := context.WithCancel(ctx)
+	var renewing sync.WaitGroup
+	renewing.Go(func() {
+		for poll.Pass(holding, max(term, time.Second)/renewalsPerTerm) == nil {
+			s.patchLease(ctx, claim, fmt.Sprintf(`{"op": "add", "path": "/spec/renewTime", "value": %q}`, leaseTime()))
+		}
+	})
+	return func() {
+		stop()
+		renewing.Wait()
+		s.Recorder.Record(history.Event{Rival: &history.Rival{Namespace: claim.Namespace, Name: claim.Name}})
+		s.freeLease(ctx, claim)
+	}, nil
 }
 
-// GiveUpLeases frees those that the harness holds.
-func (s *Session) GiveUpLeases(ctx context.Context, claims []history.Claim) {
-	for _, claim := range claims {
-		s.Recorder.Record(history.Event{Rival: &history.Rival{Namespace: claim.Namespace, Name: claim.Name}})
-		claim.Holder = history.RivalName
-		s.freeLease(ctx, claim)
-	}
-}
+func leaseTime() string { return time.Now().UTC().Format(metav1.RFC3339Micro) }
