@@ -1,15 +1,15 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
-	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
-	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
 )
 
 // Namesake is a step.
@@ -29,8 +29,10 @@ func (r *runner) giveNamesakes(ctx context.Context, namespace string) error {
 	defer t.Unlock()
 	defer r.takeTurn(r.probes(nil))()
 	for _, p := range r.probes(nil) {
-		if slices.ContainsFunc(r.namesakes[p], func(w *probe.Work) bool { return w.Shared && !w.HasLapsed() }) {
-			// Every member has that one already.
+		if slices.ContainsFunc(r.namesakes[p], func(w *probe.Work) bool {
+			return !w.HasLapsed() && (w.Shared || w.Namespace == namespace && w.OwnsObjects())
+		}) {
+			// The tenant has that work already.
 			continue
 		}
 		name, inherits, err := r.commonName(ctx, t, p)
@@ -45,41 +47,79 @@ func (r *runner) giveNamesakes(ctx context.Context, namespace string) error {
 		if t.hold(j); name != "" || len(r.namesakes[p]) == 0 {
 			r.forgetGiven(j)
 			r.namesakes[p] = append(r.namesakes[p], j.Work)
-		} else if j.Apart {
-			r.Recorder.Record(history.Event{Note: fmt.Sprintf("probe %s got a fresh name in %s, since an earlier namesake's objects were still there", p.Name, namespace)})
 		}
 	}
 	return nil
 }
 
-// commonName returns that of the probe's first namesake, or "" if there is none or its objects are in the way.
-// A result that is due to go is not, if its value tells it from the next.
+// commonName returns the name of the probe's first namesake, or "" if there is none or its objects are in the way.
+// inherits means that an earlier result is still there, which the subject must replace or keep for the new work.
 func (r *runner) commonName(ctx context.Context, t *tenant, p *subject.Probe) (name string, inherits bool, err error) {
 	for _, earlier := range r.namesakes[p] {
 		if name = earlier.Name(); earlier.Apart && earlier.Namespace != t.namespace {
 			continue
 		}
-		patience := r.Timeouts.Quiet
-		if earlier.IsRetired() && p.GoneAfterDelete && !r.isBlind(t.namespace) {
-			patience = r.Timeouts.Released
-		}
-		// The work itself is its tenant's to look at.
-		view, err := earlier.SeenFrom(earlier.Namespace)
+		inputs, result, err := r.awaitRemoval(ctx, earlier)
 		if err != nil {
 			return "", false, err
 		}
-		var inputs, result bool
-		if _, err := poll.Until(ctx, poll.After(patience), func() (_ bool, err error) {
-			inputs, result, err = view.Remains(ctx)
-			return !result, err
-		}); err != nil || inputs || result && (!p.GoneAfterDelete || !p.Shows(vars.Value) || !earlier.Apart) {
-			return "", false, err
+		// A subject that does not promise to remove a result may rightly refuse to take it over.
+		if inputs || result && (!p.GoneAfterDelete || !earlier.Apart) {
+			if earlier.Namespace == t.namespace && earlier.OwnsObjects() && (earlier.Apart || !r.profile.KeepsApart) {
+				r.missNamesake(earlier, inputs)
+			}
+			return "", false, nil
 		}
 		inherits = inherits || result
 	}
 	// The next result must not be taken for one of theirs.
-	t.vanishing = slices.DeleteFunc(t.vanishing, func(j *job) bool { return j.Name() == name })
+	t.vanishing = slices.DeleteFunc(t.vanishing, func(j *job) bool { return j.Probe == p && j.Name() == name })
 	t.borrowed = slices.DeleteFunc(t.borrowed, func(j *job) bool { return j.Name() == name })
 	r.namesakes[p] = slices.DeleteFunc(r.namesakes[p], func(w *probe.Work) bool { return !w.Apart || w.Namespace == t.namespace })
 	return name, inherits, nil
+}
+
+// awaitRemoval reports what is left of earlier work. It waits in full only for what is bound to go: what a subject that
+// can see the deletion owes, and what the garbage collector will take.
+func (r *runner) awaitRemoval(ctx context.Context, earlier *probe.Work) (inputs, result bool, err error) {
+	// The work itself is its tenant's to look at.
+	view, err := earlier.SeenFrom(earlier.Namespace)
+	if err != nil {
+		return false, false, err
+	}
+	isBoundToGo := false
+	briefly, inFull := poll.After(r.Timeouts.Quiet), poll.After(r.Timeouts.Released)
+	_, err = poll.Until(ctx, func() bool { return inFull() || briefly() && !isBoundToGo }, func() (_ bool, err error) {
+		if inputs, result, err = view.Remains(ctx); err != nil || !result || !earlier.IsRetired() {
+			return !result, err
+		}
+		if isBoundToGo = (inputs || earlier.Probe.GoneAfterDelete) && !r.isBlind(earlier.Namespace); isBoundToGo || inputs {
+			return false, nil
+		}
+		sight, err := view.Look(ctx)
+		// An object that a look no longer finds has just gone, or is hidden from it as garbage.
+		if isBoundToGo = earlier.Probe.Expect.Object != nil; sight.Object != nil && err == nil {
+			isBoundToGo, err = r.Prober.Objects.IsGarbage(ctx, sight.Object)
+		}
+		return false, err
+	})
+	return inputs, result, err
+}
+
+// missNamesake keeps the scenario from passing, since a probe could not use its name again. The steps go on, and may
+// still find a bug with the other probes.
+func (r *runner) missNamesake(earlier *probe.Work, inputsRemain bool) {
+	why := "its earlier result was still there, and the probe has no goneAfter: [delete]"
+	if inputsRemain {
+		why = "its earlier input was still there, as a finalizer keeps it until the subject has acted"
+	} else if earlier.Probe.GoneAfterDelete {
+		why = "its earlier result was still there, and is not the tenant's alone"
+	}
+	r.untested = cmp.Or(r.untested, unfit(fmt.Sprintf("probe %s could not use one name twice in %s: %s", earlier.Probe.Name, earlier.Namespace, why)))
+}
+
+// awaitHeirs looks once more at work that inherited a result, when fresh work has shown the subject to have caught up.
+// Until then, the predecessor's result may have passed for its own.
+func (r *runner) awaitHeirs(ctx context.Context, jobs []*job, timeout time.Duration) (undone []*job, err error) {
+	return r.awaitDone(ctx, slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return !j.inherits }), timeout)
 }

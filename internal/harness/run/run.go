@@ -79,9 +79,11 @@ type runner struct {
 	// inputsChangedAt is when work was last given, changed or taken back, or a membership changed.
 	inputsChangedAt atomic.Int64
 
-	// naming guards namesakes, the work of each probe that holds its common name.
+	// naming guards namesakes, the work of each probe that holds its common name, and untested, which says why a probe
+	// could not use that name.
 	naming    sync.Mutex
 	namesakes map[*subject.Probe][]*probe.Work
+	untested  error
 
 	// turn is held while work is out whose input has one name for all tenants.
 	turn sync.Mutex
@@ -156,6 +158,7 @@ func (r *runner) play(ctx context.Context) error {
 	if err := r.settle(ctx, stopped); err != nil {
 		return err
 	}
+	r.recordHalt(ctx, r.untested)
 	r.Recorder.Record(history.Event{Finished: true})
 	return nil
 }
