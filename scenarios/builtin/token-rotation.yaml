@@ -1,6 +1,6 @@
 version: 1
 name: token-rotation
-description: After its mounted token is rotated and the old one has expired, it still writes, and opens its watches again.
+description: It reads its mounted token again, as it must within the hour on a cluster that does not extend tokens to a year.
 steps:
   - join: team-a
   - expect: {served: team-a}
