@@ -27,7 +27,7 @@ func (r *runner) changeWork(ctx context.Context, namespaces []string, lacks stri
 		r.changeInputs()
 		changed, err := do(ctx, t)
 		if err == nil && !changed && r.wasRefused.Load() {
-			return &halt{history.Halt{Cause: history.Unfit, Detail: fmt.Sprintf("because of a webhook, %s has %s", namespace, lacks)}}
+			return &halt{history.Halt{Cause: history.Unfit, Detail: fmt.Sprintf("because of a webhook or an admission policy, %s has %s", namespace, lacks)}}
 		}
 		if err == nil && !changed {
 			return fmt.Errorf("%s has %s", namespace, lacks)
@@ -91,7 +91,7 @@ func (r *runner) Damage(ctx context.Context, d *scenario.Damage) error {
 		}
 		for _, harm := range harms {
 			if err := harm(); webhook.IsDenial(err) {
-				return false, &halt{history.Halt{Cause: history.Unfit, Detail: "a webhook guards the result against damage"}}
+				return false, &halt{history.Halt{Cause: history.Unfit, Detail: "a " + webhook.RefusalOf(err).Kind + " guards the result against damage"}}
 			} else if err != nil {
 				return false, err
 			}

@@ -12,7 +12,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session/webhook"
 )
 
-// The subject's webhooks may refuse what the harness does. It never goes round them, since the subject counts on them.
+// The subject's webhooks and admission policies may refuse what the harness does. It never goes round them, since the subject counts on them.
 // It asks again, as a user would: a webhook judges by a cache, which may be behind.
 
 // untilAdmitted returns the last denial if the time runs out.
@@ -34,7 +34,7 @@ func (r *runner) excuseRefusal(err error) error {
 	case !refusal.Denied && r.isAnyDown():
 		return &halt{history.Halt{Cause: history.Unfit, Detail: "a webhook that fails closed forbids that change while the subject is down"}}
 	case r.activeFaults() > 0 || r.isBlind(""):
-		return &halt{history.Halt{Cause: history.Obstructed, Detail: "a fault keeps a webhook from admitting the change: " + refusal.Message}}
+		return &halt{history.Halt{Cause: history.Obstructed, Detail: "a fault keeps a " + refusal.Kind + " from admitting the change: " + refusal.Message}}
 	}
 	return nil
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,18 +27,43 @@ const (
 	purgeTimeout = 2 * time.Minute
 )
 
-// StuckError says that a finalizer or a webhook held a deletion past its deadline.
+// Hold is what keeps a deletion from finishing. It is zero if nothing does.
+type Hold struct {
+	// Holder names the finalizers, or quotes the denial.
+	Holder string
+	// By has an entry for each holder: "finalizer NAME", "webhook NAME" or "policy NAME".
+	By []string
+	// Resource is that of the object which cannot go, or "" for the content of a namespace.
+	Resource string
+}
+
+const byFinalizer = "finalizer "
+
+func heldByFinalizers(resource, text string, finalizers []string) Hold {
+	hold := Hold{Holder: text, Resource: resource}
+	for _, finalizer := range slices.Compact(slices.Sorted(slices.Values(finalizers))) {
+		hold.By = append(hold.By, byFinalizer+finalizer)
+	}
+	return hold
+}
+
+func heldByAdmission(resource string, refusal *webhook.Refusal) Hold {
+	return Hold{Holder: "kept by a " + refusal.Kind + ": " + refusal.Message, By: []string{refusal.Kind + " " + refusal.Name}, Resource: resource}
+}
+
+// StuckError says that a finalizer, a webhook or an admission policy held a deletion past its deadline.
 type StuckError struct {
 	Namespace string
-	// Holder names the finalizers, or quotes the webhook.
-	Holder string
+	Hold
 	Waited time.Duration
 }
 
 func (e *StuckError) Error() string { return fmt.Sprintf("%s is not gone: %s", e.Namespace, e.Holder) }
 
-// IsByWebhook reports whether stripping finalizers would not help.
-func (e *StuckError) IsByWebhook() bool { return strings.HasPrefix(e.Holder, history.KeptByWebhook) }
+// IsByWebhook reports whether a webhook or a policy holds it, so that stripping finalizers would not help.
+func (e *StuckError) IsByWebhook() bool {
+	return len(e.By) > 0 && !strings.HasPrefix(e.By[0], byFinalizer)
+}
 
 // Patience is how long a finalizer may hold a deletion.
 type Patience time.Duration
@@ -83,12 +110,13 @@ func (n *Namespaces) Remove(ctx context.Context, name string, placed objects.Pla
 	if err := client.Delete(ctx, placed.Ref); err != nil {
 		return fmt.Errorf("deleting %s: %w", placed, err)
 	}
-	return n.awaitGone(ctx, name, patience, func() (bool, string, error) {
+	return n.awaitGone(ctx, name, patience, func() (bool, Hold, error) {
 		object, err := client.Get(ctx, placed.Ref)
 		if object == nil || object.GetUID() != original.GetUID() {
-			return err == nil, "", err
+			return err == nil, Hold{}, err
 		}
-		return false, fmt.Sprintf("%s is held by %s", placed, strings.Join(object.GetFinalizers(), ", ")), nil
+		text := fmt.Sprintf("%s is held by %s", placed, strings.Join(object.GetFinalizers(), ", "))
+		return false, heldByFinalizers(placed.Resource.GroupResource().String(), text, object.GetFinalizers()), nil
 	})
 }
 
@@ -135,7 +163,7 @@ func (n *Namespaces) FinishDelete(ctx context.Context, name string, hold time.Du
 			return err
 		}
 	}
-	if err := n.awaitGone(ctx, name, patience, func() (bool, string, error) { return n.lookAtNamespace(ctx, name) }); err != nil {
+	if err := n.awaitGone(ctx, name, patience, func() (bool, Hold, error) { return n.lookAtNamespace(ctx, name) }); err != nil {
 		return err
 	}
 	n.setUID(name, "")
@@ -159,54 +187,63 @@ func (n *Namespaces) patchFinalizers(ctx context.Context, name, directive string
 	return err
 }
 
-func (n *Namespaces) lookAtNamespace(ctx context.Context, name string) (gone bool, holder string, err error) {
+// remainingFinalizer picks the names out of the message of a NamespaceFinalizersRemaining condition.
+var remainingFinalizer = regexp.MustCompile(`(\S+) in \d+ resource instances`)
+
+func (n *Namespaces) lookAtNamespace(ctx context.Context, name string) (gone bool, _ Hold, err error) {
 	namespace, err := n.Client.Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) || err == nil && namespace.UID != n.uid(name) {
-		return true, "", nil
+		return true, Hold{}, nil
 	}
 	if err != nil {
-		return false, "", err
+		return false, Hold{}, err
 	}
-	var holders []string
-	for _, condition := range namespace.Status.Conditions {
-		if refusal := webhook.RefusalIn(condition.Message); refusal != nil && condition.Status == corev1.ConditionTrue {
-			return false, history.KeptByWebhook + refusal.Message, nil
-		}
-		if condition.Type == corev1.NamespaceFinalizersRemaining && condition.Status == corev1.ConditionTrue {
-			_, finalizers, _ := strings.Cut(condition.Message, "remaining: ")
-			holders = append(holders, finalizers)
-		}
-	}
-	holders = append(holders, namespace.Finalizers...)
+	own := namespace.Finalizers
 	for _, finalizer := range namespace.Spec.Finalizers {
 		if finalizer != corev1.FinalizerKubernetes {
-			holders = append(holders, string(finalizer))
+			own = append(own, string(finalizer))
 		}
 	}
-	if len(holders) > 0 {
-		holder = "held by finalizer " + strings.Join(holders, ", ")
+	resource, shown, finalizers := "namespaces", slices.Clone(own), slices.Clone(own)
+	for _, condition := range namespace.Status.Conditions {
+		if condition.Status != corev1.ConditionTrue {
+			continue
+		}
+		if refusal := webhook.RefusalIn(condition.Message); refusal != nil {
+			return false, heldByAdmission("", refusal), nil
+		}
+		if condition.Type == corev1.NamespaceFinalizersRemaining {
+			_, counted, _ := strings.Cut(condition.Message, "remaining: ")
+			resource, shown = "", slices.Insert(shown, 0, counted)
+			for _, match := range remainingFinalizer.FindAllStringSubmatch(counted, -1) {
+				finalizers = append(finalizers, match[1])
+			}
+		}
 	}
-	return false, holder, nil
+	if len(shown) == 0 {
+		return false, Hold{}, nil
+	}
+	return false, heldByFinalizers(resource, "held by finalizer "+strings.Join(shown, ", "), finalizers), nil
 }
 
-// UntilAdmitted makes a leave or a deletion again while a webhook denies it, for as long as a finalizer may hold one.
+// UntilAdmitted makes a leave or a deletion again while admission denies it, for as long as a finalizer may hold one.
 func (n *Namespaces) UntilAdmitted(ctx context.Context, name string, patience Patience, change func() error) error {
-	return n.awaitGone(ctx, name, patience, func() (bool, string, error) {
+	return n.awaitGone(ctx, name, patience, func() (bool, Hold, error) {
 		err := change()
 		if webhook.IsDenial(err) {
-			return false, history.KeptByWebhook + webhook.RefusalOf(err).Message, nil
+			return false, heldByAdmission("namespaces", webhook.RefusalOf(err)), nil
 		}
-		return err == nil, "", err
+		return err == nil, Hold{}, err
 	})
 }
 
 // awaitGone blames the subject only for time in which something of its own was seen to hold the deletion.
-func (n *Namespaces) awaitGone(ctx context.Context, name string, patience Patience, look func() (gone bool, holder string, err error)) error {
+func (n *Namespaces) awaitGone(ctx context.Context, name string, patience Patience, look func() (gone bool, hold Hold, err error)) error {
 	start := n.Recorder.Now()
-	unheldAt, holder := start, ""
+	unheldAt, hold := start, Hold{}
 	expired := func() bool {
 		return history.Ask(n.Recorder, func(s *history.State) bool {
-			if holder == "" {
+			if hold.Holder == "" {
 				return s.Now > start+purgeTimeout
 			}
 			if patience != UntilDeadline {
@@ -216,7 +253,7 @@ func (n *Namespaces) awaitGone(ctx context.Context, name string, patience Patien
 		})
 	}
 	gone, err := poll.Until(ctx, expired, func() (gone bool, err error) {
-		if gone, holder, err = look(); holder == "" {
+		if gone, hold, err = look(); hold.Holder == "" {
 			unheldAt = n.Recorder.Now()
 		}
 		return gone, err
@@ -224,8 +261,8 @@ func (n *Namespaces) awaitGone(ctx context.Context, name string, patience Patien
 	switch {
 	case gone || err != nil:
 		return err
-	case holder == "":
+	case hold.Holder == "":
 		return errors.New("the control plane did not finish deleting " + name)
 	}
-	return &StuckError{Namespace: name, Holder: holder, Waited: n.Recorder.Now() - start}
+	return &StuckError{Namespace: name, Hold: hold, Waited: n.Recorder.Now() - start}
 }

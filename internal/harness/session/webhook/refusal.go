@@ -12,17 +12,21 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 )
 
-// The API server tells of webhooks only in its messages.
+// The API server tells of webhooks and admission policies only in its messages. The first group of each is the name.
 var (
-	denial  = regexp.MustCompile(`admission webhook "[^"]*" denied the request.*`)
-	failure = regexp.MustCompile(`(failed calling webhook|conversion webhook for ).*`)
+	denial  = regexp.MustCompile(`admission webhook "([^"]*)" denied the request.*`)
+	failure = regexp.MustCompile(`(?:failed calling webhook "?|conversion webhook for )([^\s",]*).*`)
+	// A validating policy is called by its kind, and a mutating one just "policy".
+	policyDenial = regexp.MustCompile(`(?:ValidatingAdmissionPolicy|policy) ['"]([^'"]*)['"](?: with binding '[^']*')? denied request.*`)
 )
 
-// Refusal is a webhook keeping a request from being carried out.
+// Refusal is a webhook or an admission policy keeping a request from being carried out.
 type Refusal struct {
 	// Denied means that it said no. Otherwise it could not be called.
-	Denied  bool
-	Message string
+	Denied bool
+	// Kind is "webhook" or "policy". The Name of a conversion webhook is the API version that it converts.
+	Kind, Name string
+	Message    string
 }
 
 // RefusalOf returns nil for any other error.
@@ -35,16 +39,19 @@ func RefusalOf(err error) *Refusal {
 
 // RefusalIn looks for one in a message of the API server's.
 func RefusalIn(message string) *Refusal {
-	if denied := denial.FindString(message); denied != "" {
-		return &Refusal{Denied: true, Message: denied}
+	if match := denial.FindStringSubmatch(message); match != nil {
+		return &Refusal{Denied: true, Kind: "webhook", Name: match[1], Message: match[0]}
 	}
-	if failed := failure.FindString(message); failed != "" {
-		return &Refusal{Message: failed}
+	if match := policyDenial.FindStringSubmatch(message); match != nil {
+		return &Refusal{Denied: true, Kind: "policy", Name: match[1], Message: match[0]}
+	}
+	if match := failure.FindStringSubmatch(message); match != nil {
+		return &Refusal{Kind: "webhook", Name: match[1], Message: match[0]}
 	}
 	return nil
 }
 
-// IsDenial reports whether a webhook said no.
+// IsDenial reports whether a webhook or a policy said no.
 func IsDenial(err error) bool {
 	refusal := RefusalOf(err)
 	return refusal != nil && refusal.Denied
