@@ -2,12 +2,12 @@ package scenarios_test
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -22,7 +22,10 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/specimen"
+	"github.com/kubechurn/kubechurn/internal/specimen/recorded"
 )
+
+var record = flag.Bool("record", false, "run TestRecord, which records the specimens' histories again")
 
 // attempt is one specimen under one built-in scenario. It must violate check or, without one, pass.
 type attempt struct {
@@ -113,6 +116,24 @@ func TestEachDefectIsCaughtAndItsTwinIsNot(t *testing.T) {
 		return strings.Count(b.scenario, "token-rotation") - strings.Count(a.scenario, "token-rotation")
 	})
 	runAttempts(t, manyWorkers, attempts)
+}
+
+func TestRecord(t *testing.T) {
+	if !*record {
+		t.Skip("make record runs it")
+	}
+	var hotLoops, others []attempt
+	for _, defect := range specimen.Catalogue() {
+		for _, name := range defect.Scenarios {
+			if a := (attempt{specimen: defect.Name, scenario: name, check: defect.Check}); defect.Check == check.HotLoop {
+				hotLoops = append(hotLoops, a)
+			} else {
+				others = append(others, a)
+			}
+		}
+	}
+	runAttempts(t, suite.DefaultWorkers(), hotLoops)
+	runAttempts(t, manyWorkers, others)
 }
 
 func TestEachDefectIsCaughtEveryTimeAndInAnyOrder(t *testing.T) {
@@ -222,9 +243,6 @@ func (a attempt) subject(t testing.TB) *subject.Subject {
 	return s
 }
 
-// findings holds the one that each specimen has given for each check.
-var findings sync.Map
-
 func (a attempt) run(ctx context.Context, t *testing.T, env *trial.Environment, s *subject.Subject) {
 	jobs, err := catalog.Resolve([]string{a.scenario})
 	if err != nil {
@@ -249,13 +267,13 @@ func (a attempt) run(ctx context.Context, t *testing.T, env *trial.Environment, 
 		if !slices.ContainsFunc(res.Violations, func(v result.Violation) bool { return v.Check == a.check || v.Check == entry(t, a.specimen).Otherwise }) {
 			t.Fatalf("want %s, got:\n%s", a.check, report.Describe(res))
 		}
-		for _, v := range res.Violations {
-			if first, _ := findings.LoadOrStore([2]string{a.specimen, v.Check}, v.Finding); first != v.Finding {
-				t.Fatalf("one defect gives both %s and %s:\n%s", first, v.Finding, report.Describe(res))
-			}
-		}
 	case res.Verdict != result.Pass && (!res.Inapplicable || !a.mayNotApply):
 		t.Fatalf("want a pass, got:\n%s", report.Describe(res))
 	}
 	t.Log(report.Describe(res))
+	if *record {
+		if err := recorded.Save(a.specimen, a.scenario, res.History); err != nil {
+			t.Fatal(err)
+		}
+	}
 }

@@ -40,10 +40,14 @@ func TestAPastedWaiverExcusesItsFindingAndNoOtherOfTheCheck(t *testing.T) {
 	output := exits(t, exitViolation, dir, run)
 	g.Expect(strings.Count(output, "was not served")).To(Equal(1), output)
 	saved := savedReport(t, filepath.Join(dir, "out"))
-	g.Expect(saved.Findings).To(ConsistOf(And(HaveField("Scenarios", Equal([]string{"readd", "again"})), HaveField("File", "failures/readd.yaml"))))
-	g.Expect(saved.Scenarios[0].Violations).To(ConsistOf(HaveField("Finding", saved.Findings[0].ID)))
+	g.Expect(saved.Findings).To(HaveEach(And(HaveField("Scenarios", Equal([]string{"readd", "again"})), HaveField("File", "failures/readd.yaml"))))
+	g.Expect(saved.Scenarios[0].Violations).To(ContainElement(HaveField("Finding", saved.Findings[0].ID)))
 
-	editFile(t, file, "tenant:\n", "waive:\n"+regexp.MustCompile(`Waive: (.*\n)`).FindStringSubmatch(output)[1]+"tenant:\n")
+	var pasted string
+	for _, printed := range regexp.MustCompile(`Waive: (.*\n)`).FindAllStringSubmatch(output, -1) {
+		pasted += printed[1]
+	}
+	editFile(t, file, "tenant:\n", "waive:\n"+pasted+"tenant:\n")
 	g.Expect(exits(t, exitPassed, dir, run)).To(And(ContainSubstring("Waiver: "+saved.Findings[0].ID), Not(ContainSubstring("was not served"))))
 
 	editFile(t, file, "stopped-informer-reused", "write-not-retried")

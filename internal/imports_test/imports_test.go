@@ -98,7 +98,7 @@ func TestImportRules(t *testing.T) {
 			"recording knows nothing of other runs, or of how results are shown"},
 		{[]string{"cmd"}, nil, []string{ginkgo},
 			"Ginkgo registers flags and adds to the binary"},
-		{[]string{"internal/specimen"}, nil, slices.Concat(harnessCode, controllerCode),
+		{[]string{"internal/specimen"}, []string{"internal/specimen/recorded"}, slices.Concat(harnessCode, controllerCode),
 			"specimens are independent evidence only if they share no code with either side"},
 	} {
 		for p := range choose(t, all, rule.code, rule.except) {

@@ -1,11 +1,7 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
-	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
@@ -16,72 +12,61 @@ const Crash = "crash"
 
 func (list) Crash() Check {
 	return Check{ID: Crash, lacks: "no process was started", judge: func(h *history.History, j *judgement) {
-		// fatal holds the cause of each process's panic, of which its exit is part.
-		fatal := map[string]string{}
+		// fatal holds the identity of each process's fatal panic, of which its exit is part.
+		fatal := map[string]result.Identity{}
 		h.Replay(func(s *history.State, e history.Event) {
 			p := e.Process
 			if p == nil {
 				return
 			}
-			v := result.Violation{Process: p.Name, Evidence: p.Excerpt}
-			switch p.What {
-			case history.Started:
+			v := result.Violation{Process: p.Name, Evidence: p.Excerpt, Identity: result.Identity{Exception: p.Exception, Frame: p.Frame}}
+			switch {
+			case p.What == history.Started:
 				j.weighIf(true)
 				delete(fatal, p.Name)
-			case history.Panicked:
-				if s.Process(p.Name).Terminated {
-					return
-				}
+			case p.What == history.Panicked && !s.Process(p.Name).Terminated:
 				v.Message = fmt.Sprintf("%s panicked: %s", p.Name, p.Detail)
-				if isFatal(p.Detail) {
-					fatal[p.Name] = cmp.Or(fatal[p.Name], causeOfPanic(s, p))
-					j.add(s, fatal[p.Name], v)
-				} else {
-					j.add(s, causeOfPanic(s, p), v, p.Detail)
+				if first, isDying := fatal[p.Name]; isDying {
+					v.Identity = first
+				} else if p.Fatal {
+					fatal[p.Name] = v.Identity
 				}
-			case history.Exited:
-				if p.Excuse != "" {
-					// What happens at every first start is said once for the run, by the preflight.
-					if s.Step.Number > 0 {
-						j.note(p.Restart())
-					}
-					return
+				j.report(s, v)
+			case p.What == history.Exited && p.Excuse != "":
+				// What happens at every first start is said once for the run, by the preflight.
+				if s.Step.Number > 0 {
+					j.note(p.Restart())
 				}
+			case p.What == history.Exited:
 				v.Message, v.EndedScenario = fmt.Sprintf("%s exited by itself: %s", p.Name, p.Detail), true
-				if s.Process(p.Name).HoldsExpiredToken() {
-					v.LikelyCause = cachesToken
+				if first, isDying := fatal[p.Name]; isDying {
+					v.Identity = first
+				} else {
+					blameExit(s, p, &v)
 				}
-				j.add(s, cmp.Or(fatal[p.Name], p.Detail), v)
+				j.report(s, v)
 			}
 		})
 	}}
 }
 
-func isFatal(headline string) bool {
-	return strings.HasPrefix(headline, "panic: ") || strings.HasPrefix(headline, "fatal error: ")
-}
-
-var (
-	goFrame = regexp.MustCompile(`^(\S+\.\S+)\(.*\)$`)
-	// panicMachinery matches the frames that raise, log and raise again any panic.
-	panicMachinery = regexp.MustCompile(`^(runtime[./]|internal/|k8s\.io/apimachinery/pkg/util/runtime\.)`)
-)
-
-// causeOfPanic is the function that panicked or, without a Go stack, the start of the headline, whose end may be cut.
-func causeOfPanic(s *history.State, p *history.ProcessNews) string {
-	const wordsCompared = 12
-	var lines []string
-	for _, line := range p.Excerpt {
-		// What is above the call of panic only recovered it.
-		if lines = append(lines, strings.TrimSpace(line)); strings.HasPrefix(strings.TrimSpace(line), "panic(") {
-			lines = nil
-		}
+// blameExit is for an exit without a panic. Where the log names no exception, the status and the faults tell exits apart.
+func blameExit(s *history.State, p *history.ProcessNews, v *result.Violation) {
+	if p.FailedProbe != "" {
+		v.Identity = result.Identity{Exception: p.FailedProbe + " probe", Trigger: faultsThatHit(s, "")}
+		v.Message = fmt.Sprintf("%s was killed for failing its %s probe: %s", p.Name, p.FailedProbe, p.Detail)
+		v.LikelyCause = "its health check fails where a correct controller keeps running."
+		return
 	}
-	for _, line := range lines {
-		if frame := goFrame.FindStringSubmatch(line); frame != nil && !panicMachinery.MatchString(line) {
-			return frame[1]
-		}
+	switch {
+	case s.Process(p.Name).HoldsExpiredToken():
+		v.Identity.Trigger, v.LikelyCause = expiredToken, cachesToken
+	case p.Exception == "":
+		v.Identity.Trigger = faultsThatHit(s, "")
 	}
-	words := slices.DeleteFunc(steadyWords(s, p.Detail), func(w string) bool { return strings.ContainsAny(w, "0123456789") })
-	return strings.Join(words[:min(len(words), wordsCompared)], " ")
+	if p.Exception == "" {
+		v.Identity.Exception = p.Detail
+	} else {
+		v.Message += fmt.Sprintf(", after %s in %s", p.Exception, p.Frame)
+	}
 }

@@ -18,8 +18,9 @@ func (list) DataRace() Check {
 			case p.What == history.Started:
 				j.weighIf(true)
 			case p.What == history.Raced:
-				j.add(s, "", result.Violation{
-					Process: p.Name, Message: p.Name + " reported a data race", Evidence: p.Excerpt,
+				j.report(s, result.Violation{
+					Identity: result.Identity{Frame: p.Frame},
+					Process:  p.Name, Message: p.Name + " reported a data race", Evidence: p.Excerpt,
 				})
 			}
 		})

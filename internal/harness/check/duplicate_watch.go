@@ -31,8 +31,9 @@ func judgeMultipliedWatches(h *history.History, j *judgement) {
 			if w.Namespace != "" {
 				where = "in " + w.Namespace
 			}
-			j.add(s, "", result.Violation{
-				Process: w.Process, Namespace: w.Namespace,
+			j.report(s, result.Violation{
+				Identity: result.Identity{Resource: w.GroupResource()},
+				Process:  w.Process, Namespace: w.Namespace,
 				Message: fmt.Sprintf("%s holds %d identical watches on %s %s, and %d without faults or churn",
 					w.Process, len(group), w.GroupResource(), where, h.FaultFreeWatches[s.WatchShape(w.Request)]),
 				Evidence:    listWatches(group),

@@ -2,8 +2,6 @@ package check
 
 import (
 	"fmt"
-	"regexp"
-	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
@@ -12,14 +10,19 @@ import (
 // Expectation is violated when a scenario's own expectation of an object or a URL does not hold.
 const Expectation = "expectation"
 
-var port = regexp.MustCompile(`:\d+`)
-
 func (list) Expectation() Check {
 	return Check{ID: Expectation, lacks: "no step expected an object or a URL", judge: func(h *history.History, j *judgement) {
-		eachOutcome(h, func(s *history.State, o *history.Outcome) {
+		eachOutcome(h, func(s *history.State, o *history.Outcome, _ *timeline) {
 			if j.weighIf(true); !o.Met {
 				v := result.Violation{Message: fmt.Sprintf("expected %s, which did not hold after %s", o.Want, brief(o.Waited))}
-				j.addUnmet(s, o, strings.Join(steadyWords(s, port.ReplaceAllString(o.Want, "")), " "), v, o.Want)
+				v.Identity.Object = withoutTenants(s, o.Object)
+				if o.Absent {
+					v.Identity.Trigger = "expected absent"
+				}
+				if o.Held {
+					v.Identity.Trigger = triggerOf(v.Identity.Trigger, "did not last")
+				}
+				j.reportUnmet(s, o, v, o.Want)
 			}
 		}, history.ScenarioCondition)
 	}}

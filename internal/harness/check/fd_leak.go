@@ -28,7 +28,8 @@ func judgeDescriptors(h *history.History, j *judgement) {
 		samples := seriesEndingIn(s, e.Sample, hasDescriptors)
 		j.weighSeries(samples, e.Sample.Unread[history.DescriptorGauge])
 		for _, g := range growingDescriptors(s, e.Sample) {
-			j.addGrowth(s, samples, g.key, result.Violation{
+			j.reportGrowth(s, samples.isShort(), result.Violation{
+				Identity: result.Identity{Resource: g.key},
 				Process:  e.Sample.Process,
 				Message:  fmt.Sprintf("%s gains descriptors of kind %q: %s", e.Sample.Process, g.key, samples.rate(g)),
 				Evidence: gainedTargets(g.key, samples[0].Sample, e.Sample),

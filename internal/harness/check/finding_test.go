@@ -38,17 +38,17 @@ func (s *story) rejoin(namespace string) {
 	s.join(namespace)
 }
 
-func droppedWrite(namespace, resource string) func(*story) {
+func droppedWrite(namespace, resource string, attempts int) func(*story) {
 	return func(s *story) {
 		s.join(namespace)
-		s.outage(request("create", resource, namespace), 5)
+		s.outage(request("create", resource, namespace), attempts)
 		s.neverServe(namespace, "echo")
 	}
 }
 
 func skippedRejoin(s *story) {
 	s.rejoin("team-a")
-	s.neverServe("team-a", "echo", "route")
+	s.neverServe("team-a", "echo")
 }
 
 func leakedWatches(namespace string, closed []string, leaked ...string) func(*story) {
@@ -67,47 +67,103 @@ func leakedWatches(namespace string, closed []string, leaked ...string) func(*st
 	}
 }
 
-func panicIn(function, headline string) func(*story) {
+func panicIn(function, exception, headline string) func(*story) {
 	return func(s *story) {
-		s.add(history.Event{Process: &history.ProcessNews{Name: manager, What: history.Panicked, Detail: headline, Excerpt: []string{
-			"goroutine 7 [running]:", "net/http.(*conn).serve.func1()", "panic({0x1, 0x2})", "runtime.gopanic(0x3)", function + "(0xc000123)", "\t/src/main.go:12 +0x1d",
-		}}})
+		s.add(history.Event{Process: &history.ProcessNews{Name: manager, What: history.Panicked, Detail: headline, Exception: exception, Frame: function, Fatal: true}})
 		s.process(history.Exited, "exit status 2")
 	}
 }
 
-// Each group tells of one defect in several ways. The IDs are frozen, since subject files hold them.
+func exitAfter(exception, frame string) func(*story) {
+	return func(s *story) {
+		s.add(history.Event{Process: &history.ProcessNews{Name: manager, What: history.Exited, Detail: "exit status 1", Exception: exception, Frame: frame}})
+	}
+}
+
+func stale(of history.Awaited, probe string, before func(*story)) func(*story) {
+	return func(s *story) {
+		s.join("team-a")
+		s.leave("team-a")
+		before(s)
+		s.outcome(history.Outcome{Of: of, Namespace: "team-a", Probe: probe, Resource: "secrets"})
+	}
+}
+
+func stuck(namespace string, holders ...string) func(*story) {
+	return func(s *story) {
+		s.join(namespace)
+		s.outcome(history.Outcome{Of: history.Deletion, Namespace: namespace, HeldBy: holders})
+	}
+}
+
+func expecting(namespace string, o history.Outcome) func(*story) {
+	return func(s *story) {
+		s.join(namespace)
+		o.Of, o.Namespace = history.ScenarioCondition, namespace
+		s.outcome(o)
+	}
+}
+
+// Each group tells of one defect in several ways.
 func TestOneDefectIsOneFindingAndAnotherIsAnother(t *testing.T) {
-	for id, stories := range map[string][]func(*story){
-		"not-served-b8d648": {droppedWrite("team-a", "secrets"), droppedWrite("team-b", "services"), func(s *story) {
+	nothing := func(*story) {}
+	defects := map[string]string{}
+	for defect, stories := range map[string][]func(*story){
+		"gives up on a create": {droppedWrite("team-a", "secrets", 6), droppedWrite("team-b", "secrets", 5), func(s *story) {
 			s.rejoin("team-a")
-			droppedWrite("team-a", "secrets")(s)
+			droppedWrite("team-a", "secrets", 6)(s)
 		}},
-		"not-served-511739": {func(s *story) {
-			s.rejoin("team-a")
-			s.outage(request("list", "configmaps", "team-a"), 1)
-			s.neverServe("team-a", "echo")
-		}},
-		"not-served-fa6f31": {skippedRejoin, func(s *story) {
+		"never retries it":      {droppedWrite("team-a", "secrets", 1), droppedWrite("team-a", "secrets", 2)},
+		"gives up on another":   {droppedWrite("team-a", "services", 6)},
+		"does not retry a list": {then(func(s *story) { s.outage(request("list", "configmaps", ""), 1) }, skippedRejoin)},
+		"skips a rejoin": {skippedRejoin, func(s *story) {
 			s.join("team-a")
 			s.outage(request("create", "secrets", "team-a"), 1)
 			s.leave("team-a")
 			skippedRejoin(s)
 		}},
-		"watch-leak-6ba155": {leakedWatches("team-a", nil, "pods"), leakedWatches("team-b", nil, "pods", "secrets"), func(s *story) {
+		"skips it for another probe": {func(s *story) {
+			s.rejoin("team-a")
+			s.neverServe("team-a", "route")
+		}},
+		"ends no watch": {leakedWatches("team-a", nil, "pods"), leakedWatches("team-b", nil, "pods", "secrets"), func(s *story) {
 			s.join("team-a")
 			s.hangUp(s.watch("pods", "team-a"))
 			leakedWatches("team-a", nil, "pods")(s)
 		}},
-		"watch-leak-8e95b9":   {leakedWatches("team-a", []string{"pods"}, "secrets"), leakedWatches("team-b", []string{"services"}, "secrets", "secrets")},
-		"watch-leak-8efa3e":   {leakedWatches("team-a", []string{"pods"}, "services")},
-		"stale-output-1535cd": {unmet(history.GoneAfterLeave), unmet(history.GoneAfterDelete), unmet(history.WorkIgnored)},
-		"crash-d2f347":        {panicIn("main.(*c).onDelete", "panic: no team-a at 0x1"), panicIn("main.(*c).onDelete", "panic: no team-b at 0x2")},
-		"crash-03643c":        {panicIn("main.(*c).onAdd", "panic: no team-a at 0x1")},
+		"leaves one watch":          {leakedWatches("team-a", []string{"pods"}, "secrets"), leakedWatches("team-b", []string{"services"}, "secrets", "secrets")},
+		"leaves another":            {leakedWatches("team-a", []string{"pods"}, "services")},
+		"keeps a route":             {stale(history.GoneAfterLeave, "route", nothing)},
+		"never cleans up":           {stale(history.GoneAfterLeave, "echo", nothing)},
+		"does not retry a clean-up": {stale(history.GoneAfterLeave, "echo", func(s *story) { s.outage(request("delete", "secrets", "team-a"), 1) })},
+		"misses it while down":      {stale(history.GoneAfterLeave, "echo", func(s *story) { s.process(history.Killed, "") })},
+		"keeps an orphan":           {stale(history.GoneAfterDelete, "echo", nothing)},
+		"serves a former tenant":    {stale(history.WorkIgnored, "echo", nothing)},
+		"serves an outsider":        {unmet(history.WorkIgnored)},
+		"panics on a delete":        {panicIn("main.onDelete", "panic", "panic: no team-a at 0x1"), panicIn("main.onDelete", "panic", "panic: other words")},
+		"has a nil map there too":   {panicIn("main.onDelete", "write to a nil map", "panic: no team-a at 0x1")},
+		"panics on an add":          {panicIn("main.onAdd", "panic", "panic: no team-a at 0x1")},
+		"raises an exception":       {exitAfter("KeyError", "op.py sync")},
+		"raises another":            {exitAfter("TypeError", "op.py sync")},
+		"raises it elsewhere":       {exitAfter("KeyError", "op.py clean")},
+		"just exits":                {exitAfter("", "")},
+		"strands a finalizer":       {stuck("team-a", "finalizer x.io/team-a"), stuck("team-b", "finalizer x.io/team-b")},
+		"strands another":           {stuck("team-a", "finalizer x.io/other")},
+		"refuses the deletion":      {stuck("team-a", "webhook guard.x.io")},
+		"lacks a URL":               {expecting("team-1", history.Outcome{Object: "/v1/team-1"}), expecting("team-2", history.Outcome{Object: "/v1/team-2"})},
+		"lacks another":             {expecting("team-1", history.Outcome{Object: "/v2/team-1"})},
+		"keeps that URL":            {expecting("team-1", history.Outcome{Object: "/v1/team-1", Absent: true})},
+		"lacks a quota":             {expecting("team-1", history.Outcome{Object: "team-1-quota"}), expecting("team-2", history.Outcome{Object: "team-2-quota"})},
+		"lacks a field of it":       {expecting("team-1", history.Outcome{Object: "team-1-quota", Field: "spec.hard"})},
 	} {
+		id := onlyViolation(t, stories[0]).Finding
+		if other, taken := defects[id]; taken {
+			t.Errorf("%q and %q are both %s", defect, other, id)
+		}
+		defects[id] = defect
 		for i, tell := range stories {
 			if got := onlyViolation(t, tell).Finding; got != id {
-				t.Errorf("story %d of %s is %s", i, id, got)
+				t.Errorf("story %d of %q is %s, and the first is %s", i, defect, got, id)
 			}
 		}
 	}
@@ -133,12 +189,12 @@ func TestTwoGoroutineLeaksAreTwoFindingsWhereverTheirLinesAre(t *testing.T) {
 	NewWithT(t).Expect(findings(10)).To(And(HaveLen(2), ConsistOf(findings(99))))
 }
 
-func TestAViolationNamesItsProbesAndWhatBecameOfItsRequests(t *testing.T) {
+func TestAViolationNamesItsProbeAndWhatBecameOfItsRequests(t *testing.T) {
 	g := NewWithT(t)
-	g.Expect(onlyViolation(t, droppedWrite("team-a", "secrets"))).To(And(
+	g.Expect(onlyViolation(t, droppedWrite("team-a", "secrets", 5))).To(And(
 		HaveField("Requests", ConsistOf("manager: create secrets in team-a under fault outage: 500 x5, and no success since")),
 		HaveField("LikelyCause", ContainSubstring("a write that failed"))))
-	g.Expect(onlyViolation(t, skippedRejoin)).To(And(HaveField("Probes", ConsistOf("echo", "route")), HaveField("Requests", BeEmpty())))
+	g.Expect(onlyViolation(t, skippedRejoin)).To(And(HaveField("Probes", ConsistOf("echo")), HaveField("Requests", BeEmpty())))
 
 	g.Expect(onlyViolation(t, func(s *story) {
 		s.join("team-a")
@@ -153,20 +209,10 @@ func TestAViolationNamesItsProbesAndWhatBecameOfItsRequests(t *testing.T) {
 		HaveField("LikelyCause", "")), "the retry got through, so nothing supports a cause")
 }
 
-func TestDigitsTellFindingsApartUnlessTheyAreAPortOrATenant(t *testing.T) {
-	finding := func(o history.Outcome) string {
-		return onlyViolation(t, func(s *story) {
-			s.join(o.Namespace)
-			s.outcome(o)
-		}).Finding
-	}
-	expecting := func(namespace, url string) string {
-		return finding(history.Outcome{Of: history.ScenarioCondition, Namespace: namespace, Want: "status 200 from http://127.0.0.1:" + url})
-	}
-	heldBy := func(saw string) string {
-		return finding(history.Outcome{Of: history.Deletion, Namespace: "team-a", Saw: saw})
-	}
-	g := NewWithT(t)
-	g.Expect(expecting("team-1", "80/v1/team-1")).To(And(Equal(expecting("team-2", "81/v1/team-2")), Not(Equal(expecting("team-1", "80/v2/team-1")))))
-	g.Expect(heldBy("x-k8s.io/a in 1 resource")).To(And(Equal(heldBy("x-k8s.io/a in 2 resource")), Not(Equal(heldBy("x-k8s.io/b in 1 resource")))))
+func TestAnExpiredTokenSaysOnWhichClustersItBites(t *testing.T) {
+	NewWithT(t).Expect(onlyViolation(t, func(s *story) {
+		s.join("team-a")
+		s.add(history.Event{Response: &history.Response{Request: s.send(request("create", "secrets", "team-a")), Status: 401, TokenExpired: true}})
+		s.neverServe("team-a", "echo")
+	}).LikelyCause).To(ContainSubstring("--service-account-extend-token-expiration=false"))
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
 // A process gives only one dump, so growth shows between runs: the preflight, the scenario, and that with more cycles.
@@ -46,7 +47,7 @@ func judgeDump(j *judgement, s *history.State, h *history.History, dump *history
 		stack := commonest(h.Stacks, dump.Goroutines, origin, history.Stack.Origin)
 		if !canConfirm {
 			isClear = false
-			j.suspect(process, stack.Cause(), fmt.Sprintf("%s ends with %d goroutines started by %s", process, count, stack.CreatedBy.ShortName()))
+			j.suspect(process, result.Identity{Frame: stack.Cause()}, fmt.Sprintf("%s ends with %d goroutines started by %s", process, count, stack.CreatedBy.ShortName()))
 			continue
 		}
 		from := shorter.Origins[origin]
@@ -54,7 +55,7 @@ func judgeDump(j *judgement, s *history.State, h *history.History, dump *history
 		// Part of the early rate may be goroutines that were still ending.
 		switch pace := min(early, max(math.Round(early), 1)); {
 		case late >= keptPace*leastLeakPerCycle && overall >= keptPace*pace:
-			j.add(s, stack.Cause(), gainedGoroutines(dump.Process, stack,
+			j.report(s, gainedGoroutines(dump.Process, stack,
 				fmt.Sprintf("%.3g per cycle (%d after %d cycles, %d after %d)", overall, from, shorter.Cycles, count, dump.Cycles)), origin)
 		case late >= keptPace:
 			isClear = false

@@ -66,7 +66,7 @@ func judgeGoroutines(j *judgement, s *history.State, stacks []history.Stack, sam
 	samples := seriesEndingIn(s, sample, hasGoroutines)
 	j.weighSeries(samples, sample.Unread[history.GoroutineGauge])
 	for _, leak := range growingGoroutines(s, stacks, sample) {
-		j.addGrowth(s, samples, leak.stack.Cause(), gainedGoroutines(sample.Process, leak.stack, samples.rate(leak.growth)), leak.stack.Origin())
+		j.reportGrowth(s, samples.isShort(), gainedGoroutines(sample.Process, leak.stack, samples.rate(leak.growth)), leak.stack.Origin())
 	}
 }
 
@@ -75,7 +75,7 @@ func gainedGoroutines(process string, stack history.Stack, rate string) result.V
 	if own := stack.Own; own.Function != "" && own != stack.CreatedBy {
 		message += ", on behalf of " + own.ShortName()
 	}
-	return result.Violation{Process: process, Message: message, Evidence: stack.Describe()}
+	return result.Violation{Process: process, Identity: result.Identity{Frame: stack.Cause()}, Message: message, Evidence: stack.Describe()}
 }
 
 func judgeLeftovers(j *judgement, s *history.State, stacks []history.Stack, left *history.Leftovers) {
@@ -90,8 +90,9 @@ func judgeLeftovers(j *judgement, s *history.State, stacks []history.Stack, left
 		evidence[cause] = append(append(evidence[cause], fmt.Sprintf("%d of:", g.Count)), stacks[g.Stack].Describe()...)
 	}
 	for _, cause := range slices.Sorted(maps.Keys(totals)) {
-		j.add(s, cause, result.Violation{
-			Process: left.Process, Message: fmt.Sprintf("%s has %d goroutines left %s", left.Process, totals[cause], when), Evidence: evidence[cause],
+		j.report(s, result.Violation{
+			Identity: result.Identity{Frame: cause},
+			Process:  left.Process, Message: fmt.Sprintf("%s has %d goroutines left %s", left.Process, totals[cause], when), Evidence: evidence[cause],
 			LikelyCause: "a goroutine does not end with the context that it was started for.",
 		}, "goleak")
 	}

@@ -24,7 +24,8 @@ const (
 // retries are the failures of one request for one cause.
 type retries struct {
 	request *history.Request
-	cause   string
+	// cause is for the message, and trigger for the finding's identity.
+	cause, trigger string
 	// causeSince is when the cause began, and first when this request first failed for it.
 	causeSince, first time.Duration
 	// lastSecond holds the times of the latest failures, without those in the cause's grace.
@@ -103,8 +104,9 @@ func judgeRetries(h *history.History, j *judgement) {
 				return
 			}
 		}
-		j.add(s, "", result.Violation{
-			Process: r.request.Process, Namespace: r.request.Namespace,
+		j.report(s, result.Violation{
+			Identity: result.Identity{Resource: r.request.FullResource() + r.request.Path, Trigger: r.trigger},
+			Process:  r.request.Process, Namespace: r.request.Namespace,
 			Message: fmt.Sprintf("%s repeats a failing request %s, %s into %s",
 				r.request.Process, pace, brief(s.Now-r.causeSince), r.cause),
 			Evidence:    []string{fmt.Sprintf("%s, %d times in %s", r.request.Action(), len(r.lastSecond), brief(s.Now-r.lastSecond[0]))},
@@ -137,14 +139,14 @@ func doubtfulRetries(h *history.History) []string {
 // The causes are injected faults, and the API server's refusals in a Terminating namespace.
 func replayRetries(h *history.History, failed func(*history.State, *retries)) {
 	all, sentAt := map[string]*retries{}, map[int64]time.Duration{}
-	count := func(s *history.State, request *history.Request, cause string, since time.Duration) {
+	count := func(s *history.State, request *history.Request, cause, kind string, since time.Duration) {
 		if request == nil {
 			return
 		}
 		key := fmt.Sprint(request.Process, "|", request.Namespace, "|", request.Action(), "|", request.Selector, "|", cause, "|", since)
 		r := all[key]
 		if r == nil {
-			r = &retries{request: request, cause: cause, causeSince: since, first: s.Now}
+			r = &retries{request: request, cause: cause, trigger: triggerOf("failed "+readOrWrite(request), kind), causeSince: since, first: s.Now}
 			all[key] = r
 		}
 		r.pausedFor(sentAt[request.ID] - r.failedAt)
@@ -164,12 +166,12 @@ func replayRetries(h *history.History, failed func(*history.State, *retries)) {
 		}
 		if e.Fault != nil && e.Fault.Phase == history.Hit {
 			if fault := s.Fault(e.Fault.Name); fault.Hits > 0 && fault.Fails {
-				count(s, s.Request(e.Fault.Request), "fault "+fault.Name, fault.FirstHit)
+				count(s, s.Request(e.Fault.Request), "fault "+fault.Name, "fault", fault.FirstHit)
 			}
 		}
 		if r := refusedWhileTerminating(s, e); r != nil {
 			t, _ := s.Tenant(r.Namespace)
-			count(s, r, "the deletion of "+r.Namespace, t.DeletingSince)
+			count(s, r, "the deletion of "+r.Namespace, "terminating namespace", t.DeletingSince)
 		}
 	})
 }

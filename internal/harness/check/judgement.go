@@ -27,10 +27,8 @@ type judgement struct {
 	seesAny    bool
 	// exemption is why the check does not apply to some process.
 	exemption string
-	// mayLevelOff means that it saw growth in too few cycles to rule out a pool that fills once.
-	mayLevelOff bool
-	// suspects is growth of which it made no violation.
-	suspects []result.Violation
+	// unconfirmed is growth over too few cycles to rule out a pool that fills once. Some of it is a violation already.
+	unconfirmed []result.Violation
 	// undecided means that a blind spot is evidence which allows no verdict.
 	undecided bool
 	// doubt is evidence that was promised and is missing, which leaves the scenario inconclusive.
@@ -48,11 +46,12 @@ func (c Check) apply(h *history.History) *judgement {
 
 func (j *judgement) weighIf(isEvidence bool) { j.weighed = j.weighed || isEvidence }
 
-// add keeps the first violation of each process, namespace, cause and details.
-// The cause tells the check's findings apart. It holds nothing that differs between scenarios, runs or builds.
-func (j *judgement) add(s *history.State, cause string, v result.Violation, details ...string) {
+func (j *judgement) add(s *history.State, _ string, v result.Violation) { j.report(s, v) }
+
+// report keeps the first violation of each finding, namespace and details.
+func (j *judgement) report(s *history.State, v result.Violation, details ...string) {
 	j.weighed, v.Process = true, history.ProcessOf(v.Process)
-	v.Finding = result.FindingID(j.check, v.Process, cause)
+	v.Finding = result.FindingID(j.check, v.Process, v.Identity)
 	key := [3]string{v.Finding, v.Namespace, strings.Join(details, " ")}
 	if at, known := j.reported[key]; known {
 		j.violations[at].EndedScenario = j.violations[at].EndedScenario || v.EndedScenario

@@ -1,35 +1,40 @@
 package check
 
 import (
-	"slices"
-
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
-// WantsLongerRun reports whether all that is wrong in the history is growth, which more cycles might see level off.
-func WantsLongerRun(h *history.History, waivers Waivers) (wanted bool) {
-	counts := func(v result.Violation) bool { return waivers.Excuse(h.Scenario, v) == "" }
-	for _, c := range all() {
-		j := c.apply(h)
-		fails := slices.ContainsFunc(j.violations, counts)
-		if fails && !j.mayLevelOff {
-			return false
-		}
-		wanted = wanted || fails || slices.ContainsFunc(j.suspects, counts)
+// UnconfirmedGrowth returns the growth in a history that more cycles might see level off. That includes growth which is
+// no violation until a longer run shows it too. It returns none if the steps were cut short.
+func UnconfirmedGrowth(h *history.History) (growth []result.Violation) {
+	if follow(h).halted {
+		return nil
 	}
-	return wanted && !follow(h).halted
+	for _, c := range all() {
+		growth = append(growth, c.apply(h).unconfirmed...)
+	}
+	return growth
 }
 
-// addGrowth reports growth that was seen in the samples.
-func (j *judgement) addGrowth(s *history.State, samples series, cause string, v result.Violation, details ...string) {
-	j.mayLevelOff = j.mayLevelOff || samples.cycles() < history.LongRun-1
-	j.add(s, cause, v, details...)
+// isShort reports whether the samples span too few cycles to rule out a pool that fills once.
+func (ss series) isShort() bool { return ss.cycles() < history.LongRun-1 }
+
+// reportGrowth is report for a count that grew with cycles.
+func (j *judgement) reportGrowth(s *history.State, mayLevelOff bool, v result.Violation, details ...string) {
+	if j.report(s, v, details...); mayLevelOff {
+		j.noteUnconfirmed(v)
+	}
 }
 
 // suspect is for growth that is no violation until a longer run shows it too.
-func (j *judgement) suspect(instance, cause, what string) {
-	process := history.ProcessOf(instance)
-	j.suspects = append(j.suspects, result.Violation{Check: j.check, Process: process, Finding: result.FindingID(j.check, process, cause), Message: what})
+func (j *judgement) suspect(instance string, identity result.Identity, what string) {
+	j.noteUnconfirmed(result.Violation{Process: instance, Identity: identity, Message: what})
 	j.cannotTell(what + ", which no longer run has confirmed")
+}
+
+func (j *judgement) noteUnconfirmed(v result.Violation) {
+	v.Check, v.Process = j.check, history.ProcessOf(v.Process)
+	v.Finding = result.FindingID(v.Check, v.Process, v.Identity)
+	j.unconfirmed = append(j.unconfirmed, v)
 }

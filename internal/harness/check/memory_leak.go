@@ -57,9 +57,9 @@ func judgeMemory(h *history.History, j *judgement) {
 		case m.Kind == history.ResidentWithGarbage && afterLongRun < garbageFactor*float64(first.Bytes):
 			j.cannotTell(growth + ", which may all be garbage")
 		case m.Cycles < history.LongRun:
-			j.suspect(m.Process, "", growth)
+			j.suspect(m.Process, result.Identity{}, growth)
 		default:
-			j.add(s, "", result.Violation{Process: m.Process, Message: growth})
+			j.report(s, result.Violation{Process: m.Process, Message: growth})
 		}
 	})
 }

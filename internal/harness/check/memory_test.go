@@ -61,21 +61,12 @@ func TestOnlyGrowthAloneIsWorthALongerRun(t *testing.T) {
 		"it may be garbage so far": {remembers(history.ResidentWithGarbage, 8, rising(mib, 8)), true},
 		"a dump has many":          {dumps(21, 20, nil), true},
 		"the run was long":         {goroutinesIn("main.loop", long...), false},
-		"it also panicked":         {then(growing, func(s *story) { s.process(history.Panicked, "Observed a panic") }), false},
+		"it also panicked":         {then(growing, func(s *story) { s.process(history.Panicked, "Observed a panic") }), true},
 	} {
 		s := newStory()
 		c.tell(s)
 		s.add(history.Event{Finished: true})
 		s.stopJudging()
-		NewWithT(t).Expect(WantsLongerRun(&s.History, noWaivers{})).To(Equal(c.wanted), name)
+		NewWithT(t).Expect(len(UnconfirmedGrowth(&s.History)) > 0).To(Equal(c.wanted), name)
 	}
-}
-
-func TestGrowthThatIsWaivedNeedsNoLongerRun(t *testing.T) {
-	s := newStory()
-	remembers(history.LiveHeap, 8, rising(mib, 8))(s)
-	s.add(history.Event{Finished: true})
-	s.stopJudging()
-	NewWithT(t).Expect(WantsLongerRun(&s.History, waives(MemoryLeak))).To(BeFalse())
-	NewWithT(t).Expect(WantsLongerRun(&s.History, waives(FDLeak))).To(BeTrue())
 }

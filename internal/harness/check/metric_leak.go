@@ -37,16 +37,23 @@ func judgeSeries(h *history.History, j *judgement) {
 		j.weighIf(s.LastLeave() > s.Process(m.Process).StartedAt)
 		for _, namespace := range slices.Sorted(maps.Keys(m.Series)) {
 			if t, _ := s.Tenant(namespace); t.Former && s.Now > s.ReleaseDeadline(namespace) {
-				j.add(s, setOf(m.Series[namespace], metricOf), result.Violation{
-					Process: m.Process, Namespace: namespace,
-					Message: fmt.Sprintf("%s still exports %d series for %s %s after it left",
-						m.Process, len(m.Series[namespace]), namespace, brief(s.Now-t.LeftAt)),
-					Evidence:    m.Series[namespace],
-					LikelyCause: "removal does not delete the tenant's label values.",
-				})
+				reportSeries(j, s, m.Process, namespace, m.Series[namespace])
 			}
 		}
 	})
+}
+
+func reportSeries(j *judgement, s *history.State, process, namespace string, series []string) {
+	t, _ := s.Tenant(namespace)
+	byMetric := groupBy(series, metricOf)
+	for _, metric := range slices.Sorted(maps.Keys(byMetric)) {
+		j.report(s, result.Violation{
+			Process: process, Namespace: namespace, Identity: result.Identity{Resource: metric},
+			Message:     fmt.Sprintf("%s still exports %d series for %s %s after it left", process, len(series), namespace, brief(s.Now-t.LeftAt)),
+			Evidence:    byMetric[metric],
+			LikelyCause: "removal does not delete the tenant's label values.",
+		})
+	}
 }
 
 var seriesSuffix = regexp.MustCompile(`(_bucket|_sum|_count|_created)?(\{.*)?$`)

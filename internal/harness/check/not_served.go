@@ -2,7 +2,6 @@ package check
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
@@ -13,64 +12,71 @@ const NotServed = "not-served"
 
 func (list) NotServed() Check {
 	return Check{ID: NotServed, lacks: "no member's work was waited for", judge: func(h *history.History, j *judgement) {
-		seen := troubles{}
-		h.Replay(func(s *history.State, e history.Event) {
-			o := e.Outcome
-			if seen.see(s, e); o == nil || o.Of != history.WorkDone && o.Of != history.ReadyAgain && o.Of != history.Deposed {
-				return
-			}
-			switch _, isBystander := troubleOfAnother(s, o.Namespace); {
+		eachOutcome(h, func(s *history.State, o *history.Outcome, past *timeline) {
+			switch _, _, isBystander := troubleOfAnother(s, o.Namespace); {
 			case o.Of == history.Deposed && o.Met:
 			case o.Of == history.Deposed:
-				j.addUnmet(s, o, "lease", result.Violation{
+				j.reportUnmet(s, o, result.Violation{
+					Identity:    result.Identity{Trigger: "lease"},
 					Message:     fmt.Sprintf("no replica took over from %s within %s", o.Process, brief(o.Waited)),
 					LikelyCause: "a standby does not keep trying for the Lease.", EndedScenario: true,
 				})
 			case o.Met:
 				j.weighIf(true)
 			case o.Of == history.ReadyAgain:
-				j.addUnmet(s, o, "ready", result.Violation{
-					Message: fmt.Sprintf("%s was not ready %s after its restart", o.Process, brief(o.Waited)), EndedScenario: true,
+				j.reportUnmet(s, o, result.Violation{
+					Identity: result.Identity{Trigger: "ready"},
+					Message:  fmt.Sprintf("%s was not ready %s after its restart", o.Process, brief(o.Waited)), EndedScenario: true,
 				})
 			case !isBystander:
-				cause, v := blameUnserved(s, o, seen.about(s, o.Namespace, ""))
-				j.addUnmet(s, o, cause, v)
+				j.reportUnmet(s, o, blameUnserved(s, o, past))
 			}
-		})
+		}, history.WorkDone, history.ReadyAgain, history.Deposed)
 	}}
 }
 
-const cachesToken = "it goes on sending a token that has expired, and does not read the file again."
+// The trigger and the likely cause where a process is refused for its token.
+const (
+	expiredToken = "expired token"
+	cachesToken  = "it goes on sending a token that has expired, and does not read the file again. A stock cluster accepts the old token for a year." +
+		" This bites within the hour where kube-apiserver has --service-account-extend-token-expiration=false," +
+		" or where the Pod mounts a token with an expirationSeconds or an audience of its own."
+)
 
 func unserved(o *history.Outcome) result.Violation {
 	return result.Violation{Message: fmt.Sprintf("%s was not served within %s", o.Namespace, brief(o.Waited)), EndedScenario: true}
 }
 
-// blameUnserved goes by what the subject did, and not by the scenario, so that one defect is one finding in all of them.
-func blameUnserved(s *history.State, o *history.Outcome, troubles []*trouble) (cause string, v result.Violation) {
-	v = unserved(o)
+// blameUnserved takes the most direct cause that the history shows for the trigger.
+func blameUnserved(s *history.State, o *history.Outcome, past *timeline) result.Violation {
+	v := unserved(o)
 	v.Message += circumstances(s, o.Namespace)
 	t, _ := s.Tenant(o.Namespace)
-	isDropped := len(troubles) > 0 && troubles[0].isOpen && troubles[0].fault != ""
-	switch {
+	switch dropped := past.dropped(s, o.Namespace, o.Resource); {
 	case s.Step.Number == 0:
-		cause, v.Message = "probe "+o.Probe, fmt.Sprintf("probe %s was not served within %s, with one tenant and no fault", o.Probe, brief(o.Waited))
+		v.Identity.Trigger = "preflight"
+		v.Message = fmt.Sprintf("probe %s was not served within %s, with one tenant and no fault", o.Probe, brief(o.Waited))
 	case s.AnyHoldsExpiredToken():
-		cause, v.LikelyCause = "token", cachesToken
-	case isDropped && troubles[0].request.IsWork():
-		cause, v.LikelyCause = "write", "a write that failed is given up, or is retried too late."
-	case isDropped:
-		cause, v.LikelyCause = "read", "a read that failed, or a watch that ended, is given up, or is retried too late."
-	case strings.HasSuffix(o.Want, history.AfterDamage):
-		cause, v.LikelyCause = "change", "results are not watched, or their events do not lead back to the input."
-	case strings.HasSuffix(o.Want, history.AfterUpdate):
-		cause, v.LikelyCause = "change", "the change is filtered out, or not looked for in a list."
+		v.Identity.Trigger, v.LikelyCause = expiredToken, cachesToken
+	case dropped.trigger != "":
+		v.Identity = result.Identity{Resource: dropped.resources, Trigger: triggerOf(string(o.After), dropped.trigger)}
+		v.LikelyCause = "a read that failed, or a watch that ended, is given up, or is retried too late."
+		if dropped.isWrite {
+			v.LikelyCause = "a write that failed is given up, or is retried too late."
+		}
+	case o.After == history.InputUpdated:
+		v.Identity.Trigger, v.LikelyCause = triggerOf(string(o.After), past.interruption()), "the change is filtered out, or not looked for in a list."
+	case o.After != "":
+		v.Identity.Trigger, v.LikelyCause = triggerOf(string(o.After), past.interruption()), "results are not watched, or their events do not lead back to the input."
 	case t.Joins > 1:
-		if cause = "rejoin"; len(troubles) == 0 {
+		v.Identity.Trigger = triggerOf(past.wayBack(o.Namespace), past.interruption())
+		if len(past.requests.about(s, o.Namespace, "")) == 0 {
 			v.LikelyCause = "state from the earlier membership makes the tenant look registered already."
 		}
+	default:
+		v.Identity.Trigger = triggerOf(past.interruption(), faultsThatHit(s, o.Namespace))
 	}
-	return cause, v
+	return v
 }
 
 func circumstances(s *history.State, namespace string) string {

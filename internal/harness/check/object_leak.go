@@ -32,9 +32,9 @@ func judgeOutside(h *history.History, j *judgement) {
 		j.weighIf(readings != nil && len(e.Outside.Kinds) > 0)
 		for _, leak := range growingOutside(readings) {
 			cycles := e.Outside.Cycle - readings[0].Cycle
-			j.mayLevelOff = j.mayLevelOff || e.Outside.Cycles < history.LongRun
-			j.add(s, leak.Resource, result.Violation{
-				Process: leak.Process,
+			j.reportGrowth(s, e.Outside.Cycles < history.LongRun, result.Violation{
+				Identity: result.Identity{Resource: leak.Resource},
+				Process:  leak.Process,
 				Message: fmt.Sprintf("%s leaves %s outside its tenants: %.3g per cycle (%d to %d in %d cycles)",
 					leak.Process, leak.Resource, perCycle(leak.to-leak.from, cycles), leak.from, leak.to, cycles),
 				Evidence:    []string{"the oldest: " + strings.Join(leak.Oldest, ", ")},

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -9,35 +10,23 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
-// addUnmet reports something that the harness waited for in vain. Probes that failed in the same way share one violation.
-func (j *judgement) addUnmet(s *history.State, o *history.Outcome, cause string, v result.Violation, details ...string) {
+// reportUnmet reports something that the harness waited for in vain. The probe and the field are part of its identity,
+// and so is the resource unless the violation has another.
+func (j *judgement) reportUnmet(s *history.State, o *history.Outcome, v result.Violation, details ...string) {
 	line := fmt.Sprintf("wanted %s, saw %s", o.Want, o.Saw)
 	if o.Probe != "" {
-		line = fmt.Sprintf("probe %s: %s", o.Probe, line)
+		line, v.Probes = fmt.Sprintf("probe %s: %s", o.Probe, line), []string{o.Probe}
 	}
-	if n := len(j.violations); n > 0 && j.violations[n-1].Step == s.Step.Number && j.violations[n-1].Message == v.Message {
-		same := &j.violations[n-1]
-		if same.Probes = withProbe(same.Probes, o.Probe); len(same.Evidence) < maxEvidence {
-			same.Evidence = append(same.Evidence, line)
-		}
-		return
-	}
-	v.Namespace, v.Process, v.Evidence, v.Probes = o.Namespace, o.Process, []string{line}, withProbe(nil, o.Probe)
-	j.add(s, cause, v, append(details, string(o.Of), o.Probe)...)
-}
-
-func withProbe(probes []string, probe string) []string {
-	if probe == "" || slices.Contains(probes, probe) {
-		return probes
-	}
-	return append(probes, probe)
+	v.Namespace, v.Process, v.Evidence = o.Namespace, o.Process, []string{line}
+	v.Identity.Probe, v.Identity.Resource, v.Identity.Field = o.Probe, cmp.Or(v.Identity.Resource, o.Resource), withoutTenants(s, o.Field)
+	j.report(s, v, details...)
 }
 
 // eachOutcome shows visit the outcomes of those kinds.
-func eachOutcome(h *history.History, visit func(*history.State, *history.Outcome), kinds ...history.Awaited) {
-	h.Replay(func(s *history.State, e history.Event) {
+func eachOutcome(h *history.History, visit func(*history.State, *history.Outcome, *timeline), kinds ...history.Awaited) {
+	replayWithTimeline(h, func(s *history.State, e history.Event, t *timeline) {
 		if e.Outcome != nil && slices.Contains(kinds, e.Outcome.Of) {
-			visit(s, e.Outcome)
+			visit(s, e.Outcome, t)
 		}
 	})
 }

@@ -54,7 +54,8 @@ func TestOutcomesSayWhatWasSeen(t *testing.T) {
 	s.outcome(history.Outcome{Of: history.Deletion, Namespace: "team-a", Saw: "held by finalizer example.com/keep"})
 	NewWithT(t).Expect(s.judge()).To(HaveExactElements(
 		And(HaveField("Message", ContainSubstring("of joining again")), HaveField("Step", 3),
-			HaveField("Evidence", ConsistOf("probe echo: wanted it, saw nothing", "probe route: wanted it, saw nothing"))),
+			HaveField("Evidence", ConsistOf("probe echo: wanted it, saw nothing"))),
+		HaveField("Evidence", ConsistOf("probe route: wanted it, saw nothing")),
 		HaveField("Message", ContainSubstring("example.com/keep")),
 	))
 }
@@ -66,7 +67,7 @@ func exports(after time.Duration, namespace string, series int) func(*story) {
 		s.wait(after)
 		naming := map[string][]string{}
 		for i := range series {
-			naming[namespace] = append(naming[namespace], fmt.Sprintf("m%d{namespace=%q}", i, namespace))
+			naming[namespace] = append(naming[namespace], fmt.Sprintf("m{queue=\"%d\",namespace=%q}", i, namespace))
 		}
 		s.add(history.Event{Metrics: &history.Metrics{Process: manager, Series: naming}})
 	}
@@ -101,17 +102,18 @@ func TestProcessFailures(t *testing.T) {
 	judgeTales(t, []tale{
 		{"an exit", trips(Crash), news(history.Exited)},
 		{"a recovered panic", trips(Crash), news(history.Panicked)},
-		{"a panic and its exit are one crash", trips(Crash), func(s *story) {
-			s.process(history.Panicked, "panic: boom")
-			s.process(history.Exited, "exit status 2")
-		}},
+		{"a panic and its exit are one crash", trips(Crash), panicIn("main.f", "panic", "panic: boom")},
 		{"a race", trips(DataRace), news(history.Raced)},
 		{"a restart by the harness", nil, news(history.Ready, history.Killed, history.Started, history.Ready)},
 		{"a panic while stopping", nil, stopping(history.Panicked)},
 		{"a race while stopping", trips(DataRace), stopping(history.Raced)},
 		{"two panics, of which a waiver may excuse one", trips(Crash, Crash), func(s *story) {
-			s.process(history.Panicked, "Observed a panic: known")
-			s.process(history.Panicked, "Observed a panic: new")
+			for _, function := range []string{"main.known", "main.new"} {
+				s.add(history.Event{Process: &history.ProcessNews{Name: manager, What: history.Panicked, Detail: "Observed a panic", Frame: function}})
+			}
+		}},
+		{"a kill for a failed probe", trips(Crash), func(s *story) {
+			s.add(history.Event{Process: &history.ProcessNews{Name: manager, What: history.Exited, FailedProbe: "liveness"}})
 		}},
 	})
 }

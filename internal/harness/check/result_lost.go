@@ -13,9 +13,10 @@ const ResultLost = "result-lost"
 
 func (list) ResultLost() Check {
 	return Check{ID: ResultLost, lacks: "no finished result of a member was looked at again", judge: func(h *history.History, j *judgement) {
-		eachOutcome(h, func(s *history.State, o *history.Outcome) {
+		eachOutcome(h, func(s *history.State, o *history.Outcome, past *timeline) {
 			if j.weighIf(true); !o.Met {
-				j.addUnmet(s, o, "", result.Violation{
+				j.reportUnmet(s, o, result.Violation{
+					Identity:    result.Identity{Trigger: triggerOf(past.interruption(), faultsThatHit(s, o.Namespace))},
 					Message:     fmt.Sprintf("%s lost a finished result while it was a member and the input existed", o.Namespace),
 					LikelyCause: causeOfLoss(s, o),
 				})

@@ -15,27 +15,33 @@ func (list) StaleOutput() Check {
 	const lacks = "no goneAfter result was due to vanish, and no work with a result of its own was ignored by a subject that could hear"
 	return Check{ID: StaleOutput, lacks: lacks, judge: func(h *history.History, j *judgement) {
 		j.weighIf(heardSilence(h, history.WorkIgnored, func(o *history.Outcome) time.Duration { return o.Waited }))
-		eachOutcome(h, func(s *history.State, o *history.Outcome) {
+		eachOutcome(h, func(s *history.State, o *history.Outcome, past *timeline) {
 			if j.weighIf(o.Of != history.WorkIgnored); !o.Met {
-				// One cause for all: a clean-up that is missed shows both after a leave and after a delete.
-				j.addUnmet(s, o, "", blameStale(s, o))
+				j.reportUnmet(s, o, blameStale(s, o, past))
 			}
 		}, history.WorkIgnored, history.GoneAfterLeave, history.GoneAfterDelete)
 	}}
 }
 
-func blameStale(s *history.State, o *history.Outcome) (v result.Violation) {
+func blameStale(s *history.State, o *history.Outcome, past *timeline) (v result.Violation) {
+	var broken string
 	switch t, _ := s.Tenant(o.Namespace); {
 	case o.Of == history.GoneAfterLeave:
-		v.Message = fmt.Sprintf("results for %s remain %s after it left", o.Namespace, brief(o.Waited))
+		broken, v.Message = "kept after a leave", fmt.Sprintf("results for %s remain %s after it left", o.Namespace, brief(o.Waited))
 	case o.Of == history.GoneAfterDelete:
-		v.Message = fmt.Sprintf("results in %s remain %s after their input was deleted", o.Namespace, brief(o.Waited))
+		broken, v.Message = "kept after a delete", fmt.Sprintf("results in %s remain %s after their input was deleted", o.Namespace, brief(o.Waited))
 	case t.Former:
-		v.Message = fmt.Sprintf("%s is still served %s after it left", o.Namespace, brief(s.Now-t.LeftAt))
+		broken, v.Message = "served after a leave", fmt.Sprintf("%s is still served %s after it left", o.Namespace, brief(s.Now-t.LeftAt))
 		v.LikelyCause = "the removal was missed, or it does not stop the tenant's handlers."
 	default:
-		v.Message = fmt.Sprintf("%s is served although it never joined", o.Namespace)
+		v.Identity.Trigger, v.Message = "never joined", fmt.Sprintf("%s is served although it never joined", o.Namespace)
 		v.LikelyCause = "a code path does not ask whether the namespace is a tenant."
+		return v
+	}
+	v.Identity.Trigger = triggerOf(broken, past.interruption())
+	if dropped := past.dropped(s, o.Namespace, o.Resource); dropped.isWrite && o.Of != history.WorkIgnored {
+		v.Identity = result.Identity{Resource: dropped.resources, Trigger: triggerOf(broken, dropped.trigger)}
+		v.LikelyCause = "a write of the clean-up that failed is given up, or is retried too late."
 	}
 	return v
 }

@@ -7,10 +7,17 @@ import (
 	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
+// difference is one way in which an end state is unlike that of the runs without faults.
+type difference struct {
+	result.Identity
+	text string
+}
+
 // compare looks only at that on which all the fault-free runs agree.
-func compare(census *history.Census, baseline history.Baseline) (compared bool, differences []string) {
+func compare(census *history.Census, baseline history.Baseline) (compared bool, differences []difference) {
 	namespace, faultFree, unlike := census.Namespace, baseline.FaultFreeStates, map[string]bool{}
 	if len(faultFree) == 0 || slices.ContainsFunc(faultFree, func(state history.EndState) bool { return state[namespace] == nil }) {
 		return false, nil
@@ -25,7 +32,11 @@ func compare(census *history.Census, baseline history.Baseline) (compared bool, 
 			continue
 		}
 		if compared = true; got != want {
-			differences = append(differences, fmt.Sprintf("%s: %d after faults, %d without", resource, got, want))
+			d := difference{result.Identity{Resource: resource, Trigger: "more"}, fmt.Sprintf("%s: %d after faults, %d without", resource, got, want)}
+			if got < want {
+				d.Trigger = "fewer"
+			}
+			differences = append(differences, d)
 		}
 	}
 	var twins []history.Contents
@@ -40,7 +51,7 @@ func compare(census *history.Census, baseline history.Baseline) (compared bool, 
 }
 
 // compareFields passes over the resources of which there are more or fewer, since all their fields differ then.
-func compareFields(fields map[string]string, twins []history.Contents, unlike map[string]bool) (compared bool, differences []string) {
+func compareFields(fields map[string]string, twins []history.Contents, unlike map[string]bool) (compared bool, differences []difference) {
 	resourceOf := func(field string) string { return strings.SplitN(field, " ", 2)[0] }
 	// Where the names of fields vary, a new one means nothing. Nor does it in a status, which may tell of past trouble.
 	hasVaryingNames := map[string]bool{}
@@ -59,26 +70,32 @@ func compareFields(fields map[string]string, twins []history.Contents, unlike ma
 			slices.ContainsFunc(twins, func(twin history.Contents) bool { return twin.Fields[field] != want }) {
 			continue
 		}
-		switch compared = true; {
-		case got == want:
-		case got == "":
-			differences = append(differences, field+": missing after faults")
-		case want == "":
-			differences = append(differences, field+": only after faults")
-		default:
-			differences = append(differences, field+": other values after faults")
+		if compared = true; got == want {
+			continue
 		}
+		how := "other values"
+		if got == "" {
+			how = "missing"
+		} else if want == "" {
+			how = "only"
+		}
+		resource, path, _ := strings.Cut(field, " ")
+		differences = append(differences, difference{result.Identity{Resource: resource, Field: path, Trigger: how}, field + ": " + how + " after faults"})
 	}
 	return compared, differences
 }
 
 // compareLives allows for fewer creates and deletes, since a subject that is held up may skip a state.
-func compareLives(lives map[string]history.Life, twins []history.Contents) (differences []string) {
+func compareLives(lives map[string]history.Life, twins []history.Contents) (differences []difference) {
 	for _, object := range slices.Sorted(maps.Keys(lives)) {
 		got, want := lives[object], twins[0].Lives[object]
 		agreed := !slices.ContainsFunc(twins, func(twin history.Contents) bool { return twin.Lives[object] != want })
 		if agreed && want.Creates > 0 && (got.Creates > want.Creates || got.Deletes > want.Deletes) {
-			differences = append(differences, fmt.Sprintf("%s: %d creates and %d deletes after faults, %d and %d without", object, got.Creates, got.Deletes, want.Creates, want.Deletes))
+			resource, name, _ := strings.Cut(object, " ")
+			differences = append(differences, difference{
+				result.Identity{Resource: resource, Object: name, Trigger: "made again"},
+				fmt.Sprintf("%s: %d creates and %d deletes after faults, %d and %d without", object, got.Creates, got.Deletes, want.Creates, want.Deletes),
+			})
 		}
 	}
 	return differences

@@ -54,9 +54,11 @@ func judgeEndState(h *history.History, j *judgement) {
 			j.lacks = "no member ended with objects on which the runs without faults agree"
 		case e.Census != nil && !unconfirmed:
 			compared, differences := compare(e.Census, h.Baseline)
-			if j.weighIf(compared); differences != nil {
-				j.add(s, "", result.Violation{
-					Namespace: e.Census.Namespace, Evidence: differences,
+			j.weighIf(compared)
+			for _, d := range differences {
+				d.Object, d.Field = withoutTenants(s, d.Object), withoutTenants(s, d.Field)
+				j.report(s, result.Violation{
+					Namespace: e.Census.Namespace, Identity: d.Identity, Evidence: []string{d.text},
 					Message: fmt.Sprintf("%s ends with other objects than it does without faults", cmp.Or(e.Census.Namespace, "the cluster outside the tenants")),
 				})
 			}

@@ -24,7 +24,7 @@ func judgeThreads(h *history.History, j *judgement) {
 		samples := seriesEndingIn(s, e.Sample, hasThreads)
 		j.weighSeries(samples, e.Sample.Unread[history.ThreadGauge])
 		for _, g := range samples.growing(countThreads) {
-			j.addGrowth(s, samples, "", result.Violation{
+			j.reportGrowth(s, samples.isShort(), result.Violation{
 				Process: e.Sample.Process, Message: fmt.Sprintf("%s gains threads: %s", e.Sample.Process, samples.rate(g)),
 			})
 		}

@@ -31,8 +31,9 @@ func judgeLateTraffic(h *history.History, j *judgement) {
 			return
 		}
 		t, _ := s.Tenant(r.Namespace)
-		j.add(s, "", result.Violation{
-			Process: r.Process, Namespace: r.Namespace,
+		j.report(s, result.Violation{
+			Identity: result.Identity{Resource: r.FullResource(), Trigger: readOrWrite(r)},
+			Process:  r.Process, Namespace: r.Namespace,
 			Message:  fmt.Sprintf("%s still sends requests about %s %s after it left", r.Process, r.Namespace, brief(s.Now-t.LeftAt)),
 			Evidence: []string{r.Action()},
 		})

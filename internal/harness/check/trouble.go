@@ -26,7 +26,9 @@ type trouble struct {
 	answers []repeated
 	// isOpen means that it has not got through since.
 	isOpen bool
-	at     time.Duration
+	// failures counts the failed attempts since it last got through.
+	failures int
+	at       time.Duration
 }
 
 type repeated struct {
@@ -92,6 +94,9 @@ func (ts troubles) answer(s *history.State, r *history.Request, response *histor
 	}
 	t := ts.of(r)
 	t.isOpen, t.at = failed && response.Lost == 0, s.Now
+	if t.failures++; !t.isOpen {
+		t.failures = 0
+	}
 	t.note(response.Describe())
 }
 

@@ -21,11 +21,11 @@ func judgeOpenWatches(h *history.History, j *judgement) {
 	// watchers leads from a namespace to the last process that watched it, unless that was killed.
 	suspects, watchers := map[string]bool{}, map[string]string{}
 	ends := newEndings()
-	h.Replay(func(s *history.State, e history.Event) {
+	replayWithTimeline(h, func(s *history.State, e history.Event, past *timeline) {
 		for _, namespace := range slices.Sorted(maps.Keys(suspects)) {
 			t, _ := s.Tenant(namespace)
 			overdue := s.OverdueWatches(namespace)
-			reportOverdue(j, s, namespace, overdue, ends)
+			reportOverdue(j, s, namespace, overdue, ends, past)
 			if !t.Former {
 				delete(suspects, namespace)
 			} else if len(overdue) == len(s.WatchesOn(namespace)) {
@@ -55,24 +55,27 @@ func awaitWatchesClosed(w *Wait, reading history.Event) time.Duration {
 	return s.TrafficDeadline(o.Namespace)
 }
 
-func reportOverdue(j *judgement, s *history.State, namespace string, overdue []history.Watch, ends endings) {
-	byProcess := map[string][]history.Watch{}
-	for _, w := range overdue {
-		byProcess[w.Process] = append(byProcess[w.Process], w)
-	}
+func reportOverdue(j *judgement, s *history.State, namespace string, overdue []history.Watch, ends endings, past *timeline) {
+	byProcess := groupBy(overdue, func(w history.Watch) string { return w.Process })
 	t, _ := s.Tenant(namespace)
 	for _, process := range slices.Sorted(maps.Keys(byProcess)) {
-		// Which watches a tenant had at all depends on how far it had got, so they are named only if others did end.
-		cause, likely := "all", "informers started on the process's context, not the tenant's, or the removal was missed."
-		if ends.letGoOfAny(namespace, process) {
-			cause, likely = setOf(byProcess[process], func(w history.Watch) string { return w.GroupResource() }), "the removal ends other watches, and not these."
-		}
-		j.add(s, cause, result.Violation{
-			Process: process, Namespace: namespace,
+		v := result.Violation{
+			Process: process, Namespace: namespace, Identity: result.Identity{Resource: "all", Trigger: past.interruption()},
 			Message:     fmt.Sprintf("%s still watches %s %s after it left", process, namespace, brief(s.Now-t.LeftAt)),
 			Evidence:    listWatches(byProcess[process]),
-			LikelyCause: likely,
-		})
+			LikelyCause: "informers started on the process's context, not the tenant's, or the removal was missed.",
+		}
+		// Which watches a tenant had at all depends on how far it had got, so they are named only if others did end.
+		if !ends.letGoOfAny(namespace, process) {
+			j.report(s, v)
+			continue
+		}
+		byResource := groupBy(byProcess[process], func(w history.Watch) string { return w.GroupResource() })
+		for _, resource := range slices.Sorted(maps.Keys(byResource)) {
+			v.Identity, v.Evidence = result.Identity{Resource: resource}, listWatches(byResource[resource])
+			v.LikelyCause = "the removal ends other watches, and not these."
+			j.report(s, v)
+		}
 	}
 }
 

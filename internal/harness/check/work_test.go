@@ -72,7 +72,7 @@ func TestObjectLeak(t *testing.T) {
 		{"a pool that has filled", nil, keepsOutside(1, 2, 3, 4, 5, 5, 5, 5, 5, 5, 5, 5)},
 		{"a rise in each of two repeats", nil, then(keepsOutside(1, 2, 3, 3, 3), keepsOutside(3, 3, 3, 4, 5))},
 	})
-	NewWithT(t).Expect(WantsLongerRun(told(then(keepsOutside(1, 2, 3, 4, 5, 6), func(s *story) { s.add(history.Event{Finished: true}) })).History, noWaivers{})).To(BeTrue())
+	NewWithT(t).Expect(UnconfirmedGrowth(told(then(keepsOutside(1, 2, 3, 4, 5, 6), func(s *story) { s.add(history.Event{Finished: true}) })).History)).To(ConsistOf(HaveField("Check", ObjectLeak)))
 }
 
 func rival(holds bool) func(*story) {
@@ -138,7 +138,7 @@ func TestStateDivergesByContent(t *testing.T) {
 	usual := has("a", "1")
 	judgeTales(t, []tale{
 		{"another value", trips(StateDiverged), census(has("a", "2"), usual, usual)},
-		{"another field", trips(StateDiverged), census(has("b", "1"), usual, usual)},
+		{"one field missing and another there are two findings", trips(StateDiverged, StateDiverged), census(has("b", "1"), usual, usual)},
 		{"the same", nil, census(usual, usual, usual)},
 		{"a value that varies by itself", nil, census(has("a", "3"), usual, has("a", "2"))},
 		{"a name that varies by itself", nil, census(has("c", "1"), usual, has("b", "1"))},

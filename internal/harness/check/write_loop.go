@@ -45,36 +45,40 @@ func idleFor(s *history.State, o *history.Outcome) time.Duration {
 
 func judgeIdleWrites(h *history.History, j *judgement) {
 	j.weighIf(heardSilence(h, history.Idled, func(*history.Outcome) time.Duration { return ShortestIdle }) && hasIdled(h))
-	eachOutcome(h, func(s *history.State, o *history.Outcome) {
+	eachOutcome(h, func(s *history.State, o *history.Outcome, _ *timeline) {
 		if idleFor(s, o) < idleDeadline(h) {
 			return
 		}
-		byProcess := map[string][]rewrite{}
-		for _, w := range rewrites(h, s, o, loopWindow) {
-			byProcess[w.Process] = append(byProcess[w.Process], w)
-		}
+		byProcess := groupBy(rewrites(h, s, o, loopWindow), func(w rewrite) string { return w.Process })
 		for _, process := range slices.Sorted(maps.Keys(byProcess)) {
 			total := 0
-			var evidence []string
 			for _, w := range byProcess[process] {
 				total += w.count
-				evidence = append(evidence, fmt.Sprintf("%s, %d times", w.Action(), w.count))
 			}
 			message := fmt.Sprintf("%s keeps writing while %s is idle: %d times in the last %s", process, o.Namespace, total, loopWindow)
 			if total < loopWrites {
 				j.note(fmt.Sprintf("%s, and %s allows %d", message, WriteLoop, loopWrites-1))
 				continue
 			}
-			j.add(s, setOf(byProcess[process], func(w rewrite) string { return w.GroupResource() }), result.Violation{
-				Process: process, Namespace: o.Namespace, Message: message, Evidence: evidence,
-				LikelyCause: "each write changes something, such as a timestamp, and its own event starts the next.",
-			})
+			byResource := groupBy(byProcess[process], func(w rewrite) string { return w.GroupResource() })
+			for _, resource := range slices.Sorted(maps.Keys(byResource)) {
+				v := result.Violation{
+					Process: process, Namespace: o.Namespace, Identity: result.Identity{Resource: resource}, Message: message,
+					LikelyCause: "each write changes something, such as a timestamp, and its own event starts the next.",
+				}
+				for _, w := range byResource[resource] {
+					v.Evidence = append(v.Evidence, fmt.Sprintf("%s, %d times", w.Action(), w.count))
+				}
+				j.report(s, v)
+			}
 		}
 	}, history.Idled)
 }
 
 func hasIdled(h *history.History) (found bool) {
-	eachOutcome(h, func(s *history.State, o *history.Outcome) { found = found || idleFor(s, o) >= ShortestIdle }, history.Idled)
+	eachOutcome(h, func(s *history.State, o *history.Outcome, _ *timeline) {
+		found = found || idleFor(s, o) >= ShortestIdle
+	}, history.Idled)
 	return found
 }
 

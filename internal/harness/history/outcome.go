@@ -9,6 +9,16 @@ type Outcome struct {
 	Namespace string  `json:"namespace,omitempty"`
 	Process   string  `json:"process,omitempty"`
 	Probe     string  `json:"probe,omitempty"`
+	// Resource and Object say what was looked for, and Field where it fell short. Object is a name or a URL's path.
+	Resource string `json:"resource,omitempty"`
+	Object   string `json:"object,omitempty"`
+	Field    string `json:"field,omitempty"`
+	// Absent means that the object or the answer was expected not to be there.
+	Absent bool `json:"absent,omitempty"`
+	// After is what the harness did to the work after giving it, if anything.
+	After WorkChange `json:"after,omitempty"`
+	// HeldBy lists what holds a deletion, as "finalizer NAME", "webhook NAME" or "policy NAME".
+	HeldBy []string `json:"heldBy,omitempty"`
 	// Want and Saw are short phrases. They name objects and fields, and never hold a Secret's values.
 	Want   string        `json:"want,omitempty"`
 	Saw    string        `json:"saw,omitempty"`
@@ -21,14 +31,15 @@ type Outcome struct {
 	Forced bool `json:"forced,omitempty"`
 }
 
-// The endings of a Want for work that has changed since it was given.
-const (
-	AfterDamage = " (restored after damage)"
-	AfterUpdate = " (after an update)"
-)
+// WorkChange is something that the harness does to work that it has given.
+type WorkChange string
 
-// KeptByWebhook begins the Saw of a deletion that no finalizer holds.
-const KeptByWebhook = "kept by a webhook: "
+// The changes to work.
+const (
+	InputUpdated  WorkChange = "update"
+	ResultEdited  WorkChange = "edited result"
+	ResultDeleted WorkChange = "deleted result"
+)
 
 // Awaited is what the harness waited for.
 type Awaited string

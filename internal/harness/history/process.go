@@ -7,6 +7,15 @@ type ProcessNews struct {
 	// Detail is an exit status or a headline from the log, and Excerpt the log lines that go with it.
 	Detail  string   `json:"detail,omitempty"`
 	Excerpt []string `json:"excerpt,omitempty"`
+	// Exception is the type of a panic, or of the uncaught exception before an exit. Frame is the function that raised it
+	// or, in a race, the one that wrote. Both are read from the log before secrets are masked.
+	Exception string `json:"exception,omitempty"`
+	Frame     string `json:"frame,omitempty"`
+	// Fatal marks a panic that ends the process, as opposed to one that a library recovered from.
+	Fatal bool `json:"fatal,omitempty"`
+	// FailedProbe goes with Exited if the process was killed for failing its "liveness" or "startup" probe. Detail then
+	// says how it failed.
+	FailedProbe string `json:"failedProbe,omitempty"`
 	// Excuse goes with Exited, if a correct controller may exit at that point. The process is then started again.
 	Excuse string `json:"excuse,omitempty"`
 	// DetectsRaces goes with Started, and means that the process would tell of a data race.

@@ -96,7 +96,7 @@ watch-leak: manager still watches team-a 10s after it left
   Likely cause: informers started on the process's context, not the tenant's.
   In: readd-after-leave (scenarios/readd-after-leave.yaml:9)
   Replay: kubechurn run out/failures/readd-after-leave.yaml --subject subject.yaml
-  Waive: - {finding: watch-leak-81c0de, reason: not fixed yet}
+  Waive: - {finding: watch-leak-81c0de, scenarios: [readd-after-leave], reason: not fixed yet}
 
 FAIL echo-operator: 1 finding; 2 passed, 1 failed, 1 inconclusive, 1 skipped (41.2s)
   slow-list (inconclusive): the fault slow never fired

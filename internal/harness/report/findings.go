@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/report/digest"
@@ -17,25 +18,56 @@ const (
 )
 
 func describeFindings(findings []result.Finding, colours palette) (texts []string) {
-	for _, f := range findings {
-		texts = append(texts, describeFinding(f, colours, min(max(evidenceLines/len(findings), 1), mostForOne)))
+	groups := groupAlike(findings)
+	for _, group := range groups {
+		texts = append(texts, describeGroup(group, colours, min(max(evidenceLines/len(groups), 1), mostForOne)))
 	}
 	return texts
 }
 
 func describeFinding(f result.Finding, colours palette, evidence int) string {
-	p := printer{colours: colours}
-	p.lines = []string{colours.paint(red, plain.Line(f.Check+":")) + " " + plain.Line(cmp.Or(f.Summary, "violated"))}
-	for _, line := range digest.Evidence(f.Example, evidence) {
-		p.indent(plain.Lines(line))
+	return describeGroup([]result.Finding{f}, colours, evidence)
+}
+
+// groupAlike puts together the findings that differ only in their evidence, such as one for each probe or each field.
+func groupAlike(findings []result.Finding) (groups [][]result.Finding) {
+	for _, f := range findings {
+		at := slices.IndexFunc(groups, func(group []result.Finding) bool {
+			first := group[0]
+			return first.Check == f.Check && first.Process == f.Process && first.Summary == f.Summary &&
+				first.Example.LikelyCause == f.Example.LikelyCause && slices.Equal(first.Scenarios, f.Scenarios)
+		})
+		if at < 0 {
+			at, groups = len(groups), append(groups, nil)
+		}
+		groups[at] = append(groups[at], f)
 	}
-	p.field("Likely cause", faint, f.Example.LikelyCause)
-	where := f.Scenarios[0]
-	if place := digest.PlaceOf(f); place != "" {
+	return groups
+}
+
+// describeGroup shows some evidence and a waiver for each finding, and once what they have in common.
+func describeGroup(group []result.Finding, colours palette, evidence int) string {
+	p, first := printer{colours: colours}, group[0]
+	p.lines = []string{colours.paint(red, plain.Line(first.Check+":")) + " " + plain.Line(cmp.Or(first.Summary, "violated"))}
+	for i, f := range group {
+		example, lines := f.Example, evidence
+		if i < len(group)-1 {
+			// The requests and the log are much the same for all, and come last.
+			example.Requests, example.Log, lines = nil, nil, max(evidence/len(group), 1)
+		}
+		for _, line := range digest.Evidence(example, lines) {
+			p.indent(plain.Lines(line))
+		}
+	}
+	p.field("Likely cause", faint, first.Example.LikelyCause)
+	where := first.Scenarios[0]
+	if place := digest.PlaceOf(first); place != "" {
 		where = fmt.Sprintf("%s (%s)", where, place)
 	}
-	p.field("In", faint, strings.TrimSuffix(where+", "+digest.Others(f), ", "))
-	p.field("Replay", faint, f.Shortest.Replay)
-	p.field("Waive", faint, digest.WaiverToPaste(f))
+	p.field("In", faint, strings.TrimSuffix(where+", "+digest.Others(first), ", "))
+	p.field("Replay", faint, first.Shortest.Replay)
+	for _, f := range group {
+		p.field("Waive", faint, digest.WaiverToPaste(f))
+	}
 	return strings.Join(p.lines, "\n")
 }

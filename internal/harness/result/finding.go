@@ -2,19 +2,17 @@ package result
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"fmt"
-	"regexp"
 	"slices"
 )
 
-// Finding is one apparent cause: the violations of one check, in one process, with the same evidence.
+// Finding is one apparent cause: the violations of one check, in one process, with the same Identity.
 type Finding struct {
 	// ID is empty in a report of the first release.
-	ID      string `json:"id,omitempty"`
-	Check   string `json:"check"`
-	Process string `json:"process,omitempty"`
-	Summary string `json:"summary"`
+	ID       string   `json:"id,omitempty"`
+	Check    string   `json:"check"`
+	Process  string   `json:"process,omitempty"`
+	Identity Identity `json:"identity,omitzero"`
+	Summary  string   `json:"summary"`
 	// Scenarios show it, the shortest first, which File replays.
 	Scenarios []string `json:"scenarios"`
 	File      string   `json:"file,omitempty"`
@@ -24,21 +22,6 @@ type Finding struct {
 	// Example is its first violation in Shortest.
 	Example  Violation `json:"-"`
 	Shortest *Scenario `json:"-"`
-}
-
-// FindingID is stored in users' waivers, so what goes into it must never change.
-func FindingID(check, process, cause string) string {
-	return fmt.Sprintf("%s-%.3x", check, sha256.Sum256([]byte(check+"\x00"+process+"\x00"+cause)))
-}
-
-var findingID = regexp.MustCompile(`^(.+)-[0-9a-f]{6}$`)
-
-// CheckOfFinding returns "" for what is no finding's ID.
-func CheckOfFinding(id string) string {
-	if match := findingID.FindStringSubmatch(id); match != nil {
-		return match[1]
-	}
-	return ""
 }
 
 // Group returns the findings of the scenarios. Those that count come first, and the most widespread of them.
@@ -56,7 +39,8 @@ func Group(scenarios []Scenario) []Finding {
 			if _, known := index[key]; !known {
 				index[key] = len(findings)
 				findings = append(findings, Finding{
-					ID: v.Finding, Check: v.Check, Process: v.Process, Summary: v.Message, File: s.File, Waiver: v.Waiver, Example: v, Shortest: s,
+					ID: v.Finding, Check: v.Check, Process: v.Process, Identity: v.Identity, Summary: v.Message,
+					File: s.File, Waiver: v.Waiver, Example: v, Shortest: s,
 				})
 			}
 			if f := &findings[index[key]]; (f.Waiver == "") == (v.Waiver == "") && !slices.Contains(f.Scenarios, s.Name) {

@@ -21,6 +21,8 @@ const (
 type Report struct {
 	Version int    `json:"version"`
 	Subject string `json:"subject"`
+	// SubjectFile is the subject file as the command line named it. It is empty for the reference controller.
+	SubjectFile string `json:"subjectFile,omitempty"`
 	// Kubernetes is the API server's version, as in "v1.34.3", if one started. The first release has none.
 	Kubernetes string  `json:"kubernetes,omitempty"`
 	Seconds    float64 `json:"seconds"`
@@ -103,7 +105,9 @@ type Violation struct {
 	Message   string `json:"message"`
 	// Finding is the ID of its apparent cause. The first release has none.
 	Finding string `json:"finding,omitempty"`
-	// Probes are those whose work it is about.
+	// Identity is the evidence from which that ID is made.
+	Identity Identity `json:"identity,omitzero"`
+	// Probes are those whose work it is about. Only reports of earlier releases have more than one.
 	Probes []string `json:"probes,omitempty"`
 	// Evidence is printed under the message, a line each: the watches left open, a stack, a log excerpt.
 	Evidence []string `json:"evidence,omitempty"`

@@ -87,7 +87,10 @@ func (r *runner) blameAndForce(ctx context.Context, t *tenant, change membership
 	standing := r.Namespaces.Standing(t.namespace)
 	forces := r.options.Generic && r.repeats.Load() > 0 && standing.DeletingSince != 0 && !stuck.IsByWebhook()
 	if !r.hasForced() {
-		r.record(history.Outcome{Of: history.Deletion, Namespace: t.namespace, Want: "it gone", Saw: stuck.Holder, Waited: stuck.Waited, Forced: forces})
+		r.record(history.Outcome{
+			Of: history.Deletion, Namespace: t.namespace, Resource: stuck.Resource, HeldBy: stuck.By,
+			Want: "it gone", Saw: stuck.Holder, Waited: stuck.Waited, Forced: forces,
+		})
 	}
 	if !forces {
 		return errStopEarly

@@ -97,17 +97,18 @@ type condition struct {
 }
 
 func (r *runner) expectCondition(ctx context.Context, e *scenario.Expect, c condition) (err error) {
-	outcome := history.Outcome{Of: history.ScenarioCondition, Want: c.want, Namespace: c.namespace}
+	outcome := history.Outcome{Of: history.ScenarioCondition, Want: c.want, Namespace: c.namespace, Absent: !c.there}
+	outcome.Resource, outcome.Object = c.target.Address()
 	holds := func() (bool, error) {
 		sight, err := c.target.Look(ctx)
-		outcome.Saw = sight.Saw
+		outcome.Saw, outcome.Field = sight.Saw, sight.Field
 		return sight.Done == c.there && err == nil, err
 	}
 
 	start := time.Now()
 	outcome.Met, err = poll.Until(ctx, poll.After(cmp.Or(e.Within, c.within)), holds)
 	if outcome.Met && e.For > 0 {
-		outcome.Want += " for " + e.For.String()
+		outcome.Want, outcome.Held = outcome.Want+" for "+e.For.String(), true
 		outcome.Met, err = r.holdsFor(ctx, c.namespace, e.For, holds)
 	}
 	if err != nil {

@@ -144,7 +144,10 @@ func (r *runner) recordLoss(ctx context.Context, j *job, sight probe.Sight) erro
 	if stands, err := j.StandsButForStatus(ctx, j.finished.uid); stands || err != nil {
 		return err
 	}
-	lost := history.Outcome{Of: history.ResultKept, Namespace: j.Namespace, Probe: j.Probe.Name, Want: j.Want() + " to stay", Saw: sight.Saw}
+	lost := history.Outcome{
+		Of: history.ResultKept, Namespace: j.Namespace, Probe: j.Probe.Name, Resource: j.Resource(), Field: sight.Field,
+		Want: j.Want() + " to stay", Saw: sight.Saw,
+	}
 	lostAt, wasSucceeded := r.Recorder.Now(), false
 	if sight.Object != nil {
 		lost.Saw, wasSucceeded = "another in its place", sight.Object.GetName() != j.finished.ref.Name

@@ -80,7 +80,7 @@ func (r *runner) Damage(ctx context.Context, d *scenario.Damage) error {
 				return false, err
 			}
 			if harm := cmp.Or(d.By, promised[j.damages%len(promised)]); sight.Done {
-				j.damages++
+				j.damages, j.harm = j.damages+1, harm
 				harms[sight.Object.GetUID()] = func() error { return j.Damage(ctx, harm, sight) }
 			}
 		}

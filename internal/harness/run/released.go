@@ -110,7 +110,7 @@ func (r *runner) seeWorkIgnored(ctx context.Context, t *tenant, probes []*subjec
 		for _, j := range done {
 			r.lose(string(history.WorkIgnored) + j.Probe.Name)
 			r.record(history.Outcome{
-				Of: history.WorkIgnored, Namespace: namespace, Probe: j.Probe.Name,
+				Of: history.WorkIgnored, Namespace: namespace, Probe: j.Probe.Name, Resource: j.Resource(),
 				Want: "fresh work ignored", Saw: j.Want(), Waited: time.Since(start),
 			})
 		}

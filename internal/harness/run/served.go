@@ -38,6 +38,9 @@ func (r *runner) expectServed(ctx context.Context, namespace string, e *scenario
 		t.reactionTime = time.Since(givenAt)
 	}
 	if len(undone) == 0 && err == nil {
+		undone, err = r.awaitHeirs(ctx, all, cmp.Or(e.Within, r.Timeouts.Served))
+	}
+	if len(undone) == 0 && err == nil {
 		undone, err = r.stayDone(ctx, all, e.For)
 	}
 	if err != nil {
@@ -120,19 +123,33 @@ func (r *runner) recordWork(outcome history.Outcome, undone, fresh []*job) error
 		return nil
 	}
 	for _, j := range undone {
-		switch outcome.Probe, outcome.Want, outcome.Saw = j.Probe.Name, j.Want(), j.saw; {
+		outcome.Probe, outcome.Resource, outcome.Field, outcome.After = j.Probe.Name, j.Resource(), j.field, j.lastChange()
+		switch outcome.Want, outcome.Saw = j.Want(), j.saw; {
 		case j.borrowed:
 			outcome.Want += " (from an input that all members share)"
-		case j.damages > 0:
-			outcome.Want += history.AfterDamage
-		case j.Edition() > 0:
-			outcome.Want += history.AfterUpdate
+		case outcome.After == history.InputUpdated:
+			outcome.Want += " (after an update)"
+		case outcome.After != "":
+			outcome.Want += " (restored after damage)"
 		case !slices.Contains(fresh, j):
 			outcome.Want += " (earlier work)"
 		}
 		r.record(outcome)
 	}
 	return errStopEarly
+}
+
+// lastChange is what the harness did to the work after giving it. Damage outranks an update.
+func (j *job) lastChange() history.WorkChange {
+	switch {
+	case j.harm == scenario.Edit:
+		return history.ResultEdited
+	case j.harm != "":
+		return history.ResultDeleted
+	case j.Edition() > 0:
+		return history.InputUpdated
+	}
+	return ""
 }
 
 // awaitDone returns the jobs that were not done in time.
@@ -170,7 +187,7 @@ func (r *runner) stillUndone(ctx context.Context, jobs []*job) ([]*job, error) {
 		if err == nil {
 			_, err = r.compareWithFinished(ctx, j, sight, edition)
 		}
-		j.saw, j.seenDone = sight.Saw, j.seenDone || sight.Done
+		j.saw, j.field, j.seenDone = sight.Saw, sight.Field, j.seenDone || sight.Done
 		if !sight.Done && err == nil {
 			return j.isVoid(ctx)
 		}

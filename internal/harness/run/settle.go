@@ -99,11 +99,12 @@ func (r *runner) verifyMembers(ctx context.Context) error {
 	})
 }
 
-// regainPatience has what failed once waited for again if a waiver may excuse that failure, but not the next.
+// regainPatience has the final settling wait again for what timed out before, since a later failure may be another
+// finding. It does so with and without waivers, so that a run has the same findings once they are waived.
 func (r *runner) regainPatience() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(r.Subject.Waivers) > 0 && len(r.lost) > 0 {
+	if len(r.lost) > 0 {
 		clear(r.lost)
 		r.changes.Add(1)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
@@ -51,7 +52,8 @@ type job struct {
 	// mustGo says why the result must vanish, and since is from when.
 	mustGo history.Awaited
 	since  time.Duration
-	saw    string
+	// saw and field are from the latest look at the result.
+	saw, field string
 	// goesAnyway means that the result went with its namespace, which shows nothing of the subject.
 	goesAnyway bool
 	// borrowed work was given for another tenant, and orphaned work for an earlier namespace of this name.
@@ -62,6 +64,8 @@ type job struct {
 	inherits bool
 	// damages counts the times that its result was damaged.
 	damages int
+	// harm is the latest such damage.
+	harm scenario.Harm
 }
 
 // hold takes on work that a step has given.

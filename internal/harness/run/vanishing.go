@@ -64,7 +64,8 @@ func (r *runner) awaitGone(ctx context.Context, jobs []*job, expired poll.Expire
 	for _, j := range jobs {
 		r.lose(topic(j))
 		r.record(history.Outcome{
-			Of: j.mustGo, Namespace: j.Namespace, Probe: j.Probe.Name, Want: j.WantGone(), Saw: j.saw, Waited: now - jobs[0].since,
+			Of: j.mustGo, Namespace: j.Namespace, Probe: j.Probe.Name, Resource: j.Resource(),
+			Want: j.WantGone(), Saw: j.saw, Waited: now - jobs[0].since,
 		})
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
+	"github.com/kubechurn/kubechurn/internal/harness/report/digest"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/secret"
@@ -24,6 +25,8 @@ type Output struct {
 	Terminal io.Writer
 	// Dir is the report's folder.
 	Dir string
+	// SubjectFile is as in result.Report.
+	SubjectFile string
 	// ReplayCommand returns the command line that runs a saved scenario against the same subject.
 	ReplayCommand func(file string) string
 }
@@ -51,7 +54,7 @@ func Record(output Output, subject string, total int, shard *result.Shard) (*Rec
 	}
 	return &Recording{
 		Console: report.NewConsole(output.Terminal, total), Folder: folder, output: output, start: time.Now(), passedOver: map[int]passedOver{},
-		report: result.Report{Version: result.FormatVersion, Subject: subject, Shard: shard},
+		report: result.Report{Version: result.FormatVersion, Subject: subject, SubjectFile: output.SubjectFile, Shard: shard},
 	}, nil
 }
 
@@ -124,6 +127,9 @@ func (r *Recording) Finish(cause error) *result.Report {
 		rep.Error = strings.TrimSpace(fmt.Sprintf("%s\nwriting the report: %v", rep.Error, err))
 	}
 	r.Console.Summary(rep)
+	if findings, _ := digest.Findings(rep); len(findings) > 0 && rep.SubjectFile != "" {
+		r.Console.Println("To accept these findings until they are fixed: kubechurn waive " + report.ShellWord(r.output.Dir))
+	}
 	if err := report.GitHub(r.output.Terminal, rep); err != nil {
 		r.Console.Println("The job summary could not be written: " + err.Error())
 	}

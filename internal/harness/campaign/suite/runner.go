@@ -81,7 +81,8 @@ func (r *runner) runJob(ctx context.Context, env *trial.Environment, position in
 	}
 	r.recording.Console.Started(job.Label())
 	options := trial.Options{
-		HTTP1: r.HTTP1, Generic: job.Generic, Confirmed: r.confirmed, OnStep: func(text string) { r.recording.Console.Step(job.Label(), text) },
+		HTTP1: r.HTTP1, Generic: job.Generic, Confirmed: r.confirmed, FailFast: r.FailFast || r.Hold,
+		OnStep: func(text string) { r.recording.Console.Step(job.Label(), text) },
 	}
 	if r.Hold {
 		options.Hold = func(res result.Scenario) error {

@@ -53,7 +53,7 @@ func Run(ctx context.Context, plan Plan, output Output) (*result.Report, error) 
 	if unrun := len(plan.Jobs) + r.preflightResults - len(results) - unlisted; err == nil && unrun > 0 {
 		recording.Note(fmt.Sprintf("stopping at the first failure left %s unrun", plain.Count(unrun, "scenario", "scenarios")))
 	} else if err == nil {
-		recording.Note(unusedWaivers(plan.Subject, results)...)
+		recording.Note(notesOnWaivers(plan.Subject, results)...)
 	}
 	return recording.Finish(cmp.Or(err, listErr)), nil
 }
@@ -84,20 +84,4 @@ func (p Plan) order(workers int) []int {
 		})
 	}
 	return positions
-}
-
-// unusedWaivers flags waivers that excused nothing in the scenarios to which they apply.
-func unusedWaivers(s *subject.Subject, results []result.Scenario) []string {
-	var notes []string
-	for _, waiver := range s.Waivers {
-		applied, used := false, false
-		for _, res := range results {
-			applied = applied || res.Verdict != result.Skipped && (waiver.Scenario == "" || waiver.Scenario == res.Name)
-			used = used || slices.ContainsFunc(res.Waived, func(v result.Violation) bool { return waiver.Applies(res.Name, v) })
-		}
-		if applied && !used {
-			notes = append(notes, fmt.Sprintf("the waiver of %s (%s) excused nothing in this run: it may be obsolete", cmp.Or(waiver.Finding, waiver.Check), waiver.Reason))
-		}
-	}
-	return notes
 }

@@ -67,10 +67,20 @@ func TestUnusedWaivers(t *testing.T) {
 		{Check: check.Crash, Reason: "not run", Scenario: "restart"},
 		{Check: check.Crash, Reason: "skipped", Scenario: "outage"},
 	}}
-	NewWithT(t).Expect(unusedWaivers(s, []result.Scenario{
+	NewWithT(t).Expect(notesOnWaivers(s, []result.Scenario{
 		{Name: "leave", Verdict: result.Pass, Waived: []result.Violation{{Check: check.MetricLeak, Process: "manager"}}},
 		{Name: "outage", Verdict: result.Skipped},
 	})).To(ConsistOf(ContainSubstring("(mended)"), ContainSubstring("(other process)")))
+}
+
+func TestAWaiverThatMissesAFindingOfItsCheckSaysWhy(t *testing.T) {
+	s := &subject.Subject{Waivers: []subject.Waiver{
+		{Finding: "crash-000001", Reason: "old"},
+		{Finding: "crash-000002", Reason: "racy", Scenarios: []string{"restart"}},
+	}}
+	NewWithT(t).Expect(notesOnWaivers(s, []result.Scenario{
+		{Name: "leave", Verdict: result.Fail, Violations: []result.Violation{{Check: check.Crash, Finding: "crash-000002"}}},
+	})).To(HaveExactElements(MatchRegexp(`\(old\).*an earlier release`), ContainSubstring("(racy) does not cover")))
 }
 
 func TestARecordingKeepsThePlansOrderAndWhyItEnded(t *testing.T) {

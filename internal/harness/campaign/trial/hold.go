@@ -2,6 +2,7 @@ package trial
 
 import (
 	"context"
+	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
@@ -13,10 +14,15 @@ import (
 // holdIfFailed is for the end of a run. It passes over a failure that another run has still to confirm.
 func (t trial) holdIfFailed(recording run.Recording) error {
 	res := judgeWithLog(recording, t.subject)
-	if res.Verdict != result.Fail || onlyDiverges(res) || check.WantsLongerRun(recording.History, t.subject) {
+	if res.Verdict != result.Fail || onlyDiverges(res) || onlyGrows(res) {
 		return nil
 	}
 	return t.options.Hold(t.labelled(res))
+}
+
+func onlyGrows(res result.Scenario) bool {
+	growth := check.UnconfirmedGrowth(res.History)
+	return !slices.ContainsFunc(res.Violations, func(v result.Violation) bool { return !hasFinding(growth, v) })
 }
 
 // Replay runs again what this environment has just run, without judging, and calls atEnd while the subject is still up.

@@ -9,70 +9,75 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
-	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// recordLongEnough runs a scenario that shows only growth again with more cycles, and lets that run stand for it.
-// A cache or a pool that fills once has then levelled off.
-func (t trial) recordLongEnough(ctx context.Context) (run.Recording, error) {
+// judgeOnce runs and judges the scenario. If something grew, it runs it again with more cycles, in which a cache or a pool
+// that fills once has levelled off. Other violations do not spare it that run, or they would hide a leak.
+func (t trial) judgeOnce(ctx context.Context) (result.Scenario, error) {
 	first, err := t.recordBesideTwins(ctx, nil)
-	if err != nil || !check.WantsLongerRun(first.History, t.subject) {
-		return first, err
+	if err != nil {
+		return result.Scenario{}, err
 	}
-	violations := check.Judge(first.History, t.subject).Violations
-	if !check.WantsLongerRun(first.History, excusing{t.subject, t.options.Confirmed}) {
+	res, growth := judgeWithLog(first, t.subject), check.UnconfirmedGrowth(first.History)
+	doubtful := t.unwaived(growth)
+	if len(doubtful) == 0 || t.isRushed() && len(res.Violations) > 0 {
+		return res, nil
+	}
+	if t.options.Confirmed.hasAll(doubtful) {
 		addNote(first.History, "a longer run of another scenario has shown that this growth does not level off")
-		return first, nil
-	}
-	if t.isRushed() && len(violations) > 0 {
-		return first, nil
+		return judgeWithLog(first, t.subject), nil
 	}
 	longer, from, to := lengthened(t.scenario)
 	if to == 0 {
-		return first, nil
+		return res, nil
 	}
 	t.scenario = longer
 	second, err := t.recordBesideTwins(ctx, first.History.Dumps())
 	if err != nil {
-		return first, err
+		return res, err
 	}
+	addNote(second.History, fmt.Sprintf("something grew over %d cycles, so this verdict is from a run of %d", from, to))
+	long := judgeWithLog(second, t.subject)
+	t.options.Confirmed.add(violationsOf(res), violationsOf(long))
 	// Growth with faults would also level off if the faults ran out.
 	isAsHard := 2*hitsIn(second.History)*from >= hitsIn(first.History)*to
-	res := check.Judge(second.History, t.subject)
-	missesAny := slices.ContainsFunc(violations, func(v result.Violation) bool { return res.NotChecked[v.Check] != "" })
-	if res.Verdict != result.Fail && (res.Verdict != result.Pass || !isAsHard || missesAny) {
-		return first, nil
+	if !isAsHard || !couldJudge(long, res, growth) {
+		return withFindingsOf(res, violationsOf(long)), nil
 	}
-	t.options.Confirmed.add(violations, res.Violations)
-	addNote(second.History, fmt.Sprintf("something grew over %d cycles, so this verdict is from a run of %d", from, to))
-	return second, nil
+	notGrowth := slices.DeleteFunc(violationsOf(res), func(v result.Violation) bool { return hasFinding(growth, v) })
+	return withFindingsOf(long, notGrowth), nil
+}
+
+// couldJudge reports whether the longer run went to its end, and judged each check that the first run violated by growth.
+func couldJudge(long, first result.Scenario, growth []result.Violation) bool {
+	isJudged := long.Verdict == result.Pass || long.Verdict == result.Fail && !long.CutShort
+	return isJudged && !slices.ContainsFunc(violationsOf(first), func(v result.Violation) bool {
+		return hasFinding(growth, v) && long.NotChecked[v.Check] != ""
+	})
+}
+
+func (t trial) unwaived(violations []result.Violation) []result.Violation {
+	return slices.DeleteFunc(slices.Clone(violations), func(v result.Violation) bool { return t.subject.Excuse(t.scenario.Name, v) != "" })
 }
 
 // Confirmed holds the findings of growth that went on through a longer run, and need no other. Nil holds none.
 type Confirmed struct{ findings sync.Map }
 
+// add keeps the findings that both runs had. Growth that only a longer run can show needs one in each scenario.
 func (c *Confirmed) add(first, longer []result.Violation) {
 	for _, v := range longer {
-		if c != nil && slices.ContainsFunc(first, func(earlier result.Violation) bool { return earlier.Finding == v.Finding }) {
+		if c != nil && hasFinding(first, v) {
 			c.findings.Store(v.Finding, true)
 		}
 	}
 }
 
-// excusing leaves only the violations that are neither waived nor confirmed.
-type excusing struct {
-	check.Waivers
-	confirmed *Confirmed
-}
-
-func (e excusing) Excuse(scenario string, v result.Violation) string {
-	if e.confirmed != nil {
-		if _, found := e.confirmed.findings.Load(v.Finding); found {
-			return "confirmed"
-		}
-	}
-	return e.Waivers.Excuse(scenario, v)
+func (c *Confirmed) hasAll(growth []result.Violation) bool {
+	return c != nil && !slices.ContainsFunc(growth, func(v result.Violation) bool {
+		_, found := c.findings.Load(v.Finding)
+		return !found
+	})
 }
 
 // lengthened raises the steady repeats that are long enough to show growth, and counts their cycles.

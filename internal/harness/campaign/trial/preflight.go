@@ -18,7 +18,7 @@ func JudgePreflight(failed *run.PreflightError, s *subject.Subject) (result.Scen
 	}
 	// A waiver of the whole check was not written to take a probe out of every scenario.
 	narrow := &subject.Subject{Waivers: slices.DeleteFunc(slices.Clone(s.Waivers), func(w subject.Waiver) bool {
-		return w.Finding == "" && w.Probe == "" && w.Scenario == ""
+		return w.Finding == "" && w.Probe == "" && w.Scenario == "" && len(w.Scenarios) == 0
 	})}
 	res := judgeWithLog(failed.Recording, narrow)
 	res.Description, res.Seconds = like.Description, failed.History.End.Seconds()

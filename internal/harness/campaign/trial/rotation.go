@@ -90,7 +90,8 @@ func rotatingFault(steps []scenario.Step) (fault *scenario.Fault, before int) {
 	return nil, 0
 }
 
-// judgeEach runs the scenario for each kind of request in turn, until one fails.
+// judgeEach runs the scenario for each kind of request in turn. It goes on after a failure, since another kind may show
+// another finding, unless the caller wants only the first.
 func (t trial) judgeEach(ctx context.Context, fault *scenario.Fault, before int) (result.Scenario, error) {
 	twins, err := t.twins(ctx, 1)
 	if err != nil {
@@ -125,8 +126,10 @@ func (t trial) judgeEach(ctx context.Context, fault *scenario.Fault, before int)
 	var tried []string
 	for _, name := range slices.Sorted(maps.Keys(aims)) {
 		res, err := t.aimedAt(aims[name]).judgeOnce(ctx)
-		if err != nil || res.Verdict == result.Fail {
+		if res.Verdict == result.Fail {
 			res.Notes = append(res.Notes, fmt.Sprintf("fault %s aimed at %s", fault.Name, name))
+		}
+		if err != nil || res.Verdict == result.Fail && (t.options.FailFast || t.isRushed()) {
 			return res, err
 		}
 		if turns = append(turns, res); res.Verdict == result.Pass {
@@ -155,6 +158,8 @@ func (t trial) aimedAt(aim scenario.Match) trial {
 func merge(turns []result.Scenario) result.Scenario {
 	weight := func(res result.Scenario) int {
 		switch {
+		case res.Verdict == result.Fail:
+			return 4
 		case res.Verdict == result.Inconclusive:
 			return 3
 		case slices.ContainsFunc(res.Waived, func(v result.Violation) bool { return v.EndedScenario }):
@@ -172,11 +177,7 @@ func merge(turns []result.Scenario) result.Scenario {
 				merged.Notes = append(merged.Notes, note)
 			}
 		}
-		for _, v := range turn.Waived {
-			if !slices.ContainsFunc(merged.Waived, func(known result.Violation) bool { return known.Finding == v.Finding && known.Waiver == v.Waiver }) {
-				merged.Waived = append(merged.Waived, v)
-			}
-		}
+		merged = withFindingsOf(merged, violationsOf(turn))
 	}
 	return merged
 }

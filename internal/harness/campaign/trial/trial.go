@@ -35,6 +35,8 @@ type Options struct {
 	Learned bool
 	// Patience, if set, replaces the subject's timeouts.
 	Patience subject.Timeouts
+	// FailFast ends a scenario that takes a run for each kind of request at the first that fails.
+	FailFast bool
 	// OnStep is told of each step as it starts.
 	OnStep func(text string)
 	// Confirmed, if set, is shared by the trials of one subject.
@@ -117,14 +119,6 @@ func (t trial) judge(ctx context.Context) (result.Scenario, error) {
 		return t.judgeEach(ctx, fault, before)
 	}
 	return t.judgeOnce(ctx)
-}
-
-func (t trial) judgeOnce(ctx context.Context) (result.Scenario, error) {
-	recording, err := t.recordLongEnough(ctx)
-	if err != nil {
-		return result.Scenario{}, err
-	}
-	return judgeWithLog(recording, t.subject), nil
 }
 
 func (t trial) runOptions() run.Options {

@@ -23,7 +23,7 @@ const (
 	Kubernetes    = "Kubernetes"
 	unchecked     = "Not checked"
 	partlyChecked = "Partly checked"
-	waiver        = "Waiver"
+	waiverLabel   = "Waiver"
 	notApplicable = "Not applicable"
 )
 
@@ -31,7 +31,7 @@ const (
 func Caveats(r *result.Report) []Caveat {
 	var caveats []Caveat
 	for _, use := range waiverUses(r) {
-		caveats = append(caveats, Caveat{waiver, use.String()})
+		caveats = append(caveats, Caveat{waiverLabel, use.String()})
 	}
 	if r.Kubernetes != "" {
 		caveats = append(caveats, Caveat{Kubernetes, r.Kubernetes})

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/waiver"
 )
 
 // Findings returns those that fail the run, and those that are waived.
@@ -53,12 +53,4 @@ func Evidence(v result.Violation, most int) []string {
 }
 
 // WaiverToPaste is an entry for the subject file's waive list.
-func WaiverToPaste(f result.Finding) string {
-	what := "finding: " + f.ID
-	if f.ID == "" {
-		if what = "check: " + f.Check; f.Process != "" {
-			what += ", process: " + strconv.Quote(f.Process)
-		}
-	}
-	return "- {" + what + ", reason: not fixed yet}"
-}
+func WaiverToPaste(f result.Finding) string { return "- " + waiver.Of(f, waiver.DefaultReason).YAML() }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/secret"
+	"github.com/kubechurn/kubechurn/internal/harness/session/launch/trace"
 )
 
 const (
@@ -17,9 +18,9 @@ const (
 	tailBytes    = 768 << 10
 	lineBytes    = 16 << 10
 	tailLines    = 12
-	excerptLines = 20
 	excerptWidth = 300
-	maxFindings  = 8
+	// traceLines is how far back from an exit the trace of an uncaught exception is looked for.
+	traceLines = 200
 )
 
 // processLog keeps the start and the end of a process's output, and records the panics and races in all of it.
@@ -33,18 +34,18 @@ type processLog struct {
 	// lines are the first headLines of the output and its end, between which dropped bytes are missing.
 	lines                                  []history.LogLine
 	headLines, headSize, tailSize, dropped int
-	// last holds the last lines of the present life.
+	// last holds the last lines of the present life, with their secrets.
 	last []string
 	// dump is set while one is expected.
 	dump *strings.Builder
 
-	finding    *history.ProcessNews
-	stackLines int
-	findings   map[history.ProcessFact]int
+	scanner trace.Scanner
+	// recorded holds the panics and races of the present life. Their repeats are left out of the history.
+	recorded map[trace.Cause]bool
 }
 
 func newLog(process string, recorder *history.Recorder, tokens []string) *processLog {
-	return &processLog{process: process, recorder: recorder, tokens: tokens, findings: map[history.ProcessFact]int{}}
+	return &processLog{process: process, recorder: recorder, tokens: tokens, recorded: map[trace.Cause]bool{}}
 }
 
 func (l *processLog) mask(token string) {
@@ -68,18 +69,29 @@ func (l *processLog) Write(data []byte) (int, error) {
 func (l *processLog) endLine() {
 	line := strings.TrimRight(string(l.partial), "\r\n")
 	l.partial = l.partial[:0]
-	for _, token := range l.tokens {
-		line = strings.ReplaceAll(line, token, "[token]")
-	}
 	if l.divert(line) {
 		return
 	}
-	line = secret.Mask(line)
-	l.scan(line)
+	// The line is read before it is masked, since a secret may be any part of "panic: ".
+	l.record(l.scanner.Line(line)...)
 	if line != "" {
-		l.last = append(l.last[max(0, len(l.last)+1-tailLines):], clip(line))
+		l.last = append(l.last[max(0, len(l.last)+1-traceLines):], line)
 	}
-	l.keep(line)
+	l.keep(l.masked(line))
+}
+
+func (l *processLog) masked(line string) string {
+	for _, token := range l.tokens {
+		line = strings.ReplaceAll(line, token, "[token]")
+	}
+	return secret.Mask(line)
+}
+
+func (l *processLog) excerpt(lines []string) (excerpt []string) {
+	for _, line := range lines {
+		excerpt = append(excerpt, clip(l.masked(line)))
+	}
+	return excerpt
 }
 
 func (l *processLog) keep(line string) {
@@ -99,62 +111,20 @@ func (l *processLog) keep(line string) {
 	l.lines = slices.Delete(l.lines, l.headLines, end)
 }
 
-func (l *processLog) scan(line string) {
-	if l.finding != nil {
-		l.extendExcerpt(line)
-		if len(l.finding.Excerpt) == excerptLines {
-			l.recordFinding()
+func (l *processLog) record(reports ...trace.Report) {
+	for _, r := range reports {
+		if l.recorded[r.Cause] {
+			continue
 		}
-	}
-	fact, headline := classifyLine(line)
-	if fact == "" || l.findings[fact] == maxFindings || l.finding != nil && l.finding.What == fact {
-		return
-	}
-	l.recordFinding()
-	l.findings[fact]++
-	l.finding = &history.ProcessNews{Name: l.process, What: fact, Detail: clip(headline)}
-	// A structured log has the stack on the same line.
-	if at := strings.LastIndex(line, `\npanic(`); at >= 0 {
-		frames := strings.Split(strings.ReplaceAll(line[at+len(`\n`):], `\t`, "\t"), `\n`)
-		for _, frame := range frames[:min(len(frames), excerptLines)] {
-			l.finding.Excerpt = append(l.finding.Excerpt, clip(frame))
+		l.recorded[r.Cause] = true
+		news := &history.ProcessNews{
+			Name: l.process, What: history.Panicked, Detail: clip(l.masked(r.Headline)), Excerpt: l.excerpt(r.Excerpt),
+			Exception: r.Exception, Frame: r.Frame, Fatal: r.IsFatal,
 		}
-		l.recordFinding()
-	}
-}
-
-// extendExcerpt keeps only the top of each stack in a race report, so that both accesses fit.
-func (l *processLog) extendExcerpt(line string) {
-	const raceStackLines = 4
-	if l.stackLines++; !strings.HasPrefix(line, " ") {
-		l.stackLines = 0
-	}
-	if line != "" && (l.finding.What != history.Raced || l.stackLines <= raceStackLines) {
-		l.finding.Excerpt = append(l.finding.Excerpt, clip(line))
-	}
-}
-
-// classifyLine knows the words of Go and Rust, and those of the libraries that recover from a panic and carry on.
-func classifyLine(line string) (history.ProcessFact, string) {
-	if strings.HasPrefix(line, "WARNING: DATA RACE") {
-		return history.Raced, line
-	}
-	if strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ") ||
-		strings.HasPrefix(line, "thread '") && strings.Contains(line, " panicked at ") {
-		return history.Panicked, line
-	}
-	for _, recovered := range []string{"Observed a panic", "http: panic serving"} {
-		if at := strings.Index(line, recovered); at >= 0 {
-			return history.Panicked, line[at:]
+		if r.IsRace {
+			news.What = history.Raced
 		}
-	}
-	return "", ""
-}
-
-func (l *processLog) recordFinding() {
-	if l.finding != nil {
-		l.recorder.Record(history.Event{Process: l.finding})
-		l.finding = nil
+		l.recorder.Record(history.Event{Process: news})
 	}
 }
 
@@ -165,13 +135,13 @@ func (l *processLog) flush() {
 	if len(l.partial) > 0 {
 		l.endLine()
 	}
-	l.recordFinding()
+	l.record(l.scanner.Flush()...)
 }
 
 func (l *processLog) flushFinding() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.recordFinding()
+	l.record(l.scanner.Flush()...)
 }
 
 // kept returns the output, and when each of its lines was read.
@@ -191,12 +161,20 @@ func (l *processLog) beginLife() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.last = nil
+	clear(l.recorded)
 }
 
 func (l *processLog) lastLines() []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return slices.Clone(l.last)
+	return l.excerpt(l.last[max(0, len(l.last)-tailLines):])
+}
+
+// uncaught returns the exception with which the output of the present life ends, if it does.
+func (l *processLog) uncaught() trace.Cause {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return trace.Uncaught(l.last)
 }
 
 func clip(line string) string {

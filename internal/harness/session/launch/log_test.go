@@ -72,7 +72,30 @@ func TestEndlessPanicsDoNotHideARace(t *testing.T) {
 	g, l := NewWithT(t), newTestLog()
 	_, _ = io.WriteString(l, strings.Repeat("Observed a panic\n", 10000)+"WARNING: DATA RACE\n")
 	l.flush()
-	g.Expect(newsIn(l.recorder)).To(And(HaveLen(maxFindings+1), ContainElement(HaveField("What", history.Raced))))
+	g.Expect(newsIn(l.recorder)).To(And(HaveLen(2), ContainElement(HaveField("What", history.Raced))))
+}
+
+func recoveredIn(function string) string {
+	return "E0101 runtime.go:1] \"Observed a panic\" panic=\"boom\" stacktrace=<\n\tgoroutine 7 [running]:\n\tpanic({0x1, 0x2})\n\t\t/go/panic.go:7 +0x1\n\t" +
+		function + "(0x3)\n\t\t/src/main.go:12 +0x1d\n >\n"
+}
+
+func TestARepeatedPanicHidesNoOtherAndIsRecordedInEachLife(t *testing.T) {
+	g, l := NewWithT(t), newTestLog()
+	_, _ = io.WriteString(l, strings.Repeat(recoveredIn("main.known"), 100)+recoveredIn("main.other"))
+	l.flush()
+	l.beginLife()
+	_, _ = io.WriteString(l, recoveredIn("main.known"))
+	g.Expect(newsIn(l.recorder)).To(HaveExactElements(HaveField("Frame", "main.known"), HaveField("Frame", "main.other"), HaveField("Frame", "main.known")))
+}
+
+func TestMaskingHidesNoPanicAndChangesNoCause(t *testing.T) {
+	g, l := NewWithT(t), newTestLog()
+	l.mask("n")
+	_, _ = io.WriteString(l, "panic: assignment to entry in nil map\n\ngoroutine 1 [running]:\nmain.run()\n")
+	l.flush()
+	g.Expect(newsIn(l.recorder)).To(ConsistOf(And(
+		HaveField("Exception", "write to a nil map"), HaveField("Frame", "main.run"), HaveField("Fatal", true), HaveField("Detail", HavePrefix("pa[token]ic")))))
 }
 
 func TestTokensAreRedacted(t *testing.T) {

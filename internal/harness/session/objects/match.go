@@ -11,21 +11,29 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/secret"
 )
 
-// Find returns an object that has all the fields of want. If there is none, it says what it saw.
-func (c *Client) Find(ctx context.Context, want Placed) (found *unstructured.Unstructured, saw string, err error) {
+// Miss says how the objects fall short of a pattern.
+type Miss struct {
+	// Saw is a phrase for a person.
+	Saw string
+	// Field is the path of the first field that differs. It is empty unless the pattern names an object that exists.
+	Field string
+}
+
+// Find returns an object that has all the fields of want, or else says why there is none.
+func (c *Client) Find(ctx context.Context, want Placed) (found *unstructured.Unstructured, miss Miss, err error) {
 	candidates, err := c.candidates(ctx, want.Ref)
-	saw = "no such object"
+	miss.Saw = "no such object"
 	for _, candidate := range candidates {
 		d := differ("", want.Content, candidate.Object)
 		if d == nil {
-			return &candidate, "it", nil
+			return &candidate, Miss{Saw: "it"}, nil
 		}
-		saw = d.describe(candidate.GetKind() == "Secret")
+		miss = Miss{Saw: d.describe(candidate.GetKind() == "Secret"), Field: d.path}
 		if want.Name == "" {
-			saw = fmt.Sprintf("%d of that kind, the last with %s", len(candidates), saw)
+			miss = Miss{Saw: fmt.Sprintf("%d of that kind, the last with %s", len(candidates), miss.Saw)}
 		}
 	}
-	return nil, saw, err
+	return nil, miss, err
 }
 
 // candidates returns the object or, for a ref without a name, the collection.

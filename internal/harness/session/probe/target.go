@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/url"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -20,6 +21,8 @@ import (
 type Sight struct {
 	Done, Gone bool
 	Saw        string
+	// Field is where a result that is there falls short, without the names and values that differ between runs.
+	Field string
 
 	// Object is the result, if it is an object and there.
 	Object *unstructured.Unstructured
@@ -30,6 +33,8 @@ type Target interface {
 	// Want and WantGone say what the result looks like when it is there, and when it is gone.
 	Want() string
 	WantGone() string
+	// Address returns the resource and the name of an object, or only the path of a URL.
+	Address() (resource, name string)
 	// Look returns an error only for trouble with the environment.
 	Look(ctx context.Context) (Sight, error)
 }
@@ -40,10 +45,10 @@ func (p *Prober) Target(object scenario.Object, answer *scenario.HTTP, namespace
 		placed, err := p.Place(object, namespace, lookup)
 		return p.ObjectTarget(placed), err
 	}
-	url, urlErr := vars.Expand(answer.URL, lookup)
+	address, urlErr := vars.Expand(answer.URL, lookup)
 	body, bodyErr := vars.Expand(answer.Body, lookup)
 	return httpTarget{p.HTTP, func() (string, error) { return vars.Expand(answer.URL, lookup) }, scenario.HTTP{
-		URL: url, Body: body, Status: cmp.Or(answer.Status, http.StatusOK), GoneStatus: cmp.Or(answer.GoneStatus, http.StatusNotFound),
+		URL: address, Body: body, Status: cmp.Or(answer.Status, http.StatusOK), GoneStatus: cmp.Or(answer.GoneStatus, http.StatusNotFound),
 	}}, cmp.Or(urlErr, bodyErr)
 }
 
@@ -58,12 +63,16 @@ type objectTarget struct {
 func (t objectTarget) Want() string     { return t.want.String() }
 func (t objectTarget) WantGone() string { return "no " + t.want.String() }
 
+func (t objectTarget) Address() (resource, name string) {
+	return t.want.Resource.GroupResource().String(), t.want.Name
+}
+
 func (t objectTarget) Look(ctx context.Context) (Sight, error) {
-	found, saw, err := t.client.Find(ctx, t.want)
+	found, miss, err := t.client.Find(ctx, t.want)
 	if err != nil {
 		return Sight{}, fmt.Errorf("looking for %s: %w", t.want, err)
 	}
-	return Sight{Done: found != nil, Gone: found == nil, Saw: saw, Object: found}, nil
+	return Sight{Done: found != nil, Gone: found == nil, Saw: miss.Saw, Field: Generalise(miss.Field), Object: found}, nil
 }
 
 type httpTarget struct {
@@ -76,22 +85,30 @@ type httpTarget struct {
 func (t httpTarget) Want() string     { return t.answering(t.want.Status) }
 func (t httpTarget) WantGone() string { return t.answering(t.want.GoneStatus) }
 
+func (t httpTarget) Address() (resource, name string) {
+	parsed, err := url.Parse(t.want.URL)
+	if err != nil {
+		return "", ""
+	}
+	return "", parsed.Path
+}
+
 func (t httpTarget) answering(status int) string {
 	return fmt.Sprintf("status %d from %s", status, observe.Printable(t.want.URL))
 }
 
 func (t httpTarget) Look(ctx context.Context) (Sight, error) {
-	url, err := t.url()
+	address, err := t.url()
 	if err != nil {
 		return Sight{}, err
 	}
-	status, body, err := t.client.Get(ctx, subject.Endpoint{URL: url})
+	status, body, err := t.client.Get(ctx, subject.Endpoint{URL: address})
 	if err != nil {
 		return Sight{Saw: err.Error()}, nil
 	}
 	sight := Sight{Done: status == t.want.Status, Gone: status == t.want.GoneStatus, Saw: fmt.Sprintf("status %d", status)}
 	if sight.Done && !bytes.Contains(body, []byte(t.want.Body)) {
-		sight.Done, sight.Saw = false, sight.Saw+" without the expected text in the body"
+		sight.Done, sight.Field, sight.Saw = false, "body", sight.Saw+" without the expected text in the body"
 	}
 	sight.Gone = sight.Gone && !sight.Done
 	return sight, nil
@@ -104,6 +121,8 @@ type funcTarget struct {
 
 func (t funcTarget) Want() string     { return fmt.Sprintf("%s done in %s", t.name, t.namespace) }
 func (t funcTarget) WantGone() string { return fmt.Sprintf("%s not done in %s", t.name, t.namespace) }
+
+func (t funcTarget) Address() (resource, name string) { return "", t.name }
 
 func (t funcTarget) Look(ctx context.Context) (Sight, error) {
 	done, err := t.isDone(ctx, t.namespace, t.name)

@@ -98,6 +98,12 @@ func (w *Work) Want() string {
 // WantGone says what it looks like when the result has vanished.
 func (w *Work) WantGone() string { return w.target.WantGone() }
 
+// Resource is that of the result. It is empty if the result is no object.
+func (w *Work) Resource() string {
+	resource, _ := w.target.Address()
+	return resource
+}
+
 // Look looks for the result once.
 func (w *Work) Look(ctx context.Context) (Sight, error) {
 	if err := w.refresh(); err != nil {
@@ -119,7 +125,7 @@ func (w *Work) Look(ctx context.Context) (Sight, error) {
 			w.original, w.sawOriginal = value, true
 		}
 		if reflect.DeepEqual(value, w.original) {
-			return Sight{Saw: "no change", Object: sight.Object}, err
+			return Sight{Saw: "no change", Field: changed, Object: sight.Object}, err
 		}
 	}
 	return sight, err

@@ -52,7 +52,7 @@ func (s *Subject) UnderTest() []Process {
 type Process struct {
 	Name    string            `file:"name,required" doc:"Names the process in faults, restarts and logs."`
 	Command []string          `file:"command,required,blanks" doc:"The program and its arguments. No shell runs."`
-	Env     map[string]string `file:"env,blanks" doc:"Added to the inherited environment."`
+	Env     map[string]string `file:"env,blanks" doc:"Its variables. Of yours it gets only PATH, TZ and the locale."`
 	// ServiceAccount is "namespace/name". Empty means cluster admin.
 	ServiceAccount string `file:"serviceAccount" doc:"As namespace/name. Default: cluster admin."`
 	// Ready is polled until it answers 2xx. Without it, the process is ready when its first watch opens.
@@ -158,13 +158,14 @@ func DefaultTimeouts() Timeouts {
 
 // Waiver excuses the violations of one finding or one check. The other fields narrow it.
 type Waiver struct {
-	Finding  string         `file:"finding,lower" json:",omitempty" doc:"The ID of a finding, as a report gives it."`
-	Check    string         `file:"check,lower" doc:"The ID of a check, such as metric-leak."`
-	Probe    string         `file:"probe" json:",omitempty" doc:"Only about this probe's work."`
-	Reason   string         `file:"reason,required" doc:"Why it is tolerated."`
-	Process  string         `file:"process" doc:"Only in this process."`
-	Scenario string         `file:"scenario" doc:"Only in this scenario."`
-	Match    *regexp.Regexp `file:"match" doc:"Only where this regular expression matches the message."`
+	Finding   string         `file:"finding,lower" json:",omitempty" doc:"The ID of a finding, as a report gives it."`
+	Check     string         `file:"check,lower" doc:"The ID of a check, such as metric-leak."`
+	Probe     string         `file:"probe" json:",omitempty" doc:"Only about this probe's work."`
+	Reason    string         `file:"reason,required" doc:"Why it is tolerated."`
+	Process   string         `file:"process" doc:"Only in this process."`
+	Scenario  string         `file:"scenario" doc:"Only in this scenario."`
+	Scenarios []string       `file:"scenarios,single" json:",omitempty" doc:"Only in these scenarios. The same finding in another one fails the run."`
+	Match     *regexp.Regexp `file:"match" doc:"Only where this regular expression matches the message."`
 }
 
 // WithoutProbes returns a copy that lacks the named probes.

@@ -234,5 +234,9 @@ func (v *validator) waiver(w *Waiver, processes []string, probes []probeEntry) {
 	}
 	if w.Scenario != "" {
 		v.report(&w.Scenario, scenario.CheckName(w.Scenario))
+		v.refuseIf(len(w.Scenarios) > 0, &w.Scenario, "a waiver takes scenario or scenarios, not both")
+	}
+	for i, name := range w.Scenarios {
+		v.report(&w.Scenarios[i], scenario.CheckName(name))
 	}
 }

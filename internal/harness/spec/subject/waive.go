@@ -6,22 +6,24 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
-// Applies reports whether the waiver covers a violation in the named scenario, or one of the probes in it.
-func (w *Waiver) Applies(scenario string, v result.Violation) bool {
-	isOr := func(wanted, is string) bool { return wanted == "" || wanted == is }
-	return isOr(w.Finding, v.Finding) && isOr(w.Check, v.Check) && isOr(w.Process, v.Process) && isOr(w.Scenario, scenario) &&
-		(w.Probe == "" || slices.Contains(v.Probes, w.Probe)) && (w.Match == nil || w.Match.MatchString(v.Message))
+// HoldsIn reports whether the waiver is for the named scenario, or for all.
+func (w *Waiver) HoldsIn(scenario string) bool {
+	return (w.Scenario == "" || w.Scenario == scenario) && (len(w.Scenarios) == 0 || slices.Contains(w.Scenarios, scenario))
 }
 
-// Excuse returns the reason of the first waiver that covers the violation, or "". One that is about several probes
-// needs each of them waived.
+// Applies reports whether the waiver covers a violation in the named scenario.
+func (w *Waiver) Applies(scenario string, v result.Violation) bool {
+	allows := func(wanted, is string) bool { return wanted == "" || wanted == is }
+	return w.HoldsIn(scenario) && allows(w.Finding, v.Finding) && allows(w.Check, v.Check) && allows(w.Process, v.Process) &&
+		allows(w.Probe, v.Identity.Probe) && (w.Match == nil || w.Match.MatchString(v.Message))
+}
+
+// Excuse returns the reason of the first waiver that covers the violation, or "".
 func (s *Subject) Excuse(scenario string, v result.Violation) string {
-	waivers := slices.DeleteFunc(slices.Clone(s.Waivers), func(w Waiver) bool { return !w.Applies(scenario, v) })
-	isUncovered := func(probe string) bool {
-		return !slices.ContainsFunc(waivers, func(w Waiver) bool { return w.Probe == "" || w.Probe == probe })
+	for _, w := range s.Waivers {
+		if w.Applies(scenario, v) {
+			return w.Reason
+		}
 	}
-	if len(waivers) == 0 || slices.ContainsFunc(v.Probes, isUncovered) {
-		return ""
-	}
-	return waivers[0].Reason
+	return ""
 }

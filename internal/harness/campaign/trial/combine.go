@@ -1,0 +1,32 @@
+package trial
+
+import (
+	"slices"
+
+	"github.com/kubechurn/kubechurn/internal/harness/result"
+)
+
+// A trial may take several runs, and its result has the history of only one. No finding of the others may be lost.
+
+// violationsOf returns the waived ones too.
+func violationsOf(res result.Scenario) []result.Violation {
+	return slices.Concat(res.Violations, res.Waived)
+}
+
+func hasFinding(violations []result.Violation, v result.Violation) bool {
+	return slices.ContainsFunc(violations, func(other result.Violation) bool { return other.Finding == v.Finding })
+}
+
+// withFindingsOf adds to a result those violations of another run whose findings it lacks.
+func withFindingsOf(res result.Scenario, others []result.Violation) result.Scenario {
+	res.Violations, res.Waived = slices.Clone(res.Violations), slices.Clone(res.Waived)
+	for _, v := range others {
+		switch {
+		case v.Waiver != "" && !hasFinding(res.Waived, v):
+			res.Waived = append(res.Waived, v)
+		case v.Waiver == "" && !hasFinding(res.Violations, v):
+			res.Violations, res.Verdict, res.Reason, res.Inapplicable = append(res.Violations, v), result.Fail, "", false
+		}
+	}
+	return res
+}

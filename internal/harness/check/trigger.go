@@ -1,0 +1,169 @@
+package check
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+)
+
+// A trigger is what led to a violation, and is part of its finding's identity. So that one bug keeps its ID from run to
+// run, a trigger rests on what the harness did and on coarse facts about the subject's requests, and never on timing.
+
+// fewestAttemptsOfARetry tells a request that is retried from one that is only sent again because a few events came in a row.
+const fewestAttemptsOfARetry = 4
+
+// timeline follows a replay, and knows what could have triggered a violation so far.
+type timeline struct {
+	requests troubles
+	// These say how the subject may have missed a change.
+	sawOldView, wasRestarted, hadWatchGap bool
+	// deleted holds the namespaces that have been deleted at some time.
+	deleted map[string]bool
+}
+
+// replayWithTimeline is History.Replay for a check that needs triggers.
+func replayWithTimeline(h *history.History, visit func(*history.State, history.Event, *timeline)) {
+	t := &timeline{requests: troubles{}, deleted: map[string]bool{}}
+	h.Replay(func(s *history.State, e history.Event) {
+		t.requests.see(s, e)
+		if f := e.Fault; f != nil && f.Phase == history.Armed {
+			t.sawOldView, t.hadWatchGap = t.sawOldView || f.Rewinds, t.hadWatchGap || f.Cuts
+		}
+		if e.Tenant != nil && e.Tenant.Change == history.Deleted {
+			t.deleted[e.Tenant.Namespace] = true
+		}
+		t.wasRestarted = t.wasRestarted || e.Process != nil && e.Process.EndsLife()
+		visit(s, e, t)
+	})
+}
+
+// interruption names the gravest break in the subject's view of the cluster so far, or is "".
+func (t *timeline) interruption() string {
+	switch {
+	case t.sawOldView:
+		return "old view"
+	case t.wasRestarted:
+		return "restart"
+	case t.hadWatchGap:
+		return "watch gap"
+	}
+	return ""
+}
+
+// wayBack says how a tenant that has been a member before came to be one again.
+func (t *timeline) wayBack(namespace string) string {
+	if t.deleted[namespace] {
+		return "re-created namespace"
+	}
+	return "rejoin"
+}
+
+// faultsThatHit lists the families of the faults that have hit the tenant's requests or cluster-wide ones. It leaves out
+// those that are an interruption.
+func faultsThatHit(s *history.State, namespace string) string {
+	hit := slices.DeleteFunc(s.Faults(), func(f history.FaultState) bool {
+		_, aimsAtATenant := s.Tenant(f.Namespace)
+		return !f.EverHit || f.Cuts || f.Rewinds || f.Kills || aimsAtATenant && namespace != "" && f.Namespace != namespace
+	})
+	return faultFamilies(hit)
+}
+
+func faultFamilies(faults []history.FaultState) string {
+	if len(faults) == 0 {
+		return ""
+	}
+	return "fault (" + setOf(faults, func(f history.FaultState) string { return f.Family }) + ")"
+}
+
+// dropped describes the requests about a tenant that a fault failed, and that have not got through since.
+type dropped struct {
+	isWrite bool
+	// resources lists theirs in alphabetical order. trigger is empty if there are no such requests.
+	resources, trigger string
+}
+
+// dropped goes by the writes if there are any and, among those, by the ones to the result's own resource.
+func (t *timeline) dropped(s *history.State, namespace, resultResource string) dropped {
+	open := slices.DeleteFunc(t.requests.about(s, namespace, ""), func(t *trouble) bool { return !t.isOpen || t.fault == "" })
+	open = preferring(open, func(t *trouble) bool { return t.request.IsWork() })
+	if len(open) == 0 {
+		return dropped{}
+	}
+	if !open[0].request.IsWork() {
+		return dropped{
+			resources: setOf(open, func(t *trouble) string { return t.request.GroupResource() }),
+			trigger:   "failed read (" + setOf(open, func(t *trouble) string { return s.Fault(t.fault).Family }) + ")",
+		}
+	}
+	open = preferring(open, func(t *trouble) bool { return t.request.GroupResource() == resultResource })
+	d := dropped{isWrite: true, resources: setOf(open, func(t *trouble) string { return t.request.FullResource() })}
+	switch {
+	case slices.ContainsFunc(open, func(t *trouble) bool { return s.Fault(t.fault).Meddles }):
+		d.trigger = "conflict"
+	case slices.ContainsFunc(open, func(t *trouble) bool { return t.failures >= fewestAttemptsOfARetry }):
+		d.trigger = "failed write given up after retries"
+	default:
+		d.trigger = "failed write not retried"
+	}
+	return d
+}
+
+// preferring returns the things that are wanted, or all of them if none is.
+func preferring[T any](things []T, isWanted func(T) bool) []T {
+	if wanted := slices.DeleteFunc(slices.Clone(things), func(thing T) bool { return !isWanted(thing) }); len(wanted) > 0 {
+		return wanted
+	}
+	return things
+}
+
+// triggerOf joins the circumstances that are not empty.
+func triggerOf(circumstances ...string) string {
+	return strings.Join(slices.DeleteFunc(circumstances, func(c string) bool { return c == "" }), ", ")
+}
+
+// readOrWrite is for a trigger that is a request.
+func readOrWrite(r *history.Request) string {
+	if r.IsRead() {
+		return "read"
+	}
+	return "write"
+}
+
+// setOf names things that come in any order and number.
+func setOf[T any](things []T, nameOf func(T) string) string {
+	var names []string
+	for _, thing := range things {
+		names = append(names, nameOf(thing))
+	}
+	slices.Sort(names)
+	return strings.Join(slices.Compact(names), " ")
+}
+
+// groupBy sorts things by a key, and keeps their order within each.
+func groupBy[T any](things []T, keyOf func(T) string) map[string][]T {
+	groups := map[string][]T{}
+	for _, thing := range things {
+		groups[keyOf(thing)] = append(groups[keyOf(thing)], thing)
+	}
+	return groups
+}
+
+var nameInText = regexp.MustCompile(`[a-z0-9]+(-[a-z0-9]+)*`)
+
+// withoutTenants puts a placeholder for each tenant's name, which differs from cycle to cycle.
+func withoutTenants(s *history.State, text string) string {
+	return nameInText.ReplaceAllStringFunc(text, func(name string) string {
+		// A tenant's name may be only a part of it, as in "team-a-quota".
+		words := strings.Split(name, "-")
+		for length := len(words); length > 0; length-- {
+			for from := 0; from+length <= len(words); from++ {
+				if _, isTenant := s.Tenant(strings.Join(words[from:from+length], "-")); isTenant {
+					return strings.Join(slices.Replace(words, from, from+length, "$(NAMESPACE)"), "-")
+				}
+			}
+		}
+		return name
+	})
+}
