@@ -17,20 +17,29 @@ import (
 // Series maps each series that a process exports, such as `name{label="value"}`, to its label values.
 type Series map[string][]string
 
-// What OpenMetrics adds to Prometheus's text format, and expfmt refuses: help texts with other escapes, four types, and
-// after a sample's value a timestamp in seconds or an exemplar. None of it names a series.
+// expfmt is stricter than Prometheus's own scraper. It refuses a comment that is repeated or follows its samples, and what
+// OpenMetrics adds: four types, other escapes, and after a value a timestamp in seconds or an exemplar. None of that
+// names a series, so it is given only the samples, up to their values.
 var (
-	foreignComment = regexp.MustCompile(`(?m)^# (?:HELP .*|TYPE .* (?:info|stateset|gaugehistogram|unknown))$`)
-	upToValue      = regexp.MustCompile(`(?m)^((?:\w[\w:]* *)?\{(?:[^"}\n]|"(?:[^"\\\n]|\\.)*")*\} *\S+|\w[\w:]* +[^\s{]+) .*$`)
+	comment   = regexp.MustCompile(`(?m)^[ \t]*#.*$`)
+	upToValue = regexp.MustCompile(`(?m)^((?:\w[\w:]* *)?\{(?:[^"}\n]|"(?:[^"\\\n]|\\.)*")*\} *\S+|\w[\w:]* +[^\s{]+) .*$`)
+
+	distributionType = regexp.MustCompile(`(?m)^[ \t]*#[ \t]+TYPE[ \t]+"?(.+?)"?[ \t]+(?:histogram|summary)[ \t]*$`)
+	distributionPart = regexp.MustCompile(`_(?:bucket|sum|count)$`)
 )
 
-// Series reads an endpoint in Prometheus's text format or in OpenMetrics.
+// Series reads an endpoint in Prometheus's text format or in OpenMetrics. The samples of a histogram or a summary count
+// as one series.
 func (c *Client) Series(ctx context.Context, endpoint subject.Endpoint) (Series, error) {
 	body, err := c.Fetch(ctx, endpoint)
 	if err != nil {
 		return nil, err
 	}
-	body = upToValue.ReplaceAll(foreignComment.ReplaceAll(body, nil), []byte("$1"))
+	distributions := map[string]bool{}
+	for _, match := range distributionType.FindAllSubmatch(body, -1) {
+		distributions[string(match[1])] = true
+	}
+	body = append(upToValue.ReplaceAll(comment.ReplaceAll(body, nil), []byte("$1")), '\n')
 	parser := expfmt.NewTextParser(model.UTF8Validation)
 	families, err := parser.TextToMetricFamilies(bytes.NewReader(body))
 	if err != nil {
@@ -38,9 +47,15 @@ func (c *Client) Series(ctx context.Context, endpoint subject.Endpoint) (Series,
 	}
 	series := Series{}
 	for name, family := range families {
+		if whole := distributionPart.ReplaceAllString(name, ""); distributions[whole] {
+			name = whole
+		}
 		for _, metric := range family.GetMetric() {
 			var pairs, values []string
 			for _, label := range metric.GetLabel() {
+				if distributions[name] && (label.GetName() == model.BucketLabel || label.GetName() == model.QuantileLabel) {
+					continue
+				}
 				pairs = append(pairs, fmt.Sprintf("%s=%q", label.GetName(), label.GetValue()))
 				values = append(values, label.GetValue())
 			}
