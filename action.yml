@@ -6,7 +6,7 @@ inputs:
     description: What follows `kubechurn` in a bash command. If it is empty, nothing is run.
     default: run --subject kubechurn.yaml
   kubernetes-version:
-    description: The API server's version, such as "1.34" or "1.34.3".
+    description: The API server's version, such as "1.34". It must be in the index of envtest's archives, which lacks most patch releases.
     default: ""
   artifact:
     description: The name under which kubechurn-out is uploaded. If it is empty, nothing is.
@@ -27,7 +27,8 @@ runs:
         printf '%s\n' "KUBECHURN_ASSETS_SOURCE=$source" "KUBECHURN_KUBERNETES_VERSION=$version" "KUBECHURN_CACHE_DIR=$home/cache" >>"$GITHUB_ENV"
         echo "$home/bin" >>"$GITHUB_PATH"
         cd "$GITHUB_ACTION_PATH"
-        sum=$(find . -name .git -prune -o -type f -print | LC_ALL=C sort | git hash-object --stdin-paths | git hash-object --stdin)
+        # As arguments, the paths are relative to this folder even where it lies within another repository.
+        sum=$(find . -name .git -prune -o -type f -print0 | LC_ALL=C sort -z | xargs -0 git hash-object --no-filters | git hash-object --stdin)
         printf '%s\n' "home=$home" "key=kubechurn-$RUNNER_OS-$RUNNER_ARCH-$source-$version-$sum" >>"$GITHUB_OUTPUT"
         # Pods need user namespaces, which Ubuntu restricts.
         if [ "$RUNNER_ENVIRONMENT" = github-hosted ] && command -v sudo >/dev/null && [ -e /proc/sys/kernel/apparmor_restrict_unprivileged_userns ]; then
