@@ -14,6 +14,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	apiversion "k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
@@ -137,17 +138,24 @@ func (c *catalog) refresh(ctx context.Context) error {
 	return nil
 }
 
-// customKind returns nil for a CRD that serves nothing. It prefers the stored version, which needs no conversion.
+// customKind returns nil for a CRD that serves nothing. Like the real controllers it takes the version that discovery
+// prefers, unless that needs a conversion webhook, which may have gone with the subject.
 func customKind(crd *apiextensionsv1.CustomResourceDefinition) *kind {
-	var version string
+	var version, stored string
 	var served []string
 	for _, v := range crd.Spec.Versions {
 		if !v.Served {
 			continue
 		}
-		if served = append(served, v.Name); version == "" || v.Storage {
+		if served = append(served, v.Name); version == "" || apiversion.CompareKubeAwareVersionStrings(v.Name, version) > 0 {
 			version = v.Name
 		}
+		if v.Storage {
+			stored = v.Name
+		}
+	}
+	if conversion := crd.Spec.Conversion; conversion != nil && conversion.Strategy == apiextensionsv1.WebhookConverter {
+		version = cmp.Or(stored, version)
 	}
 	// The server serves a CRD whose names are accepted only once it is established.
 	if version == "" || !apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established) {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
@@ -29,41 +30,51 @@ func TestConformanceOfTheFakes(t *testing.T) {
 }
 
 func TestConformanceOfTheRealControllers(t *testing.T) {
+	c := bareCluster(t)
+	startControllerManager(t, c, c.Config, "namespace,garbagecollector")
+	awaitCollector(newWorld(t, c))
+	runCases(t, c)
+}
+
+// bareCluster starts a control plane for the real controllers, or skips the test.
+func bareCluster(t *testing.T) *cluster.Cluster {
 	if os.Getenv("KUBECHURN_CONFORMANCE") != "1" {
-		t.Skip("set KUBECHURN_CONFORMANCE=1 to run the same cases on conda-forge's kube-controller-manager")
+		t.Skip("set KUBECHURN_CONFORMANCE=1 to compare with conda-forge's kube-controller-manager")
 	}
 	t.Parallel()
 	g := NewWithT(t)
-	binary, err := assets.ControllerManager(t.Context(), os.Stderr)
-	g.Expect(err).NotTo(HaveOccurred())
 	c, err := cluster.Start(t.Context(), cluster.Options{NoFakes: true})
 	g.Expect(err).NotTo(HaveOccurred())
-	defer func() { g.Expect(c.Stop()).To(Succeed()) }()
+	t.Cleanup(func() { g.Expect(c.Stop()).To(Succeed()) })
 	defineKinds(t, c) // first, because the real collector looks for new kinds only twice a minute
+	return c
+}
+
+// startControllerManager gives each controller its own account, as kubeadm does.
+func startControllerManager(t *testing.T, c *cluster.Cluster, config *rest.Config, controllers string) {
+	g := NewWithT(t)
+	binary, err := assets.ControllerManager(t.Context(), os.Stderr)
+	g.Expect(err).NotTo(HaveOccurred())
+	kubeconfig := filepath.Join(c.Dir, "kubeconfig")
+	g.Expect(clientcmd.WriteToFile(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{"test": {Server: config.Host, CertificateAuthorityData: config.CAData}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"test": {ClientCertificateData: config.CertData, ClientKeyData: config.KeyData}},
+		Contexts:       map[string]*clientcmdapi.Context{"test": {Cluster: "test", AuthInfo: "test"}},
+		CurrentContext: "test",
+	}, kubeconfig)).To(Succeed())
 
 	var log child.Tail
 	manager, err := child.Start(child.Spec{Output: &log, Env: []string{}, Command: []string{
-		binary, "--kubeconfig=" + writeKubeconfig(g, c), "--controllers=namespace,garbagecollector",
+		binary, "--kubeconfig=" + kubeconfig, "--controllers=" + controllers, "--use-service-account-credentials",
 		"--leader-elect=false", "--secure-port=0", "--kube-api-qps=1000", "--kube-api-burst=1000",
 	}})
 	g.Expect(err).NotTo(HaveOccurred())
-	defer manager.Kill()
-	awaitCollector(newWorld(t, c))
-	runCases(t, c)
-	if t.Failed() {
-		t.Log("kube-controller-manager:", manager.Status(), log.Quote(20))
-	}
-}
-
-func writeKubeconfig(g *WithT, c *cluster.Cluster) string {
-	path := filepath.Join(c.Dir, "kubeconfig")
-	g.Expect(clientcmd.WriteToFile(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{"test": {Server: c.Config.Host, CertificateAuthorityData: c.Config.CAData}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"test": {ClientCertificateData: c.Config.CertData, ClientKeyData: c.Config.KeyData}},
-		Contexts:       map[string]*clientcmdapi.Context{"test": {Cluster: "test", AuthInfo: "test"}},
-		CurrentContext: "test",
-	}, path)).To(Succeed())
-	return path
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log("kube-controller-manager:", manager.Status(), log.Quote(20))
+		}
+		manager.Kill()
+	})
 }
 
 func defineKinds(t *testing.T, c *cluster.Cluster) {
@@ -80,6 +91,8 @@ func runCases(t *testing.T, c *cluster.Cluster) {
 		"finalizers hold a namespace":          finalizersHoldANamespace,
 		"pods go first":                        podsGoFirst,
 		"a namespace's own finalizers hold it": ownFinalizersHoldANamespace,
+		"what a webhook is asked":              webhookSeesTheDeletion,
+		"refused pods hold nothing else":       refusedPods,
 		"background chain":                     backgroundChain,
 		"foreground chain":                     foregroundChain,
 		"foreground without blocking":          foregroundWithoutBlocking,

@@ -74,7 +74,10 @@ func start(run *runner, config *rest.Config) error {
 	}
 	objects := newGraph()
 	kinds := &catalog{run: run, api: typed.Discovery().RESTClient(), client: untyped, graph: objects}
-	namespaces := startNamespaceController(run, typed, kinds, objects)
+	namespaces, err := startNamespaceController(run, config, client, kinds, objects)
+	if err != nil {
+		return err
+	}
 	collector := startCollector(run, kinds, objects, namespaces.terminating)
 	objects.onChange = func(before, after *object) {
 		namespaces.observe(before, after)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -16,15 +17,15 @@ import (
 type object struct {
 	*metav1.ObjectMeta
 	kind *kind
-	// purged is shared by an object's states, and set once the namespace controller has deleted it.
-	purged *atomic.Bool
+	// purgedAt is shared by an object's states. It is when the namespace controller last deleted the object, if it has.
+	purgedAt *atomic.Pointer[time.Time]
 }
 
 func newObject(k *kind, partial *metav1.PartialObjectMetadata) *object {
 	if partial == nil {
 		return nil
 	}
-	return &object{ObjectMeta: &partial.ObjectMeta, kind: k, purged: &atomic.Bool{}}
+	return &object{ObjectMeta: &partial.ObjectMeta, kind: k, purgedAt: &atomic.Pointer[time.Time]{}}
 }
 
 // deletingWith reports whether the object is being deleted and waits for the finalizer.
@@ -72,7 +73,7 @@ func (g *graph) replace(uid types.UID, after *object) {
 	}
 	if after != nil {
 		if before != nil {
-			after.purged = before.purged
+			after.purgedAt = before.purgedAt
 		}
 		g.byUID[uid] = after
 		g.byKind.add(after.kind, after)

@@ -4,34 +4,54 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/kubernetes"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/transport"
 
 	"github.com/kubechurn/kubechurn/internal/purge"
 )
 
+// namespaceControllerUser is the real controller's account, which webhooks and policies often exempt by name.
+const namespaceControllerUser = "system:serviceaccount:kube-system:namespace-controller"
+
+var errClaimed = errors.New("the other stage is at work on the namespace")
+
 // namespaceController empties deleted namespaces in two stages. The first deletes what the graph shows, and so costs
-// nothing for empty kinds or while finalizers hold. The second takes one census for all namespaces that look empty,
-// and finalizes those that are.
+// nothing for empty kinds. The second takes one census for all namespaces that look empty, and finalizes those that are.
 type namespaceController struct {
-	client  typedcorev1.NamespaceInterface
-	catalog *catalog
-	graph   *graph
-	store   cache.Store
+	client   typedcorev1.NamespaceInterface
+	contents metadata.Interface
+	catalog  *catalog
+	graph    *graph
+	store    cache.Store
 
 	toPurge  queue[string]
 	toVerify queue[string]
+	// claimed has the namespaces that a stage is at work on. A deletecollection takes no precondition, so a namespace
+	// must not be finalized, and then made anew, while one is on its way.
+	claimed sync.Map
 }
 
-func startNamespaceController(run *runner, client kubernetes.Interface, kinds *catalog, objects *graph) *namespaceController {
+func startNamespaceController(run *runner, config *rest.Config, admin *http.Client, kinds *catalog, objects *graph) (*namespaceController, error) {
+	own := &http.Client{Transport: transport.NewImpersonatingRoundTripper(transport.ImpersonationConfig{UserName: namespaceControllerUser}, admin.Transport)}
+	core, err := typedcorev1.NewForConfigAndClient(config, own)
+	if err != nil {
+		return nil, err
+	}
+	contents, err := metadata.NewForConfigAndClient(config, own)
+	if err != nil {
+		return nil, err
+	}
 	c := &namespaceController{
-		client: client.CoreV1().Namespaces(), catalog: kinds, graph: objects,
+		client: core.Namespaces(), contents: contents, catalog: kinds, graph: objects,
 		toPurge: newQueue[string](run), toVerify: newQueue[string](run),
 	}
 	var informer cache.Controller
@@ -46,7 +66,7 @@ func startNamespaceController(run *runner, client kubernetes.Interface, kinds *c
 		for c.verifyBatch(run.ctx) {
 		}
 	})
-	return c
+	return c, nil
 }
 
 func (c *namespaceController) cached(name string) *corev1.Namespace {
@@ -62,10 +82,14 @@ func (c *namespaceController) terminating(name string) bool {
 
 // awaitsPurge returns the namespace if it is deleted and not yet finalized.
 func (c *namespaceController) awaitsPurge(name string) *corev1.Namespace {
-	if ns := c.cached(name); ns != nil && ns.DeletionTimestamp != nil && slices.Contains(ns.Spec.Finalizers, corev1.FinalizerKubernetes) {
+	if ns := c.cached(name); ns != nil && isUnfinalized(ns) {
 		return ns
 	}
 	return nil
+}
+
+func isUnfinalized(ns *corev1.Namespace) bool {
+	return ns.DeletionTimestamp != nil && slices.Contains(ns.Spec.Finalizers, corev1.FinalizerKubernetes)
 }
 
 func (c *namespaceController) observe(before, after *object) {
@@ -89,48 +113,25 @@ func (c *namespaceController) purge(ctx context.Context, name string) error {
 	if cached := c.cached(name); cached != nil && cached.DeletionTimestamp == nil {
 		return nil
 	}
+	if !slices.ContainsFunc(next(contents), (*object).needsRequest) {
+		return c.reportHeld(ctx, ns, contents, nil)
+	}
+	if _, isTaken := c.claimed.LoadOrStore(name, true); isTaken {
+		return errClaimed
+	}
+	defer c.claimed.Delete(name)
 	// The cached namespace may be an earlier one of this name. Read after the contents, the live one settles whose they are.
-	if slices.ContainsFunc(contents, func(o *object) bool { return !o.purged.Load() }) {
-		live, err := c.client.Get(ctx, name, metav1.GetOptions{})
-		if ignoreNotFound(err) != nil || err == nil && live.DeletionTimestamp == nil {
-			return err
-		}
-	}
-	// With the namespace already finalized, these are creates that were admitted before its deletion and stored after the census.
-	return c.deleteContents(ctx, ns, contents)
-}
-
-// deleteContents reports on ns, unless that is nil, what finalizers hold back.
-func (c *namespaceController) deleteContents(ctx context.Context, ns *corev1.Namespace, contents []*object) error {
-	// Pods go first, so that none outlives a policy that guards it.
-	if pods := slices.DeleteFunc(slices.Clone(contents), isNotPod); len(pods) > 0 {
-		contents = pods
-	}
-	err := inParallel(workers, contents, func(o *object) error { return purgeObject(ctx, o) })
-	unsettled := slices.ContainsFunc(contents, func(o *object) bool { return o.DeletionTimestamp == nil || len(o.Finalizers) == 0 })
-	if ns == nil || unsettled && err == nil {
-		return err // the deletions' events bring the namespace back
-	}
-	_, reportErr := c.report(ctx, ns, contents, err)
-	return errors.Join(err, reportErr)
-}
-
-func isNotPod(o *object) bool { return o.kind.resource.GroupResource() != corev1.Resource("pods") }
-
-func purgeObject(ctx context.Context, o *object) error {
-	if o.purged.Load() {
+	live, err := c.client.Get(ctx, name, metav1.GetOptions{})
+	switch {
+	case ignoreNotFound(err) != nil, err == nil && live.DeletionTimestamp == nil:
+		return err
+	case err != nil || !isUnfinalized(live):
+		// These are creates that were admitted before the namespace's deletion, and stored after the census.
+		return inParallel(workers, next(contents), func(o *object) error { return o.deleteAtOnce(ctx) })
+	case metav1.HasAnnotation(live.ObjectMeta, purge.Deferred):
 		return nil
 	}
-	err := o.kind.client.Namespace(o.Namespace).Delete(ctx, o.Name, metav1.DeleteOptions{
-		Preconditions:      &metav1.Preconditions{UID: &o.UID},
-		PropagationPolicy:  new(metav1.DeletePropagationBackground),
-		GracePeriodSeconds: new(int64(0)), // no node will confirm that a Pod has stopped
-	})
-	if ignoreNotFound(err) != nil && !apierrors.IsConflict(err) {
-		return err
-	}
-	o.purged.Store(true)
-	return nil
+	return c.deleteContents(ctx, live, contents)
 }
 
 // verifyBatch takes one census for all queued namespaces. It returns false when the fakes stop.
@@ -168,9 +169,13 @@ func (c *namespaceController) verifyBatch(ctx context.Context) bool {
 
 // conclude finalizes the namespace if the census found it empty, and otherwise deletes what the graph had missed.
 func (c *namespaceController) conclude(ctx context.Context, ns *corev1.Namespace, census []*object) (finalized bool) {
+	if _, isTaken := c.claimed.LoadOrStore(ns.Name, true); isTaken {
+		return false
+	}
+	defer c.claimed.Delete(ns.Name)
 	contents := slices.DeleteFunc(slices.Clone(census), func(o *object) bool { return o.Namespace != ns.Name })
 	if len(contents) > 0 {
-		if live, err := c.client.Get(ctx, ns.Name, metav1.GetOptions{}); err == nil && live.UID == ns.UID {
+		if live, err := c.client.Get(ctx, ns.Name, metav1.GetOptions{}); err == nil && live.UID == ns.UID && isUnfinalized(live) {
 			_ = c.deleteContents(ctx, live, contents)
 		}
 		return false
@@ -178,11 +183,9 @@ func (c *namespaceController) conclude(ctx context.Context, ns *corev1.Namespace
 	if latest := c.cached(ns.Name); latest != nil && latest.UID == ns.UID {
 		ns = latest
 	}
-	if len(ns.Spec.Finalizers) > 1 || len(ns.Finalizers) > 0 { // it stays, so its conditions will be read
-		var err error
-		if ns, err = c.report(ctx, ns, nil, nil); err != nil {
-			return false
-		}
+	// The real controller goes on if the conditions are refused.
+	if reported, err := c.report(ctx, ns, nil, nil); err == nil {
+		ns = reported
 	}
 	ns = ns.DeepCopy()
 	ns.Spec.Finalizers = slices.DeleteFunc(ns.Spec.Finalizers, func(f corev1.FinalizerName) bool { return f == corev1.FinalizerKubernetes })

@@ -110,6 +110,14 @@ func TestConditionsNameAPodsFinalizer(t *testing.T) {
 	w.Eventually(w.conditions).Should(Equal(conditionsWhileHeld("pods. has 1 resource instances", hold+" in 1 resource instances")))
 }
 
+func TestAPodOnANodeDoesNotHoldItsNamespace(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, faked)
+	w.create(w.parse(`{apiVersion: v1, kind: Pod, metadata: {name: pod}, spec: {nodeName: node, containers: [{name: main, image: image}]}}`))
+	w.delete(w.namespace, background)
+	w.await("gone", w.namespace)
+}
+
 func TestNamespaceIsEmptiedOfAKindDefinedJustBefore(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, faked)
