@@ -1,18 +1,40 @@
 package secret
 
-import "reflect"
+import (
+	"bytes"
+	"reflect"
+	"slices"
+)
 
-// MaskedCopy applies Mask to every exported string within a value. Strings of a named type, such as verdicts, hold
-// nobody's text and stay.
+// identifiers are the fields, in whichever struct, that hold names and never free text. Programs read them back: to
+// group findings, to match waivers, to judge a history again, or to find a file. A field that is not listed is masked.
+var identifiers = []string{
+	// A scenario and its files
+	"Scenario", "Scenario.Name", "Source", "File", "Logs", "HistoryFile", "Replay", "Tried",
+	// A finding
+	"Check", "Finding", "Probe", "Probes",
+	// The subject
+	"Subject", "Process", "Helpers", "ProcessNews.Name", "Function",
+	// A request and its fault
+	"Namespace", "Verb", "Group", "Version", "Resource", "Subresource", "Fault.Name", "Effect", "Family", "Kind",
+	// A benchmark
+	"Kubernetes", "Metric", "Of",
+}
+
+// keyedByText are the maps whose keys quote the subject's objects. The keys of all others are identifiers.
+var keyedByText = []string{"Contents.Fields", "Contents.Lives"}
+
+// MaskedCopy applies Mask to the free text within a value: every exported string but identifiers and strings of a named
+// type, such as verdicts.
 func MaskedCopy[T any](value T) T {
 	if kept.current() != nil {
-		maskAt(reflect.ValueOf(&value).Elem())
+		maskAt(reflect.ValueOf(&value).Elem(), false)
 	}
 	return value
 }
 
 // maskAt changes v, and copies whatever v only refers to.
-func maskAt(v reflect.Value) {
+func maskAt(v reflect.Value, withKeys bool) {
 	if v.IsZero() {
 		return
 	}
@@ -22,34 +44,56 @@ func maskAt(v reflect.Value) {
 			v.SetString(Mask(v.String()))
 		}
 	case reflect.Struct:
-		for _, field := range v.Fields() {
-			if field.CanSet() {
-				maskAt(field)
+		for about, field := range v.Fields() {
+			fullName := v.Type().Name() + "." + about.Name
+			isIdentifier := holdsOnlyText(about.Type) && (slices.Contains(identifiers, about.Name) || slices.Contains(identifiers, fullName))
+			if field.CanSet() && !isIdentifier {
+				maskAt(field, slices.Contains(keyedByText, fullName))
 			}
 		}
 	case reflect.Pointer:
 		v.Set(masked(v.Elem()).Addr())
 	case reflect.Slice:
 		if v.Type().Elem().Kind() == reflect.Uint8 {
-			v.SetBytes([]byte(Mask(string(v.Bytes()))))
+			v.SetBytes(maskLines(v.Bytes()))
 			return
 		}
 		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
 		for _, item := range v.Seq2() {
-			maskAt(item)
+			maskAt(item, false)
 		}
 	case reflect.Map:
 		entries := reflect.MakeMapWithSize(v.Type(), v.Len())
 		for key, entry := range v.Seq2() {
-			entries.SetMapIndex(masked(key), masked(entry))
+			if withKeys {
+				key = masked(key)
+			}
+			entries.SetMapIndex(key, masked(entry))
 		}
 		v.Set(entries)
 	}
 }
 
+// holdsOnlyText keeps a struct from escaping because its field has the name of an identifier, as Event.Process does.
+func holdsOnlyText(t reflect.Type) bool {
+	if t.Kind() == reflect.Slice || t.Kind() == reflect.Map {
+		t = t.Elem()
+	}
+	return t.Kind() == reflect.String
+}
+
 func masked(v reflect.Value) reflect.Value {
 	own := reflect.New(v.Type()).Elem()
 	own.Set(v)
-	maskAt(own)
+	maskAt(own, false)
 	return own
+}
+
+// maskLines keeps the number of a log's lines, since the history has a time for each.
+func maskLines(log []byte) []byte {
+	lines := bytes.Split(log, []byte{'\n'})
+	for i, line := range lines {
+		lines[i] = []byte(Mask(string(line)))
+	}
+	return bytes.Join(lines, []byte{'\n'})
 }

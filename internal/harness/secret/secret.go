@@ -3,26 +3,21 @@ package secret
 
 import (
 	"cmp"
-	"encoding/base64"
-	"encoding/json"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 )
 
-const (
-	mark = "[secret]"
-	// shortestLine spares the brackets of a value that is a JSON document.
-	shortestLine = 4
-)
+const mark = "[secret]"
 
 // Set is some secrets, in each form in which programs tend to print them. Its zero value is empty.
 type Set struct {
-	mu       sync.RWMutex
-	forms    []string
-	replacer *strings.Replacer
+	mu     sync.RWMutex
+	values []string
+	// forms is replaced and never changed. The longest come first, since one may be a part of another.
+	forms []*form
+	// added, if set, is told of each new value.
+	added func(value string)
 }
 
 // kept belongs to the process, as does the environment from which its values come.
@@ -30,6 +25,13 @@ var kept Set
 
 // Keep has Mask hide a value from now on.
 func Keep(value string) { kept.Add(value) }
+
+// OnKeep has tell called with each value that is kept from now on.
+func OnKeep(tell func(value string)) {
+	kept.mu.Lock()
+	defer kept.mu.Unlock()
+	kept.added = tell
+}
 
 // Mask hides every kept value.
 func Mask(text string) string { return kept.Mask(text) }
@@ -41,47 +43,46 @@ func MaskError(err error) error { return kept.MaskError(err) }
 func (s *Set) Add(value string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if strings.TrimSpace(value) == "" || slices.Contains(s.forms, value) {
+	if strings.TrimSpace(value) == "" || slices.Contains(s.values, value) {
 		return
 	}
-	s.forms = append(s.forms, formsOf(value)...)
-	// The replacer takes the first that matches, which must not be a part of another.
-	slices.SortFunc(s.forms, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	pairs := []string{mark, mark}
-	for _, form := range s.forms {
-		pairs = append(pairs, form, mark)
+	s.values, s.forms = append(s.values, value), slices.Concat(s.forms, formsOf(value))
+	slices.SortStableFunc(s.forms, func(a, b *form) int { return cmp.Compare(len(b.characters), len(a.characters)) })
+	if s.added != nil {
+		s.added(value)
 	}
-	s.replacer = strings.NewReplacer(pairs...)
 }
 
-func formsOf(value string) []string {
-	inJSON, _ := json.Marshal(value)
-	inGo := strconv.Quote(value)
-	forms := []string{
-		value, string(inJSON[1 : len(inJSON)-1]), inGo[1 : len(inGo)-1], url.QueryEscape(value), url.PathEscape(value),
-		base64.StdEncoding.EncodeToString([]byte(value)), base64.RawURLEncoding.EncodeToString([]byte(value)),
-	}
-	// A log is masked a line at a time.
-	for line := range strings.Lines(value) {
-		if line = strings.TrimSpace(line); len(line) >= shortestLine {
-			forms = append(forms, line)
-		}
-	}
-	return forms
-}
-
-func (s *Set) current() *strings.Replacer {
+func (s *Set) current() []*form {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.replacer
+	return s.forms
 }
 
-// Mask hides the set's values.
+// Mask hides the set's values. Masking twice changes nothing more.
 func (s *Set) Mask(text string) string {
-	if replacer := s.current(); replacer != nil {
-		return replacer.Replace(text)
+	forms := s.current()
+	if forms == nil {
+		return text
 	}
-	return text
+	var masked strings.Builder
+	copied := 0
+	for at := 0; at < len(text); {
+		end := at
+		for i := 0; i < len(forms) && end == at; i++ {
+			end = forms[i].endOfMatch(text, at)
+		}
+		switch {
+		case end > at:
+			masked.WriteString(text[copied:at] + mark)
+			at, copied = end, end
+		case strings.HasPrefix(text[at:], mark):
+			at += len(mark)
+		default:
+			at++
+		}
+	}
+	return masked.String() + text[copied:]
 }
 
 // MaskError hides the set's values in an error's message, and keeps its causes.
