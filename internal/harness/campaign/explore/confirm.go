@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
@@ -13,30 +14,39 @@ const confirmingReplays = 3
 
 const seenOncePrefix = "seen once"
 
+// needsNoRepeat reports whether one sighting proves a violation. A slow machine can fake a missed deadline, but not a
+// crash or a race.
+func needsNoRepeat(v result.Violation) bool {
+	return v.Check == check.Crash || v.Check == check.DataRace
+}
+
 func isAlike(a, b result.Violation) bool { return a.Check == b.Check && a.Process == b.Process }
 
-// confirm replays a plan that failed until some violation comes again. The result has only those as violations, and
-// the others as notes. It returns a failure that it could not put to the test as inconclusive, with the error.
-func confirm(first result.Scenario, replay func() (result.Scenario, error)) (result.Scenario, error) {
-	seen, outcome := slices.Clone(first.Violations), first
+// confirm replays a plan that failed until some violation has come twice, or needs no repeat. The result is the run that
+// showed it, with only those as violations and the others as notes. It returns a failure that it could not put to the
+// test as inconclusive, with the error.
+func confirm(first result.Scenario, replay func() (result.Scenario, error)) (_ result.Scenario, err error) {
+	var seen []result.Violation
+	latest, outcome := first, first
 	outcome.Verdict, outcome.Reason, outcome.Violations = result.Inconclusive, "it failed, but never twice in the same way", []result.Violation{}
-	for replays := 1; replays <= confirmingReplays; replays++ {
-		again, err := replay()
-		if err != nil {
-			outcome.Verdict, outcome.Reason = result.Inconclusive, "it failed once, and could not be replayed"
-			return seenOnce(outcome, seen, replays-1), err
-		}
-		recurring := slices.DeleteFunc(slices.Clone(again.Violations), func(v result.Violation) bool { return !hasLike(seen, v) })
-		seen = append(seen, again.Violations...)
+	for replays := 0; ; replays++ {
+		proven := slices.DeleteFunc(slices.Clone(latest.Violations), func(v result.Violation) bool { return !needsNoRepeat(v) && !hasLike(seen, v) })
+		seen = append(seen, latest.Violations...)
 		switch {
-		case len(recurring) > 0:
-			again.Violations = recurring
-			return seenOnce(again, seen, replays), nil
-		case again.Verdict != result.Fail && outcome.Verdict != result.Pass:
-			outcome = again
+		case len(proven) > 0:
+			latest.Violations = proven
+			return seenOnce(latest, seen, replays), nil
+		case latest.Verdict != result.Fail && outcome.Verdict != result.Pass:
+			outcome = latest
+		}
+		if replays == confirmingReplays {
+			return seenOnce(outcome, seen, replays), nil
+		}
+		if latest, err = replay(); err != nil {
+			outcome.Verdict, outcome.Reason = result.Inconclusive, "it failed once, and could not be replayed"
+			return seenOnce(outcome, seen, replays), err
 		}
 	}
-	return seenOnce(outcome, seen, confirmingReplays), nil
 }
 
 func hasLike(violations []result.Violation, v result.Violation) bool {

@@ -42,6 +42,32 @@ func (w *worker) investigate(ctx context.Context, position int, plan *scenario.S
 	return nil
 }
 
+// noteSighting keeps a run of the search that shows a crash or a race which no earlier one has.
+func (w *worker) noteSighting(ran *scenario.Scenario, res result.Scenario) {
+	res.Violations = slices.DeleteFunc(slices.Clone(res.Violations), func(v result.Violation) bool {
+		return !needsNoRepeat(v) || slices.ContainsFunc(w.sightings, func(f failure) bool { return hasLike(f.result.Violations, v) })
+	})
+	if len(res.Violations) > 0 {
+		w.sightings = append(w.sightings, failure{scenario: ran, violation: res.Violations[0], result: res})
+	}
+}
+
+// reportSightings gives an entry of its own to each crash or race that the search met and the report lacks.
+func (w *worker) reportSightings(position int) (err error) {
+	for i, f := range w.sightings {
+		isNew := func(v result.Violation) bool {
+			return !slices.ContainsFunc(w.recording.Results(), func(res result.Scenario) bool { return hasLike(res.Violations, v) })
+		}
+		if slices.ContainsFunc(f.result.Violations, isNew) {
+			f.result.Notes = append(f.result.Notes, "met while shrinking "+f.result.Name)
+			f.result.Name = fmt.Sprintf("%s-%s-%d", f.result.Name, f.violation.Check, i+1)
+			err = errors.Join(err, w.recording.Add(position, f.result, f.scenario))
+		}
+	}
+	w.sightings = nil
+	return err
+}
+
 func repeatOf(c cause, res result.Scenario) result.Scenario {
 	for i := range res.Violations {
 		// The lines are those of a file that is not saved.
@@ -54,6 +80,15 @@ func repeatOf(c cause, res result.Scenario) result.Scenario {
 
 // minimise returns a failure that happened under the subject's own timeouts, even if it is interrupted.
 func (w *worker) minimise(ctx context.Context, original *failure) (found *failure, notes []string, err error) {
+	if needsNoRepeat(original.violation) {
+		again, err := anyTime(confirmingReplays, w.attempt(ctx, original.violation, false))(original.scenario)
+		if err != nil {
+			return original, []string{"shrinking was cut short"}, err
+		}
+		if again == nil {
+			return original, []string{fmt.Sprintf("not shrunk, since it did not come again in %d replays", confirmingReplays)}, nil
+		}
+	}
 	shrunk, err := shrinkSteadily(original, w.attempt(ctx, original.violation, true), w.attempt(ctx, original.violation, false))
 	if err != nil {
 		return original, []string{"shrinking was cut short"}, err
@@ -81,6 +116,7 @@ func (w *worker) attempt(ctx context.Context, wanted result.Violation, quick boo
 		described := *candidate
 		described.Description = fmt.Sprintf("A violation of %s, found by explore with seed %d.", wanted.Check, w.Seed)
 		ran, res, err := w.execute(ctx, &described, timeouts, "trying "+stepCount(candidate)+": ")
+		w.noteSighting(ran, res)
 		at := slices.IndexFunc(res.Violations, func(v result.Violation) bool { return isAlike(v, wanted) })
 		if err != nil || at < 0 {
 			return nil, err

@@ -67,6 +67,16 @@ func countFailures(f *failure, made int, quickly, patiently attempt) (failures i
 	return failures, nil
 }
 
+// anyTime is an attempt that fails if any of so many runs does.
+func anyTime(runs int, try attempt) attempt {
+	return func(candidate *scenario.Scenario) (found *failure, err error) {
+		for run := 0; run < runs && found == nil && err == nil; run++ {
+			found, err = try(candidate)
+		}
+		return found, err
+	}
+}
+
 // everyTime is an attempt that fails only if all the replays do.
 func everyTime(quickly, patiently attempt) attempt {
 	return func(candidate *scenario.Scenario) (last *failure, err error) {

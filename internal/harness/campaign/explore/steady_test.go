@@ -5,6 +5,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
@@ -36,6 +37,8 @@ func TestOnlyWhatComesAgainIsAViolation(t *testing.T) {
 	g.Expect(confirmed(violating("a"), pass, pass, violating("a"))).To(outcome(result.Fail, 1, 0))
 	g.Expect(confirmed(violating("a", "b"), violating("a", "c"))).To(outcome(result.Fail, 1, 2))
 	g.Expect(confirmed(violating("a"), violating("b"), violating("c"), violating("d"))).To(outcome(result.Inconclusive, 0, 4))
+	g.Expect(confirmed(violating(check.Crash, "a"))).To(outcome(result.Fail, 1, 1))
+	g.Expect(confirmed(violating("a"), pass, violating(check.DataRace))).To(And(outcome(result.Fail, 1, 1), HaveField("Violations", HaveEach(HaveField("Check", check.DataRace)))))
 }
 
 func TestASteadyFailureIsNotShrunkToAnOccasionalOne(t *testing.T) {

@@ -15,6 +15,8 @@ import (
 type worker struct {
 	*exploration
 	env *trial.Environment
+	// sightings are the crashes and races of the runs that shrink the present plan.
+	sightings []failure
 }
 
 // execute runs the plan as it would be read from its file, which it returns, so that violations name that file's lines.
