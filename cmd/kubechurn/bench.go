@@ -1,10 +1,8 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -64,11 +62,10 @@ func (f *benchFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	name, err := report.BenchName(f.out, f.compare)
-	if err != nil {
+	if err := report.CheckBaseline(f.out, f.compare); err != nil {
 		return err
 	}
-	folder, err := report.Open(f.out, f.compare)
+	folder, err := report.Open(f.out)
 	if err != nil {
 		return environmentError(err)
 	}
@@ -85,10 +82,11 @@ func (f *benchFlags) run(cmd *cobra.Command) error {
 		bench.PrintChanges(terminal, changes)
 		measured.Comparison = bench.Verdict(changes)
 	}
-	if name == report.NewBenchJSON {
-		cmd.Printf("The baseline is left as it is. This run is in %s.\n", plain.Line(filepath.Join(f.out, name)))
+	notes, err := folder.FinishBench(measured, bench.GoFormat(measured), f.compare)
+	for _, note := range notes {
+		cmd.Println(plain.Line(note))
 	}
-	return concludeBench(measured, writeBench(folder, name, measured))
+	return concludeBench(measured, err)
 }
 
 func (f *benchFlags) plan(cmd *cobra.Command) (plan bench.Plan, err error) {
@@ -100,6 +98,8 @@ func (f *benchFlags) plan(cmd *cobra.Command) (plan bench.Plan, err error) {
 	if len(f.metrics) == 0 || slices.ContainsFunc(f.metrics, isUnknown) {
 		return plan, fmt.Errorf("--metrics %q: choose from %s", strings.Join(f.metrics, ","), strings.Join(bench.Metrics(), ", "))
 	}
+	// The baselines are variants of the reference controller, so ./kubechurn.yaml plays no part.
+	f.subject.reference = f.subject.reference || f.baselines
 	if plan.Subject, err = f.subject.load(cmd); err != nil || !f.baselines {
 		return plan, err
 	}
@@ -132,22 +132,6 @@ func (f *benchFlags) earlierRun(cmd *cobra.Command, plan bench.Plan) (*result.Be
 		return nil, fmt.Errorf("cannot compare with %s: %w", f.compare, err)
 	}
 	return earlier, nil
-}
-
-func writeBench(folder *report.Folder, name string, b *result.Bench) error {
-	data, err := json.MarshalIndent(b, "", "  ")
-	if err != nil {
-		return err
-	}
-	html, err := report.BenchHTML(b)
-	if err != nil {
-		return err
-	}
-	return errors.Join(
-		folder.WriteFile(name, append(data, '\n')),
-		folder.WriteFile("bench.txt", bench.GoFormat(b)),
-		folder.WriteFile("report.html", html),
-	)
 }
 
 // concludeBench lets a regression outrank whatever else went wrong.

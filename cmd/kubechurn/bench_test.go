@@ -79,8 +79,11 @@ func TestAnInterruptedBenchmarkIsNoSuccessWhenDrawnAgain(t *testing.T) {
 	g, dir := NewWithT(t), t.TempDir()
 	putFile(t, filepath.Join(dir, "bench.json"), earlierBench(t, "reference", 1))
 	exits(t, exitPassed, dir, "report .")
+	exits(t, exitBadInput, dir, "run missing.yaml --out .")
+	g.Expect(exits(t, exitBadInput, dir, "report .")).To(ContainSubstring("has no verdict"))
+	exits(t, exitPassed, dir, "report bench.json")
 	editFile(t, filepath.Join(dir, "bench.json"), `"subject":"reference"`, `"subject":"reference","error":"interrupted"`)
-	g.Expect(exits(t, exitInconclusive, dir, "report .")).To(ContainSubstring("interrupted"))
+	g.Expect(exits(t, exitInconclusive, dir, "report bench.json")).To(ContainSubstring("interrupted"))
 }
 
 func TestBenchBaselinesAreTheReferenceWithAnotherFlag(t *testing.T) {

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -50,13 +52,14 @@ func TestAnEarlierPassIsNotLeftBesideARunThatCouldNotBegin(t *testing.T) {
 	t.Parallel()
 	g, dir := NewWithT(t), t.TempDir()
 	junit := filepath.Join(dir, "out", "junit.xml")
-	for _, line := range []string{
+	for i, line := range []string{
 		"run missing.yaml --out out", "run --no-such-flag --out=out", "explore --plans 0 --out out", "repro nonesuch --out out", "report missing --out out",
 	} {
 		putFile(t, junit, line)
 		exits(t, exitBadInput, dir, line)
 		g.Expect(junit).NotTo(BeAnExistingFile(), line)
-		g.Expect(fileText(t, junit+".earlier")).To(Equal(line))
+		aside := strings.TrimSuffix(fmt.Sprintf("%s.earlier-%d", junit, i+1), "-1")
+		g.Expect(fileText(t, aside)).To(Equal(line))
 	}
 	putFile(t, junit, "kept")
 	exits(t, exitPassed, dir, "run --help --out out")
@@ -67,9 +70,16 @@ func TestASecretThatIsAlsoANameDoesNotMisleadTheExplorer(t *testing.T) {
 	t.Parallel()
 	g, dir := NewWithT(t), t.TempDir()
 	editFile(t, specimenSubject(t, dir, "per-namespace"), "    ready:", "    env: {PW: $(SECRET_PW)}\n    ready:")
+	for _, name := range []string{"traffic.json", "coverage.txt"} {
+		putFile(t, filepath.Join(dir, "out", name), "mine")
+	}
 	explore := command(t, dir, "explore", "--plans", "1", "--subject", "subject.yaml", "--out", "out")
 	explore.Env = append(explore.Env, "PW=config")
 	status, output := explore.start().finish()
 	g.Expect(status).To(BeZero(), output)
 	g.Expect(fileText(t, filepath.Join(dir, "out", "traffic.json"))).To(ContainSubstring(`"configmaps"`))
+	for _, name := range []string{"traffic.json.earlier", "coverage.txt.earlier"} {
+		g.Expect(fileText(t, filepath.Join(dir, "out", name))).To(Equal("mine"))
+		g.Expect(output).To(ContainSubstring(name))
+	}
 }

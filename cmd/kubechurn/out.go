@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/kubechurn/kubechurn/internal/harness/report"
+	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
 )
 
 const defaultOut = "kubechurn-out"
@@ -16,18 +17,31 @@ func addOutFlag(cmd *cobra.Command, dir *string) {
 	_ = cmd.MarkFlagDirname("out")
 }
 
-// setAsideEarlierReports reads --out by itself, since it has to act even if the other arguments are wrong.
-func setAsideEarlierReports(root *cobra.Command, args []string) error {
+// outFolder returns the folder in which a command will save its verdict, or "" if it saves none. It reads --out by
+// itself, since the folder matters even if the other arguments are wrong.
+func outFolder(root *cobra.Command, args []string) string {
 	cmd, rest, _ := root.Find(args)
 	if flag := cmd.Flags().Lookup("out"); flag == nil || flag.DefValue != defaultOut {
-		return nil
+		return ""
 	}
 	lenient := pflag.NewFlagSet("", pflag.ContinueOnError)
 	lenient.ParseErrorsAllowlist.UnknownFlags = true
 	lenient.SetOutput(io.Discard)
 	out, help := lenient.String("out", defaultOut, ""), lenient.BoolP("help", "h", false, "")
-	if _ = lenient.Parse(rest); *help || *out == "" {
+	if _ = lenient.Parse(rest); *help {
+		return ""
+	}
+	return *out
+}
+
+func setAsideEarlierReports(root *cobra.Command, args []string) error {
+	out := outFolder(root, args)
+	if out == "" {
 		return nil
 	}
-	return report.SetAside(*out)
+	notes, err := report.SetAside(out)
+	for _, note := range notes {
+		root.PrintErrln("kubechurn:", plain.Line(note))
+	}
+	return err
 }

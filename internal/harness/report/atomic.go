@@ -61,12 +61,21 @@ func (f *Folder) writeTemporary(body content, durable bool) (name, sum string, e
 	return name, hex.EncodeToString(hash.Sum(nil)), cmp.Or(err, file.Close())
 }
 
+// publish gives a finished file its name. Every file goes through here, and none replaces a file of the user's.
 func (f *Folder) publish(temporary, name, sum string) error {
 	if err := f.root.MkdirAll(path.Dir(name), 0o777); err != nil {
 		return err
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	if f.isForeign(name) {
+		if f.ledger.matches(name, sum) {
+			return f.root.Remove(temporary)
+		}
+		if err := f.moveAside(name); err != nil {
+			return err
+		}
+	}
 	// A file that the ledger has no room for is still worth having. Later runs merely take it for the user's.
 	_ = f.ledger.record(name, sum)
 	return f.root.Rename(temporary, name)

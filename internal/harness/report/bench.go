@@ -19,17 +19,14 @@ func ReadBench(file string) (*result.Bench, error) {
 	return b, nil
 }
 
-func isBench(name string) bool { return name == benchJSON || name == NewBenchJSON }
+func isBench(name string) bool { return name == benchJSON || name == newBenchJSON }
 
-// BenchName returns the name under which a benchmark can be saved in dir without replacing its baseline.
-func BenchName(dir, baseline string) (string, error) {
-	switch {
-	case sameFile(baseline, filepath.Join(dir, NewBenchJSON)):
-		return "", fmt.Errorf("%s is where this run would be saved: rename it to %s, or move it", baseline, benchJSON)
-	case sameFile(baseline, filepath.Join(dir, benchJSON)):
-		return NewBenchJSON, nil
+// CheckBaseline refuses a baseline that a benchmark in dir would replace.
+func CheckBaseline(dir, baseline string) error {
+	if sameFile(baseline, filepath.Join(dir, newBenchJSON)) {
+		return fmt.Errorf("%s is where this run would be saved: rename it to %s, or move it", baseline, benchJSON)
 	}
-	return benchJSON, nil
+	return nil
 }
 
 // Bar shows progress: as a bar on a terminal, and elsewhere as a line for each new title.

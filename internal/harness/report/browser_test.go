@@ -94,7 +94,7 @@ func TestInABrowser(t *testing.T) {
 		wantPixels(t, unfolded, red, 0, 300)
 	})
 	t.Run("a benchmark is plotted", func(t *testing.T) {
-		html, err := BenchHTML(inventedBench())
+		html, err := benchHTML(inventedBench())
 		must(t, err)
 		page := filepath.Join(t.TempDir(), reportHTML)
 		put(t, page, string(html))

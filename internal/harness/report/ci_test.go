@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/xml"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,7 +23,8 @@ func junitOf(t *testing.T, r *result.Report) junitSuites {
 
 func TestJUnit(t *testing.T) {
 	suites := junitOf(t, mixedRun())
-	wantEqual(t, suites.junitTotals, junitTotals{Name: "echo-operator", Tests: 5, Failures: 1, Errors: 1, Skipped: 1, Time: "41.200"})
+	wantEqual(t, suites.junitTotals, junitTotals{Name: "echo-operator", Tests: 5, Failures: 1, Errors: 1, Time: "41.200"})
+	wantEqual(t, suites.Suite.Skipped, 1)
 	cases := suites.Suite.Cases
 	wantEqual(t, cases[1].Failure.Type, "watch-leak")
 	wantContains(t, cases[1].Failure.Text, "goroutine-leak:", "Replay:")
@@ -30,6 +32,33 @@ func TestJUnit(t *testing.T) {
 	wantEqual(t, cases[3].Error.Message, "the fault slow never fired")
 	wantEqual(t, cases[4].Skipped.Message, "it needs the reference controller")
 	wantContains(t, suites.Suite.Output, "Not checked: state-diverged", "cluster admin")
+}
+
+// The attributes are those of junit-10.xsd in Jenkins's xUnit plugin, which fails a build on any other.
+func TestJUnitHasOnlyWhatJenkinsAccepts(t *testing.T) {
+	allowed := map[string]string{
+		"testsuites": "name time tests failures errors",
+		"testsuite":  "name tests failures errors group time skipped timestamp hostname id package file log url",
+		"testcase":   "name time classname group",
+		"failure":    "type message", "error": "type message", "skipped": "type message", "system-out": "",
+	}
+	var text strings.Builder
+	must(t, writeJUnit(&text, mixedRun()))
+	seen := map[string]bool{}
+	decoder := xml.NewDecoder(strings.NewReader(text.String()))
+	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
+		element, isStart := token.(xml.StartElement)
+		if !isStart {
+			continue
+		}
+		seen[element.Name.Local] = true
+		for _, attribute := range element.Attr {
+			if !slices.Contains(strings.Fields(allowed[element.Name.Local]), attribute.Name.Local) {
+				t.Errorf("<%s> has the attribute %s", element.Name.Local, attribute.Name.Local)
+			}
+		}
+	}
+	wantEqual(t, fmt.Sprint(slices.Sorted(maps.Keys(seen))), fmt.Sprint(slices.Sorted(maps.Keys(allowed))))
 }
 
 func TestCIFormatsAgreeWithTheExitStatus(t *testing.T) {

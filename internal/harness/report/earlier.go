@@ -12,38 +12,76 @@ import (
 // earlierSuffix takes a file out of reach of whatever looks for junit.xml or *.xml.
 const earlierSuffix = ".earlier"
 
-// SetAside renames the reports in dir, so that a run which never writes its own cannot be credited with them.
-// It leaves a folder alone while another run is writing there.
-func SetAside(dir string) error {
+// unfinishedMark is an empty file that is in a folder from the start of a command until its verdict is saved. While it
+// is there, nothing else in the folder counts as a verdict. It is not hidden, so that an archive of the folder has it.
+const unfinishedMark = "kubechurn-unfinished"
+
+// SetAside withdraws the verdict in dir, so that a command which never saves its own cannot be credited with that one.
+// It returns a note for each of the user's files that it renamed. It leaves a folder alone while another run is writing there.
+func SetAside(dir string) (notes []string, err error) {
 	isThere := func(name string) bool { return exists(filepath.Join(dir, name)) }
-	if !slices.ContainsFunc(verdictFiles(), isThere) {
-		return nil
+	if !slices.ContainsFunc(append(verdictFiles(), benchJSON, newBenchJSON), isThere) {
+		return nil, nil
 	}
 	f, err := openAsIs(dir)
 	if errors.Is(err, errBusy) {
-		return nil
+		return nil, nil
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return errors.Join(f.setAside(), f.Close())
+	err = f.setAside()
+	return f.takeNotes(), errors.Join(err, f.Close())
 }
 
 func verdictFiles() []string { return []string{reportJSON, junitXML, reportHTML} }
 
 func (f *Folder) setAside() error {
+	var errs []error
 	for _, name := range verdictFiles() {
-		if info, err := f.root.Lstat(name); err != nil || info.IsDir() {
-			continue
-		}
-		if err := f.root.Rename(name, name+earlierSuffix); err != nil {
-			return fmt.Errorf("output folder %s: %w", f.dir, err)
-		}
-		if sum, listed := f.ledger.sums[name]; listed {
-			_ = f.ledger.record(name+earlierSuffix, sum)
-		}
+		errs = append(errs, f.moveAside(name))
+	}
+	if !f.has(unfinishedMark) {
+		errs = append(errs, f.root.WriteFile(unfinishedMark, nil, 0o666))
+	}
+	if err := errors.Join(errs...); err != nil {
+		return fmt.Errorf("output folder %s: %w", f.dir, err)
 	}
 	return nil
+}
+
+// moveAside renames a file, if it is there, to a name that no file of the user's has. The caller holds f.mu, or has not
+// shared f yet.
+func (f *Folder) moveAside(name string) error {
+	if info, err := f.root.Lstat(name); err != nil || info.IsDir() {
+		return nil
+	}
+	isOurs, aside := f.ledger.owns(name), name+earlierSuffix
+	for n := 2; f.isForeign(aside); n++ {
+		aside = fmt.Sprintf("%s%s-%d", name, earlierSuffix, n)
+	}
+	if err := f.root.Rename(name, aside); err != nil {
+		return err
+	}
+	if isOurs {
+		_ = f.ledger.record(aside, f.ledger.sums[name])
+		return nil
+	}
+	f.notes = append(f.notes, fmt.Sprintf("%s was not as kubechurn wrote it, so it is kept as %s", filepath.Join(f.dir, name), aside))
+	return nil
+}
+
+func (f *Folder) takeNotes() []string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	notes := f.notes
+	f.notes = nil
+	return notes
+}
+
+func (f *Folder) has(name string) bool {
+	_, err := f.root.Lstat(name)
+	return err == nil
 }
 
 // Outputs lists the JSON and YAML files that runs have left in dir, if it is an output folder.
@@ -52,7 +90,7 @@ func Outputs(dir string) (paths []string) {
 	if !exists(filepath.Join(dir, ledgerName)) && !exists(filepath.Join(dir, reportHTML)) {
 		return nil
 	}
-	for _, name := range append(ownYAML(dir), reportJSON, benchJSON, NewBenchJSON, "traffic.json") {
+	for _, name := range append(ownYAML(dir), reportJSON, benchJSON, newBenchJSON, TrafficJSON) {
 		paths = append(paths, filepath.Join(dir, name))
 	}
 	return paths

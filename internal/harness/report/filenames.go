@@ -39,10 +39,7 @@ func (f *Folder) isClaimed(name string) bool { return f.claimed[strings.ToLower(
 
 func (f *Folder) markClaimed(name string) { f.claimed[strings.ToLower(name)] = true }
 
-func (f *Folder) isForeign(name string) bool {
-	_, err := f.root.Lstat(name)
-	return err == nil && !f.ledger.owns(name)
-}
+func (f *Folder) isForeign(name string) bool { return f.has(name) && !f.ledger.owns(name) }
 
 func stem(s *result.Scenario) string {
 	if s.Run > 0 {

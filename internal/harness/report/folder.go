@@ -13,8 +13,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/kubechurn/kubechurn/internal/harness/report/page"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/secret"
 )
 
 // The fixed names in a folder.
@@ -24,8 +24,10 @@ const (
 	reportHTML = "report.html"
 	benchJSON  = "bench.json"
 	benchText  = "bench.txt"
-	// NewBenchJSON holds a benchmark whose baseline is the folder's bench.json.
-	NewBenchJSON = "bench-new.json"
+	// newBenchJSON holds a benchmark that must not replace the folder's bench.json.
+	newBenchJSON = "bench-new.json"
+	// TrafficJSON holds what an exploration learned.
+	TrafficJSON = "traffic.json"
 
 	failuresDir  = "failures"
 	logsDir      = "logs"
@@ -33,6 +35,9 @@ const (
 )
 
 // Folder is the output folder of one run, which holds it locked until Close. It is safe for concurrent use.
+//
+// A folder gives the verdict of the last command that was pointed at it, or none. To that end kubechurn removes and
+// replaces only its own files, and of those it keeps what a later command can take as input until there is a successor.
 type Folder struct {
 	dir string
 	// root confines every access to the folder, even through links.
@@ -42,25 +47,22 @@ type Folder struct {
 	ledger *ledger
 	// claimed holds this run's file names in lower case, since macOS does not tell cases apart.
 	claimed map[string]bool
-	closed  bool
+	// notes tell of the user's files that were renamed.
+	notes  []string
+	closed bool
 }
 
-// Open creates dir if need be, and removes what an earlier run wrote there, except for this run's inputs.
-// Earlier files in failures/ stay until Finish, since this run may be replaying them.
-func Open(dir string, inputs ...string) (*Folder, error) {
+// Open creates dir if need be, withdraws its verdict, and removes what an earlier run wrote there, except for inputs.
+func Open(dir string) (*Folder, error) {
 	f, err := openAsIs(dir)
 	if err != nil {
 		return nil, err
 	}
-	// An input is the user's from now on.
-	maps.DeleteFunc(f.ledger.sums, func(name, _ string) bool {
-		return slices.ContainsFunc(inputs, func(input string) bool { return sameFile(input, filepath.Join(dir, name)) })
-	})
-	if err := f.ledger.sweep(isReplay); err != nil {
-		return nil, errors.Join(fmt.Errorf("output folder %s: %w", dir, err), f.Close())
-	}
 	if err := f.setAside(); err != nil {
 		return nil, errors.Join(err, f.Close())
+	}
+	if err := f.ledger.sweep(isInput); err != nil {
+		return nil, errors.Join(fmt.Errorf("output folder %s: %w", dir, err), f.Close())
 	}
 	return f, nil
 }
@@ -89,6 +91,12 @@ func openAsIs(dir string) (_ *Folder, err error) {
 
 func isReplay(name string) bool { return path.Dir(name) == failuresDir }
 
+// isInput reports whether a later command may read the file: run replays it, explore plans from it, or a benchmark is
+// compared with it.
+func isInput(name string) bool {
+	return isReplay(name) || isBench(name) || name == benchText || name == TrafficJSON
+}
+
 // Add writes a scenario's logs and history, and its replay file unless that is nil. It notes in s the files that it
 // could write, and drops s.Output and s.History, so that a long run's memory stays flat.
 func (f *Folder) Add(s *result.Scenario, replay []byte) error {
@@ -98,6 +106,10 @@ func (f *Folder) Add(s *result.Scenario, replay []byte) error {
 		return err == nil
 	}
 	if replay != nil {
+		replay, isChanged := secret.WithStandIns(replay)
+		if isChanged {
+			s.Notes = append(s.Notes, "its replay file has stand-ins for the values of its Secrets: if those matter, run the scenario itself")
+		}
 		if name := f.replayName(s); keep(f.write(name, bytesOf(replay))) {
 			s.File = name
 		}
@@ -118,24 +130,6 @@ func (f *Folder) Add(s *result.Scenario, replay []byte) error {
 	s.Output, s.History = nil, nil
 	// The first error stands for all: on a full disk they are the same.
 	return cmp.Or(errs...)
-}
-
-// Finish writes report.json, junit.xml and report.html. It tries each, whatever became of the others.
-func (f *Folder) Finish(r *result.Report) error { return f.finish(r, nil) }
-
-func (f *Folder) finish(r *result.Report, bench *result.Bench) error {
-	return errors.Join(
-		f.writeDurably(reportJSON, func(w io.Writer) error { return writeJSON(w, r) }),
-		f.draw(r, bench),
-		f.dropEarlierReplays(r),
-	)
-}
-
-func (f *Folder) draw(r *result.Report, bench *result.Bench) error {
-	return errors.Join(
-		f.writeDurably(junitXML, func(w io.Writer) error { return writeJUnit(w, r) }),
-		f.writeDurably(reportHTML, func(w io.Writer) error { return page.Write(w, r, bench, savedFiles{f.root}) }),
-	)
 }
 
 func writeJSON(w io.Writer, r *result.Report) error {
@@ -186,7 +180,7 @@ func sameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
-// WriteFile atomically writes or replaces a file with a fixed name, such as bench.json.
+// WriteFile atomically writes or replaces a file with a fixed name, such as traffic.json.
 func (f *Folder) WriteFile(name string, data []byte) error {
 	if !filepath.IsLocal(name) || path.Clean(name) == ledgerName {
 		return fmt.Errorf("%q is no name for a file in %s", name, f.dir)
@@ -195,11 +189,7 @@ func (f *Folder) WriteFile(name string, data []byte) error {
 	f.mu.Lock()
 	f.markClaimed(name)
 	f.mu.Unlock()
-	if err := f.writeDurably(name, bytesOf(data)); err != nil || !isBench(name) {
-		return err
-	}
-	// A benchmark never calls Finish, and replays nothing.
-	return f.dropReplaysExcept(nil)
+	return f.writeDurably(name, bytesOf(data))
 }
 
 // Close releases the folder to other runs. It may be called twice.

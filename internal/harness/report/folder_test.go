@@ -108,16 +108,6 @@ func TestReplayFilesSurviveTheirReplay(t *testing.T) {
 	wantFiles(t, dir, kept[2:]...)
 }
 
-func TestABenchmarkReplacesARun(t *testing.T) {
-	dir := save(t, t.TempDir(), runOf(leaking("old")))
-	f, err := Open(dir)
-	must(t, err)
-	must(t, f.WriteFile("bench.json", []byte("{}")))
-	must(t, f.Close())
-	wantFiles(t, dir, "bench.json")
-	wantFiles(t, save(t, dir, runOf()), "junit.xml", "report.html", "report.json")
-}
-
 func TestOneRunAtATime(t *testing.T) {
 	dir := t.TempDir()
 	first, err := Open(dir)
@@ -170,7 +160,8 @@ func TestOneFailingFileDoesNotStopTheOthers(t *testing.T) {
 	must(t, err)
 	defer f.Close()
 	wantContains(t, fmt.Sprint(f.Finish(runOf())), "write "+filepath.Join(dir, reportJSON))
-	wantFiles(t, dir, "junit.xml", "report.html", "report.json/mine")
+	wantFiles(t, dir, "junit.xml", unfinishedMark, "report.html", "report.json/mine")
+	wantContains(t, read(t, dir, junitXML), `errors="1"`, "writing the report")
 }
 
 // The kernel refuses a write past RLIMIT_FSIZE as it does one on a full disk. The limit is a process's, so a child takes it.
@@ -186,12 +177,23 @@ func TestFullDisk(t *testing.T) {
 	if output, err := child.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	wantFiles(t, dir, "bench.txt", "failures/leak.yaml", "histories/leak.json.gz", "junit.xml", "report.json")
+	wantFiles(t, dir, "bench.txt", "failures/leak.yaml", "histories/leak.json.gz", "junit.xml",
+		"passed/junit.xml", "passed/report.json", "report.json", "timed/bench-new.json", "timed/bench.json", "timed/bench.txt")
 	wantEqual(t, read(t, dir, "bench.txt"), "whole")
 	r, err := Merge([]string{dir}, dir)
 	must(t, err)
 	wantEqual(t, r.ExitCode(), 1)
 	wantEqual(t, len(r.Scenarios[0].Logs), 0)
+
+	wantContains(t, read(t, dir, "passed", junitXML), `errors="1"`, "report.html: file too large")
+	r, err = Merge([]string{filepath.Join(dir, "passed")}, "")
+	must(t, err)
+	wantEqual(t, r.ExitCode(), 3)
+
+	wantContains(t, read(t, dir, "timed", benchJSON), `"good"`)
+	r, err = Merge([]string{filepath.Join(dir, "timed")}, "")
+	must(t, err)
+	wantContains(t, r.Bench.Error, "report.html: file too large")
 }
 
 func fillDisk(t *testing.T, dir string) {
@@ -201,6 +203,8 @@ func fillDisk(t *testing.T, dir string) {
 		must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: bytes, Max: original.Max}))
 	}
 	defer limit(original.Cur)
+
+	saveBench(t, filepath.Join(dir, "timed"), &result.Bench{Subject: "good"}, "")
 
 	limit(0)
 	_, err := Open(dir)
@@ -219,4 +223,15 @@ func fillDisk(t *testing.T, dir string) {
 	s.Output["manager"] = make([]byte, 1<<20)
 	refused("logs/leak.manager.log", f.Add(&s, []byte("name: leak\n")))
 	refused("report.html", f.Finish(runOf(s)))
+
+	passed, err := Open(filepath.Join(dir, "passed"))
+	must(t, err)
+	defer passed.Close()
+	refused("passed/report.html", passed.Finish(runOf(result.Scenario{Name: "a", Verdict: result.Pass})))
+
+	timed, err := Open(filepath.Join(dir, "timed"))
+	must(t, err)
+	defer timed.Close()
+	_, err = timed.FinishBench(&result.Bench{Version: 1, Results: []result.Latency{}}, nil, "")
+	refused("timed/report.html", err)
 }

@@ -21,8 +21,10 @@ type junitSuites struct {
 
 type junitSuite struct {
 	junitTotals
-	Cases  []junitCase `xml:"testcase"`
-	Output string      `xml:"system-out,omitempty"`
+	// Skipped is not among the totals, because the schema of Jenkins's xUnit plugin refuses it on testsuites.
+	Skipped int         `xml:"skipped,attr"`
+	Cases   []junitCase `xml:"testcase"`
+	Output  string      `xml:"system-out,omitempty"`
 }
 
 type junitTotals struct {
@@ -30,7 +32,6 @@ type junitTotals struct {
 	Tests    int    `xml:"tests,attr"`
 	Failures int    `xml:"failures,attr"`
 	Errors   int    `xml:"errors,attr"`
-	Skipped  int    `xml:"skipped,attr"`
 	Time     string `xml:"time,attr"`
 }
 

@@ -62,10 +62,12 @@ func (l *ledger) record(name, sum string) error {
 
 // owns reports whether a file still is what kubechurn wrote.
 func (l *ledger) owns(name string) bool {
-	want, listed := l.sums[name]
-	if !listed {
-		return false
-	}
+	sum, listed := l.sums[name]
+	return listed && l.matches(name, sum)
+}
+
+// matches reports whether a file has the given SHA-256.
+func (l *ledger) matches(name, sum string) bool {
 	file, err := openRegular(l.root, name)
 	if err != nil {
 		return false
@@ -73,7 +75,7 @@ func (l *ledger) owns(name string) bool {
 	defer file.Close()
 	hash := sha256.New()
 	_, err = io.Copy(hash, file)
-	return err == nil && hex.EncodeToString(hash.Sum(nil)) == want
+	return err == nil && hex.EncodeToString(hash.Sum(nil)) == sum
 }
 
 // sweep removes kubechurn's own files, except those to keep.

@@ -29,7 +29,7 @@ func badInput(format string, args ...any) error {
 	return fmt.Errorf("%w: %w", ErrInput, fmt.Errorf(format, args...))
 }
 
-// savedRun is one input of Merge. It has a report, a benchmark or both.
+// savedRun is one input of Merge. It has a report or a benchmark.
 type savedRun struct {
 	dir       string
 	file      string
@@ -78,11 +78,17 @@ func locate(input string) (*savedRun, error) {
 		}
 		return filepath.Join(input, name)
 	}
-	run := &savedRun{dir: input, file: ifPresent(reportJSON), benchFile: cmp.Or(ifPresent(NewBenchJSON), ifPresent(benchJSON))}
-	if run.file == "" && run.benchFile == "" {
+	benchFile := cmp.Or(ifPresent(newBenchJSON), ifPresent(benchJSON))
+	switch {
+	case ifPresent(unfinishedMark) != "":
+		return nil, badInput("%s has no verdict: the last command that used it was refused or killed, or is still running", input)
+	case ifPresent(reportJSON) != "":
+		// A benchmark would have set it aside, so any that is here is older.
+		return &savedRun{dir: input, file: ifPresent(reportJSON)}, nil
+	case benchFile == "":
 		return nil, badInput("%s holds neither %s nor %s", input, reportJSON, benchJSON)
 	}
-	return run, nil
+	return &savedRun{dir: input, benchFile: benchFile}, nil
 }
 
 // document is a JSON file, kept so that errors can name a line.

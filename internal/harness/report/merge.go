@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -14,17 +13,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubechurn/kubechurn/internal/harness/report/page"
 	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
-
-// BenchHTML draws a benchmark as a self-contained page, which belongs in report.html.
-func BenchHTML(b *result.Bench) ([]byte, error) {
-	var html bytes.Buffer
-	err := page.Write(&html, nil, b, nil)
-	return html.Bytes(), err
-}
 
 // Merge draws one saved run, or all the shards of one, into out, with their logs, histories and replay files.
 // An input is a folder, a report.json or a bench.json. out may be an input's folder; if it is empty, the only
@@ -38,7 +29,11 @@ func Merge(inputs []string, out string) (*result.Report, error) {
 			return sameFile(input, out) || sameFile(filepath.Dir(input), out) && !isFolder(input)
 		}
 		if out != "" && !slices.ContainsFunc(inputs, isInOut) {
-			err = errors.Join(err, SetAside(out))
+			notes, asideErr := SetAside(out)
+			for _, note := range notes {
+				err = fmt.Errorf("%w\n%s", err, note)
+			}
+			err = errors.Join(err, asideErr)
 		}
 		return nil, err
 	}
@@ -47,7 +42,7 @@ func Merge(inputs []string, out string) (*result.Report, error) {
 	}
 	out = cmp.Or(out, runs[0].dir)
 
-	open := func(dir string) (*Folder, error) { return Open(dir) }
+	open := Open
 	if slices.ContainsFunc(runs, func(run *savedRun) bool { return sameFile(run.dir, out) }) {
 		open = openAsIs
 	}
@@ -80,42 +75,43 @@ func loadRuns(inputs []string) ([]*savedRun, error) {
 
 func (f *Folder) merge(runs []*savedRun) (*result.Report, error) {
 	first := runs[0]
-	if err := f.copyBench(first); err != nil {
-		return nil, err
-	}
-	if first.report == nil {
-		err := f.writeDurably(reportHTML, func(w io.Writer) error { return page.Write(w, nil, first.bench, nil) })
-		return &result.Report{Version: result.FormatVersion, Subject: first.bench.Subject, Bench: first.bench}, err
+	if first.bench != nil {
+		return &result.Report{Version: result.FormatVersion, Subject: first.bench.Subject, Bench: first.bench}, f.drawBench(first)
 	}
 	if first.report.Scenarios == nil {
 		first.report.Scenarios = []result.Scenario{}
 	}
 	if len(runs) == 1 && sameFile(first.file, filepath.Join(f.dir, reportJSON)) {
 		// Rewriting report.json would lose any field that a later release has added.
-		return first.report, f.draw(first.report, first.bench)
+		err := f.writeAll(f.drawings(first.report))
+		first.report.Notes = append(first.report.Notes, f.takeNotes()...)
+		return first.report, err
 	}
 	if err := f.gather(runs); err != nil {
 		return nil, err
 	}
 	merged := combine(runs)
-	return merged, f.finish(merged, first.bench)
+	return merged, f.Finish(merged)
 }
 
-func (f *Folder) copyBench(run *savedRun) error {
-	if run.bench == nil || sameFile(run.dir, f.dir) {
-		return nil
+func (f *Folder) drawBench(run *savedRun) error {
+	if sameFile(run.dir, f.dir) {
+		return f.writeAll([]namedContent{benchPage(run.bench)})
 	}
 	from, err := os.OpenRoot(run.dir)
 	if err != nil {
 		return err
 	}
 	defer from.Close()
-	for old, name := range map[string]string{filepath.Base(run.benchFile): benchJSON, benchText: benchText} {
-		if _, err := f.copyIn(from, old, func() string { return name }); err != nil {
+	var text []byte
+	if file, err := openRegular(from, benchText); err == nil {
+		defer file.Close()
+		if text, err = io.ReadAll(file); err != nil {
 			return err
 		}
 	}
-	return nil
+	_, err = f.FinishBench(run.bench, text, "")
+	return err
 }
 
 // gather brings the runs' files into the folder. Those that are there already keep their names.

@@ -92,7 +92,7 @@ func wantRefusal(t *testing.T, inputs []string, want string) {
 		t.Errorf("not an ErrInput: %v", err)
 	}
 	wantContains(t, fmt.Sprint(err), want)
-	wantFiles(t, out, "failures/earlier.yaml", "junit.xml.earlier", "report.html.earlier", "report.json.earlier")
+	wantFiles(t, out, "failures/earlier.yaml", "junit.xml.earlier", unfinishedMark, "report.html.earlier", "report.json.earlier")
 }
 
 func TestMergeRefusesWhatIsNotOneWholeRun(t *testing.T) {

@@ -32,7 +32,7 @@ func sortShards(runs []*savedRun) error {
 }
 
 func checkSibling(run, first *savedRun) error {
-	if run.bench != nil && (run.report == nil || run != first) {
+	if run.bench != nil {
 		return badInput("%s: a benchmark cannot be merged; draw it on its own", run.benchFile)
 	}
 	r, want := run.report, first.report

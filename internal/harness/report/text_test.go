@@ -75,7 +75,7 @@ func TestTextStaysTextInFiles(t *testing.T) {
 	wantEqual(t, len(suite.Cases), 4)
 	wantContains(t, suite.Cases[0].Name, `<b id=x>"'&</title></svg>]]>`)
 
-	bench, err := BenchHTML(&result.Bench{
+	bench, err := benchHTML(&result.Bench{
 		Subject: awkward, Notes: []string{awkward}, Costs: []result.Cost{{Of: awkward}}, Results: []result.Latency{{Metric: awkward, Of: awkward, P50Ms: 1}},
 	})
 	must(t, err)

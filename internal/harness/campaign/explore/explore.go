@@ -7,13 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/suite"
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
+	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/run"
@@ -24,7 +23,7 @@ import (
 
 // The explorer's own files in the report's folder.
 const (
-	trafficFile  = "traffic.json"
+	trafficFile  = report.TrafficJSON
 	coverageFile = "coverage.txt"
 )
 
@@ -48,7 +47,6 @@ type Options struct {
 // exploration is what the workers share.
 type exploration struct {
 	Options
-	dir       string
 	recording *suite.Recording
 	shard     *result.Shard
 
@@ -80,7 +78,7 @@ func Run(ctx context.Context, options Options, output suite.Output) (*result.Rep
 type pool func(ctx context.Context, n int, progress io.Writer, work func(context.Context, *trial.Environment) error) error
 
 func runOn(ctx context.Context, workers pool, options Options, output suite.Output) (_ *result.Report, err error) {
-	x := &exploration{Options: options, dir: output.Dir, coverage: coverage{}}
+	x := &exploration{Options: options, coverage: coverage{}}
 	if x.Shards > 0 {
 		x.shard = &result.Shard{Index: x.Shard, Count: x.Shards}
 	}
@@ -177,7 +175,8 @@ func (w *worker) record(ctx context.Context, position int, plan *scenario.Scenar
 	if !w.KeepGoing {
 		w.stop()
 	}
-	return w.investigate(ctx, position, plan, res)
+	err = w.investigate(ctx, position, plan, res)
+	return errors.Join(err, w.reportSightings(position))
 }
 
 // learn runs the cycle. That is also the first plan, which the first shard reports, and any other in which it fails.
@@ -226,7 +225,7 @@ func (x *exploration) planFrom(traffic Traffic) error {
 	if x.shard != nil {
 		x.shard.Selection = fingerprint(x.Options, traffic)
 	}
-	return os.WriteFile(filepath.Join(x.dir, trafficFile), traffic.encode(), 0o666)
+	return x.recording.Folder.WriteFile(trafficFile, traffic.encode())
 }
 
 // sumUp runs once the workers have returned.
@@ -253,5 +252,5 @@ func (x *exploration) sumUp() error {
 	}
 	table := x.coverage.table(x.traffic)
 	x.recording.Console.Println("\n" + table)
-	return os.WriteFile(filepath.Join(x.dir, coverageFile), []byte(table+"\n"), 0o666)
+	return x.recording.Folder.WriteFile(coverageFile, []byte(table+"\n"))
 }
