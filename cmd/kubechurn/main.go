@@ -3,7 +3,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,27 +12,21 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubechurn/kubechurn/internal/controller/reference"
+	"github.com/kubechurn/kubechurn/internal/supervise"
 )
 
 func main() {
-	os.Exit(execute(interruptible(), os.Args[1:], os.Stdout, os.Stderr))
-}
-
-// interruptible ends at the first signal, and leaves the second to end the process at once.
-func interruptible() context.Context {
-	ctx, cancel := context.WithCancelCause(context.Background())
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	// Under nohup it is ignored, and must stay so.
-	if !signal.Ignored(syscall.SIGHUP) {
-		signal.Notify(signals, syscall.SIGHUP)
+	args := os.Args[1:]
+	root := rootCommand()
+	switch cmd, _, _ := root.Find(args); {
+	case supervise.IsWorker():
+		supervise.Work(func(ctx context.Context, args []string) int { return execute(ctx, args, os.Stdout, os.Stderr) })
+	case cmd.Name() == controllerCommand().Name():
+		// It is a subject, whose panics must reach its log as any Go program's do.
+		os.Exit(execute(supervise.Interruptible(), args, os.Stdout, os.Stderr))
+	default:
+		os.Exit(runSupervised(args, outFolder(root, args)))
 	}
-	go func() {
-		<-signals
-		signal.Stop(signals)
-		cancel(errors.New("interrupted"))
-	}()
-	return ctx
 }
 
 // outliveReader keeps a closed pipe from ending a command that has a report to write or servers to stop.

@@ -232,7 +232,7 @@ func TestADyingAPIServerIsNotBlamedOnTheSubject(t *testing.T) {
 func TestAReportThatCannotBeWrittenIsNoSuccess(t *testing.T) {
 	t.Parallel()
 	g, r := NewWithT(t), startHeldRun(t)
-	g.Expect(unix.Prlimit(r.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{}, nil)).To(Succeed())
+	g.Expect(unix.Prlimit(r.worker(), unix.RLIMIT_FSIZE, &unix.Rlimit{}, nil)).To(Succeed())
 	r.open.Store(true)
 	g.Expect(r.endsCleanly(exitInconclusive)).To(And(ContainSubstring("writing the report"), ContainSubstring("file too large")))
 	g.Expect(filepath.Join(r.out, "report.json")).NotTo(BeAnExistingFile())
