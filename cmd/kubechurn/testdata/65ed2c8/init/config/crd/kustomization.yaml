@@ -1,0 +1,1 @@
+resources: [bases/greeter.example.com_greetings.yaml]
