@@ -128,11 +128,12 @@ func (r *runner) offerWork(ctx context.Context, namespace string, probes []*subj
 	return r.watchWork(ctx, jobs, span)
 }
 
-// watchWork returns what of the work is done within the span, and takes it all back.
+// watchWork returns what of the work is done within the span, and takes it all back. It does not stop at the first
+// result, since which probe is quickest is chance.
 func (r *runner) watchWork(ctx context.Context, jobs []*job, span time.Duration) (done []*job, err error) {
 	if _, err := poll.Throughout(ctx, span, func() (bool, error) {
-		undone, err := r.stillUndone(ctx, slices.Clone(jobs))
-		return len(undone) == len(jobs), err
+		undone, err := r.stillUndone(ctx, slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return j.seenDone }))
+		return len(undone) > 0, err
 	}); err != nil {
 		return nil, err
 	}
