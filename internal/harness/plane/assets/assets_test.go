@@ -109,18 +109,18 @@ func TestDamagedCacheIsRefilled(t *testing.T) {
 	g.Expect(leftover).NotTo(BeAnExistingFile())
 }
 
-func TestNewestInSetupEnvtestStoreIsUsed(t *testing.T) {
+func TestTheNewestVersionThatCIRunsIsTakenFromSetupEnvtestsStore(t *testing.T) {
 	g, _ := isolate(t)
 	store, err := envtest.SetupEnvtestDefaultBinaryAssetsDirectory()
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(writePrograms(filepath.Join(store, "1.20.0-"+platform))).To(Succeed())
 	_, err = find(t.Context(), nil, "", nil)
-	g.Expect(err).To(MatchError(ContainSubstring("setup-envtest: no version 1.34.0 or later")))
+	g.Expect(err).To(MatchError(ContainSubstring("setup-envtest: no version 1.34 or 1.37 in")))
 
-	for _, name := range []string{"1.35.9-" + platform, "1.35.10-" + platform, "1.36.0-plan9-arm"} {
+	for _, name := range []string{"1.34.9-" + platform, "1.34.10-" + platform, "1.35.0-" + platform, "1.99.0-" + platform, "1.37.0-plan9-arm"} {
 		g.Expect(writePrograms(filepath.Join(store, name))).To(Succeed())
 	}
-	g.Expect(find(t.Context(), nil, "", []source{working("conda")})).To(Equal(binariesIn(filepath.Join(store, "1.35.10-"+platform), "setup-envtest")))
+	g.Expect(find(t.Context(), nil, "", []source{working("conda")})).To(Equal(binariesIn(filepath.Join(store, "1.34.10-"+platform), "setup-envtest")))
 }
 
 func TestErrorListsWhatWasTried(t *testing.T) {

@@ -9,8 +9,6 @@ import (
 	"path/filepath"
 )
 
-const condaVersion = "1.34.3"
-
 // condaSource builds etcd because conda-forge's own is too old for streaming lists.
 func condaSource(wished wish) source {
 	version := wished.or(condaVersion)

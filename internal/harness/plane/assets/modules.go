@@ -12,13 +12,10 @@ import (
 	"strings"
 )
 
-const (
-	etcdVersion       = "3.7.0"
-	kubernetesVersion = "1.37.2"
-)
+const etcdVersion = "3.7.0"
 
 func moduleSource(wished wish) source {
-	version := wished.or(kubernetesVersion)
+	version := wished.or(newestVersion)
 	return source{
 		name: "source", version: version + "-etcd-" + etcdVersion, programs: []string{apiServer, etcd},
 		fetch: func(ctx context.Context, w *workshop) error {

@@ -16,7 +16,6 @@ import (
 )
 
 const (
-	releaseVersion  = "1.37"
 	downloadTimeout = 10 * time.Minute
 
 	// downloadCommand, as the first argument, turns the running executable into the downloader.
@@ -36,7 +35,8 @@ func init() {
 
 // releaseSource downloads the newest match in the index; an empty indexURL means the official one.
 func releaseSource(wished wish, indexURL string) source {
-	version := wished.or(releaseVersion)
+	// The index has only some patches of each minor version.
+	version := wished.or(minorOf(newestVersion))
 	return source{
 		name: "release", version: version, programs: []string{apiServer, etcd},
 		fetch: func(ctx context.Context, w *workshop) error {

@@ -35,7 +35,7 @@ func loopbackRelease(t *testing.T, content []byte, serve http.HandlerFunc) []sou
 	mux.Handle("/archive", serve)
 	mux.HandleFunc("/index", func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, "releases:\n  v%s.1:\n    envtest-v%[1]s.1-%s.tar.gz: {hash: '%x', selfLink: 'http://%s/archive'}\n",
-			releaseVersion, platform, sha512.Sum512(content), r.Host)
+			minorOf(newestVersion), platform, sha512.Sum512(content), r.Host)
 	})
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)

@@ -17,6 +17,16 @@ const (
 	oldestUsable = "1.30"
 )
 
+// The versions that CI runs. Unless the user asks for another, every source gives one of their minor versions, since
+// the API server's ways change between those.
+const (
+	condaVersion  = "1.34.3"
+	newestVersion = "1.37.2"
+)
+
+// minorOf turns 1.34.3 into 1.34.
+func minorOf(full string) string { return full[:strings.LastIndexByte(full, '.')] }
+
 // wish is the version that the user asks for: "1.34.3", "1.34" for any of its patches, or "" for any at all.
 type wish string
 

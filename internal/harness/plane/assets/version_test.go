@@ -32,6 +32,12 @@ func TestExplicitAssetsMustBeRecentAndOfTheChosenVersion(t *testing.T) {
 	}
 }
 
+func TestEverySourceDefaultsToAVersionThatCIRuns(t *testing.T) {
+	for _, s := range []source{condaSource(""), releaseSource("", ""), moduleSource(""), controllerManagerSource()} {
+		NewWithT(t).Expect(s.version+".").To(Or(HavePrefix(minorOf(condaVersion)+"."), HavePrefix(minorOf(newestVersion)+".")), s.name)
+	}
+}
+
 func TestAChosenVersionIsNeverServedByAnother(t *testing.T) {
 	g, cacheDir := isolate(t)
 	t.Setenv("PATH", t.TempDir())
