@@ -8,6 +8,8 @@ processes:
       - --health-address=127.0.0.1:$(PORT_HEALTH)
       - --metrics-address=127.0.0.1:$(PORT_METRICS)
       - --pprof-address=127.0.0.1:$(PORT_PPROF)
+    env:
+      PLANTED_BUG: $(ENV_PLANTED_BUG:-0)
     serviceAccount: echo-system/manager
     ready: http://127.0.0.1:$(PORT_HEALTH)/readyz
     metrics: http://127.0.0.1:$(PORT_METRICS)/metrics

@@ -3,6 +3,8 @@ name: echo-typescript
 processes:
   - name: controller
     command: [node, dist/main.js]
+    env:
+      PLANTED_BUG: $(ENV_PLANTED_BUG:-0)
 tenant:
   join: {labels: {example.com/tenant: "true"}}
   probes:

@@ -3,8 +3,6 @@ package launch
 import (
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 )
@@ -26,13 +24,17 @@ func hostCredentials() string {
 	return ""
 }
 
-// inheritedEnv is the caller's environment without whatever could lead a process to a real cluster, or through an
-// HTTP proxy, which some clients use even for loopback.
+// inheritedNames are the only variables of the user's that a process gets without asking. Any other may be a
+// credential, which the process could use under a fault or print into a report, or may lead it to a real cluster.
+var inheritedNames = []string{"PATH", "TZ", "LANG", "LC_ALL", "LC_CTYPE"}
+
+// inheritedEnv is never nil, which to child.Start would mean the whole environment.
 func inheritedEnv() []string {
-	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return strings.HasPrefix(name, "KUBERNETES_SERVICE_") || strings.HasPrefix(name, "KUBERNETES_PORT") ||
-			slices.Contains([]string{"KUBECONFIG", "HOME", "TMPDIR", "KUBERNETES_MASTER", "USE_EXISTING_CLUSTER"}, name) ||
-			slices.Contains([]string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"}, strings.ToUpper(name))
-	})
+	env := []string{}
+	for _, name := range inheritedNames {
+		if value, isSet := os.LookupEnv(name); isSet {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
 }

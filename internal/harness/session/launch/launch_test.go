@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -42,20 +43,32 @@ func prepared(t *testing.T, process subject.Process) (*Group, *Process) {
 	return group, group.Processes[0]
 }
 
-func TestAChildCannotFindARealCluster(t *testing.T) {
-	for _, name := range []string{"KUBECONFIG", "HOME", "KUBERNETES_SERVICE_HOST", "KUBERNETES_MASTER", "HTTPS_PROXY", "http_proxy", "all_proxy"} {
-		t.Setenv(name, "real-cluster")
+func TestAChildGetsOnlyTheVariablesThatItIsGiven(t *testing.T) {
+	for _, name := range []string{"GITHUB_TOKEN", "AWS_SECRET_ACCESS_KEY", "GODEBUG", "KUBECONFIG", "HOME", "KUBERNETES_SERVICE_HOST", "HTTPS_PROXY", "LC_ALL", "LC_CTYPE"} {
+		t.Setenv(name, "of-the-user")
 	}
-	t.Setenv("INHERITED", "yes")
-	process := shell(`env; cat "$KUBECONFIG"; echo end`)
-	process.Env = map[string]string{"ADDED": "$(ENV_INHERITED)"}
+	_, _ = os.Unsetenv("LC_ALL"), os.Unsetenv("LC_CTYPE")
+	t.Setenv("LANG", "C")
+	t.Setenv("TZ", "UTC")
+	t.Setenv("REGION", "north")
 	g := NewWithT(t)
-	_, p := prepared(t, process)
+	group, p := prepared(t, subject.Process{Command: []string{"env"}, Env: map[string]string{"ASKED_FOR": "$(ENV_REGION)"}})
+	p.options.TraceAncestors = true
+	g.Expect(p.Start()).To(Succeed())
+	g.Eventually(newsIn, patience).WithArguments(group.options.Recorder).Should(ContainElement(HaveField("What", history.Exited)))
+	g.Expect(strings.Split(strings.TrimSpace(string(p.Output())), "\n")).To(ConsistOf(
+		"PATH="+os.Getenv("PATH"), "LANG=C", "TZ=UTC", "ASKED_FOR=north", "GODEBUG="+observe.TraceAncestors,
+		"HOME="+group.tempDir, "TMPDIR="+group.tempDir, HavePrefix("KUBECONFIG="+group.options.Dir),
+	))
+}
+
+func TestAChildsKubeconfigLeadsToTheProxy(t *testing.T) {
+	g := NewWithT(t)
+	_, p := prepared(t, shell(`cat "$KUBECONFIG"; echo end`))
 	g.Expect(p.Start()).To(Succeed())
 	g.Eventually(p.LogTail, patience).Should(ContainElement("end"))
 	g.Expect(string(p.Output())).To(And(
-		ContainSubstring("INHERITED=yes"), ContainSubstring("ADDED=yes"), ContainSubstring("server: https://proxy.invalid"),
-		ContainSubstring("token: [token]"), ContainSubstring("namespace: echo-system"), Not(ContainSubstring("real-cluster")),
+		ContainSubstring("server: https://proxy.invalid"), ContainSubstring("token: [token]"), ContainSubstring("namespace: echo-system"),
 	))
 }
 

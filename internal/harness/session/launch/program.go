@@ -1,10 +1,8 @@
 package launch
 
 import (
-	"cmp"
 	"context"
 	"maps"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -74,7 +72,11 @@ func (p program) spawnChild() (instance, error) {
 		return nil, err
 	}
 	if p.options.TraceAncestors {
-		start.Env["GODEBUG"] = strings.TrimSuffix(observe.TraceAncestors+","+cmp.Or(start.Env["GODEBUG"], os.Getenv("GODEBUG")), ",")
+		start.Env["GODEBUG"] = strings.TrimSuffix(observe.TraceAncestors+","+start.Env["GODEBUG"], ",")
+	}
+	if p.detectsRaces {
+		// The race detector would otherwise hold each exit back for a second. Of two values, it takes the later.
+		start.Env["GORACE"] = strings.TrimSpace("atexit_sleep_ms=0 " + start.Env["GORACE"])
 	}
 	spec := child.Spec{Command: append([]string{path}, start.Args...), Env: inheritedEnv(), Dir: p.options.Subject.Dir, Output: p.log}
 	for _, variables := range []map[string]string{p.defaults, start.Env} {

@@ -1,6 +1,7 @@
 package vars
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"regexp"
@@ -31,6 +32,8 @@ const (
 var (
 	identifier = regexp.MustCompile(`^\w+$`)
 	prefixed   = regexp.MustCompile(`^(PORT_|ENV_|SECRET_)\w+$`)
+	// defaulted matches ENV_X:-TEXT, which as in a shell stands for TEXT if X is unset or empty.
+	defaulted = regexp.MustCompile(`^ENV_(\w+):-([^$(]*)$`)
 )
 
 // Scope lists the variables that may stand in one place of a file.
@@ -54,6 +57,8 @@ func (s Scope) checkName(name string) error {
 	kind := name
 	if m := prefixed.FindStringSubmatch(name); m != nil {
 		kind = strings.Replace(m[1], Secret, Env, 1)
+	} else if defaulted.MatchString(name) {
+		kind = Env
 	} else if name == Port || name == Env || name == Secret {
 		return fmt.Errorf("$(%s) needs a name after the underscore", name)
 	}
@@ -107,6 +112,9 @@ func placeOf(kind string) string {
 // LookupEnv resolves $(ENV_X) and $(SECRET_X) to the environment variable X, and knows no other name.
 // A value that has been looked up as a secret is masked from then on.
 func LookupEnv(name string) (string, bool) {
+	if m := defaulted.FindStringSubmatch(name); m != nil {
+		return cmp.Or(os.Getenv(m[1]), m[2]), true
+	}
 	variable, isEnv := envVariable(name)
 	if !isEnv {
 		return "", false

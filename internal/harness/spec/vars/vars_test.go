@@ -1,6 +1,7 @@
 package vars_test
 
 import (
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -80,6 +81,20 @@ func TestScope(t *testing.T) {
 	} {
 		filetest.WantError(t, scope.Check(in), want)
 	}
+}
+
+func TestAnEnvironmentVariableMayHaveADefault(t *testing.T) {
+	t.Setenv("KUBECHURN_TEST_SET", "given")
+	const text = "$(ENV_KUBECHURN_TEST_SET:-a) $(ENV_KUBECHURN_TEST_UNSET:-b:-c) <$(ENV_KUBECHURN_TEST_UNSET:-)>"
+	if err := errors.Join(vars.Scope{vars.Env}.Check(text), vars.CheckEnv(text)); err != nil {
+		t.Error(err)
+	}
+	if got, err := vars.Expand(text, vars.LookupEnv); got != "given b:-c <>" || err != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
+	filetest.WantError(t, vars.Scope{vars.Port}.Check("$(ENV_X:-a)"), "cannot be used here")
+	filetest.WantError(t, vars.Scope{vars.Env}.Check("$(ENV_X:-$(ENV_Y))"), "unknown variable")
+	filetest.WantError(t, vars.Scope{vars.Env}.Check("$(SECRET_X:-a)"), "unknown variable")
 }
 
 func FuzzExpand(f *testing.F) {
