@@ -10,6 +10,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
+	"github.com/kubechurn/kubechurn/internal/harness/plane/fdlimit"
 	"github.com/kubechurn/kubechurn/internal/harness/proxy"
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -32,6 +33,9 @@ type Host struct {
 // StartHost starts a control plane.
 func StartHost(ctx context.Context, progress io.Writer) (*Host, error) {
 	c, err := cluster.Start(ctx, cluster.Options{Progress: progress})
+	if fdlimit.IsShortage(err) {
+		return nil, fdlimit.Error()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -57,10 +61,13 @@ func (h *Host) IsWaiting() bool {
 	return recorder != nil && recorder.IsAtRest()
 }
 
-// Explain prefers an interruption or the death of a server to the errors that follow from it.
+// Explain prefers an interruption, a shortage of descriptors or the death of a server to the errors that follow from it.
 func (h *Host) Explain(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
+	}
+	if fdlimit.IsShortage(err) {
+		return fdlimit.Error()
 	}
 	if died := h.Cluster.Err(); died != nil {
 		return died

@@ -14,10 +14,11 @@ func (s *Session) openContainers(ctx context.Context) (down, error) {
 	s.containers = map[string]*pod.Container{}
 	for _, process := range s.Subject.Processes {
 		for _, instance := range process.Instances() {
-			if _, ca := s.Proxy.Endpoint(instance); process.Pod {
+			if url, ca := s.Proxy.Endpoint(instance); process.Pod {
 				s.containers[instance] = pod.Open(ctx, pod.Options{
 					Process: process, Pod: installed.pods[instance].DeepCopy(), Typed: c.Typed, Dynamic: c.Dynamic,
 					Dir: filepath.Join(s.dir, launch.FileName(instance)+".pod"), Token: installed.tokens[process.Name], CA: ca,
+					APIPort: launch.Access{URL: url}.Port(),
 				})
 			}
 		}

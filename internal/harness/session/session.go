@@ -70,7 +70,7 @@ func always(undo func()) down {
 }
 
 // Open installs the subject if need be and readies a session, but starts no process yet. The returned context also ends
-// when a process exits or the control plane dies.
+// when a process exits, the control plane dies or the harness runs out of descriptors.
 func (h *Host) Open(parent context.Context, subj *subject.Subject, options Options) (*Session, context.Context, error) {
 	if err := cmp.Or(h.Err(), h.previous[subj].Lingering()); err != nil {
 		return nil, nil, err
@@ -86,7 +86,10 @@ func (h *Host) Open(parent context.Context, subj *subject.Subject, options Optio
 	h.recorder.Store(s.Recorder)
 	ctx, abort := context.WithCancelCause(parent)
 	s.abort = abort
-	for _, up := range []part{s.followCluster, s.lock, s.keepClusterClean, s.makeDir, s.startProxy, s.openContainers, s.prepareProcesses, s.routeServices} {
+	for _, up := range []part{
+		s.followCluster, s.watchDescriptors, s.lock, s.keepClusterClean, s.makeDir, s.startProxy, s.openContainers, s.prepareProcesses,
+		s.routeServices, s.injectCAs,
+	} {
 		undo, err := up(ctx)
 		if err != nil {
 			return nil, nil, h.Explain(parent, errors.Join(err, s.takeDown(parent)))
@@ -188,7 +191,8 @@ func (s *Session) prepareProcesses(ctx context.Context) (_ down, err error) {
 	client := observe.NewClient()
 	s.Group, err = launch.Prepare(launch.Options{
 		Subject: s.Subject, ReadyWithin: s.Timeouts.Ready, Access: access, Containers: s.containers, Recorder: s.Recorder, HTTP: client, Dir: s.dir,
-		TraceAncestors: s.options.TraceAncestors, Abort: s.abort, Died: func(instance string) { s.freeLeases(ctx, instance) },
+		ProbeAgent: pod.ProbeAgent(s.host.Cluster.Version), TraceAncestors: s.options.TraceAncestors,
+		Abort: s.abort, Died: func(instance string) { s.freeLeases(ctx, instance) },
 	})
 	if err != nil {
 		return nil, err

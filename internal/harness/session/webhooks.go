@@ -35,9 +35,17 @@ func (s *Session) routeServices(context.Context) (down, error) {
 	}), nil
 }
 
-// dialService reads the Service afresh, since the subject may have made it. It prefers a replica that is ready, but
-// takes any: the harness asks for readiness less often than it calls webhooks.
-func (s *Session) dialService(ctx context.Context, name types.NamespacedName, port int) (conn net.Conn, err error) {
+// injectCAs does the part of cert-manager's CA injector for as long as the session lasts.
+func (s *Session) injectCAs(ctx context.Context) (down, error) {
+	if !s.Subject.HasWorkload() {
+		return always(func() {}), nil
+	}
+	return always(s.host.installed.plan.InjectCAs(ctx, s.host.Cluster)), nil
+}
+
+// dialService connects to a replica to which the Service would send. It reads the Service afresh, since the subject may
+// have made it.
+func (s *Session) dialService(ctx context.Context, name types.NamespacedName, port int) (net.Conn, error) {
 	service, err := s.host.Cluster.Typed.CoreV1().Services(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
 	if err != nil {
 		return nil, err
@@ -46,16 +54,40 @@ func (s *Session) dialService(ctx context.Context, name types.NamespacedName, po
 	if at < 0 {
 		return nil, fmt.Errorf("the Service %s has no port %d", name, port)
 	}
-	for _, mustBeReady := range []bool{true, false} {
-		for _, p := range s.Group.Processes {
-			if w := p.Spec.Workload; webhook.Selects(name.Namespace, service.Spec.Selector, w) && p.IsReady() == mustBeReady {
-				if conn, err = p.Dial(ctx, w.Port(service.Spec.Ports[at].TargetPort)); err == nil {
-					return conn, nil
-				}
+	for _, p := range s.Group.Processes {
+		w := p.Spec.Workload
+		if !webhook.Selects(name.Namespace, service.Spec.Selector, w) {
+			continue
+		}
+		var inService []context.Context
+		if !service.Spec.PublishNotReadyAddresses {
+			if inService = s.podInService(ctx, p); inService == nil {
+				continue
 			}
 		}
+		if conn, err := p.Dial(ctx, w.Port(service.Spec.Ports[at].TargetPort)); err == nil {
+			// The API server keeps its connections, and would go on calling a Pod that is no longer ready.
+			for _, container := range inService {
+				context.AfterFunc(container, func() { _ = conn.Close() })
+			}
+			return conn, nil
+		}
 	}
-	return nil, errors.New("no process answers")
+	return nil, errors.New("no ready process answers")
+}
+
+// podInService returns what InService does for each container of the process's Pod, or nil unless all are in service.
+func (s *Session) podInService(ctx context.Context, p *launch.Process) (containers []context.Context) {
+	for _, other := range s.Group.Processes {
+		if p.Container.SharesPodWith(other.Container) {
+			inService := other.InService(ctx)
+			if inService == nil {
+				return nil
+			}
+			containers = append(containers, inService)
+		}
+	}
+	return containers
 }
 
 // awaitingWebhooks has the harness's own requests wait for a webhook whose process is on its way back.

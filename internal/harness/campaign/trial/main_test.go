@@ -26,8 +26,6 @@ func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == "specimen" {
 		os.Exit(specimen.Main(os.Args[2:]))
 	}
-	// The race detector would otherwise hold every subject's exit back for a second.
-	_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
 	var err error
 	if shared, err = Start(context.Background(), os.Stderr); err != nil {
 		fmt.Fprintln(os.Stderr, err)

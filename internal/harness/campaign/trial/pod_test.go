@@ -194,19 +194,65 @@ python3 -c "import http.server as s; s.HTTPServer.server_bind = s.socketserver.T
 	g.Eventually(output).Should(Equal("helper\nproxy\nno other port\nno API server\nno socket\n"))
 }
 
+// podOf runs a script in the only container of a Deployment. fields are more of the container's.
+func podOf(t *testing.T, fields, script string) *subject.Subject {
+	return loadFolder(t, map[string]string{
+		"objects.yaml": `{apiVersion: apps/v1, kind: Deployment, metadata: {name: app}, spec: {template: {spec: {
+  volumes: [{name: data, emptyDir: {}}], containers: [{name: main, image: x, ` + fields + `}]}}}}`,
+		"subject.yaml": "version: 1\nmanifests: objects.yaml\nprocesses: [{name: main, workload: app, command: [sh, main.sh], ready: none}]" + anyTenant,
+		"main.sh":      script + "\necho end; exec sleep 600",
+	})
+}
+
+func TestAPodFindsTheAPIServerByItsVariablesAndByName(t *testing.T) {
+	g := needPods(t)
+	_, output, err := started(t, podOf(t,
+		`args: ["$(KUBERNETES_SERVICE_HOST):$(KUBERNETES_SERVICE_PORT)", "$(API)"], env: [{name: API, value: "$(KUBERNETES_PORT_443_TCP_ADDR)"}]`,
+		`exec 2>&1; python3 - "$@" kubernetes.default.svc kubernetes.default.svc.cluster.local:443 kubernetes.default <<END
+import http.client, ssl, sys
+account = "/var/run/secrets/kubernetes.io/serviceaccount/"
+for host in sys.argv[1:]:
+    server = http.client.HTTPSConnection(host, context=ssl.create_default_context(cafile=account + "ca.crt"))
+    server.request("GET", "/api", headers={"Authorization": "Bearer " + open(account + "token").read()})
+    print(server.getresponse().status)
+END`))
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Eventually(output).Should(HaveSuffix("end\n"))
+	g.Expect(output()).To(Equal(strings.Repeat("200\n", 5) + "end\n"))
+}
+
+func TestAPodThatDeclaresPort443KeepsIt(t *testing.T) {
+	g := needPods(t)
+	s := podOf(t, "ports: [{containerPort: 443}]", `python3 -c "import socket; socket.create_server(('', 443))"`)
+	_, output, err := started(t, s)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Eventually(output).Should(Equal("end\n"))
+	g.Expect(pod.Notes(s)).To(ConsistOf(ContainSubstring("main has port 443 for itself")))
+}
+
+func TestOnlyAPodsVolumesSurviveARestart(t *testing.T) {
+	g := needPods(t)
+	opened, output, err := started(t, podOf(t, "volumeMounts: [{name: data, mountPath: /tmp/data}]",
+		`for dir in /tmp /run /dev/shm $HOME /tmp/data; do test -e $dir/mark && echo $dir; touch $dir/mark; done`))
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Eventually(output).Should(Equal("end\n"))
+	opened.Group.Restart("main")
+	g.Eventually(output).Should(Equal("end\n/tmp/data\nend\n"))
+}
+
 func TestAPodMayRestartOnlyToLoadASecretOfItsOwn(t *testing.T) {
 	const once = `import os, ssl, sys, urllib.request as r
-account, mark = "/var/run/secrets/kubernetes.io/serviceaccount/", os.environ["HOME"] + "/started"
+account, mark = "/var/run/secrets/kubernetes.io/serviceaccount/", os.environ["KEPT"] + "/started"
 if os.path.exists(mark):
     os.execv(sys.argv[2], sys.argv[2:])
 open(mark, "w")
 url = "https://{KUBERNETES_SERVICE_HOST}:{KUBERNETES_SERVICE_PORT}/api/v1/namespaces/default/".format(**os.environ) + sys.argv[1]
 headers = {"Authorization": "Bearer " + open(account + "token").read(), "Content-Type": "application/json"}
 r.urlopen(r.Request(url, b'{"metadata": {"name": "serving"}}', headers), context=ssl.create_default_context(cafile=account + "ca.crt"))`
-	g := needPods(t)
+	g, kept := needPods(t), map[string]string{"KEPT": "$(TMPDIR)"}
 	writingFirst := func(resource string) *subject.Subject {
 		s := specimenSubject(t, "per-namespace")
-		s.Processes[0].Pod = true
+		s.Processes[0].Pod, s.Processes[0].Env = true, kept
 		s.Processes[0].Command = append([]string{"python3", "-c", once, resource}, s.Processes[0].Command...)
 		return s
 	}
@@ -216,7 +262,7 @@ r.urlopen(r.Request(url, b'{"metadata": {"name": "serving"}}', headers), context
 
 	helped := specimenSubject(t, "per-namespace")
 	helped.Processes = append(helped.Processes, subject.Process{
-		Name: "stub", Pod: true, Helper: true, Command: []string{"python3", "-c", once, "secrets", "/bin/sleep", "600"},
+		Name: "stub", Pod: true, Helper: true, Env: kept, Command: []string{"python3", "-c", once, "secrets", "/bin/sleep", "600"},
 	})
 	g.Expect(failedPreflight(t, helped)).To(MatchError(ContainSubstring("stub exited")))
 }

@@ -3,13 +3,16 @@ package trial
 import (
 	"context"
 	"crypto/tls"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -22,11 +25,14 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/yaml"
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/certificate"
+	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
 func freePort(t *testing.T) string {
@@ -175,6 +181,100 @@ func TestWebhooksAreCalledAndNeverHoldUpTheCleanUp(t *testing.T) {
 			g.Expect(shared.Err()).NotTo(HaveOccurred())
 		})
 	}
+}
+
+// hookedSubject serves the webhooks of hooked, with each pair of edits made to its manifests.
+func hookedSubject(t *testing.T, process string, edits ...string) *subject.Subject {
+	port := freePort(t)
+	s := loadFolder(t, map[string]string{
+		"objects.yaml": strings.NewReplacer(append(edits, "PORT", port)...).Replace(hooked),
+		"subject.yaml": "version: 1\nmanifests: objects.yaml\nprocesses: [{name: main, workload: hooks, command: [unused], " + process + "}]" + anyTenant,
+	})
+	s.Processes[0].Func = func(ctx context.Context, _ *rest.Config) error { return serveHooks(ctx, port) }
+	return s
+}
+
+// admit returns the labels that the webhooks would give a new ConfigMap.
+func admit(ctx context.Context) (map[string]string, error) {
+	admitted, err := shared.Cluster.Typed.CoreV1().ConfigMaps(metav1.NamespaceDefault).Create(ctx,
+		&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "asked"}}, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	return admitted.Labels, err
+}
+
+func TestAWebhookIsCalledOnlyWhileItsProcessIsReady(t *testing.T) {
+	g := NewWithT(t)
+	g.SetDefaultEventuallyTimeout(time.Minute)
+	var isUnready atomic.Bool
+	health := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if isUnready.Load() {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+	}))
+	defer health.Close()
+	probe := fmt.Sprintf("image: x, readinessProbe: {httpGet: {port: %d}, periodSeconds: 1, failureThreshold: 1},", health.Listener.Addr().(*net.TCPAddr).Port)
+	_, _, err := started(t, hookedSubject(t, "", "image: x,", probe))
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Eventually(admit).WithContext(t.Context()).Should(HaveKey("admitted"))
+
+	isUnready.Store(true)
+	failure := func() error {
+		_, err := admit(t.Context())
+		return err
+	}
+	g.Eventually(failure).Should(MatchError(ContainSubstring("Service Unavailable")))
+	isUnready.Store(false)
+	g.Eventually(admit).WithContext(t.Context()).Should(HaveKey("admitted"))
+}
+
+func TestAWebhookThatAppearsLaterGetsItsCA(t *testing.T) {
+	g, ctx := NewWithT(t), t.Context()
+	g.SetDefaultEventuallyTimeout(time.Minute)
+	_, _, err := started(t, hookedSubject(t, "ready: none", "resources: [configmaps, parts]", "resources: [parts]"))
+	g.Expect(err).NotTo(HaveOccurred())
+	secrets := shared.Cluster.Typed.CoreV1().Secrets("hooked")
+	serving, err := secrets.Get(ctx, "serving", metav1.GetOptions{})
+	g.Expect(err).NotTo(HaveOccurred())
+	hasCA := ContainSubstring(`"caBundle":%q`, base64.StdEncoding.EncodeToString(serving.Data["ca.crt"]))
+
+	// create returns a function that reads the object as JSON.
+	create := func(resource, manifest string) func() (string, error) {
+		o := &unstructured.Unstructured{}
+		g.Expect(yaml.Unmarshal([]byte(manifest), o)).To(Succeed())
+		client := shared.Cluster.Dynamic.Resource(o.GroupVersionKind().GroupVersion().WithResource(resource))
+		g.Expect(client.Create(ctx, o, metav1.CreateOptions{})).Error().NotTo(HaveOccurred())
+		// The session removes webhook configurations, and waits until they have ceased to apply.
+		if !cluster.IsWebhookConfiguration(o) {
+			t.Cleanup(func() {
+				g.Expect(client.Delete(context.Background(), o.GetName(), metav1.DeleteOptions{})).To(Succeed())
+			})
+		}
+		return func() (string, error) {
+			stored, err := client.Get(ctx, o.GetName(), metav1.GetOptions{})
+			text, _ := json.Marshal(stored)
+			return string(text), err
+		}
+	}
+	const (
+		asks    = "annotations: {cert-manager.io/inject-ca-from: hooked/serving}"
+		service = "service: {name: hooks, namespace: hooked}"
+		hook    = `{apiVersion: admissionregistration.k8s.io/v1, kind: %sWebhookConfiguration, metadata: {name: late, %s}, webhooks: [{
+  name: late.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {` + service + `},
+  rules: [{apiGroups: [""], apiVersions: [v1], resources: [%s], operations: [CREATE]}]}]}`
+	)
+	create("mutatingwebhookconfigurations", fmt.Sprintf(hook, "Mutating", asks, "configmaps"))
+	g.Eventually(admit).WithContext(ctx).Should(HaveKey("admitted"))
+	g.Eventually(create("customresourcedefinitions", `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+  metadata: {name: lates.late.example.com, `+asks+`}, spec: {group: late.example.com, scope: Cluster, names: {kind: Late, plural: lates},
+  conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {`+service+`}}},
+  versions: [{name: v1, served: false, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`)).Should(hasCA)
+	g.Eventually(create("apiservices", `{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.served.example.com, `+asks+`},
+  spec: {group: served.example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1, service: {name: absent, namespace: hooked}}}`)).Should(hasCA)
+
+	fromSecret := create("validatingwebhookconfigurations",
+		fmt.Sprintf(hook, "Validating", "annotations: {cert-manager.io/inject-ca-from-secret: hooked/late}", "podtemplates"))
+	g.Expect(secrets.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "late"}, Data: serving.Data}, metav1.CreateOptions{})).Error().NotTo(HaveOccurred())
+	g.Eventually(fromSecret).Should(hasCA)
+	g.Expect(secrets.Delete(ctx, "late", metav1.DeleteOptions{})).To(Succeed())
 }
 
 func TestAProbeThatItsInputSatisfiesIsRefusedEvenIfThatNeedsConverting(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/kubechurn/kubechurn/internal/harness/plane/fdlimit"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
@@ -44,6 +45,10 @@ func (c *Client) CloseIdle() {
 
 // Get returns the status and body. Its errors leave out the URL, whose query may hold a secret.
 func (c *Client) Get(ctx context.Context, endpoint subject.Endpoint) (int, []byte, error) {
+	return c.get(ctx, endpoint, "")
+}
+
+func (c *Client) get(ctx context.Context, endpoint subject.Endpoint, userAgent string) (int, []byte, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, endpoint.URL, nil)
 	if err != nil {
 		return 0, nil, withoutURL(err)
@@ -51,12 +56,15 @@ func (c *Client) Get(ctx context.Context, endpoint subject.Endpoint) (int, []byt
 	if endpoint.Token != "" {
 		request.Header.Set("Authorization", "Bearer "+endpoint.Token)
 	}
+	if userAgent != "" {
+		request.Header.Set("User-Agent", userAgent)
+	}
 	client := c.verifying
 	if endpoint.Insecure {
 		client = c.insecure
 	}
 	response, err := client.Do(request)
-	if err != nil {
+	if fdlimit.Note(err) != nil {
 		return 0, nil, withoutURL(err)
 	}
 	defer response.Body.Close()
@@ -70,7 +78,17 @@ func (c *Client) Get(ctx context.Context, endpoint subject.Endpoint) (int, []byt
 
 // Fetch is Get for an answer that must be a success.
 func (c *Client) Fetch(ctx context.Context, endpoint subject.Endpoint) ([]byte, error) {
-	status, body, err := c.Get(ctx, endpoint)
+	return c.fetch(ctx, endpoint, "")
+}
+
+// Probe is Fetch with a kubelet's User-Agent, by which some servers tell a probe from other requests.
+func (c *Client) Probe(ctx context.Context, endpoint subject.Endpoint, userAgent string) error {
+	_, err := c.fetch(ctx, endpoint, userAgent)
+	return err
+}
+
+func (c *Client) fetch(ctx context.Context, endpoint subject.Endpoint, userAgent string) ([]byte, error) {
+	status, body, err := c.get(ctx, endpoint, userAgent)
 	if err != nil {
 		return nil, fmt.Errorf("GET %s: %w", Printable(endpoint.URL), err)
 	}

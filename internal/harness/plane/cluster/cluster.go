@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"sync"
@@ -20,12 +19,14 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/connrotation"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"github.com/kubechurn/kubechurn/fakes"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/assets"
+	"github.com/kubechurn/kubechurn/internal/harness/plane/fdlimit"
 )
 
 // patience bounds every wait on the control plane. It is sized for a badly overloaded machine.
@@ -43,10 +44,11 @@ type Options struct {
 type Cluster struct {
 	// Config is an administrator's, with no client rate limit. It ignores HTTP_PROXY and HTTPS_PROXY.
 	Config *rest.Config
-	// Dynamic, Typed and Mapper use Config. Mapper finds CRDs that are installed later.
-	Dynamic dynamic.Interface
-	Typed   kubernetes.Interface
-	Mapper  meta.RESTMapper
+	// Dynamic, Typed, Metadata and Mapper use Config. Mapper finds CRDs that are installed later.
+	Dynamic  dynamic.Interface
+	Typed    kubernetes.Interface
+	Metadata metadata.Interface
+	Mapper   meta.RESTMapper
 	// Dir is a private temporary folder with all the servers' files. Stop removes it.
 	Dir string
 	// Version is the API server's, as in "v1.34.3".
@@ -137,7 +139,7 @@ func (c *Cluster) connect(config *rest.Config) error {
 	c.Config = config
 
 	own := c.byToken()
-	dialer := connrotation.NewDialer((&net.Dialer{}).DialContext)
+	dialer := connrotation.NewDialer(fdlimit.Dial)
 	own.Dial = dialer.DialContext
 	c.onStop(dialer.CloseAll)
 	client, err := rest.HTTPClientFor(own)
@@ -146,6 +148,9 @@ func (c *Cluster) connect(config *rest.Config) error {
 	}
 	c.transport = client.Transport
 	if c.Typed, c.Dynamic, err = c.Clients(func(plain http.RoundTripper) http.RoundTripper { return plain }); err != nil {
+		return err
+	}
+	if c.Metadata, err = metadata.NewForConfigAndClient(own, client); err != nil {
 		return err
 	}
 	c.Mapper, err = apiutil.NewDynamicRESTMapper(own, client)

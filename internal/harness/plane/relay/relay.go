@@ -6,6 +6,8 @@ import (
 	"io"
 	"net"
 	"sync"
+
+	"github.com/kubechurn/kubechurn/internal/harness/plane/fdlimit"
 )
 
 // Join copies each connection into the other until both have ended or ctx has, and closes them.
@@ -32,7 +34,7 @@ func Forward(listener net.Listener, dial func(context.Context) (net.Conn, error)
 	running.Go(func() {
 		for {
 			from, err := listener.Accept()
-			if err != nil {
+			if fdlimit.Note(err) != nil {
 				return
 			}
 			running.Go(func() {

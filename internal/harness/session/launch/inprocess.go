@@ -24,6 +24,9 @@ type InProcess struct {
 	access Access
 	lookup func(variable string) (string, bool)
 	log    io.Writer
+	// release ends the redirection of kubeconfig loaders. It is nil before the first call, and latest is the last one.
+	release func()
+	latest  *call
 }
 
 // Settings are what a child process would get from its command line.
@@ -44,7 +47,12 @@ func newInProcess(run func(context.Context, *rest.Config) error, access Access, 
 	return &InProcess{Owner: observe.NewOwner(), BeforeStart: observe.NewCheckpoint(), run: run, access: access, lookup: lookup, log: log}
 }
 
-func (p *InProcess) spawn(args []string) instance {
+func (p *InProcess) spawn(args []string) (_ instance, err error) {
+	if p.release == nil {
+		if p.release, err = redirect(kubeconfigFor(p.access, false)); err != nil {
+			return nil, err
+		}
+	}
 	config := &rest.Config{
 		Host: p.access.URL, BearerToken: p.access.Token, TLSClientConfig: rest.TLSClientConfig{CAData: p.access.CA},
 		// controller-runtime's loader, which such a function bypasses, also leaves rate limiting to the server.
@@ -63,7 +71,25 @@ func (p *InProcess) spawn(args []string) instance {
 		}()
 		c.status = fmt.Sprintf("returned %v", p.run(ctx, config))
 	})
-	return c
+	p.latest = c
+	return c, nil
+}
+
+// close ends the redirection, but not before the function has returned.
+func (p *InProcess) close() {
+	release, latest := p.release, p.latest
+	if p.release = nil; release == nil {
+		return
+	}
+	select {
+	case <-latest.done:
+		release()
+	default:
+		go func() {
+			<-latest.done
+			release()
+		}()
+	}
 }
 
 // call is one run of the function. It cannot be killed, only asked to return.

@@ -36,6 +36,12 @@ type Access struct {
 	Serve func(net.Listener)
 }
 
+// Port is that of the URL.
+func (a Access) Port() int {
+	port, _ := strconv.Atoi(a.URL[strings.LastIndexByte(a.URL, ':')+1:])
+	return port
+}
+
 // Options say what to run and where.
 type Options struct {
 	Subject *subject.Subject
@@ -46,6 +52,8 @@ type Options struct {
 	Containers map[string]*pod.Container
 	Recorder   *history.Recorder
 	HTTP       *observe.Client
+	// ProbeAgent is the User-Agent of probes.
+	ProbeAgent string
 	// TraceAncestors has Go programs record who started each goroutine, which slows them a little.
 	TraceAncestors bool
 	// Dir is an empty folder that the caller removes.

@@ -5,15 +5,15 @@ import (
 	"errors"
 	"maps"
 	"net"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync/atomic"
 
+	"github.com/kubechurn/kubechurn/internal/harness/plane/certificate"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/child"
+	"github.com/kubechurn/kubechurn/internal/harness/plane/fdlimit"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/relay"
 	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 )
@@ -21,8 +21,10 @@ import (
 // sandbox runs the lives of one instance in namespaces of their own, and leads ports in and out.
 type sandbox struct {
 	access Access
-	// dir is its own, and home is $(TMPDIR).
-	dir, home string
+	// dir is its own, and tempDir is $(TMPDIR).
+	dir, tempDir string
+	// ownsHTTPSPort keeps the proxy off port 443.
+	ownsHTTPSPort bool
 	// in maps a port of the host to one of the Pod. out lists the host's that the Pod reaches under the same number.
 	in  map[int]int
 	out []int
@@ -49,42 +51,44 @@ func (s *sandbox) dial(ctx context.Context, port int) (net.Conn, error) {
 	if network == nil {
 		return nil, errors.New("the Pod has not started")
 	}
-	return network.Dial(ctx, port)
+	conn, err := network.Dial(ctx, port)
+	return conn, fdlimit.Note(err)
 }
 
 func dialHost(ctx context.Context, port int) (net.Conn, error) {
-	return (&net.Dialer{}).DialContext(ctx, "tcp", child.Loopback(port))
+	return fdlimit.Dial(ctx, "tcp", child.Loopback(port))
 }
 
 // enclose adds the Pod to a life's spec. named are the process's own arguments and values.
 func (s *sandbox) enclose(spec *child.Spec, start pod.Start, named []string) error {
 	stage, hosts := filepath.Join(s.dir, "root"), filepath.Join(s.dir, "hosts")
-	if err := errors.Join(os.MkdirAll(stage, 0o700), os.WriteFile(hosts, []byte("127.0.0.1 localhost "+start.Hostname+"\n::1 localhost\n"), 0o644)); err != nil {
+	names := "127.0.0.1 localhost " + start.Hostname + "\n::1 localhost\n127.0.0.1 " + strings.Join(certificate.APIServerNames, " ") + "\n"
+	if err := errors.Join(os.MkdirAll(stage, 0o700), os.WriteFile(hosts, []byte(names), 0o644)); err != nil {
 		return err
 	}
 	mounts := append(slices.Clone(start.Mounts), child.Mount{Source: hosts, Target: "/etc/hosts", ReadOnly: true})
 	needed := append([]string{spec.Command[0], spec.Dir}, filepath.SplitList(os.Getenv("PATH"))...)
-	spec.Pod = &child.Pod{Hostname: start.Hostname, Stage: stage, Mounts: append(mounts, keptInSight(mounts, needed, append(named, s.home))...)}
-
-	api, _ := url.Parse(s.access.URL) // The proxy made it.
-	spec.Env = append(spec.Env, "KUBERNETES_SERVICE_HOST="+api.Hostname(), "KUBERNETES_SERVICE_PORT="+api.Port(), "KUBERNETES_SERVICE_PORT_HTTPS="+api.Port())
-	spec.BeforeStart = func(network *child.Network) error {
-		port, _ := strconv.Atoi(api.Port())
-		return s.connect(network, port)
-	}
+	spec.Pod = &child.Pod{Hostname: start.Hostname, Stage: stage, Mounts: append(mounts, keptInSight(mounts, needed, append(named, s.tempDir, start.Home))...)}
+	spec.BeforeStart = s.connect
 	return nil
 }
 
 // connect has the proxy itself accept in the Pod, so that a fault acts on the process's own socket.
-func (s *sandbox) connect(network *child.Network, apiPort int) error {
+func (s *sandbox) connect(network *child.Network) error {
 	s.disconnect()
 	s.network.Store(network)
-	listener, err := network.Listen(apiPort)
-	if err != nil {
-		return err
+	apiPorts := []int{s.access.Port()}
+	if !s.ownsHTTPSPort {
+		apiPorts = append(apiPorts, pod.HTTPSPort)
 	}
-	s.access.Serve(listener)
-	s.stopsOut = append(s.stopsOut, func() { _ = listener.Close() })
+	for _, port := range apiPorts {
+		listener, err := network.Listen(port)
+		if err != nil {
+			return err
+		}
+		s.access.Serve(listener)
+		s.stopsOut = append(s.stopsOut, func() { _ = listener.Close() })
+	}
 	for _, port := range s.out {
 		listener, err := network.Listen(port)
 		if err != nil {

@@ -2,8 +2,6 @@ package launch
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -14,7 +12,6 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
-	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
@@ -32,9 +29,8 @@ func (g *Group) prepare(spec subject.Process, name string, replica int) (*Proces
 	x := g.expanderFor(spec, replica, map[string]string{vars.Replica: strconv.Itoa(replica), vars.Kubeconfig: kubeconfig, vars.Token: access.Token})
 	p := &Process{
 		Name: name, Helper: spec.Helper, Pprof: x.endpoint(spec.Pprof), Metrics: x.endpoint(spec.Metrics),
-		Spec: spec, Container: g.options.Containers[name], options: g.options,
+		Spec: spec, Container: g.options.Containers[name], options: g.options, readyURL: x.endpoint(spec.Ready), probes: pod.ProbesOf(spec),
 	}
-	p.askReady = p.readiness(x.endpoint(spec.Ready))
 	p.log = newLog(name, g.options.Recorder, secrets(g.options.Access))
 	if isIsolated {
 		p.sandbox = g.sandboxFor(p, x)
@@ -91,7 +87,8 @@ func (g *Group) expanderFor(spec subject.Process, replica int, own map[string]st
 
 // sandboxFor leads in the ports on which the process listens, and leads out the others of which it is told.
 func (g *Group) sandboxFor(p *Process, x *expander) *sandbox {
-	s := &sandbox{access: g.options.Access[p.Name], dir: filepath.Join(g.options.Dir, FileName(p.Name)+".sandbox"), home: g.tempDir, in: map[int]int{}}
+	s := &sandbox{access: g.options.Access[p.Name], dir: filepath.Join(g.options.Dir, FileName(p.Name)+".sandbox"), tempDir: g.tempDir, in: map[int]int{}}
+	s.ownsHTTPSPort = pod.ListensOnHTTPSPort(g.options.Subject, p.Spec)
 	variables := p.Spec.PortsToldOf()
 	for name := range p.Spec.Ports {
 		variables = append(variables, vars.Port+name)
@@ -119,22 +116,6 @@ func (g *Group) defaultEnv(p *Process, kubeconfig string, replica int) map[strin
 		env["HOSTNAME"] = fmt.Sprintf("%s-%d", p.Spec.Name, replica)
 	}
 	return env
-}
-
-// readiness returns the policy by which an instance counts as ready. A standby has done all that it will.
-func (p *Process) readiness(url *subject.Endpoint) func(context.Context) error {
-	return func(ctx context.Context) (err error) {
-		switch recorder := p.options.Recorder; {
-		case p.Spec.ReadyAtOnce, history.Ask(recorder, func(s *history.State) bool { return s.HasStoodBy(p.Name) }):
-		case url != nil:
-			_, err = p.options.HTTP.Fetch(ctx, *url)
-		case pod.HasProbe(p.Spec):
-			err = pod.Probe(ctx, p.Spec.Workload, p.Dial)
-		case !history.Ask(recorder, func(s *history.State) bool { return s.Process(p.Name).Watching }):
-			err = errors.New("it has opened no watch")
-		}
-		return err
-	}
 }
 
 // expander keeps the first error, so that a process's many fields need not each be checked.

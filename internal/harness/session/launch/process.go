@@ -44,10 +44,10 @@ type Process struct {
 
 	options      Options
 	detectsRaces bool
-	// askReady returns what keeps the running instance from being ready.
-	askReady func(context.Context) error
-	log      *processLog
-	spawn    func() (instance, error)
+	readyURL     *subject.Endpoint
+	probes       pod.Probes
+	log          *processLog
+	spawn        func() (instance, error)
 
 	// changing is held while the process starts, restarts or stops.
 	changing sync.Mutex
@@ -68,11 +68,13 @@ type life struct {
 	told context.Context
 	tell context.CancelFunc
 	// running also ends when it exits.
-	running    context.Context
-	startedAt  time.Time
-	isReady    bool
-	obstacle   string
-	hasCrashed bool
+	running   context.Context
+	startedAt time.Time
+	isReady   bool
+	obstacle  string
+	health    *health
+	// crash says how it ended, if that was a crash.
+	crash string
 }
 
 // Start starts the process without waiting until it is ready.
@@ -90,7 +92,7 @@ func (p *Process) start() error {
 	if err != nil {
 		return fmt.Errorf("process %s cannot start: %w", p.Name, err)
 	}
-	l := &life{instance: started, startedAt: time.Now(), obstacle: "it has opened no watch"}
+	l := &life{instance: started, startedAt: time.Now(), obstacle: "it has opened no watch", health: &health{}}
 	l.told, l.tell = context.WithCancel(context.Background())
 	running, exited := context.WithCancel(l.told)
 	l.running = running
@@ -99,6 +101,8 @@ func (p *Process) start() error {
 	p.mu.Unlock()
 	p.monitors.Go(func() { p.monitorExit(l, exited) })
 	p.monitors.Go(func() { p.monitorReadiness(l) })
+	p.monitors.Go(func() { p.monitorService(l) })
+	p.monitors.Go(func() { p.monitorLiveness(l) })
 	return nil
 }
 
@@ -123,6 +127,9 @@ func (p *Process) stop() error {
 	if p.sandbox != nil {
 		defer p.sandbox.close()
 	}
+	if p.InProcess != nil {
+		defer p.InProcess.close()
+	}
 	l := p.life()
 	if p.stopped || l.instance == nil {
 		p.stopped = true
@@ -141,9 +148,23 @@ func (p *Process) stop() error {
 	return nil
 }
 
+// checkReady returns what keeps the running instance from counting as ready. A standby has done all that it will.
+func (p *Process) checkReady(ctx context.Context, h *health) error {
+	isWatching := history.Ask(p.options.Recorder, func(s *history.State) bool { return s.Process(p.Name).Watching })
+	switch {
+	case p.Spec.ReadyAtOnce, history.Ask(p.options.Recorder, func(s *history.State) bool { return s.HasStoodBy(p.Name) }):
+		return nil
+	case p.readyURL != nil:
+		return p.options.HTTP.Probe(ctx, *p.readyURL, p.options.ProbeAgent)
+	case p.probes.Readiness == nil && !isWatching:
+		return errors.New("it has opened no watch")
+	}
+	return p.checkProbes(ctx, h)
+}
+
 func (p *Process) monitorReadiness(l *life) {
 	_, _ = poll.Until(l.running, poll.Never, func() (bool, error) {
-		err := p.askReady(l.running)
+		err := p.checkReady(l.running, l.health)
 		if l.running.Err() != nil {
 			return false, nil
 		}
@@ -164,8 +185,8 @@ func (p *Process) AwaitReady(ctx context.Context) error {
 	timeout := p.options.ReadyWithin
 	ready, err := poll.Until(ctx, poll.After(timeout), func() (bool, error) { return p.IsReady(), nil })
 	switch l := p.life(); {
-	case l.hasCrashed:
-		return fmt.Errorf("process %s exited (%s)", p.Name, l.Status())
+	case l.crash != "":
+		return fmt.Errorf("process %s %s", p.Name, l.crash)
 	case err == nil && !ready:
 		return fmt.Errorf("process %s is %w after %s: %s", p.Name, ErrNotReady, timeout, l.obstacle)
 	}

@@ -59,7 +59,7 @@ func (p program) spawnFunction() (instance, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.InProcess.spawn(start.Args), nil
+	return p.InProcess.spawn(start.Args)
 }
 
 func (p program) spawnChild() (instance, error) {
@@ -70,6 +70,9 @@ func (p program) spawnChild() (instance, error) {
 	start, err := p.settle()
 	if err != nil {
 		return nil, err
+	}
+	if _, isGiven := start.Env["HOME"]; p.Container != nil && !isGiven {
+		start.Env["HOME"] = start.Home
 	}
 	if p.options.TraceAncestors {
 		start.Env["GODEBUG"] = strings.TrimSuffix(observe.TraceAncestors+","+start.Env["GODEBUG"], ",")

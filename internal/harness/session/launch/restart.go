@@ -116,11 +116,16 @@ func (p *Process) monitorExit(l *life, exited context.CancelFunc) {
 	case news.Excuse != "":
 		p.revive(l)
 	default:
-		p.mu.Lock()
-		l.hasCrashed = true
-		p.mu.Unlock()
-		p.options.Abort(ErrExited)
+		p.crash(l, fmt.Sprintf("exited (%s)", l.Status()))
 	}
+}
+
+// crash ends the scenario over an end that has no excuse.
+func (p *Process) crash(l *life, how string) {
+	p.mu.Lock()
+	l.crash = how
+	p.mu.Unlock()
+	p.options.Abort(ErrExited)
 }
 
 // recordExit returns nil for an end that the harness asked for. No restart can come between the exit and its record.
@@ -134,6 +139,8 @@ func (p *Process) recordExit(l *life) *history.ProcessNews {
 	news := history.ProcessNews{What: history.Exited, Detail: l.Status(), Excerpt: p.LogTail()}
 	// Nothing chooses to die of a signal.
 	if !strings.HasPrefix(news.Detail, "signal") {
+		cause := p.log.uncaught()
+		news.Exception, news.Frame = cause.Exception, cause.Frame
 		news.Excuse = history.Ask(p.options.Recorder, func(s *history.State) string {
 			if p.Container != nil && news.Detail == "exit status 0" && !s.Process(p.Name).HasServed() && !s.IsBeyondExcuse(p.Name) {
 				return cmp.Or(s.ExcuseFor(p.Name), p.Container.Excuse())

@@ -32,6 +32,8 @@ type Options struct {
 	Token string
 	// CA is whom the process must trust as the API server.
 	CA []byte
+	// APIPort is where on its loopback the process finds the API server.
+	APIPort int
 }
 
 // Container is the surroundings of one instance of a process, through all its restarts.
@@ -50,6 +52,8 @@ type Container struct {
 	// mu guards the volumes' files, and the token and the Pod in options.
 	mu             sync.Mutex
 	audienceTokens map[string]string
+	// starts numbers the folders that stand for the container's own file system.
+	starts int
 }
 
 // source is an object in the Pod's namespace.
@@ -101,6 +105,11 @@ func (c *Container) Await(ctx context.Context, timeout time.Duration) error {
 		return !errors.Is(lack, errMissing), nil
 	})
 	return errors.Join(err, lack)
+}
+
+// SharesPodWith reports whether both are containers of one Pod. The other may be nil.
+func (c *Container) SharesPodWith(other *Container) bool {
+	return other == c || other != nil && c.options.Pod.UID != "" && c.options.Pod.UID == other.options.Pod.UID
 }
 
 // Token is the one that its volumes show.

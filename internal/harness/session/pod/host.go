@@ -30,6 +30,10 @@ func (s *Start) MoveToHost() error {
 	for name, value := range s.Env {
 		s.Env[name] = move(value)
 	}
+	// With these, a client would look for the mounted account, and pass over KUBECONFIG.
+	for name := range s.apiVariables {
+		delete(s.Env, name)
+	}
 	s.Env["TMPDIR"] = cmp.Or(s.Env["TMPDIR"], temp)
 	for _, m := range slices.Backward(mounts) {
 		if below, isInTemp := strings.CutPrefix(m.Target, "/tmp/"); isInTemp {

@@ -16,6 +16,9 @@ func Notes(s *subject.Subject) (notes []string) {
 		if left := unhonoured(s, p); len(left) > 0 {
 			notes = append(notes, fmt.Sprintf("%s ran without these parts of its %s: %s", p.Name, p.Workload.Kind, strings.Join(left, ", ")))
 		}
+		if IsIsolated(p) && ListensOnHTTPSPort(s, p) {
+			notes = append(notes, p.Name+" has port 443 for itself, so kubernetes.default.svc led to the API server only on KUBERNETES_SERVICE_PORT")
+		}
 		if p.Pod && p.Func == nil && !IsIsolated(p) {
 			notes = append(notes, fmt.Sprintf(
 				"%s ran on the host, with KUBECONFIG in place of in-cluster credentials, its volumes at other paths and its ports unshielded: %v", p.Name, Unavailable()))
@@ -45,7 +48,14 @@ func unhonoured(s *subject.Subject, p subject.Process) (left []string) {
 			left = append(left, "what volume "+v.Name+" would hold")
 		}
 	}
-	if probe := w.Container.ReadinessProbe; probe != nil && !HasProbe(p) && p.Ready == nil && !p.ReadyAtOnce {
+	probes := ProbesOf(p)
+	if w.Container.StartupProbe != nil && probes.Startup == nil {
+		left = append(left, "a startup probe that is neither HTTP nor TCP")
+	}
+	if w.Container.LivenessProbe != nil && probes.Liveness == nil {
+		left = append(left, "a liveness probe that is neither HTTP nor TCP")
+	}
+	if w.Container.ReadinessProbe != nil && probes.Readiness == nil && p.Ready == nil && !p.ReadyAtOnce {
 		left = append(left, "a readiness probe that is neither HTTP nor TCP")
 	}
 	if w.Container.Lifecycle != nil {

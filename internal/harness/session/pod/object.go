@@ -1,4 +1,4 @@
-// Package pod does a kubelet's part for a process that runs as a Pod: its object, environment, volumes and readiness.
+// Package pod does a kubelet's part for a process that runs as a Pod: its object, environment, volumes and probes.
 package pod
 
 import (

@@ -2,11 +2,13 @@ package pod
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -20,19 +22,26 @@ type Start struct {
 	Env      map[string]string
 	// Mounts include an empty /tmp, /run and /dev/shm, which hide the sockets that the host has there.
 	Mounts []child.Mount
+	// Home is an empty folder of the host.
+	Home string
 
+	// apiVariables are those in Env that lead to the API server.
+	apiVariables map[string]string
 	// moveOwn is set on the host.
 	moveOwn func(string) string
 }
 
 // Adapt lets the subject file's own arguments name the container's variables and volumes, as the container's do.
 func (s Start) Adapt(own []string) (adapted []string) {
+	env := map[string]string{}
+	maps.Copy(env, s.apiVariables)
+	maps.Copy(env, s.Env)
 	for _, word := range own {
 		word = reference.ReplaceAllStringFunc(word, func(found string) string {
 			if found == "$$" {
 				return found
 			}
-			return expand(found, s.Env)
+			return expand(found, env)
 		})
 		if s.moveOwn != nil {
 			word = s.moveOwn(word)
@@ -51,17 +60,29 @@ func (c *Container) Prepare(ctx context.Context, own map[string]string) (start S
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	start.Hostname = c.options.Pod.Name
-	if start.Env, err = c.environment(ctx, own); err != nil {
+	start.apiVariables = apiVariables(c.options.APIPort)
+	if start.Env, err = c.environment(ctx, start.apiVariables, own); err != nil {
 		return start, err
 	}
 	for _, arg := range c.spec.Args {
 		start.Args = append(start.Args, expand(arg, start.Env))
 	}
-	start.Mounts, err = c.mounts(start.Env)
-	return start, err
+	layer := c.newLayer()
+	start.Home = filepath.Join(layer, "home")
+	start.Mounts, err = c.mounts(start.Env, layer)
+	return start, errors.Join(err, os.MkdirAll(start.Home, 0o700))
 }
 
-func (c *Container) environment(ctx context.Context, own map[string]string) (map[string]string, error) {
+// newLayer names a new folder for what a container writes outside its volumes, none of which survives a restart.
+func (c *Container) newLayer() string {
+	layers := filepath.Join(c.options.Dir, "layers")
+	_ = os.RemoveAll(layers) // What is left goes with the session's folder.
+	c.starts++
+	return filepath.Join(layers, strconv.Itoa(c.starts))
+}
+
+// environment lets no manifest change the API server's variables, since there is no other server to reach.
+func (c *Container) environment(ctx context.Context, api, own map[string]string) (map[string]string, error) {
 	env := map[string]string{}
 	for _, from := range c.spec.EnvFrom {
 		var data map[string][]byte
@@ -78,9 +99,10 @@ func (c *Container) environment(ctx context.Context, own map[string]string) (map
 			env[from.Prefix+key] = string(value)
 		}
 	}
+	maps.Copy(env, api)
 	maps.Copy(env, own)
 	for _, variable := range c.spec.Env {
-		if _, isOwn := own[variable.Name]; isOwn {
+		if _, isOwn := own[variable.Name]; isOwn || api[variable.Name] != "" {
 			continue
 		}
 		if err := c.define(ctx, env, variable); err != nil {
@@ -128,7 +150,7 @@ func expand(text string, env map[string]string) string {
 	})
 }
 
-func (c *Container) mounts(env map[string]string) ([]child.Mount, error) {
+func (c *Container) mounts(env map[string]string, layer string) ([]child.Mount, error) {
 	var mounts []child.Mount
 	taken := map[string]bool{}
 	for _, m := range c.spec.VolumeMounts {
@@ -142,7 +164,7 @@ func (c *Container) mounts(env map[string]string) ([]child.Mount, error) {
 	}
 	for _, target := range []string{"/tmp", "/run", "/dev/shm"} {
 		if !taken[target] {
-			mounts = append(mounts, child.Mount{Source: filepath.Join(c.options.Dir, target), Target: target, Scratch: true})
+			mounts = append(mounts, child.Mount{Source: filepath.Join(layer, target), Target: target, Scratch: true})
 		}
 	}
 	for _, m := range mounts {

@@ -1,104 +1,160 @@
 package webhook
 
 import (
-	"cmp"
 	"encoding/base64"
 	"fmt"
-	"net"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubechurn/kubechurn/internal/harness/plane/certificate"
 )
 
-const certManager = "cert-manager.io"
+const (
+	certManager = "cert-manager.io"
+	// clusterResourceNamespace is where cert-manager, by default, looks for the Secret of a ClusterIssuer.
+	clusterResourceNamespace = "cert-manager"
+)
 
-// certificateSpec is what matters here of a cert-manager Certificate.
-type certificateSpec struct {
-	SecretName  string   `json:"secretName"`
-	CommonName  string   `json:"commonName"`
-	DNSNames    []string `json:"dnsNames"`
-	IPAddresses []string `json:"ipAddresses"`
-	PrivateKey  struct {
-		Algorithm string `json:"algorithm"`
-		Encoding  string `json:"encoding"`
-	} `json:"privateKey"`
+// issuance works through the Certificates among a subject's manifests.
+type issuance struct {
+	manifests []object
+	// fallback signs in the place of an issuer that cannot work here.
+	fallback *certificate.Authority
+	// issued has the Secret of each Certificate. It is nil while the Certificate's issuer is being looked for.
+	issued  map[object]object
+	skipped []string
 }
 
 // standInForCertManager puts a Secret in place of each Certificate, and fills in the caBundles that annotations ask for.
-// One authority signs all, whatever the Issuers say.
-func standInForCertManager(objects []object) ([]object, error) {
-	authority, err := certificate.NewAuthority()
+func (p *Plan) standInForCertManager(objects []object) ([]object, error) {
+	fallback, err := certificate.NewAuthority()
 	if err != nil {
 		return nil, err
 	}
+	work := &issuance{manifests: objects, fallback: fallback, issued: map[object]object{}}
+	p.secretOf = map[types.NamespacedName]types.NamespacedName{}
 	var kept, issued []object
-	// Both are by namespace/name, and in base64.
-	caOfCertificate, caOfSecret := map[string]string{}, map[string]string{}
 	for _, o := range objects {
-		if o.GroupVersionKind().Group != certManager {
+		switch kind := o.GetKind(); {
+		case o.GroupVersionKind().Group != certManager:
 			kept = append(kept, o)
-		} else if o.GetKind() == "Certificate" {
-			secret, err := issue(authority, o)
+		case kind == "Certificate":
+			secret, err := work.issue(o)
 			if err != nil {
-				return nil, fmt.Errorf("issue the Certificate %s: %w", nameOf(o), err)
+				return nil, err
 			}
-			issued, caOfCertificate[nameOf(o).String()] = append(issued, secret), caIn(secret)
+			issued, p.secretOf[nameOf(o)] = append(issued, secret), nameOf(secret)
+		case kind != "Issuer" && kind != "ClusterIssuer":
+			work.skipped = append(work.skipped, fmt.Sprintf("%s %s (cert-manager does not run)", kind, nameOf(o)))
 		}
 	}
+	p.Skipped = append(p.Skipped, work.skipped...)
 	// A chart may hold an empty Secret for cert-manager to fill.
-	objects = append(slices.DeleteFunc(kept, func(o object) bool {
-		return o.GetKind() == "Secret" && slices.ContainsFunc(issued, func(secret object) bool { return nameOf(secret) == nameOf(o) })
-	}), issued...)
+	objects = append(slices.DeleteFunc(kept, func(o object) bool { return o.GetKind() == "Secret" && findSecret(issued, nameOf(o)) != nil }), issued...)
 	for _, o := range objects {
-		if o.GetKind() == "Secret" {
-			caOfSecret[nameOf(o).String()] = caIn(o)
-		}
-	}
-	for _, o := range objects {
-		asks := o.GetAnnotations()
-		ca := cmp.Or(caOfCertificate[asks[certManager+"/inject-ca-from"]], caOfSecret[asks[certManager+"/inject-ca-from-secret"]])
-		for _, hook := range hooksOf(o) {
-			if config := mapAt(hook, "clientConfig"); ca != "" && config != nil {
-				config["caBundle"] = ca
-			}
+		if name, asks := p.caSecretFor(o.GetAnnotations()); asks {
+			injectCA(o, filesOf(findSecret(objects, name))["ca.crt"])
 		}
 	}
 	return objects, nil
 }
 
-func caIn(secret object) string {
-	if plain, _ := mapAt(secret.Object, "stringData")["ca.crt"].(string); plain != "" {
-		return base64.StdEncoding.EncodeToString([]byte(plain))
+// issue returns the Certificate's Secret, after issuing the Certificates on which its issuer depends.
+func (w *issuance) issue(o object) (secret object, err error) {
+	if secret, isKnown := w.issued[o]; isKnown {
+		return secret, nil
 	}
-	encoded, _ := mapAt(secret.Object, "data")["ca.crt"].(string)
-	return encoded
-}
-
-func issue(authority *certificate.Authority, o object) (secret object, err error) {
-	var spec certificateSpec
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(mapAt(o.Object, "spec"), &spec); err != nil {
-		return nil, err
+	w.issued[o] = nil
+	spec, leftOut, err := readCertificate(o)
+	if err != nil {
+		return nil, fmt.Errorf("issue the Certificate %s: %w", nameOf(o), err)
 	}
-	request := certificate.Request{
-		CommonName: spec.CommonName, DNSNames: spec.DNSNames,
-		RSA: cmp.Or(spec.PrivateKey.Algorithm, "RSA") == "RSA", PKCS1: spec.PrivateKey.Encoding != "PKCS8",
-	}
-	for _, address := range spec.IPAddresses {
-		request.IPs = append(request.IPs, net.ParseIP(address))
-	}
-	files, err := authority.Files(request)
+	sign, err := w.signerFor(nameOf(o).Namespace, spec.IssuerRef)
 	if err != nil {
 		return nil, err
 	}
-	data := map[string]any{}
-	for name, content := range files {
-		data[name] = base64.StdEncoding.EncodeToString(content)
+	if sign == nil {
+		if sign = w.fallback.Files; spec.IssuerRef.Name != "" {
+			leftOut = append(leftOut, "issuerRef")
+		}
 	}
-	return &unstructured.Unstructured{Object: map[string]any{
-		"apiVersion": "v1", "kind": "Secret", "type": "kubernetes.io/tls", "data": data,
-		"metadata": map[string]any{"namespace": nameOf(o).Namespace, "name": spec.SecretName},
-	}}, nil
+	if secret, err = spec.secret(nameOf(o), sign); err != nil {
+		return nil, fmt.Errorf("issue the Certificate %s: %w", nameOf(o), err)
+	}
+	if len(leftOut) > 0 {
+		w.skipped = append(w.skipped, fmt.Sprintf("Certificate %s (only its %s)", nameOf(o), strings.Join(leftOut, ", ")))
+	}
+	w.issued[o] = secret
+	return secret, nil
+}
+
+type signer func(certificate.Request) (files map[string][]byte, err error)
+
+// signerFor returns nil unless the manifests hold the issuer, and it is self-signed or a CA whose Secret they supply.
+func (w *issuance) signerFor(namespace string, ref issuerRef) (signer, error) {
+	kind := "Issuer"
+	if ref.Kind == "ClusterIssuer" {
+		kind, namespace = ref.Kind, clusterResourceNamespace
+	} else if ref.Kind != "" && ref.Kind != kind {
+		return nil, nil
+	}
+	at := slices.IndexFunc(w.manifests, func(o object) bool {
+		return isOfCertManager(o, kind) && o.GetName() == ref.Name && (kind == "ClusterIssuer" || nameOf(o).Namespace == namespace)
+	})
+	if at < 0 || ref.Group != "" && ref.Group != certManager {
+		return nil, nil
+	}
+	issuer := mapAt(w.manifests[at].Object, "spec")
+	if _, isSelfSigned := issuer["selfSigned"]; isSelfSigned {
+		return certificate.SelfSigned, nil
+	}
+	secretName, _, _ := unstructured.NestedString(issuer, "ca", "secretName")
+	secret, err := w.secretNamed(types.NamespacedName{Namespace: namespace, Name: secretName})
+	if authority, unusable := certificate.LoadAuthority(filesOf(secret)); unusable == nil {
+		return authority.Files, nil
+	}
+	return nil, err
+}
+
+// secretNamed returns the Secret that a Certificate makes, or else the one among the manifests, or nil.
+func (w *issuance) secretNamed(name types.NamespacedName) (object, error) {
+	for _, o := range w.manifests {
+		if isOfCertManager(o, "Certificate") && nameOf(o).Namespace == name.Namespace && mapAt(o.Object, "spec")["secretName"] == name.Name {
+			return w.issue(o)
+		}
+	}
+	return findSecret(w.manifests, name), nil
+}
+
+func isOfCertManager(o object, kind string) bool {
+	return o.GroupVersionKind().Group == certManager && o.GetKind() == kind
+}
+
+func findSecret(objects []object, name types.NamespacedName) object {
+	for _, o := range objects {
+		if o.GetKind() == "Secret" && nameOf(o) == name {
+			return o
+		}
+	}
+	return nil
+}
+
+// filesOf returns what the manifest of a Secret holds. The Secret may be nil.
+func filesOf(secret object) map[string][]byte {
+	files := map[string][]byte{}
+	if secret == nil {
+		return files
+	}
+	for name, value := range mapAt(secret.Object, "data") {
+		encoded, _ := value.(string)
+		files[name], _ = base64.StdEncoding.DecodeString(encoded) // The API server will refuse a malformed one.
+	}
+	for name, value := range mapAt(secret.Object, "stringData") {
+		plain, _ := value.(string)
+		files[name] = []byte(plain)
+	}
+	return files
 }

@@ -26,10 +26,12 @@ type Plan struct {
 	Manifests []map[string]any
 	// Configurations hold the admission webhooks that some process serves. They are there only while the processes are.
 	Configurations []map[string]any
-	// Skipped names the other webhooks of those configurations.
+	// Skipped names the other webhooks of those configurations, and what was left out of cert-manager's objects.
 	Skipped []string
 
 	served map[types.NamespacedName]bool
+	// secretOf has the Secret of each Certificate.
+	secretOf map[types.NamespacedName]types.NamespacedName
 }
 
 // NewPlan changes nothing for a subject without a workload.
@@ -48,7 +50,7 @@ func NewPlan(s *subject.Subject) (*Plan, error) {
 			})
 		}
 	}
-	objects, err := standInForCertManager(objects)
+	objects, err := p.standInForCertManager(objects)
 	if err != nil {
 		return nil, err
 	}
