@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
+	"github.com/kubechurn/kubechurn/internal/harness/fatal"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/relay"
 )
 
@@ -39,7 +40,7 @@ func (c *Cluster) startGateway() error {
 	}
 	c.gateway.url = "http://" + listener.Addr().String()
 	ctx, cancel := context.WithCancel(context.Background())
-	server := &http.Server{Handler: &c.gateway, BaseContext: func(net.Listener) context.Context { return ctx }}
+	server := &http.Server{Handler: fatal.OnPanic(&c.gateway), BaseContext: func(net.Listener) context.Context { return ctx }}
 	served := make(chan error)
 	go func() { served <- server.Serve(listener) }()
 	c.onStop(func() {
