@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kubechurn/kubechurn/internal/harness/fatal"
 )
 
 const maxBodyBytes = 4 << 20
@@ -35,7 +37,7 @@ func startPodServer(run *runner, pod *corev1.Pod) (*podServer, error) {
 		identity: fmt.Sprintf("namespace=%s pod=%s image=%s", pod.Namespace, pod.Name, pod.Spec.Containers[0].Image),
 	}
 	s.function.Store(new(""))
-	server := &http.Server{Handler: s, ErrorLog: log.New(io.Discard, "", 0)}
+	server := &http.Server{Handler: fatal.OnPanic(s), ErrorLog: log.New(io.Discard, "", 0)}
 	detach := context.AfterFunc(run.ctx, func() { _ = server.Close() })
 	s.close = func() {
 		detach()

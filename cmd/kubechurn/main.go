@@ -55,7 +55,7 @@ func rootCommand() *cobra.Command {
 		cmd.PreRun = outliveReader
 		root.AddCommand(cmd)
 	}
-	root.AddCommand(controllerCommand(), listCommand(), validateCommand(), schemaCommand(), explainCommand(), versionCommand())
+	root.AddCommand(controllerCommand(), listCommand(), validateCommand(), schemaCommand(), explainCommand(), waiveCommand(), versionCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})

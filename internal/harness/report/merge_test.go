@@ -28,6 +28,7 @@ func TestMergeShards(t *testing.T) {
 			first, second, third := shard(1, 3, leaking("same")), shard(2, 3, leaking("same"), passing("other")), shard(3, 3)
 			second.Scenarios[0].Output["manager"] = []byte("second")
 			third.Error, third.Notes = "interrupted", append(third.Notes, "a waiver was not needed")
+			second.SubjectFile = "ci/kubechurn.yaml"
 			inputs := []string{
 				save(t, filepath.Join(base, "3"), third),
 				filepath.Join(save(t, filepath.Join(base, "2"), second), reportJSON),
@@ -45,7 +46,7 @@ func TestMergeShards(t *testing.T) {
 			wantEqual(t, read(t, out, r.Scenarios[0].File)+read(t, out, r.Scenarios[1].File), "name: same\nname: same\n")
 			wantContains(t, r.Scenarios[1].Replay, filepath.Join(out, "failures/same-2.yaml"))
 			wantEqual(t, strings.Count(read(t, out, reportHTML), `aria-label="Timeline"`), 3)
-			wantContains(t, read(t, out, reportJSON), `"other"`)
+			wantContains(t, read(t, out, reportJSON), `"other"`, `"subjectFile": "ci/kubechurn.yaml"`)
 			wantEqual(t, read(t, base, "2", "logs/same.manager.log"), "second")
 		})
 	}

@@ -97,6 +97,7 @@ func combine(runs []*savedRun) *result.Report {
 		r := run.report
 		prefix := "shard " + shardName(r.Shard) + ": "
 		merged.Seconds, merged.Kubernetes = max(merged.Seconds, r.Seconds), cmp.Or(merged.Kubernetes, r.Kubernetes)
+		merged.SubjectFile = cmp.Or(merged.SubjectFile, r.SubjectFile)
 		merged.Scenarios = append(merged.Scenarios, r.Scenarios...)
 		for name, reason := range r.NotApplicable {
 			if merged.NotApplicable == nil {

@@ -12,9 +12,9 @@ var identifiers = []string{
 	// A scenario and its files
 	"Scenario", "Scenario.Name", "Source", "File", "Logs", "HistoryFile", "Replay", "Tried",
 	// A finding
-	"Check", "Finding", "Probe", "Probes",
+	"Check", "Finding", "Probe", "Probes", "Trigger",
 	// The subject
-	"Subject", "Process", "Helpers", "ProcessNews.Name", "Function",
+	"Subject", "SubjectFile", "Process", "Helpers", "ProcessNews.Name", "Function", "Frame", "Exception",
 	// A request and its fault
 	"Namespace", "Verb", "Group", "Version", "Resource", "Subresource", "Fault.Name", "Effect", "Family", "Kind",
 	// A benchmark

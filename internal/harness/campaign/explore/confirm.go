@@ -20,7 +20,11 @@ func needsNoRepeat(v result.Violation) bool {
 	return v.Check == check.Crash || v.Check == check.DataRace
 }
 
-func isAlike(a, b result.Violation) bool { return a.Check == b.Check && a.Process == b.Process }
+// isAlike leaves out most of a finding's identity, which changes as steps are removed. But it tells two crashes apart.
+func isAlike(a, b result.Violation) bool {
+	return a.Check == b.Check && a.Process == b.Process &&
+		(!needsNoRepeat(a) || a.Identity.Exception == b.Identity.Exception && a.Identity.Frame == b.Identity.Frame)
+}
 
 // confirm replays a plan that failed until some violation has come twice, or needs no repeat. The result is the run that
 // showed it, with only those as violations and the others as notes. It returns a failure that it could not put to the

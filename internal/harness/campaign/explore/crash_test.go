@@ -36,7 +36,7 @@ func TestAnotherCrashThatShrinkingMeetsIsReportedToo(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	crashIn := func(frame string) result.Scenario {
 		res := violating(check.Crash, check.NotServed)
-		res.Name, res.Violations[0].Process, res.Output = "plan", frame, map[string][]byte{"manager": []byte(frame)}
+		res.Name, res.Violations[0].Identity.Frame, res.Output = "plan", frame, map[string][]byte{"manager": []byte(frame)}
 		return res
 	}
 	w, plan := &worker{exploration: &exploration{recording: recording}}, &scenario.Scenario{}
