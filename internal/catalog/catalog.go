@@ -117,25 +117,21 @@ func inFolder(dir string) ([]suite.Job, error) {
 
 // Files lists the YAML and JSON files in a folder and below it, leaving out hidden ones, JSON Schemas and the output of runs.
 func Files(dir string) ([]string, error) {
-	var files, outputs []string
-	root := filepath.Clean(dir) + string(filepath.Separator)
-	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case path != root && strings.HasPrefix(entry.Name(), "."):
-			if entry.IsDir() {
-				return filepath.SkipDir
+	files, err := yamlfile.FilesIn(dir, true)
+	var outputs []string
+	seen := map[string]bool{}
+	for _, file := range files {
+		// A run also writes into the sub-folders of its own, so ask each folder up to dir.
+		for folder := filepath.Dir(file); !seen[folder]; folder = filepath.Dir(folder) {
+			seen[folder], outputs = true, append(outputs, report.Outputs(folder)...)
+			if folder == filepath.Clean(dir) {
+				break
 			}
-		case entry.IsDir():
-			outputs = append(outputs, report.Outputs(path)...)
-		case strings.HasSuffix(path, ".schema.json"), slices.Contains(outputs, path):
-		case slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
-			files = append(files, path)
 		}
-		return nil
-	})
-	return files, err
+	}
+	return slices.DeleteFunc(files, func(file string) bool {
+		return strings.HasSuffix(file, ".schema.json") || slices.Contains(outputs, file)
+	}), err
 }
 
 // IsSubjectFile reports whether the file can be read and describes a subject.

@@ -50,6 +50,19 @@ func TestFilesAndFolders(t *testing.T) {
 	g.Expect(Resolve([]string{"restart", "./restart"})).To(HaveExactElements(HaveField("Generic", true), HaveField("Generic", false)))
 }
 
+func TestLinkedFoldersAreReadOnce(t *testing.T) {
+	inFolderWith(t, map[string]string{"own/a.yaml": validScenario, "common/b.yaml": validScenario})
+	g := NewWithT(t)
+	for link, target := range map[string]string{"own/linked": "../common", "own/twice": "../common", "common/back": "../own"} {
+		g.Expect(os.Symlink(target, link)).To(Succeed())
+	}
+	g.Expect(Resolve([]string{"own"})).To(HaveExactElements(HaveField("Scenario.File", "own/a.yaml"), HaveField("Scenario.File", "own/linked/b.yaml")))
+
+	g.Expect(os.Symlink("../moved", "own/broken")).To(Succeed())
+	_, err := Resolve([]string{"own"})
+	g.Expect(err).To(MatchError(ContainSubstring("own/broken: no such file")))
+}
+
 func TestEveryBadNameIsReportedAtOnce(t *testing.T) {
 	inFolderWith(t, map[string]string{"empty/README.md": "", "bad/typo.yaml": "version: 1\nsteps:\n  - jion: team-a\n"})
 	_, err := Resolve([]string{"unlabel-relable", "empty", "bad"})

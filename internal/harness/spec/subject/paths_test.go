@@ -36,7 +36,7 @@ func TestManifests(t *testing.T) {
 	t.Setenv("KUBECHURN_TEST_DIR", "more files")
 	s, err := load(t, "manifests: [helm output.txt, $(ENV_KUBECHURN_TEST_DIR)/]", map[string]string{
 		"helm output.txt": "---\n# Source: empty.yaml\n---\n" + configMap("007") + "---\n\n---\n{}\n---\n" + configMap("$(KEPT)") +
-			"---\n{apiVersion: batch/v1, kind: Job, metadata: {generateName: hook-}}\n\uFEFF---\n" + configMap("joined"),
+			"---\n{apiVersion: batch/v1, kind: Job, metadata: {generateName: hook-}}\n---\n" + configMap("joined"),
 		"more files/a.YML":              "apiVersion: v1\nkind: List\nitems:\n- {apiVersion: v1, kind: Secret, metadata: {name: no}}\n",
 		"more files/b.json":             `{"apiVersion": "v1", "kind": "ConfigMapList", "items": [{"metadata": {"name": "item"}}]}`,
 		"more files/c.yaml":             "{apiVersion: example.com/v1, kind: AllowList, metadata: {name: own}}",

@@ -2,7 +2,6 @@ package yamlfile
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -19,20 +18,13 @@ func ObjectsInFile(path string) ([]*Node, error) {
 // ObjectsInFolder is ObjectsInFile for a folder's YAML and JSON files, in name order.
 // It passes over hidden files and those without objects, such as kustomization.yaml.
 func ObjectsInFolder(dir string, subfolders bool) ([]*Node, error) {
-	entries, err := os.ReadDir(dir)
+	files, err := FilesIn(dir, subfolders)
 	if err != nil {
-		return nil, pathError(dir, err)
+		return nil, err
 	}
 	var objects []*Node
-	for _, entry := range entries {
-		var found []*Node
-		switch path := filepath.Join(dir, entry.Name()); {
-		case strings.HasPrefix(entry.Name(), "."):
-		case entry.IsDir() && subfolders:
-			found, err = ObjectsInFolder(path, true)
-		case slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
-			found, err = objectsIfAny(path)
-		}
+	for _, file := range files {
+		found, err := objectsIfAny(file)
 		if err != nil {
 			return nil, err
 		}

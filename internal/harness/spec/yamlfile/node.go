@@ -51,6 +51,9 @@ func (n *Node) Get(keys ...string) *Node {
 	return nil
 }
 
+// IsBare reports whether a scalar has no quotes, so that it may be a number or a boolean.
+func (n *Node) IsBare() bool { return n.bare }
+
 // TextAt returns the scalar that keys lead to, or "".
 func (n *Node) TextAt(keys ...string) string {
 	if found := n.Get(keys...); found != nil && found.Kind == Scalar {

@@ -76,7 +76,7 @@ func (n *Node) value(path []string) (any, error) {
 }
 
 func (n *Node) bareValue() (any, error) {
-	if b, ok := boolean(n.Text); ok {
+	if b, ok := Boolean(n.Text); ok {
 		return b, nil
 	}
 	var value any
@@ -101,7 +101,8 @@ func (n *Node) bareValue() (any, error) {
 	return n.Text, nil
 }
 
-func boolean(text string) (value, ok bool) {
+// Boolean reads true, yes, on and their opposites, in any case.
+func Boolean(text string) (value, ok bool) {
 	switch strings.ToLower(text) {
 	case "true", "yes", "on":
 		return true, true

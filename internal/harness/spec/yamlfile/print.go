@@ -48,7 +48,7 @@ func toYAML(n *Node) *yaml.Node {
 // textNode quotes what the library would leave bare or break over lines, and kubectl or this package read otherwise.
 func textNode(text string) *yaml.Node {
 	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: strings.ToValidUTF8(text, "\uFFFD")}
-	_, isBoolean := boolean(text)
+	_, isBoolean := Boolean(text)
 	isUnusual := func(r rune) bool { return !unicode.IsPrint(r) }
 	if isBoolean || text == "<<" || strings.EqualFold(text, "y") || strings.EqualFold(text, "n") || strings.ContainsFunc(text, isUnusual) {
 		node.Style = yaml.DoubleQuotedStyle

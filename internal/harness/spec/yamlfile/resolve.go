@@ -1,11 +1,15 @@
 package yamlfile
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
+
+// ErrAliases is the cause when a file's aliases would multiply its size.
+var ErrAliases = fmt.Errorf("aliases expand beyond the limit of %d values or %d MiB of text", MaxAliasValues, MaxAliasText>>20)
 
 // resolver turns the parser's trees into Nodes, within the limits on nesting and aliases.
 type resolver struct {
@@ -21,7 +25,8 @@ func (r *resolver) resolve(in *yaml.Node, depth int) (*Node, error) {
 	}
 	n := &Node{File: r.file, Line: in.Line}
 	if in.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(in.Tag, "!!") {
-		return nil, n.Errorf("unknown YAML tag %s; quote a value that starts with \"!\"", Quote(in.Tag))
+		// The tag is not repeated, since it may be a password that lacks its quotes.
+		return nil, n.Errorf(`unknown YAML tag; quote a value that starts with "!"`)
 	}
 	switch in.Kind {
 	case yaml.AliasNode:
@@ -58,7 +63,7 @@ func (r *resolver) checkLimits(in *yaml.Node, depth int) error {
 	r.addedValues++
 	r.addedText += len(in.Value)
 	if r.addedValues > MaxAliasValues || r.addedText > MaxAliasText {
-		return Errorf(r.file, r.aliases[0].Line, "aliases expand beyond the limit of %d values or %d MiB of text", MaxAliasValues, MaxAliasText>>20)
+		return Errorf(r.file, r.aliases[0].Line, "%w", ErrAliases)
 	}
 	return nil
 }

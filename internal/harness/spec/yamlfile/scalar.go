@@ -30,7 +30,7 @@ func decodeScalar(n *Node, v reflect.Value, f field) error {
 	case v.Kind() == reflect.Int:
 		return decodeInt(n, v, f)
 	case v.Kind() == reflect.Bool:
-		b, ok := boolean(n.Text)
+		b, ok := Boolean(n.Text)
 		if !ok {
 			return n.Errorf("%s must be true or false, not %s", f.key, n.describe())
 		}

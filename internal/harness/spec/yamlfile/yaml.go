@@ -12,28 +12,17 @@ import (
 )
 
 var (
-	// The parser refuses these, though YAML 1.2 allows them.
-	version12Directive = regexp.MustCompile(`(?m)^%YAML[ \t]+1\.2\b`)
-	tabOnIdleLine      = regexp.MustCompile(`(?m)^ *\t[ \t]*(#|$)`)
-
+	controlCharacter     = regexp.MustCompile(`[^\P{Cc}\t\n\x{85}]`)
 	noBreakSpaceAsSyntax = regexp.MustCompile(`^[ -]*([\w.]+:)?\x{a0}`)
 	parserMessage        = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 )
 
 func parseYAML(file, text string, into *collection) error {
 	into.clear()
-	err := eachTree(text, into.add)
-	if err == nil {
-		return nil
+	if err := eachTree(text, into.add); err != nil {
+		return syntaxError(file, text, err)
 	}
-	// Only a file that fails is touched, because the same lines could be a block scalar's content.
-	mended := tabOnIdleLine.ReplaceAllString(version12Directive.ReplaceAllString(text, "%YAML 1.1"), "$1")
-	if into.clear(); mended != text {
-		if err = eachTree(mended, into.add); err == nil {
-			return nil
-		}
-	}
-	return syntaxError(file, mended, err)
+	return nil
 }
 
 func eachTree(text string, visit func(*yaml.Node)) error {
@@ -60,6 +49,14 @@ func syntaxError(file, text string, err error) error {
 	if strings.Contains(cause, "exceeded max depth") {
 		return tooDeep(file, line)
 	}
+	// The parser gives no line for this.
+	if at := controlCharacter.FindStringIndex(text); at != nil && strings.Contains(cause, "control characters") {
+		character := []rune(text[at[0]:at[1]])[0]
+		return Errorf(file, strings.Count(text[:at[0]], "\n")+1, "control character %U is not allowed; remove it, or save the file as UTF-8 if it is not", character)
+	}
+	if before, _, found := strings.Cut(text, "\n\uFEFF"); found {
+		return Errorf(file, strings.Count(before, "\n")+2, "a byte order mark in the middle of the file, as when files are joined; remove it")
+	}
 	// The parser names the start of the enclosing block, so find the line at which the same error first shows.
 	const largestSearched = 512 << 10
 	if len(text) <= largestSearched {
@@ -84,6 +81,11 @@ func explain(cause, line string) string {
 		return "tab in indentation; YAML is indented with spaces"
 	case strings.HasPrefix(line, "```"):
 		return "a Markdown code fence is not YAML; remove the lines with ```"
+	case strings.HasPrefix(line, "%YAML"):
+		cause += "; remove the %YAML line"
+	case strings.Contains(cause, "unknown anchor"):
+		// The name is not repeated, since it may be a password that lacks its quotes.
+		cause = `unknown anchor; define it first with "&", or quote a value that starts with "*"`
 	case strings.Contains(cause, "expected ','"):
 		cause += "; close each bracket, and within brackets quote values that hold any of ? , [ ] { }"
 	case strings.Contains(cause, "mapping values are not allowed"):

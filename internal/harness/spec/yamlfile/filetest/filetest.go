@@ -20,16 +20,13 @@ func Variants(t *testing.T, text string) map[string][]byte {
 	t.Helper()
 	crlf := strings.ReplaceAll(text, "\n", "\r\n")
 	variants := map[string][]byte{
-		"byte order mark":       []byte("\uFEFF" + text),
-		"CRLF":                  []byte(crlf),
-		"CR":                    []byte(strings.ReplaceAll(text, "\n", "\r")),
-		"no final newline":      []byte(strings.TrimSpace(text)),
-		"document markers":      []byte("# comment\n---\n" + text + "...\n---\n# nothing more\n"),
-		"directive":             []byte("%YAML 1.2\n---\n" + text),
-		"tabs on idle lines":    []byte("\t# comment\n" + text + "\t\n"),
-		"UTF-16LE":              wide(binary.LittleEndian, "\uFEFF"+crlf),
-		"UTF-16BE":              wide(binary.BigEndian, "\uFEFF"+text),
-		"UTF-16 without a mark": wide(binary.LittleEndian, text),
+		"byte order mark":  []byte("\uFEFF" + text),
+		"CRLF":             []byte(crlf),
+		"CR":               []byte(strings.ReplaceAll(text, "\n", "\r")),
+		"no final newline": []byte(strings.TrimSpace(text)),
+		"document markers": []byte("# comment\n---\n" + text + "...\n---\n# nothing more\n"),
+		"UTF-16LE":         wide(binary.LittleEndian, "\uFEFF"+crlf),
+		"UTF-16BE":         wide(binary.BigEndian, "\uFEFF"+text),
 	}
 	for name, indent := range map[string]string{"JSON": "  ", "JSON with tabs": "\t"} {
 		data, err := json.MarshalIndent(generic(t, []byte(text)), indent, indent)
