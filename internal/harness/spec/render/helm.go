@@ -3,12 +3,13 @@ package render
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
+	"context"
 	"fmt"
 	"maps"
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/common"
@@ -17,9 +18,14 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/engine"
-	"helm.sh/helm/v4/pkg/strvals"
+	releasev1 "helm.sh/helm/v4/pkg/release/v1"
+	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/kubechurn/kubechurn/internal/harness/plane/assets"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/kinds"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
 )
 
@@ -30,19 +36,47 @@ type Release struct {
 	// Name defaults to the chart's, and Namespace to default.
 	Name, Namespace string
 	ValueFiles      []string
-	// Set has keys as --set spells them, and wins over the files.
-	Set map[string]any
+	// Set is a map with keys as --set spells them, or nil. It wins over the files.
+	Set *yamlfile.Node `json:"-"`
+	// Kubernetes is the server's version. It defaults to that of the control plane that a run would start.
+	Kubernetes string
+	// CustomKinds are those that the server has gained before the chart is installed.
+	CustomKinds []schema.GroupVersionKind
 }
 
-// Helm returns what helm install would create: the chart's CRDs, and then its templates in name order.
-func Helm(release Release) ([]map[string]any, error) {
-	chart, err := loader.Load(release.Chart)
+// installation is a Release as it is handed to the process that renders it.
+type installation struct {
+	Release
+	Flags []setFlag
+}
+
+// Helm returns what helm install would create, in its order: CRDs, pre-install hooks, templates and post-install hooks.
+func Helm(release Release) (objects []map[string]any, err error) {
+	if release.Kubernetes == "" {
+		if release.Kubernetes, err = assets.ExpectedVersion(context.Background()); err != nil {
+			return nil, err
+		}
+	}
+	i := &installation{Release: release}
+	if release.Set != nil {
+		for _, entry := range release.Set.Children {
+			i.Flags = append(i.Flags, setFlags(entry.Key, entry)...)
+		}
+	}
+	return job{Chart: i, CPUTime: maxCPUTime}.run()
+}
+
+func (i *installation) render() ([]map[string]any, error) {
+	chart, err := loader.Load(i.Chart)
 	if err != nil {
 		return nil, err
 	}
-	release.Name, release.Namespace = cmp.Or(release.Name, chart.Name()), cmp.Or(release.Namespace, "default")
-	templates, err := release.execute(chart)
+	i.Name, i.Namespace = cmp.Or(i.Name, chart.Name()), cmp.Or(i.Namespace, "default")
+	values, err := i.values()
 	if err != nil {
+		return nil, err
+	}
+	if err := i.chooseDependencies(chart, values); err != nil {
 		return nil, err
 	}
 	var all []*unstructured.Unstructured
@@ -53,19 +87,22 @@ func Helm(release Release) ([]map[string]any, error) {
 		}
 		all = append(all, objects...)
 	}
-	for _, name := range slices.Sorted(maps.Keys(templates)) {
-		if path.Base(name) == "NOTES.txt" {
-			continue
-		}
-		objects, err := objectsIn([]byte(templates[name]))
+	// Helm installs the CRDs before it asks the server what it has.
+	i.CustomKinds = append(i.CustomKinds, kinds.DefinedBy(contents(all))...)
+	manifests, err := i.execute(chart, values)
+	if err != nil {
+		return nil, err
+	}
+	for _, manifest := range manifests {
+		objects, err := objectsIn([]byte(manifest.Content))
 		if err != nil {
-			return nil, fmt.Errorf("in what %s renders: %w", name, err)
+			return nil, fmt.Errorf("in what %s renders: %w", manifest.Name, err)
 		}
-		all = append(all, slices.DeleteFunc(objects, isForAnotherTime)...)
+		all = append(all, objects...)
 	}
 	for _, object := range all {
 		if object.GetNamespace() == "" && !clusterKind.MatchString(object.GetKind()) {
-			object.SetNamespace(release.Namespace)
+			object.SetNamespace(i.Namespace)
 		}
 	}
 	return contents(all), nil
@@ -74,64 +111,68 @@ func Helm(release Release) ([]map[string]any, error) {
 // clusterKind need not be complete: an object of any other cluster-scoped kind loses its namespace when it is installed.
 var clusterKind = regexp.MustCompile(`^(Namespace|CustomResourceDefinition|APIService|ClusterRole.*|.*WebhookConfiguration)$`)
 
-func (r Release) execute(chart *chartv2.Chart) (map[string]string, error) {
+// chooseDependencies drops the subcharts that the values switch off.
+func (i *installation) chooseDependencies(chart *chartv2.Chart, values map[string]any) error {
 	for _, wanted := range chart.Metadata.Dependencies {
 		if !slices.ContainsFunc(chart.Dependencies(), func(have *chartv2.Chart) bool { return have.Name() == wanted.Name }) {
-			return nil, fmt.Errorf("%s needs the chart %s, and nothing is fetched: run helm dependency build", path.Join(r.Chart, "Chart.yaml"), wanted.Name)
+			return fmt.Errorf("%s needs the chart %s, and nothing is fetched: run helm dependency build", path.Join(i.Chart, "Chart.yaml"), wanted.Name)
 		}
 	}
-	values, err := r.values()
+	return chartutil.ProcessDependencies(chart, values)
+}
+
+// execute renders the templates, and returns the documents that an install applies.
+func (i *installation) execute(chart *chartv2.Chart, values map[string]any) ([]releaseutil.Manifest, error) {
+	capabilities, err := i.capabilities()
 	if err != nil {
 		return nil, err
 	}
-	if err := chartutil.ProcessDependencies(chart, values); err != nil {
-		return nil, err
+	if wanted, have := chart.Metadata.KubeVersion, capabilities.KubeVersion.Version; wanted != "" && !chartutil.IsCompatibleRange(wanted, have) {
+		return nil, fmt.Errorf("its kubeVersion is %s, and the control plane is %s: set KUBECHURN_KUBERNETES_VERSION to one that fits", yamlfile.Quote(wanted), have)
 	}
-	options := common.ReleaseOptions{Name: r.Name, Namespace: r.Namespace, Revision: 1, IsInstall: true}
-	scope, err := commonutil.ToRenderValuesWithSchemaValidation(chart, values, options, capabilities(), hasRemoteSchema(chart))
+	options := common.ReleaseOptions{Name: i.Name, Namespace: i.Namespace, Revision: 1, IsInstall: true}
+	scope, err := commonutil.ToRenderValuesWithSchemaValidation(chart, values, options, capabilities, hasRemoteSchema(chart))
 	if err != nil {
 		return nil, err
 	}
-	return engine.Render(chart, scope)
+	files, err := engine.Engine{CustomTemplateFuncs: boundedLoops()}.RenderWithContext(context.Background(), chart, scope)
+	if err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
+	hooks, manifests, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
+	return slices.Concat(hooksFor(releasev1.HookPreInstall, hooks), manifests, hooksFor(releasev1.HookPostInstall, hooks)), err
 }
 
-func (r Release) values() (map[string]any, error) {
-	values := map[string]any{}
-	for _, file := range r.ValueFiles {
-		data, err := yamlfile.ReadFile(file, yamlfile.MaxManifestSize)
-		if err != nil {
-			return nil, err
-		}
-		documents, err := yamlfile.Documents(file, data)
-		if err != nil {
-			return nil, err
-		}
-		for _, document := range documents {
-			if document.Kind != yamlfile.Map {
-				return nil, document.Errorf("a chart's values must be a map")
-			}
-			more, err := document.Object()
-			if err != nil {
-				return nil, err
-			}
-			values = loader.MergeMaps(values, more)
+func hooksFor(event releasev1.HookEvent, hooks []*releasev1.Hook) (manifests []releaseutil.Manifest) {
+	for _, hook := range slices.SortedStableFunc(slices.Values(hooks), func(a, b *releasev1.Hook) int { return cmp.Compare(a.Weight, b.Weight) }) {
+		if slices.Contains(hook.Events, event) {
+			manifests = append(manifests, releaseutil.Manifest{Name: hook.Path, Content: hook.Manifest})
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(r.Set)) {
-		value, _ := json.Marshal(r.Set[key]) // It was read from YAML.
-		if err := strvals.ParseJSON(key+"="+string(value), values); err != nil {
-			return nil, fmt.Errorf("set %s: %w", yamlfile.Quote(key), err)
-		}
-	}
-	return values, nil
+	return manifests
 }
 
-// capabilities are those of the oldest control plane that kubechurn fetches, with cert-manager, for which it stands in.
-func capabilities() *common.Capabilities {
-	c := common.DefaultCapabilities.Copy()
-	c.KubeVersion = common.KubeVersion{Version: "v1.34.0", Major: "1", Minor: "34"}
-	c.APIVersions = slices.Concat(c.APIVersions, []string{"cert-manager.io/v1", "cert-manager.io/v1/Certificate", "cert-manager.io/v1/Issuer"})
-	return c
+// capabilities are what Helm would discover on the server, and cert-manager, for which kubechurn stands in.
+func (i *installation) capabilities() (*common.Capabilities, error) {
+	v, err := version.ParseGeneric(i.Kubernetes)
+	if err != nil {
+		return nil, err
+	}
+	served := append(kinds.Builtin(int(v.Minor())), i.CustomKinds...)
+	for _, kind := range []string{"Certificate", "Issuer", "ClusterIssuer"} {
+		served = append(served, schema.GroupVersionKind{Group: "cert-manager.io", Version: "v1", Kind: kind})
+	}
+	var apis []string
+	for _, kind := range served {
+		apis = append(apis, kind.GroupVersion().String(), kind.GroupVersion().String()+"/"+kind.Kind)
+	}
+	slices.Sort(apis)
+	return &common.Capabilities{
+		KubeVersion: common.KubeVersion{Version: fmt.Sprintf("v1.%d.%d", v.Minor(), v.Patch()), Major: "1", Minor: strconv.Itoa(int(v.Minor()))},
+		APIVersions: slices.Compact(apis),
+		HelmVersion: common.DefaultCapabilities.HelmVersion,
+	}, nil
 }
 
 // remoteReference is any that leaves the file, since a relative one is resolved against an $id that may be a URL,
@@ -142,10 +183,4 @@ var remoteReference = regexp.MustCompile(`"\$(?:ref|dynamicRef|recursiveRef)"\s*
 func hasRemoteSchema(chart *chartv2.Chart) bool {
 	isRemote := func(match [][]byte) bool { return !bytes.Contains(match[1], []byte("://json-schema.org/")) }
 	return slices.ContainsFunc(remoteReference.FindAllSubmatch(chart.Schema, -1), isRemote) || slices.ContainsFunc(chart.Dependencies(), hasRemoteSchema)
-}
-
-// isForAnotherTime is true of a hook for a test, an upgrade, a rollback or a deletion.
-func isForAnotherTime(object *unstructured.Unstructured) bool {
-	hooks := object.GetAnnotations()["helm.sh/hook"]
-	return hooks != "" && !strings.Contains(hooks, "install")
 }

@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"errors"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -21,6 +22,10 @@ func Kustomize(path string) ([]map[string]any, error) {
 	if isKustomization(path) {
 		path = filepath.Dir(path)
 	}
+	return job{Kustomization: path, CPUTime: maxCPUTime}.run()
+}
+
+func build(path string) ([]map[string]any, error) {
 	files := &localFiles{FileSystem: filesys.MakeFsOnDisk()}
 	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, path)
 	if err != nil {
@@ -38,7 +43,8 @@ func isKustomization(path string) bool {
 	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
 }
 
-// localFiles withholds any file that would send kustomize to the network, for which it has no switch.
+// localFiles withholds any file that would send kustomize to the network, or whose aliases would fill the memory.
+// kustomize has no switch for either.
 type localFiles struct {
 	filesys.FileSystem
 	// refusal is kept because kustomize reports a file that it cannot read as missing.
@@ -49,6 +55,11 @@ func (f *localFiles) ReadFile(path string) ([]byte, error) {
 	data, err := f.FileSystem.ReadFile(path)
 	if err != nil {
 		return nil, err
+	}
+	// Any other fault is for kustomize to judge: the file may not even be meant as YAML.
+	if _, err := yamlfile.Documents(path, data); errors.Is(err, yamlfile.ErrAliases) {
+		f.refusal = err
+		return nil, f.refusal
 	}
 	if remote := remoteIn(string(data), isKustomization(path)); remote != nil {
 		f.refusal = yamlfile.Errorf(path, remote.Line, "%s is not on this machine, and nothing is fetched: copy it into the project", yamlfile.Quote(remote.Value))
@@ -69,6 +80,10 @@ var (
 func remoteIn(text string, isKustomization bool) *yaml.Node {
 	documents, _ := kio.FromBytes([]byte(text))
 	for _, document := range documents {
+		// A JSON patch is a list, and GetApiVersion panics on anything but a map.
+		if document.YNode().Kind != yaml.MappingNode {
+			continue
+		}
 		if isKustomization || document.GetApiVersion() == konfig.BuiltinPluginApiVersion {
 			if remote := remoteUnder(document.YNode(), false); remote != nil {
 				return remote

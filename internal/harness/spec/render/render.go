@@ -1,4 +1,4 @@
-// Package render turns kustomizations and Helm charts into objects, in this process and without the network.
+// Package render turns kustomizations and Helm charts into objects, without the network and within limits on memory and time.
 package render
 
 import (

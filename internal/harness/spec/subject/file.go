@@ -68,7 +68,7 @@ func Parse(file, dir string, data []byte) (*Subject, error) {
 	if s.CRDs, err = paths.crds(doc.CRDPaths); err != nil {
 		return nil, err
 	}
-	if s.Manifests, err = paths.manifests(doc.ManifestList); err != nil {
+	if s.Manifests, err = paths.manifests(doc.ManifestList, s.CRDs); err != nil {
 		return nil, err
 	}
 	for i := range doc.ProcessList {

@@ -1,6 +1,9 @@
 package subject
 
 import (
+	"slices"
+
+	"github.com/kubechurn/kubechurn/internal/harness/spec/kinds"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/render"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
@@ -18,14 +21,15 @@ type manifestEntry struct {
 	Set       map[string]any `file:"set,free" doc:"With helm: values by their dotted paths, which win over the files."`
 }
 
-func (r pathReader) manifests(entries []manifestEntry) ([]scenario.Object, error) {
-	var all []scenario.Object
+// manifests reads the entries in order. A chart sees the kinds of the CRDs, and those of the entries before it.
+func (r pathReader) manifests(entries []manifestEntry, crds []scenario.Object) (all []scenario.Object, err error) {
 	for i := range entries {
-		read := r.rendered
+		var objects []scenario.Object
 		if entries[i].Path != "" {
-			read = r.plain
+			objects, err = r.plain(&entries[i])
+		} else {
+			objects, err = r.rendered(&entries[i], slices.Concat(crds, all))
 		}
-		objects, err := read(&entries[i])
 		if err != nil {
 			return nil, err
 		}
@@ -55,7 +59,7 @@ func (r pathReader) plain(entry *manifestEntry) (objects []scenario.Object, err 
 	return objects, nil
 }
 
-func (r pathReader) rendered(entry *manifestEntry) (objects []scenario.Object, err error) {
+func (r pathReader) rendered(entry *manifestEntry, installed []scenario.Object) (objects []scenario.Object, err error) {
 	listed := &entry.Helm
 	if entry.Kustomize != "" {
 		listed = &entry.Kustomize
@@ -67,7 +71,7 @@ func (r pathReader) rendered(entry *manifestEntry) (objects []scenario.Object, e
 	if entry.Kustomize != "" {
 		objects, err = render.Kustomize(path)
 	} else {
-		release := render.Release{Chart: path, Name: entry.Release, Namespace: entry.Namespace, Set: entry.Set}
+		release := render.Release{Chart: path, Name: entry.Release, Namespace: entry.Namespace, Set: r.source[&entry.Set], CustomKinds: kinds.DefinedBy(installed)}
 		for i := range entry.Values {
 			file, _, err := r.locate(&entry.Values[i])
 			if err != nil {
