@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -54,12 +53,7 @@ func validate(file string) (description string, err error) {
 		if err != nil {
 			return "", err
 		}
-		marks, err := scaffold.Marks(file)
-		if len(marks) > 0 {
-			return fmt.Sprintf("subject %s, with %s still to be filled in:\n  %s",
-				s.Name, plain.Count(len(marks), "place", "places"), strings.Join(marks, "\n  ")), nil
-		}
-		return "subject " + s.Name, err
+		return "subject " + s.Name, errors.Join(scaffold.CheckMarks(file), s.CheckKinds())
 	}
 	sc, err := scenario.Load(file)
 	if err != nil {

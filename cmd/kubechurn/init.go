@@ -13,6 +13,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/sample"
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
+	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scaffold"
 )
 
@@ -41,6 +42,9 @@ func initCommand() *cobra.Command {
 // initFromSample leaves a new file in place if the controller does not start, so that it can be corrected and tried again.
 func initFromSample(cmd *cobra.Command, dir, sampleFile string) error {
 	given, err := scaffold.ReadSample(sampleFile)
+	if err == nil {
+		err = given.ExportSecrets()
+	}
 	if err != nil {
 		return err
 	}
@@ -70,6 +74,12 @@ func initFromSample(cmd *cobra.Command, dir, sampleFile string) error {
 		return err
 	}
 	cmd.Printf("Wrote the probe into %s. Now run: kubechurn run --subject %s\n", draft.Path, report.ShellWord(draft.Path))
+	if len(given.Secrets) > 0 {
+		cmd.Println("The values of the sample's Secrets are not in the file. First set these environment variables:")
+	}
+	for _, value := range given.Secrets {
+		cmd.Printf("  %s to %s\n", value.Variable, plain.Line(value.Place))
+	}
 	return nil
 }
 

@@ -1,6 +1,6 @@
 # Tells kubechurn how to run your controller. Deal with each line marked TODO and delete it, then:
 #   kubechurn validate kubechurn.yaml
-#   kubechurn run --subject kubechurn.yaml
+#   kubechurn run
 # Paths are relative to this file.
 version: 1
 name: greeter

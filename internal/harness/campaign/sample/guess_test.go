@@ -73,3 +73,9 @@ func TestTheFirstGuessIsTheMostTelling(t *testing.T) {
 		NewWithT(t).Expect(first).To(Equal(objects(c.want)), c.name)
 	}
 }
+
+func TestWithoutAGuessTheErrorSaysWhatWasMade(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(nothingToExpect(run.Observation{})).To(MatchError(ContainSubstring("created no object")))
+	g.Expect(nothingToExpect(run.Observation{Made: objects("{kind: Role}, {kind: Account}, {kind: Role}")})).To(MatchError(ContainSubstring("created (Account, Role) did not carry")))
+}

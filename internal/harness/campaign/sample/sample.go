@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 	"github.com/kubechurn/kubechurn/internal/harness/check"
@@ -33,7 +34,11 @@ func Learn(ctx context.Context, env *trial.Environment, s *subject.Subject, inpu
 	if err != nil {
 		return probe, err
 	}
-	for _, guess := range guess(probe, seen) {
+	guesses := guess(probe, seen)
+	if len(guesses) == 0 {
+		return probe, nothingToExpect(seen)
+	}
+	for _, guess := range guesses {
 		steps := "{expect: {served: team-a}}"
 		if guess.Shows(vars.Value) {
 			steps = "{update: team-a}, {expect: {done: team-a}}"
@@ -46,7 +51,27 @@ func Learn(ctx context.Context, env *trial.Environment, s *subject.Subject, inpu
 			return l.addPromises(ctx, guess)
 		}
 	}
-	return probe, errors.New("nothing that the controller made of the sample could be tied to its name again: write the probe's expect yourself")
+	return probe, fmt.Errorf("none of these was seen again within %s for a second copy of the sample: write the probe's expect yourself", patienceFor(s))
+}
+
+// patienceFor is how long a guess may take to hold. Without faults nothing backs off, and a wrong guess costs this wait.
+func patienceFor(s *subject.Subject) time.Duration {
+	return min(s.Timeouts.Served, s.Timeouts.Released)
+}
+
+// nothingToExpect says why what the controller wrote before it went quiet gives no guess.
+func nothingToExpect(seen run.Observation) error {
+	made := "it had created no object"
+	if len(seen.Made) > 0 {
+		var kinds []string
+		for _, object := range seen.Made {
+			kinds = append(kinds, fmt.Sprint(object["kind"]))
+		}
+		slices.Sort(kinds)
+		made = "what it had created (" + strings.Join(slices.Compact(kinds), ", ") + ") did not carry the sample's name in a name, a label or an owner"
+	}
+	return fmt.Errorf("the controller wrote something, but when it went quiet %s, and the sample's status, read in the sample's apiVersion, "+
+		"had no condition or phase that tells of success. If its result comes later, as on a schedule, or is of another sort, write the probe's expect yourself", made)
 }
 
 func describe(p subject.Probe) string {
@@ -102,8 +127,7 @@ func (l learner) try(ctx context.Context, what string, probe subject.Probe, step
 	}
 	variant := *l.subject
 	variant.Tenant.Probes, variant.Waivers = []subject.Probe{probe}, nil
-	// Without faults nothing backs off, and a guess that is wrong costs this wait.
-	variant.Timeouts.Served = min(variant.Timeouts.Served, variant.Timeouts.Released)
+	variant.Timeouts.Served = patienceFor(l.subject)
 	res, err := l.env.Run(ctx, &variant, sc, trial.Options{})
 	if _, failsPreflight := errors.AsType[*run.PreflightError](err); err != nil && !failsPreflight {
 		return false, err

@@ -1,14 +1,16 @@
 package scaffold
 
 import (
+	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/userfile"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
 )
 
@@ -19,7 +21,9 @@ type Draft struct {
 	// MainPackage is the Go package that the first process is probably built from, or "".
 	MainPackage string
 
-	text, newline, placeholder string
+	sample Sample
+	// placeholder is the probe of the template.
+	placeholder string
 }
 
 var (
@@ -31,22 +35,27 @@ var (
 // OpenDraft reads the subject file in dir. If that makes every namespace a tenant, the sample's labels do instead.
 func OpenDraft(dir string, sample Sample) (*Draft, error) {
 	p := inspect(dir)
-	d := &Draft{Path: filepath.Join(dir, FileName), MainPackage: p.MainPackage, newline: "\n"}
+	d := &Draft{Path: filepath.Join(dir, FileName), MainPackage: p.MainPackage, sample: sample, placeholder: p.render("placeholder")}
 	data, err := yamlfile.ReadFile(d.Path, yamlfile.MaxFileSize)
 	if err != nil {
 		return nil, err
 	}
-	if d.text = string(data); strings.Contains(d.text, "\r\n") {
-		d.newline = "\r\n"
-	}
-	if d.placeholder = d.lines(p.render("placeholder")); len(sample.Labels) > 0 {
-		d.text = everyoneJoins.ReplaceAllLiteralString(d.text, "  join: {labels: "+yamlfile.Inline(sample.Labels)+"}")
-	}
-	d.Subject, err = subject.Parse(d.Path, dir, []byte(d.text))
+	d.Subject, err = d.parse(d.withJoin(string(data)))
 	return d, err
 }
 
-func (d *Draft) lines(text string) string { return strings.ReplaceAll(text, "\n", d.newline) }
+func (d *Draft) parse(text string) (*subject.Subject, error) {
+	return subject.Parse(d.Path, filepath.Dir(d.Path), []byte(text))
+}
+
+// withJoin settles the template's join. A sample without labels, once it is served, has shown that {} is right.
+func (d *Draft) withJoin(text string) string {
+	join := "{}"
+	if len(d.sample.Labels) > 0 {
+		join = "{labels: " + yamlfile.Inline(d.sample.Labels) + "}"
+	}
+	return everyoneJoins.ReplaceAllLiteralString(text, "  join: "+join)
+}
 
 // probeEntry is a probe as a file has it.
 type probeEntry struct {
@@ -57,7 +66,8 @@ type probeEntry struct {
 	RestoredAfter []scenario.Harm     `file:"restoredAfter"`
 }
 
-// Add saves the file with the probe in place of the template's, or else before the user's own.
+// Add saves the file with the probe in place of the template's, or else before the user's own. It starts from the file
+// as it is now, since learning the probe takes long enough for the user to edit it. An error shows the probe.
 func (d *Draft) Add(probe subject.Probe) error {
 	entry := probeEntry{Name: probe.Name, Apply: probe.Apply, Expect: probe.Expect, RestoredAfter: probe.RestoredAfter}
 	if probe.GoneAfterLeave {
@@ -66,26 +76,40 @@ func (d *Draft) Add(probe subject.Probe) error {
 	if probe.GoneAfterDelete {
 		entry.GoneAfter = append(entry.GoneAfter, "delete")
 	}
-	var text string
-	if before, after, isUntouched := strings.Cut(d.text, d.placeholder); isUntouched {
-		text = before + d.lines(listItem(4, entry)+"\n") + after
-	} else if at := probesKey.FindStringSubmatchIndex(d.text); at != nil {
-		for n := 2; d.hasProbe(entry.Name); n++ {
-			entry.Name = fmt.Sprint(probe.Name, "-", n)
-		}
-		text = d.text[:at[2]] + d.lines(listItem(at[5]-at[4], entry)+"\n") + d.text[at[2]:]
+	err := userfile.Update(d.Path, func(content []byte) ([]byte, error) {
+		text, err := d.withProbe(d.withJoin(string(content)), entry)
+		return []byte(text), err
+	})
+	if err != nil {
+		return fmt.Errorf("%w\nThe probe was not saved. Add it yourself:\n%s", err, listItem(4, entry))
 	}
-	if _, err := subject.Parse(d.Path, filepath.Dir(d.Path), []byte(text)); err != nil {
-		return fmt.Errorf("%s was left as it is, since its probes are no list with a line for each. Add this one:\n%s", d.Path, listItem(4, entry))
-	}
-	return os.WriteFile(d.Path, []byte(text), 0o644)
+	return nil
 }
 
-func (d *Draft) hasProbe(name string) bool {
-	for _, p := range d.Subject.Tenant.Probes {
-		if strings.EqualFold(p.Name, name) {
-			return true
-		}
+func (d *Draft) withProbe(text string, entry probeEntry) (string, error) {
+	current, err := d.parse(text)
+	if err != nil {
+		return "", err
 	}
-	return false
+	lines := strings.NewReplacer()
+	if strings.Contains(text, "\r\n") {
+		lines = strings.NewReplacer("\n", "\r\n")
+	}
+	var amended string
+	if before, after, isUntouched := strings.Cut(text, lines.Replace(d.placeholder)); isUntouched {
+		amended = before + lines.Replace(listItem(4, entry)+"\n") + after
+	} else if at := probesKey.FindStringSubmatchIndex(text); at != nil {
+		for n, name := 2, entry.Name; hasProbe(current, entry.Name); n++ {
+			entry.Name = fmt.Sprint(name, "-", n)
+		}
+		amended = text[:at[2]] + lines.Replace(listItem(at[5]-at[4], entry)+"\n") + text[at[2]:]
+	} else {
+		return "", errors.New(d.Path + ": its probes are no list with a line for each, in UTF-8")
+	}
+	_, err = d.parse(amended)
+	return amended, err
+}
+
+func hasProbe(s *subject.Subject, name string) bool {
+	return slices.ContainsFunc(s.Tenant.Probes, func(p subject.Probe) bool { return strings.EqualFold(p.Name, name) })
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -36,11 +37,10 @@ const deepest = 3
 
 // folders lists those of the project in which its manifests or programs may be, relative to it.
 func folders(dir string) (found []string) {
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(relative string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {
 			return nil
 		}
-		relative, _ := filepath.Rel(dir, path)
 		isForeign := slices.Contains([]string{"vendor", "node_modules", "test", "testdata", "examples", "docs", "hack"}, entry.Name()) || entry.Name()[0] == '.'
 		if relative != "." && (isForeign || strings.Count(relative, "/") >= deepest) {
 			return fs.SkipDir

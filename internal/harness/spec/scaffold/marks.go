@@ -1,23 +1,23 @@
 package scaffold
 
 import (
-	"fmt"
+	"errors"
 	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
 )
 
-// Marks lists the lines of a subject file that still ask, as Write's do, for something to be filled in.
-func Marks(path string) (marks []string, err error) {
+// CheckMarks refuses each line of a subject file that still asks, as Write's do, for something to be filled in.
+func CheckMarks(path string) error {
 	data, err := yamlfile.ReadFile(path, yamlfile.MaxFileSize)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	text, err := yamlfile.Text(path, data)
 	for i, line := range strings.Split(text, "\n") {
 		if task, isMark := strings.CutPrefix(strings.TrimSpace(line), "# TODO: "); isMark {
-			marks = append(marks, fmt.Sprintf("%s:%d: %s", path, i+1, task))
+			err = errors.Join(err, yamlfile.Errorf(path, i+1, "do this and delete its TODO line: %s", task))
 		}
 	}
-	return marks, err
+	return err
 }

@@ -26,6 +26,8 @@ type project struct {
 	Kubebuilder bool
 
 	CRDs, Manifests, ServiceAccount string
+	// ForeignKinds are those of other projects that a controller watches. Its manager stops without their CRDs.
+	ForeignKinds []string
 
 	// Workload is "" if none was found. Unrendered then says what stood in the way, if anything did.
 	Workload, Container string
@@ -75,6 +77,14 @@ func (p *project) readProjectFile(path string) {
 	if documents, _ := yamlfile.Documents(path, data); len(documents) > 0 {
 		if name := documents[0].TextAt("projectName"); scenario.CheckName(name) == nil {
 			p.Name = name
+		}
+		if resources := documents[0].Get("resources"); resources != nil {
+			for _, r := range resources.Children {
+				kind := strings.Trim(r.TextAt("kind")+"."+r.TextAt("group")+"."+r.TextAt("domain"), ".")
+				if r.TextAt("external") == "true" && (r.TextAt("controller") == "true" || r.Get("controllers") != nil) {
+					p.ForeignKinds = append(p.ForeignKinds, yamlfile.Quote(kind))
+				}
+			}
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
@@ -17,6 +18,8 @@ type Sample struct {
 	Labels map[string]string
 	// Inputs have $(NAME) in their names, and no namespace where that was the tenant's.
 	Inputs []scenario.Object
+	// Secrets are the values for which the inputs have a $(SECRET_X).
+	Secrets []SecretValue
 }
 
 // ReadSample reads a file of objects.
@@ -26,7 +29,7 @@ func ReadSample(path string) (sample Sample, err error) {
 		return sample, err
 	}
 	tenant, names := "", map[string]string{}
-	var namespaces []string
+	var namespaces, ownNames []string
 	for _, n := range nodes {
 		object, err := n.Object()
 		if err == nil {
@@ -41,6 +44,7 @@ func ReadSample(path string) (sample Sample, err error) {
 			tenant, sample.Labels = name, (&unstructured.Unstructured{Object: object}).GetLabels()
 		default:
 			sample.Inputs, namespaces = append(sample.Inputs, asInput(object)), append(namespaces, n.TextAt("metadata", "namespace"))
+			ownNames = append(ownNames, name)
 			if len(names) == 0 {
 				names[name] = "$(NAME)"
 			} else if names[name] == "" {
@@ -54,6 +58,7 @@ func ReadSample(path string) (sample Sample, err error) {
 	}
 	for i, input := range sample.Inputs {
 		generalise(input, "", tenant, names)
+		sample.takeSecrets(input, ownNames[i])
 		if tenant != "" && !slices.Contains([]string{"", tenant}, namespaces[i]) {
 			input["metadata"].(scenario.Object)["namespace"] = namespaces[i]
 		}
@@ -90,6 +95,12 @@ func asInput(sample scenario.Object) scenario.Object {
 		input["spec"] = scenario.Object{} // a fresh sample has only a comment there
 	}
 	old, _ := input["metadata"].(scenario.Object)
+	// kubectl keeps a copy of the whole object there, a Secret's values included.
+	if annotations, has := old["annotations"].(scenario.Object); has {
+		if delete(annotations, corev1.LastAppliedConfigAnnotation); len(annotations) == 0 {
+			delete(old, "annotations")
+		}
+	}
 	metadata := scenario.Object{"name": "$(NAME)"}
 	for _, key := range []string{"labels", "annotations"} {
 		if old[key] != nil {

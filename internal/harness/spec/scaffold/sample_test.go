@@ -1,14 +1,17 @@
 package scaffold_test
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
 
+	"github.com/kubechurn/kubechurn/internal/harness/secret"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scaffold"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile/filetest"
 )
 
@@ -30,6 +33,31 @@ func TestASampleIsMadeToFitAnyTenant(t *testing.T) {
 		},
 		{"apiVersion": "v1", "kind": "Secret", "metadata": object{"name": "$(NAME)-keys", "namespace": "vault"}},
 	}}))
+}
+
+func TestASecretsValuesAreInNoFileAndNoMessage(t *testing.T) {
+	const plain, encoded, decoded = "open-$(sesame)", "aHVudGVyLXR3bw==", "hunter-two"
+	for _, variable := range []string{"SAMPLE_DB_PASSWORD", "SAMPLE_DB_API_KEY"} {
+		t.Setenv(variable, "")
+	}
+	g, dir := NewWithT(t), filetest.Folder(t, helmProject())
+	sample, err := readSample(t, `{apiVersion: v1, kind: Secret, type: Opaque, stringData: {password: `+plain+`}, data: {api.key: `+encoded+`},
+  metadata: {name: db, annotations: {kubectl.kubernetes.io/last-applied-configuration: `+encoded+`}}}`)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(sample.ExportSecrets()).To(Succeed())
+	g.Expect(vars.ExpandObject(sample.Inputs[0]["stringData"].(object), vars.LookupEnv)).To(Equal(object{"password": plain}))
+	g.Expect(secret.Mask(plain + " " + encoded + " " + decoded)).To(Equal("[secret] [secret] [secret]"))
+
+	writeAndLoad(t, dir)
+	draft, err := scaffold.OpenDraft(dir, sample)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(draft.Add(subject.Probe{Name: "db", Apply: sample.Inputs, Expect: learned.Expect})).To(Succeed())
+	g.Expect(filetest.Read(t, draft.Path)).To(And(ContainSubstring("$(SECRET_SAMPLE_DB_API_KEY)"), Not(MatchRegexp("sesame|"+encoded))))
+
+	for _, unquoted := range []string{"!sesame", "*sesame"} {
+		_, err := readSample(t, "kind: Secret\nstringData:\n  password: "+unquoted)
+		g.Expect(err).To(MatchError(And(ContainSubstring("sample.yaml:3"), Not(ContainSubstring("sesame")))))
+	}
 }
 
 func TestBadSamplesAreRefused(t *testing.T) {
@@ -76,6 +104,23 @@ func TestAUsersFileOnlyGainsTheProbe(t *testing.T) {
 		text, err := amend(t, filetest.Folder(t, map[string]string{"kubechurn.yaml": saved(before + after)}), scaffold.Sample{Labels: map[string]string{"c": "d"}})
 		NewWithT(t).Expect(text, err).To(And(HavePrefix(saved(before+"  - name: echo-2\n")), HaveSuffix(saved("[delete]\n"+after))))
 	}
+}
+
+func TestAnEditWhileTheProbeIsLearnedIsKept(t *testing.T) {
+	g, dir := NewWithT(t), filetest.Folder(t, helmProject())
+	writeAndLoad(t, dir)
+	draft, err := scaffold.OpenDraft(dir, scaffold.Sample{})
+	g.Expect(err).NotTo(HaveOccurred())
+	edited := filetest.Read(t, draft.Path) + "timeouts: {served: 7s}\n"
+
+	g.Expect(os.WriteFile(draft.Path, []byte(edited+"half: ["), 0o644)).To(Succeed())
+	g.Expect(draft.Add(learned)).To(MatchError(ContainSubstring("- name: echo\n")))
+	g.Expect(filetest.Read(t, draft.Path)).To(Equal(edited + "half: ["))
+
+	g.Expect(os.WriteFile(draft.Path, []byte(edited), 0o644)).To(Succeed())
+	g.Expect(draft.Add(learned)).To(Succeed())
+	g.Expect(filetest.Read(t, draft.Path)).To(And(ContainSubstring("- name: echo\n"), HaveSuffix("{served: 7s}\n")))
+	g.Expect(scaffold.CheckMarks(draft.Path)).To(Succeed())
 }
 
 func TestAFileThatCannotTakeTheProbeIsKeptAndTheProbeIsShown(t *testing.T) {

@@ -46,7 +46,10 @@ func Write(dir string) (path string, err error) {
 	if _, err := subject.Parse(path, dir, []byte(content)); err != nil {
 		return "", errors.Join(fmt.Errorf("nothing was written, because the file would not load: %w", err), undo())
 	}
-	return path, create(path, []byte(content))
+	if err := create(path, []byte(content)); err != nil {
+		return "", errors.Join(err, undo())
+	}
+	return path, nil
 }
 
 func create(path string, content []byte) error {

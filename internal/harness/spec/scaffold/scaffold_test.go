@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scaffold"
@@ -129,5 +130,18 @@ func TestWritesNothingThatWouldNotLoad(t *testing.T) {
 	filetest.WantError(t, err, "role.yaml:1: ")
 	if _, err := os.Stat(filepath.Join(dir, "kubechurn.yaml")); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAWatchedKindOfAnotherProjectIsMarked(t *testing.T) {
+	dir := filetest.Folder(t, map[string]string{"PROJECT": `resources:
+- {controller: true, external: true, domain: io, group: cert-manager, kind: Certificate}
+- {external: true, domain: io, group: cert-manager, kind: Issuer, webhooks: {defaulting: true}}`})
+	path, err := scaffold.Write(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if marks := scaffold.CheckMarks(path).Error(); !strings.Contains(marks, `CRD of "Certificate.cert-manager.io"`) || strings.Contains(marks, "Issuer") {
+		t.Errorf("got %s", marks)
 	}
 }
