@@ -30,7 +30,7 @@ go build ./...
 make build
 
 stage "the released API"
-make apidiff BASE=cf86e8b
+make apidiff BASE=65ed2c8
 
 stage test
 KUBECHURN_BROWSER_TEST=1 make test
@@ -43,6 +43,9 @@ make repro
 
 stage examples
 ci/examples.sh
+
+stage "a new kubebuilder project"
+ci/kubebuilder.sh
 
 stage "installing outside the checkout"
 ci/install.sh
