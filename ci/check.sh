@@ -35,6 +35,15 @@ make apidiff BASE=65ed2c8
 stage test
 KUBECHURN_BROWSER_TEST=1 make test
 
+stage "webhooks, Pods and old views on the newest Kubernetes"
+(
+	unset KUBEBUILDER_ASSETS KUBECHURN_KUBERNETES_VERSION
+	export KUBECHURN_ASSETS_SOURCE=source
+	# This builds the API server, so that the build counts against no test's timeout.
+	bin/kubechurn doctor
+	go test -count=1 -run 'Webhook|APod|Workload|OldView|RealServer' ./internal/harness/{campaign/trial,proxy,spec/render}
+)
+
 stage "the built-in suite"
 bin/kubechurn run
 
