@@ -83,7 +83,7 @@ func (f subjectFlags) replayCommand(file string) string {
 }
 
 func (f subjectFlags) output(cmd *cobra.Command, dir string) suite.Output {
-	return suite.Output{Terminal: cmd.OutOrStdout(), Dir: dir, ReplayCommand: f.replayCommand}
+	return suite.Output{Terminal: cmd.OutOrStdout(), Dir: dir, ReplayCommand: f.replayCommand, SubjectFile: f.file}
 }
 
 // referenceSubject reads the reference controller's subject file like any other, and has it run this executable.

@@ -26,6 +26,7 @@ func chosenBy(t *testing.T, args, file string) []string {
 	g.Expect(cmd.ParseFlags(strings.Fields(args))).To(Succeed())
 	s, err := flags.load(cmd)
 	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(flags.output(cmd, "out").SubjectFile).To(Equal(s.File))
 	return []string{s.Name, flags.output(cmd, "out").ReplayCommand(file)}
 }
 

@@ -33,5 +33,4 @@ tenant:
 # A shorter wait shows a failure sooner, but client-go can back off for a minute.
 # timeouts: {served: 30s}
 
-# Known violations are still shown, but do not fail the run.
-# waive: [{check: metric-leak, reason: tracked upstream}]
+# To keep a known bug from failing the run, use: kubechurn waive kubechurn-out
