@@ -25,6 +25,9 @@ func (r *runner) unconditionalProbes(ctx context.Context) (names []string) {
 // It returns the probes that it could not try, since their input needs the subject's conversion webhook.
 func (r *runner) refuseVacuousProbes(ctx context.Context) (untried []*subject.Probe, err error) {
 	const namespace = "kubechurn-vacant"
+	if err := r.UnbindPolicies(ctx); err != nil {
+		return nil, err
+	}
 	if err := r.Namespaces.Create(ctx, namespace); err != nil {
 		return nil, err
 	}
@@ -43,7 +46,10 @@ func (r *runner) refuseVacuousProbes(ctx context.Context) (untried []*subject.Pr
 	if len(done) > 0 {
 		return nil, fmt.Errorf("probe %s holds while the subject is not running, so it cannot fail: expect something that the subject makes", done[0].Probe.Name)
 	}
-	return untried, r.ForceDelete(ctx, namespace)
+	if err := r.ForceDelete(ctx, namespace); err != nil {
+		return nil, err
+	}
+	return untried, r.BindPolicies(ctx)
 }
 
 // refuseUntouched stands in for refuseVacuousProbes where that could not give the input. A result of an input's kind

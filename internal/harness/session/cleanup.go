@@ -28,6 +28,9 @@ func (s *Session) keepClusterClean(ctx context.Context) (_ down, err error) {
 	client := objects.NewClient(untyped, c.Mapper)
 	s.Prober = &probe.Prober{Objects: client}
 	s.Namespaces = &tenancy.Namespaces{Client: typed.CoreV1().Namespaces(), Prober: s.Prober, Tenant: s.Subject.Tenant, Recorder: s.Recorder}
+	if err := s.BindPolicies(ctx); err != nil {
+		return nil, err
+	}
 	if s.originals, err = client.KeepOriginals(ctx, s.isOwn, c.AsStored); err != nil {
 		return nil, err
 	}
@@ -70,6 +73,9 @@ func (s *Session) cleanCluster(ctx context.Context) error {
 		if err := s.host.Cluster.RemoveWebhooks(ctx); err != nil {
 			return err
 		}
+	}
+	if err := s.UnbindPolicies(ctx); err != nil {
+		return err
 	}
 	namespaces := s.Namespaces.Made()
 	made := s.Prober.Objects.Written()
