@@ -3,12 +3,14 @@ package run
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/session/webhook"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
@@ -46,6 +48,10 @@ func (r *runner) Update(ctx context.Context, namespaces []string) error {
 			}
 			r.touchAllFor(j.Shape)
 			if changed, err = true, cmp.Or(j.Update(ctx), r.mustBeHeard(j)); err != nil {
+				if _, isUndone := errors.AsType[*objects.UndoneError](err); isUndone {
+					// Its input does not have the value that its result is now expected to show.
+					j.Lapse()
+				}
 				break
 			}
 		}

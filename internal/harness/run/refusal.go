@@ -2,11 +2,13 @@ package run
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/session/tenancy"
 	"github.com/kubechurn/kubechurn/internal/harness/session/webhook"
@@ -26,9 +28,12 @@ func untilAdmitted(ctx context.Context, timeout time.Duration, write func() erro
 	return err
 }
 
-// excuseRefusal turns a refusal that the scenario itself has brought about into the end of the steps. It returns nil
-// for any other error.
+// excuseRefusal ends the steps, without blame, at a write that admission undid, or at a refusal that the scenario itself
+// has brought about. It returns nil for any other error.
 func (r *runner) excuseRefusal(err error) error {
+	if undone, isUndone := errors.AsType[*objects.UndoneError](err); isUndone {
+		return unfit(undone.Error())
+	}
 	switch refusal := webhook.RefusalOf(err); {
 	case refusal == nil:
 	case !refusal.Denied && r.isAnyDown():

@@ -66,11 +66,13 @@ type Client struct {
 
 	mu      sync.Mutex
 	written map[Ref]bool
+	// contents has what was last written to each object that the client has not deleted since.
+	contents map[Ref]map[string]any
 }
 
 // NewClient returns a client that has written nothing.
 func NewClient(client dynamic.Interface, mapper meta.RESTMapper) *Client {
-	return &Client{dynamic: client, mapper: mapper, written: map[Ref]bool{}}
+	return &Client{dynamic: client, mapper: mapper, written: map[Ref]bool{}, contents: map[Ref]map[string]any{}}
 }
 
 // Place puts a namespaced object in the namespace unless it names another. It keeps and changes the content.
@@ -106,6 +108,7 @@ func (c *Client) resource(ref Ref) dynamic.ResourceInterface {
 }
 
 // Apply creates the object or brings it to the given content, and returns where it is.
+// It returns an *UndoneError if admission has put back what it wrote before.
 func (c *Client) Apply(ctx context.Context, p Placed) (Ref, error) {
 	if p.Name == "" {
 		return c.Create(ctx, p)
@@ -127,21 +130,25 @@ func (c *Client) Create(ctx context.Context, p Placed) (Ref, error) {
 // write waits out refusals that come from a stale admission cache, which still holds a re-created namespace's past.
 func (c *Client) write(ctx context.Context, p Placed, send func() (*unstructured.Unstructured, error)) (Ref, error) {
 	var refusal error
+	var written *unstructured.Unstructured
 	_, err := poll.Until(ctx, poll.After(admissionLag), func() (bool, error) {
-		var written *unstructured.Unstructured
 		if written, refusal = send(); refusal == nil {
 			p.Name = written.GetName()
 		}
 		return !apierrors.HasStatusCause(refusal, corev1.NamespaceTerminatingCause), nil
 	})
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	if p.Name != "" {
-		c.mu.Lock()
 		c.written[p.Ref] = true
-		c.mu.Unlock()
 	}
 	if err = errors.Join(err, refusal); err != nil {
 		return Ref{}, fmt.Errorf("applying %s: %w", p, secret.OfObject(p.Content).MaskError(err))
 	}
+	if field := putBack(c.contents[p.Ref], p.Content, written.Object); field != "" {
+		return Ref{}, &UndoneError{Change: "the update of " + p.String(), Field: field}
+	}
+	c.contents[p.Ref] = p.Content
 	return p.Ref, nil
 }
 
@@ -166,6 +173,9 @@ func (c *Client) List(ctx context.Context, ref Ref) ([]unstructured.Unstructured
 // Delete asks for the object's deletion. A missing object is no error.
 func (c *Client) Delete(ctx context.Context, ref Ref) error {
 	c.originals.Keep(ctx, ref)
+	c.mu.Lock()
+	delete(c.contents, ref)
+	c.mu.Unlock()
 	background := metav1.DeletePropagationBackground
 	if err := c.resource(ref).Delete(ctx, ref.Name, metav1.DeleteOptions{PropagationPolicy: &background}); !apierrors.IsNotFound(err) {
 		return err

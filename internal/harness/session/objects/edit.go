@@ -38,16 +38,22 @@ func (c *Client) Replace(ctx context.Context, ref Ref, pattern map[string]any, t
 		if err != nil {
 			return err
 		}
-		replaceIn(object.Object, pattern, text, other)
-		object.SetName(ref.Name)
-		object.SetNamespace(ref.Namespace)
-		status := object.Object["status"]
-		if object, err = c.resource(ref).Update(ctx, object, metav1.UpdateOptions{}); err != nil || reflect.DeepEqual(object.Object["status"], status) {
+		wanted := object.DeepCopy()
+		replaceIn(wanted.Object, pattern, text, other)
+		wanted.SetName(ref.Name)
+		wanted.SetNamespace(ref.Namespace)
+		stored, err := c.resource(ref).Update(ctx, wanted, metav1.UpdateOptions{})
+		if err == nil && !reflect.DeepEqual(stored.Object["status"], wanted.Object["status"]) {
+			stored.Object["status"] = wanted.Object["status"]
+			stored, err = c.resource(ref).UpdateStatus(ctx, stored, metav1.UpdateOptions{})
+		}
+		if err != nil {
 			return err
 		}
-		object.Object["status"] = status
-		_, err = c.resource(ref).UpdateStatus(ctx, object, metav1.UpdateOptions{})
-		return err
+		if field := putBack(object.Object, wanted.Object, stored.Object); field != "" {
+			return &UndoneError{Change: fmt.Sprintf("the edit of %s %s", ref.Resource.Resource, ref.Name), Field: field}
+		}
+		return nil
 	})
 }
 

@@ -77,7 +77,7 @@ func (n *Namespaces) Leave(ctx context.Context, name string, patience Patience) 
 	for _, key := range n.Tenant.Leave.Labels {
 		labels[key] = nil
 	}
-	if err := n.patchLabels(ctx, name, labels); err != nil {
+	if err := n.patchLabels(ctx, "leave", name, labels); err != nil {
 		return err
 	}
 	if err := n.deleteLeaveObjects(ctx, name, patience); err != nil {
@@ -134,7 +134,7 @@ func (n *Namespaces) Delete(ctx context.Context, name string, hold time.Duration
 // BeginDelete is the part of Delete that the subject must react to.
 func (n *Namespaces) BeginDelete(ctx context.Context, name string, hold time.Duration) error {
 	if hold > 0 {
-		if err := n.patchFinalizers(ctx, name, "finalizers"); err != nil {
+		if err := n.setHold(ctx, name, true); err != nil {
 			return err
 		}
 	}
@@ -159,7 +159,7 @@ func (n *Namespaces) FinishDelete(ctx context.Context, name string, hold time.Du
 		if err := poll.Pass(ctx, hold); err != nil {
 			return err
 		}
-		if err := n.patchFinalizers(ctx, name, "$deleteFromPrimitiveList/finalizers"); err != nil && !apierrors.IsNotFound(err) {
+		if err := n.setHold(ctx, name, false); err != nil && !apierrors.IsNotFound(err) {
 			return err
 		}
 	}
@@ -177,13 +177,24 @@ func (n *Namespaces) DeferPurge(ctx context.Context, name string, deferred bool)
 	if deferred {
 		value = `"true"`
 	}
-	_, err := n.Client.Patch(ctx, name, types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%s}}}`, purge.Deferred, value), metav1.PatchOptions{})
+	stored, err := n.Client.Patch(ctx, name, types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%s}}}`, purge.Deferred, value), metav1.PatchOptions{})
+	if err == nil && metav1.HasAnnotation(stored.ObjectMeta, purge.Deferred) != deferred {
+		return &objects.UndoneError{Change: "the slow deletion of " + name, Field: "the annotation " + purge.Deferred}
+	}
 	return err
 }
 
-func (n *Namespaces) patchFinalizers(ctx context.Context, name, directive string) error {
+// setHold adds or removes the finalizer by which the harness keeps a namespace Terminating.
+func (n *Namespaces) setHold(ctx context.Context, name string, held bool) error {
+	directive := "$deleteFromPrimitiveList/finalizers"
+	if held {
+		directive = "finalizers"
+	}
 	patch := fmt.Appendf(nil, `{"metadata":{%q:[%q]}}`, directive, holdFinalizer)
-	_, err := n.Client.Patch(ctx, name, types.StrategicMergePatchType, patch, metav1.PatchOptions{})
+	stored, err := n.Client.Patch(ctx, name, types.StrategicMergePatchType, patch, metav1.PatchOptions{})
+	if err == nil && slices.Contains(stored.Finalizers, holdFinalizer) != held {
+		return &objects.UndoneError{Change: "the slow deletion of " + name, Field: "the finalizer " + holdFinalizer}
+	}
 	return err
 }
 

@@ -15,6 +15,7 @@ import (
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
@@ -93,7 +94,7 @@ func (n *Namespaces) Join(ctx context.Context, name string) error {
 	for key, value := range n.Tenant.Join.Labels {
 		labels[key] = value
 	}
-	if err := n.patchLabels(ctx, name, labels); err != nil {
+	if err := n.patchLabels(ctx, "join", name, labels); err != nil {
 		return err
 	}
 	for _, template := range n.Tenant.Join.Apply {
@@ -109,7 +110,8 @@ func (n *Namespaces) Join(ctx context.Context, name string) error {
 }
 
 // patchLabels sets labels, and removes those whose value is nil. Keys and values may name $(NAMESPACE).
-func (n *Namespaces) patchLabels(ctx context.Context, name string, labels map[string]any) error {
+// It returns an *objects.UndoneError if admission has left one of them otherwise.
+func (n *Namespaces) patchLabels(ctx context.Context, change, name string, labels map[string]any) error {
 	if len(labels) == 0 {
 		return nil
 	}
@@ -123,8 +125,15 @@ func (n *Namespaces) patchLabels(ctx context.Context, name string, labels map[st
 	if err != nil {
 		return err
 	}
-	if _, err := n.Client.Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+	stored, err := n.Client.Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
+	if err != nil {
 		return fmt.Errorf("labelling namespace %s: %w", name, err)
+	}
+	sent := placed.Content["metadata"].(map[string]any)["labels"].(map[string]any)
+	for _, key := range slices.Sorted(maps.Keys(sent)) {
+		if value, isSet := stored.Labels[key]; isSet != (sent[key] != nil) || isSet && value != sent[key] {
+			return &objects.UndoneError{Change: fmt.Sprintf("the %s of %s", change, name), Field: "the label " + key}
+		}
 	}
 	return nil
 }
