@@ -25,6 +25,7 @@ type Event struct {
 	Outcome   *Outcome     `json:"outcome,omitempty"`
 	Process   *ProcessNews `json:"process,omitempty"`
 	Halt      *Halt        `json:"halt,omitempty"`
+	Pause     *Pause       `json:"pause,omitempty"`
 	// Finished means that the harness has healed, settled and taken every reading.
 	Finished bool `json:"finished,omitempty"`
 	// Note is a remark for the report, which changes no verdict.

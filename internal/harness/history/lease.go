@@ -75,6 +75,10 @@ func (s *State) applyLease(news *Lease) {
 	default:
 		s.claims[key] = Claim{r.Namespace, r.Name, r.Process, news.Holder, false}
 		s.renew(life, key, news.Duration)
+		if len(s.Elections(r.Process)) > 0 {
+			s.lockingOf(r.Process).usesLease = true
+			s.worksAgain(r.Process)
+		}
 		if !claimed || claim.outlived {
 			s.disturb("")
 			s.upheavalAt = max(s.upheavalAt, s.Now)
@@ -130,14 +134,14 @@ func (s *State) Leads(instance string) bool {
 // HasStoodBy reports whether, in this life, the instance has found a Lease held by another of the subject's.
 func (s *State) HasStoodBy(instance string) bool { return s.process(instance).standsBy }
 
-// IsLeaderless reports whether a process has lost its leader, and has no new one yet.
+// IsLeaderless reports whether a process has lost its leader, and has no new one yet, or none that has begun to work.
 func (s *State) IsLeaderless() bool {
 	for a := range s.setbacks.pending {
 		if a == leading(a.process) {
 			return true
 		}
 	}
-	return false
+	return s.AwaitsLock()
 }
 
 // SharedIdentity returns a holder's name under which two instances have written one Lease, or "".

@@ -20,7 +20,7 @@ type ProcessState struct {
 	// earlierRequests is the ID of the last request before this life.
 	earlierRequests                  int64
 	ready, hasServed, panicked, over bool
-	standsBy                         bool
+	standsBy, hasWorked              bool
 	tenures                          map[leaseKey]*tenure
 	// startFault is the fault that hit a cluster-wide request while it was starting, and startHits all such requests.
 	startFault string
@@ -67,6 +67,7 @@ func (s *State) applyProcess(news *ProcessNews) {
 		s.setbacks.pending[activity{process: news.Name}] = setback{at: s.Now}
 		s.upheavalAt = s.Now
 		s.outliveClaims(news.Name)
+		s.lockingOf(news.Name).succeeding = true
 		s.forgetMissing(news.Name)
 		maps.DeleteFunc(s.refusedWrites, func(_ target, w RefusedWrite) bool { return w.Process == news.Name })
 	case news.What == Ready:

@@ -7,8 +7,9 @@ func (s *State) applyOutcome(o *Outcome) {
 	switch {
 	case o.Met && o.Fresh && s.Now-o.Waited >= s.killedAt:
 		s.provenAt = max(s.provenAt, s.Now-o.Waited)
-		for _, life := range s.processes {
+		for instance, life := range s.processes {
 			life.hasServed = life.hasServed || life.StartedAt <= s.Now-o.Waited
+			s.worksAgain(instance)
 		}
 		if o.Held {
 			s.silentAt = s.Now

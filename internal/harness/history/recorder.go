@@ -16,6 +16,8 @@ type Recorder struct {
 	state      *State
 	stackIndex map[string]int
 	tap        func(Event)
+	// lastPulse is when the harness was last seen to run. It is zero unless pauses are watched for.
+	lastPulse time.Time
 }
 
 // NewRecorder starts the clock of a history that has no events yet.
@@ -30,6 +32,11 @@ func (r *Recorder) Now() time.Duration { return time.Since(r.start) }
 func (r *Recorder) Record(e Event) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.notePause()
+	r.append(e)
+}
+
+func (r *Recorder) append(e Event) {
 	e.At = r.Now()
 	r.history.Events = append(r.history.Events, e)
 	r.state.apply(e)
@@ -49,6 +56,7 @@ func (r *Recorder) Tap(listen func(Event)) {
 func Ask[T any](r *Recorder, question func(*State) T) T {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.notePause()
 	r.state.Now = r.Now()
 	return question(r.state)
 }
@@ -103,6 +111,7 @@ func (r *Recorder) StopJudging() {
 func (r *Recorder) History() *History {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.notePause()
 	snapshot := r.history
 	snapshot.Events = slices.Clip(snapshot.Events)
 	snapshot.Stacks = slices.Clip(snapshot.Stacks)

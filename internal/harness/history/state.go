@@ -19,6 +19,7 @@ type State struct {
 	processes     map[string]*ProcessState
 	claims        map[leaseKey]Claim
 	leaseVersions map[leaseKey]uint64
+	locking       map[string]*locking
 	helpers       []string
 
 	setbacks      setbacks
@@ -78,6 +79,7 @@ func newState(h *History) *State {
 		processes:     map[string]*ProcessState{},
 		claims:        map[leaseKey]Claim{},
 		leaseVersions: map[leaseKey]uint64{},
+		locking:       map[string]*locking{},
 		refusedWrites: map[target]RefusedWrite{},
 		setbacks:      setbacks{pending: map[activity]setback{}, recoveredAt: map[string]time.Duration{}},
 		deafness: deafness{
@@ -113,6 +115,8 @@ func (s *State) apply(e Event) {
 		s.applyFault(e.Fault)
 	case e.Process != nil:
 		s.applyProcess(e.Process)
+	case e.Pause != nil:
+		s.disturb("")
 	case e.Cycled:
 		for _, life := range s.processes {
 			life.Cycles++

@@ -26,6 +26,7 @@ func (s *State) applyRequest(r *Request) {
 		return
 	}
 	s.requests[r.ID] = r
+	s.followLocks(r)
 	if r.IsWatch() {
 		if s.watches[r.Namespace] == nil {
 			s.watches[r.Namespace] = map[int64]*Watch{}

@@ -30,14 +30,18 @@ func Observe(parent context.Context, host *session.Host, s *subject.Subject, inp
 	if err != nil {
 		return Observation{}, err
 	}
+	defer opened.Recorder.WatchForPauses()()
 	r := newRunner(opened, &Profile{})
 	seen, cause := r.observe(ctx, inputs)
 	if errors.Is(context.Cause(ctx), launch.ErrExited) {
 		cause = exitOf(r.Recorder.History())
 	}
-	hints := r.hints()
+	hints, paused := r.hints(), r.pauseError()
 	if err := opened.Close(parent); err != nil || cause == nil {
 		return seen, err
+	}
+	if paused != nil {
+		return seen, paused
 	}
 	return seen, host.Explain(parent, &PreflightError{Subject: s.Name, Cause: cause, Hints: hints})
 }
@@ -63,7 +67,8 @@ func (r *runner) observe(ctx context.Context, inputs []scenario.Object) (seen Ob
 		return seen, errors.Join(err, j.Refusal())
 	}
 	if lastWrite <= j.givenAt {
-		return seen, fmt.Errorf("it wrote nothing within %s of getting the sample: if a label makes a tenant, add a Namespace with that label to the sample", r.Timeouts.Ready)
+		return seen, fmt.Errorf("it wrote nothing within %s of getting the sample, so a probe would have nothing to see. Unless the lines below give the cause: "+
+			"its reconciler may do nothing yet, as in a new scaffold, or it may serve only namespaces with some label, in which case add such a Namespace to the sample", r.Timeouts.Ready)
 	}
 	var made []objects.Ref
 	for _, creation := range session.Creations(r.Recorder.History()) {

@@ -70,6 +70,7 @@ func Preflight(parent context.Context, host *session.Host, s *subject.Subject) (
 	if err != nil {
 		return nil, err
 	}
+	defer opened.Recorder.WatchForPauses()()
 	r := newRunner(opened, &Profile{Notes: installationNotes(opened)})
 	cause := r.serveOnce(ctx)
 	failure := &PreflightError{Subject: s.Name, Cause: cause, Hints: r.hints()}
@@ -80,8 +81,12 @@ func Preflight(parent context.Context, host *session.Host, s *subject.Subject) (
 		failure.Cause = r.collectLast(parent, true)
 		r.profile.baseline.FirstDumps = r.Recorder.History().Dumps()
 	}
+	paused := r.pauseError()
 	if err := opened.Close(parent); err != nil {
 		return nil, err
+	}
+	if failure.Cause != nil && paused != nil {
+		return nil, paused
 	}
 	if failure.Cause != nil {
 		if failure.Recording = r.recording(); !errors.Is(context.Cause(ctx), launch.ErrExited) {
@@ -90,6 +95,14 @@ func Preflight(parent context.Context, host *session.Host, s *subject.Subject) (
 		return nil, host.Explain(parent, failure)
 	}
 	return r.profile, nil
+}
+
+// pauseError stands in for the subject's failure if the harness itself has been stopped. Otherwise it is nil.
+func (r *runner) pauseError() error {
+	if first, total := r.Recorder.History().Pauses(); first != nil {
+		return fmt.Errorf("kubechurn itself was stopped for %s, which may be why %s did not serve its first tenant: run it again", total.Round(time.Second), r.Subject.Name)
+	}
+	return nil
 }
 
 // learn fills in the profile from the history, and refuses a subject of which the checks could see nothing.

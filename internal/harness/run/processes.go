@@ -103,6 +103,10 @@ func (r *runner) awaitReadyAgain(ctx context.Context) error {
 	for _, process := range r.Group.Processes {
 		start := time.Now()
 		err := process.AwaitReady(ctx)
+		// One that is ready only once it leads may first have to wait out its predecessor's lock.
+		for expired := poll.After(r.Timeouts.Served); errors.Is(err, launch.ErrNotReady) && history.Ask(r.Recorder, (*history.State).AwaitsLock) && !expired(); {
+			err = process.AwaitReady(ctx)
+		}
 		if errors.Is(err, launch.ErrNotReady) && !process.Helper {
 			r.record(history.Outcome{Of: history.ReadyAgain, Process: process.Name, Want: "it ready", Saw: err.Error(), Waited: time.Since(start)})
 			return errStopEarly

@@ -117,6 +117,7 @@ func Record(parent context.Context, host *session.Host, s *subject.Subject, prof
 	if err != nil {
 		return Recording{}, err
 	}
+	defer opened.Recorder.WatchForPauses()()
 	r := newRunner(opened, profile)
 	r.scenario, r.options = sc, options
 	if options.Census {
