@@ -96,7 +96,7 @@ func tenancyDefects() []variant {
 			Kind: "A failed list is not tried again",
 		}, []part{raw(readNotRetried)}},
 		{Entry{
-			Name: "write-not-retried", Twin: "per-namespace", Check: "not-served", Scenarios: []string{"write-outage"},
+			Name: "write-not-retried", Twin: "per-namespace", Check: "not-served", Scenarios: []string{"write-outage", "update-during-outage"},
 			Kind: "A failed write is not tried again",
 		}, []part{perNamespace, writeNotRetried}},
 		{Entry{
@@ -167,6 +167,10 @@ func tenancyDefects() []variant {
 			Name: "heap-per-cycle", Twin: "filling", Check: "memory-leak", Scenarios: []string{"churn-unique-names"},
 			Kind: "Each membership leaves 32 KiB on the heap",
 		}, []part{perNamespace, heapPerCycle}},
+		{Entry{
+			Name: "heap-beside-series", Twin: "filling", Check: "memory-leak", Scenarios: []string{"churn-unique-names"},
+			Kind: "A memory leak beside a metric leak",
+		}, []part{perNamespace, seriesKept, heapPerCycle}},
 		{Entry{
 			Name: "memory-per-cycle", Twin: "filling-script", Check: "memory-leak", Scenarios: []string{"churn-unique-names"}, File: Script,
 			Kind: "Each membership leaves 1 MiB",

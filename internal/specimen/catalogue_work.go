@@ -4,6 +4,10 @@ package specimen
 func workDefects() []variant {
 	return []variant{
 		{Entry{
+			Name: "never-cleans-up", Twin: "cleaning", Check: "stale-output", Scenarios: []string{"unlabel-relabel", "leave-while-down"}, File: Cleaning,
+			Kind: "Results are never cleaned up",
+		}, []part{cleaning(neverCleansUp)}},
+		{Entry{
 			Name: "missed-while-down", Twin: "cleaning", Check: "stale-output", Scenarios: []string{"leave-while-down", "withdraw-while-down"}, File: Cleaning,
 			Kind: "What went while the process was down is never cleaned up",
 		}, []part{cleaning(missedWhileDown)}},

@@ -11,6 +11,11 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
+// neverCleansUp leaves every copy where it is.
+func neverCleansUp(k *copier) {
+	k.remove = func(context.Context, *corev1.Secret) error { return nil }
+}
+
 // missedWhileDown removes only the copies that this process has known to be due.
 func missedWhileDown(k *copier) {
 	var due sync.Map
