@@ -1,19 +1,20 @@
 package proxy
 
 import (
-	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
+	"io"
 	"log"
 	"maps"
 	"net"
 	"net/http"
-	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/fatal"
 )
 
 // acceptPause lets descriptors free up after a failed accept.
@@ -93,10 +94,10 @@ func (p *Proxy) serve(c *connection) {
 		return
 	}
 	c.server = &http.Server{
-		Handler:     http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { p.handle(c, w, r) }),
+		Handler:     fatal.OnPanic(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { p.handle(c, w, r) })),
 		HTTP2:       &http.HTTP2Config{MaxConcurrentStreams: p.options.MaxStreams},
 		BaseContext: func(net.Listener) context.Context { return p.ctx },
-		ErrorLog:    log.New(panicsOnly{}, "", 0),
+		ErrorLog:    log.New(io.Discard, "", 0),
 		ConnState: func(_ net.Conn, state http.ConnState) {
 			c.setState(state)
 			if state == http.StateClosed {
@@ -182,13 +183,3 @@ func (h *handover) Accept() (net.Conn, error) {
 
 func (h *handover) Close() error   { return nil }
 func (h *handover) Addr() net.Addr { return h.conn.LocalAddr() }
-
-// panicsOnly drops net/http's complaints about the subject's connections, but not the proxy's own bugs.
-type panicsOnly struct{}
-
-func (panicsOnly) Write(line []byte) (int, error) {
-	if bytes.Contains(line, []byte("panic serving")) {
-		return os.Stderr.Write(line)
-	}
-	return len(line), nil
-}
