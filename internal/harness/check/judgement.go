@@ -46,8 +46,6 @@ func (c Check) apply(h *history.History) *judgement {
 
 func (j *judgement) weighIf(isEvidence bool) { j.weighed = j.weighed || isEvidence }
 
-func (j *judgement) add(s *history.State, _ string, v result.Violation) { j.report(s, v) }
-
 // report keeps the first violation of each finding, namespace and details.
 func (j *judgement) report(s *history.State, v result.Violation, details ...string) {
 	j.weighed, v.Process = true, history.ProcessOf(v.Process)

@@ -39,7 +39,7 @@ func judgeDeposed(h *history.History, j *judgement) {
 			j.weighIf(isDeposed && e.Tenant.Change == history.Touched)
 		case r != nil && r.IsWork():
 			if claim, found := s.Usurper(r.Process, known.has); found {
-				j.add(s, "", result.Violation{
+				j.report(s, result.Violation{
 					Process: r.Process, Evidence: []string{r.Describe()},
 					Message:     fmt.Sprintf("%s still writes while %s holds its Lease %s/%s", r.Process, claim.Instance, claim.Namespace, claim.Name),
 					LikelyCause: "losing the Lease neither ends the process nor stops its workers.",

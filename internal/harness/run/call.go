@@ -24,7 +24,7 @@ func (r *runner) Call(ctx context.Context, c *scenario.Call) error {
 	if touchAll(); ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	outcome := history.Outcome{Of: history.ScenarioCondition, Met: err == nil, Want: c.Name + " to succeed", Waited: time.Since(start)}
+	outcome := history.Outcome{Of: history.ScenarioCondition, Met: err == nil, Object: c.Name, Want: c.Name + " to succeed", Waited: time.Since(start)}
 	if err != nil {
 		outcome.Saw, err = err.Error(), errStopEarly
 	}

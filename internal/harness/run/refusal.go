@@ -55,7 +55,7 @@ func (r *runner) enter(ctx context.Context, namespace string, change func(contex
 	if refusal == nil || r.mayBeHeldUp(namespace) && r.excuseRefusal(err) != nil {
 		return err
 	}
-	r.record(history.Outcome{Of: history.WorkDone, Namespace: namespace, Want: "it admitted", Saw: refusal.Message, Waited: time.Since(start)})
+	r.record(history.Outcome{Of: history.WorkDone, Namespace: namespace, Resource: "namespaces", Want: "it admitted", Saw: refusal.Message, Waited: time.Since(start)})
 	return errStopEarly
 }
 
