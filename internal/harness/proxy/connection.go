@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/fatal"
+	"github.com/kubechurn/kubechurn/internal/harness/plane/fdlimit"
 )
 
 // acceptPause lets descriptors free up after a failed accept.
@@ -69,7 +70,7 @@ func (p *Proxy) accept(listener *net.TCPListener, process string) {
 		if errors.Is(err, net.ErrClosed) {
 			return
 		}
-		if err != nil {
+		if fdlimit.Note(err) != nil {
 			select {
 			case <-p.ctx.Done():
 			case <-time.After(acceptPause):

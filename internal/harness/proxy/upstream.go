@@ -3,7 +3,6 @@ package proxy
 import (
 	"crypto/tls"
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
@@ -13,6 +12,7 @@ import (
 	"k8s.io/client-go/util/connrotation"
 
 	"github.com/kubechurn/kubechurn/internal/harness/plane/certificate"
+	"github.com/kubechurn/kubechurn/internal/harness/plane/fdlimit"
 )
 
 // Upstream is what successive proxies in front of one API server share: a serving certificate and connections.
@@ -41,7 +41,7 @@ func NewUpstream(config *rest.Config) (*Upstream, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the API server's CA: %w", err)
 	}
-	u := &Upstream{url: address, dialer: connrotation.NewDialer(new(net.Dialer).DialContext)}
+	u := &Upstream{url: address, dialer: connrotation.NewDialer(fdlimit.Dial)}
 	if u.certificate, u.caPEM, err = certificate.New(); err != nil {
 		return nil, fmt.Errorf("making the proxy's certificate: %w", err)
 	}
