@@ -37,7 +37,13 @@ func Find(ctx context.Context, progress io.Writer) (Binaries, error) {
 	if err != nil {
 		return Binaries{}, err
 	}
-	return find(ctx, progress, wished, []source{condaSource(wished), releaseSource(wished, ""), moduleSource(wished)})
+	found, err := find(ctx, progress, wished, []source{condaSource(wished), releaseSource(wished, ""), moduleSource(wished)})
+	if err != nil {
+		return Binaries{}, err
+	}
+	// While a subject runs in this process, HOME is a folder of links that may be gone before the servers start.
+	dir, err := filepath.EvalSymlinks(filepath.Dir(found.APIServer))
+	return binariesIn(dir, found.Source), err
 }
 
 func find(ctx context.Context, progress io.Writer, wished wish, sources []source) (Binaries, error) {

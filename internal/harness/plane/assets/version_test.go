@@ -32,6 +32,18 @@ func TestExplicitAssetsMustBeRecentAndOfTheChosenVersion(t *testing.T) {
 	}
 }
 
+func TestBinariesOutliveTheLinkThatLedToThem(t *testing.T) {
+	g, _ := isolate(t)
+	dir, link := t.TempDir(), filepath.Join(t.TempDir(), "link")
+	g.Expect(writePrograms(dir)).To(Succeed())
+	g.Expect(os.Symlink(dir, link)).To(Succeed())
+	t.Setenv(envAssets, link)
+	binaries, err := Find(t.Context(), nil)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(os.Remove(link)).To(Succeed())
+	g.Expect([]string{binaries.APIServer, binaries.Etcd}).To(HaveEach(BeARegularFile()))
+}
+
 func TestEverySourceDefaultsToAVersionThatCIRuns(t *testing.T) {
 	for _, s := range []source{condaSource(""), releaseSource("", ""), moduleSource(""), controllerManagerSource()} {
 		NewWithT(t).Expect(s.version+".").To(Or(HavePrefix(minorOf(condaVersion)+"."), HavePrefix(minorOf(newestVersion)+".")), s.name)
