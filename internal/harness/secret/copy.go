@@ -12,11 +12,11 @@ var identifiers = []string{
 	// A scenario and its files
 	"Scenario", "Scenario.Name", "Source", "File", "Logs", "HistoryFile", "Replay", "Tried",
 	// A finding
-	"Check", "Finding", "Probe", "Probes", "Trigger",
+	"Check", "Finding", "Probe", "Probes", "Trigger", "Outcome.Resource", "OutsideKind.Resource",
 	// The subject
-	"Subject", "SubjectFile", "Process", "Helpers", "ProcessNews.Name", "Function", "Frame", "Exception",
+	"Subject", "SubjectFile", "Process", "Helpers", "ProcessNews.Name", "Function", "Frame", "Exception", "FailedProbe",
 	// A request and its fault
-	"Namespace", "Verb", "Group", "Version", "Resource", "Subresource", "Fault.Name", "Effect", "Family", "Kind",
+	"Namespace", "Verb", "Group", "Version", "Request.Resource", "Subresource", "Fault.Name", "Effect", "Family", "Kind",
 	// A benchmark
 	"Kubernetes", "Metric", "Of",
 }

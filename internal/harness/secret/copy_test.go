@@ -16,8 +16,9 @@ func TestACopyIsMaskedInItsFreeTextAlone(t *testing.T) {
 	with := func(text string) result.Scenario {
 		return result.Scenario{
 			Name: name, Verdict: result.Fail, Source: name, Notes: []string{text}, NotChecked: map[string]string{name: text},
-			Violations: []result.Violation{{Check: name, Process: name, Namespace: name, Finding: name, Probes: []string{name}, Message: text, Evidence: []string{text}}},
-			Output:     map[string][]byte{name: []byte("a\n" + text + "\n")},
+			Violations: []result.Violation{{Check: name, Process: name, Namespace: name, Finding: name, Probes: []string{name}, Message: text, Evidence: []string{text},
+				Identity: result.Identity{Probe: name, Trigger: name, Frame: name, Resource: text, Object: text}}},
+			Output: map[string][]byte{name: []byte("a\n" + text + "\n")},
 			History: &history.History{Scenario: name, Helpers: []string{name}, Events: []history.Event{
 				{Request: &history.Request{Process: name, Verb: name, Resource: name, Namespace: name, Name: text, Selector: text}},
 				{Process: &history.ProcessNews{Name: name, Detail: text, Excerpt: []string{text}}},
