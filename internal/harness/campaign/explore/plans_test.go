@@ -38,7 +38,7 @@ func typicalTraffic() Traffic {
 func richTraffic() Traffic {
 	return Traffic{Version: trafficVersion, Leaders: []string{"manager"}, KeepsApart: true, Requests: []sighting{
 		{request: request{"manager", inTenant, "configmaps", "list"}, Stage: atJoin, Watched: true, Paged: true, MayBeOld: true},
-		{request: request{"manager", inTenant, "secrets", "delete"}, Stage: atRetire, Later: []stage{atLeave}},
+		{request: request{"manager", inTenant, "secrets", "delete"}, Stage: atRetire, Later: []stage{atLeave}, Unconditional: true},
 		{request: request{"manager", inTenant, "secrets", "update"}, Stage: atUpdate},
 	}}
 }
