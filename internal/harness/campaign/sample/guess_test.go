@@ -76,6 +76,6 @@ func TestTheFirstGuessIsTheMostTelling(t *testing.T) {
 
 func TestWithoutAGuessTheErrorSaysWhatWasMade(t *testing.T) {
 	g := NewWithT(t)
-	g.Expect(nothingToExpect(run.Observation{})).To(MatchError(ContainSubstring("created no object")))
+	g.Expect(nothingToExpect(run.Observation{Made: objects("{kind: Lease}")})).To(MatchError(ContainSubstring("created no object")))
 	g.Expect(nothingToExpect(run.Observation{Made: objects("{kind: Role}, {kind: Account}, {kind: Role}")})).To(MatchError(ContainSubstring("created (Account, Role) did not carry")))
 }

@@ -61,12 +61,15 @@ func patienceFor(s *subject.Subject) time.Duration {
 
 // nothingToExpect says why what the controller wrote before it went quiet gives no guess.
 func nothingToExpect(seen run.Observation) error {
-	made := "it had created no object"
-	if len(seen.Made) > 0 {
-		var kinds []string
-		for _, object := range seen.Made {
+	var kinds []string
+	for _, object := range seen.Made {
+		// A Lease comes of the leader election, and not of the sample.
+		if object["kind"] != "Lease" {
 			kinds = append(kinds, fmt.Sprint(object["kind"]))
 		}
+	}
+	made := "it had created no object"
+	if len(kinds) > 0 {
 		slices.Sort(kinds)
 		made = "what it had created (" + strings.Join(slices.Compact(kinds), ", ") + ") did not carry the sample's name in a name, a label or an owner"
 	}
