@@ -4,7 +4,7 @@ APIDIFF   := golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5
 
 TEST_TIMEOUT := 60m
 
-.PHONY: build test test-all repro lint generate dist apidiff
+.PHONY: build test test-all record repro lint generate dist apidiff
 
 build:
 	go build -o bin/kubechurn ./cmd/kubechurn
@@ -17,6 +17,10 @@ test:
 
 test-all:
 	KUBECHURN_FULL=1 $(MAKE) test TEST_TIMEOUT=24h
+
+# Records the specimens' histories again. ONLY=REGEXP narrows that to some specimens.
+record:
+	go test -race -timeout $(TEST_TIMEOUT) ./scenarios -run 'TestRecord/$(ONLY)' -record
 
 repro:
 	go build -race -o bin/kubechurn-race ./cmd/kubechurn

@@ -35,8 +35,6 @@ func TestMain(m *testing.M) {
 			os.Exit(1)
 		}
 	default:
-		// The race detector would otherwise hold every subject's exit back for a second.
-		_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
 		// scenarios.Test has no filter of its own. The command line, which is parsed later, can set another.
 		_ = flag.Set("test.skip", "^TestTheSuiteRunsWithoutGinkgo$/^("+strings.Join(notDue(1), "|")+")$")
 		// Once every environment has stopped, the harness too must have left nothing. Ginkgo keeps two signal handlers.

@@ -257,7 +257,7 @@ func (a attempt) run(ctx context.Context, t *testing.T, env *trial.Environment, 
 			t.Fatal(err)
 		}
 	}
-	res, err := env.Run(ctx, s, sc, trial.Options{Generic: true})
+	res, err := env.Run(ctx, s, sc, trial.Options{Generic: true, FailFast: true})
 	switch {
 	case err != nil:
 		t.Fatal(err)

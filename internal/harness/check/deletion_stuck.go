@@ -33,7 +33,9 @@ func blameStuck(s *history.State, o *history.Outcome, holder string, past *timel
 	}
 	switch t, _ := s.Tenant(o.Namespace); {
 	case holder != "" && !strings.HasPrefix(holder, "finalizer "):
-		v.Identity.Trigger = ""
+		if v.Identity.Trigger = ""; o.KeepsInputs {
+			v.Identity.Trigger = "work cannot be withdrawn"
+		}
 		v.LikelyCause = "a webhook or a policy refuses the deletion of the namespace, or of what is in it, even once its work is withdrawn or it is Terminating."
 	case t.Former:
 		v.Identity.Trigger = "left before the deletion"

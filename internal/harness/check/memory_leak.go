@@ -50,16 +50,16 @@ func judgeMemory(h *history.History, j *judgement) {
 			j.weighIf(readings != nil)
 			return
 		}
-		first := readings[0]
+		first, identity := readings[0], result.Identity{Resource: string(m.Kind)}
 		growth := fmt.Sprintf("%s gains %s: %.0f KiB per cycle (%.1f to %.1f MiB in %d cycles)",
 			m.Process, m.Kind, rate/(1<<10), float64(first.Bytes)/(1<<20), float64(m.Bytes)/(1<<20), m.Cycle-first.Cycle)
 		switch afterLongRun := float64(m.Bytes) + rate*float64(max(0, history.LongRun-m.Cycles)); {
 		case m.Kind == history.ResidentWithGarbage && afterLongRun < garbageFactor*float64(first.Bytes):
 			j.cannotTell(growth + ", which may all be garbage")
 		case m.Cycles < history.LongRun:
-			j.suspect(m.Process, result.Identity{}, growth)
+			j.suspect(m.Process, identity, growth)
 		default:
-			j.report(s, result.Violation{Process: m.Process, Message: growth})
+			j.report(s, result.Violation{Process: m.Process, Identity: identity, Message: growth})
 		}
 	})
 }

@@ -103,9 +103,9 @@ func (t *timeline) dropped(s *history.State, namespace, resultResource string) d
 	case slices.ContainsFunc(open, func(t *trouble) bool { return s.Fault(t.fault).Meddles }):
 		d.trigger = "conflict"
 	case slices.ContainsFunc(open, func(t *trouble) bool { return t.failures >= fewestAttemptsOfARetry }):
-		d.trigger = "failed write given up after retries"
+		d.trigger = "failed write given up after several attempts"
 	default:
-		d.trigger = "failed write not retried"
+		d.trigger = "failed write given up at once"
 	}
 	return d
 }

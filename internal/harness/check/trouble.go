@@ -36,7 +36,7 @@ type repeated struct {
 	times int
 }
 
-// troubles follows a replay. A list and a watch of the same things are one request.
+// troubles follows a replay. A list and a watch of the same things are one request, and so are a create and an update.
 type troubles map[[5]string]*trouble
 
 func (ts troubles) see(s *history.State, e history.Event) {
@@ -57,7 +57,7 @@ func (ts troubles) see(s *history.State, e history.Event) {
 }
 
 func troubleKey(r *history.Request) [5]string {
-	return [5]string{history.ProcessOf(r.Process), fmt.Sprint(r.IsRead()), r.FullResource() + r.Path, r.Namespace, r.Name + r.Selector}
+	return [5]string{history.ProcessOf(r.Process), fmt.Sprint(r.IsRead(), r.IsDelete()), r.FullResource() + r.Path, r.Namespace, r.Name + r.Selector}
 }
 
 func (ts troubles) of(r *history.Request) *trouble {

@@ -40,6 +40,7 @@ func Judge(h *history.History, waivers Waivers) result.Scenario {
 		}
 	}
 
+	excusePauses(h, &res, course)
 	ender := slices.IndexFunc(res.Waived, func(v result.Violation) bool { return v.EndedScenario })
 	switch doubt := cmp.Or(course.doubt, course.unproven); {
 	case len(res.Violations) > 0:

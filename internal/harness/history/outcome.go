@@ -19,6 +19,8 @@ type Outcome struct {
 	After WorkChange `json:"after,omitempty"`
 	// HeldBy lists what holds a deletion, as "finalizer NAME", "webhook NAME" or "policy NAME".
 	HeldBy []string `json:"heldBy,omitempty"`
+	// KeepsInputs goes with a deletion. It means that a webhook also refused the withdrawal of the tenant's work.
+	KeepsInputs bool `json:"keepsInputs,omitempty"`
 	// Want and Saw are short phrases. They name objects and fields, and never hold a Secret's values.
 	Want   string        `json:"want,omitempty"`
 	Saw    string        `json:"saw,omitempty"`

@@ -17,7 +17,7 @@ type Identity struct {
 	// Object is a name within Resource, a URL's path, or what holds a deletion.
 	Object string `json:"object,omitempty"`
 	Field  string `json:"field,omitempty"`
-	// Trigger lists what led to the violation, such as "restart, failed write not retried".
+	// Trigger lists what led to the violation, such as "update, watch gap".
 	Trigger string `json:"trigger,omitempty"`
 	// Exception is the type of a panic or an uncaught exception, and Frame the function that is to blame.
 	Exception string `json:"exception,omitempty"`

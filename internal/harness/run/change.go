@@ -88,7 +88,7 @@ func (r *runner) blameAndForce(ctx context.Context, t *tenant, change membership
 	forces := r.options.Generic && r.repeats.Load() > 0 && standing.DeletingSince != 0 && !stuck.IsByWebhook()
 	if !r.hasForced() {
 		r.record(history.Outcome{
-			Of: history.Deletion, Namespace: t.namespace, Resource: stuck.Resource, HeldBy: stuck.By,
+			Of: history.Deletion, Namespace: t.namespace, Resource: stuck.Resource, HeldBy: stuck.By, KeepsInputs: t.keepsInputs,
 			Want: "it gone", Saw: stuck.Holder, Waited: stuck.Waited, Forced: forces,
 		})
 	}

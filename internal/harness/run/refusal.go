@@ -75,7 +75,8 @@ func (r *runner) depart(ctx context.Context, t *tenant, patience tenancy.Patienc
 		if !r.wasRefused.Swap(true) {
 			r.Recorder.Record(history.Event{Note: fmt.Sprintf("the work of %s was withdrawn before it could go: %s", t.namespace, webhook.RefusalOf(err).Message)})
 		}
-		if err := r.retire(ctx, t, own); err != nil && !webhook.IsDenial(err) {
+		err := r.retire(ctx, t, own)
+		if t.keepsInputs = webhook.IsDenial(err); err != nil && !t.keepsInputs {
 			return err
 		}
 	}

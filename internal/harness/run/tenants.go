@@ -24,6 +24,8 @@ type tenant struct {
 	borrowed []*job
 	// vanishing is work whose inputs are gone and whose results must follow.
 	vanishing []*job
+	// keepsInputs is set when a webhook has refused the withdrawal of its work before a leave or a deletion.
+	keepsInputs bool
 	// racedLeave is set when this incarnation served work that was given after it left, and then taken back.
 	racedLeave bool
 	// reactionTime is how long its last full round of work took once it had all been given, or 0.

@@ -12,9 +12,9 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// judgeOnce runs and judges the scenario. If something grew, it runs it again with more cycles, in which a cache or a pool
+// judgeLongEnough runs and judges the scenario. If something grew, it runs it again with more cycles, in which a cache or a pool
 // that fills once has levelled off. Other violations do not spare it that run, or they would hide a leak.
-func (t trial) judgeOnce(ctx context.Context) (result.Scenario, error) {
+func (t trial) judgeLongEnough(ctx context.Context) (result.Scenario, error) {
 	first, err := t.recordBesideTwins(ctx, nil)
 	if err != nil {
 		return result.Scenario{}, err
@@ -61,7 +61,8 @@ func (t trial) unwaived(violations []result.Violation) []result.Violation {
 	return slices.DeleteFunc(slices.Clone(violations), func(v result.Violation) bool { return t.subject.Excuse(t.scenario.Name, v) != "" })
 }
 
-// Confirmed holds the findings of growth that went on through a longer run, and need no other. Nil holds none.
+// Confirmed holds the findings that further runs have borne out, and that need none in another scenario: growth that
+// went on through a longer run, and crashes that came the same each time. Nil holds none.
 type Confirmed struct{ findings sync.Map }
 
 // add keeps the findings that both runs had. Growth that only a longer run can show needs one in each scenario.
@@ -73,8 +74,8 @@ func (c *Confirmed) add(first, longer []result.Violation) {
 	}
 }
 
-func (c *Confirmed) hasAll(growth []result.Violation) bool {
-	return c != nil && !slices.ContainsFunc(growth, func(v result.Violation) bool {
+func (c *Confirmed) hasAll(violations []result.Violation) bool {
+	return c != nil && !slices.ContainsFunc(violations, func(v result.Violation) bool {
 		_, found := c.findings.Load(v.Finding)
 		return !found
 	})

@@ -35,7 +35,7 @@ type Options struct {
 	Learned bool
 	// Patience, if set, replaces the subject's timeouts.
 	Patience subject.Timeouts
-	// FailFast ends a scenario that takes a run for each kind of request at the first that fails.
+	// FailFast asks only for the first failure, where further runs might show other findings.
 	FailFast bool
 	// OnStep is told of each step as it starts.
 	OnStep func(text string)
