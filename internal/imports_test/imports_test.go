@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -92,6 +93,9 @@ func TestImportRules(t *testing.T) {
 			"production code must not link test machinery"},
 		{controllerCode, slices.Concat(testSupport, variants, []string{"internal/controller/reference"}), variants,
 			"a variant replaces a part from outside, so that production code has no switch for bugs"},
+		{[]string{"internal/harness/model", "internal/harness/history"}, []string{"internal/harness/history/live"},
+			[]string{"internal/harness/history/live", "internal/harness/spec", "internal/harness/session", "internal/harness/check", "k8s.io", "sigs.k8s.io", "net", "os/exec"},
+			"the model is a pure fold over a history, and has no client"},
 		{[]string{"internal/harness/check"}, nil, []string{"internal/harness/spec", "internal/harness/session", "internal/harness/gather", "k8s.io"},
 			"a verdict depends on the history alone"},
 		{[]string{"internal/harness/run", "internal/harness/gather"}, nil, []string{"internal/harness/campaign", "internal/harness/report"},
@@ -116,6 +120,16 @@ func TestTheRulesSeeWhereBothSidesMeet(t *testing.T) {
 			if !slices.ContainsFunc(p.Deps, func(dep string) bool { return within(dep, []string{pattern}) }) {
 				t.Errorf("%s does not seem to depend on %s", p.ImportPath, pattern)
 			}
+		}
+	}
+}
+
+// The model needs time.Duration, so the import of time cannot be forbidden.
+func TestTheModelHasNoClock(t *testing.T) {
+	clock := regexp.MustCompile(`\btime\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTimer|NewTicker|Time)\b|"context"|"math/rand`)
+	for p, source := range choose(t, packages(t), []string{"internal/harness/model", "internal/harness/history"}, []string{"internal/harness/history/live"}) {
+		if use := clock.Find(source); use != nil {
+			t.Errorf("%s uses %s: the model must give the same answer whenever a history is replayed", p.ImportPath, use)
 		}
 	}
 }

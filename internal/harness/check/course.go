@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 )
 
 // course says whether a run went as its scenario meant it to, whatever the checks find. Each reason is the first of its kind.
@@ -26,10 +27,10 @@ type course struct {
 func follow(h *history.History) *course {
 	c := &course{generic: h.Generic}
 	finished := false
-	end := h.Replay(func(s *history.State, e history.Event) {
+	end := model.ReplayObligations(h, func(s *model.State, e history.Event) {
 		finished = finished || e.Finished
 		c.see(s, e)
-	})
+	}, c.seeObligation)
 	for _, fault := range end.Faults() {
 		c.mustHaveFired(fault)
 	}
@@ -50,7 +51,7 @@ func follow(h *history.History) *course {
 	return c
 }
 
-func (c *course) see(s *history.State, e history.Event) {
+func (c *course) see(s *model.State, e history.Event) {
 	switch {
 	case e.Halt != nil:
 		c.halt(e.Halt)
@@ -60,9 +61,13 @@ func (c *course) see(s *history.State, e history.Event) {
 		}
 	case e.Sample != nil && e.Sample.Frozen:
 		c.unproven = cmp.Or(c.unproven, e.Sample.Process+" was stopped by a signal, so its silence proves nothing")
-	case e.Outcome != nil && e.Outcome.Of == history.WitnessServed && !e.Outcome.Met:
+	}
+}
+
+func (c *course) seeObligation(_ *model.State, o model.Obligation) {
+	if o.ForWitness && o.Status == model.Breached {
 		c.halted, c.unproven = true, cmp.Or(c.unproven, fmt.Sprintf(
-			"the subject does not serve a fresh tenant, so its silence proves nothing: probe %s wanted %s, saw %s", e.Outcome.Probe, e.Outcome.Want, e.Outcome.Saw))
+			"the subject does not serve a fresh tenant, so its silence proves nothing: probe %s wanted %s, saw %s", o.Probe, o.Want, o.Saw))
 	}
 }
 
@@ -79,7 +84,7 @@ func (c *course) halt(halt *history.Halt) {
 	}
 }
 
-func (c *course) mustHaveFired(arming history.FaultState) {
+func (c *course) mustHaveFired(arming model.FaultState) {
 	// A conflict needs an object that still exists.
 	if arming.Hits == 0 || arming.Meddles && arming.Refusals == 0 {
 		c.unfired = append(c.unfired, arming.Name)
@@ -88,7 +93,7 @@ func (c *course) mustHaveFired(arming history.FaultState) {
 
 // neverFired leaves a generic scenario unfit, which counts only once the subject has been judged and found alive.
 // Correct subjects differ in what they send a second time.
-func (c *course) neverFired(fault history.FaultState) {
+func (c *course) neverFired(fault model.FaultState) {
 	switch {
 	case c.generic && fault.EverHit:
 		c.misfit = cmp.Or(c.misfit, fmt.Sprintf("the subject still serves, but sent the traffic at which fault %q aims only some of the times", fault.Name))

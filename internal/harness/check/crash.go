@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -14,7 +15,7 @@ func (list) Crash() Check {
 	return Check{ID: Crash, lacks: "no process was started", judge: func(h *history.History, j *judgement) {
 		// fatal holds the identity of each process's fatal panic, of which its exit is part.
 		fatal := map[string]result.Identity{}
-		h.Replay(func(s *history.State, e history.Event) {
+		model.Replay(h, func(s *model.State, e history.Event) {
 			p := e.Process
 			if p == nil {
 				return
@@ -51,7 +52,7 @@ func (list) Crash() Check {
 }
 
 // blameExit is for an exit without a panic. Where the log names no exception, the status and the faults tell exits apart.
-func blameExit(s *history.State, p *history.ProcessNews, v *result.Violation) {
+func blameExit(s *model.State, p *history.ProcessNews, v *result.Violation) {
 	if p.FailedProbe != "" {
 		v.Identity = result.Identity{Exception: p.FailedProbe + " probe", Trigger: faultsThatHit(s, "")}
 		v.Message = fmt.Sprintf("%s was killed for failing its %s probe: %s", p.Name, p.FailedProbe, p.Detail)

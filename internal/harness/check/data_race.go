@@ -2,6 +2,7 @@ package check
 
 import (
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -10,7 +11,7 @@ const DataRace = "data-race"
 
 func (list) DataRace() Check {
 	return Check{ID: DataRace, lacks: "no process was started", judge: func(h *history.History, j *judgement) {
-		h.ReplayWithTeardown(func(s *history.State, e history.Event) {
+		model.ReplayWithTeardown(h, func(s *model.State, e history.Event) {
 			switch p := e.Process; {
 			case p == nil:
 			case p.What == history.Started && !p.DetectsRaces:

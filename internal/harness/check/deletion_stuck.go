@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -14,7 +15,7 @@ const DeletionStuck = "deletion-stuck"
 func (list) DeletionStuck() Check {
 	const lacks = "no namespace was deleted, and no leave deleted an object"
 	return Check{ID: DeletionStuck, lacks: lacks, judge: func(h *history.History, j *judgement) {
-		eachOutcome(h, func(s *history.State, o *history.Outcome, past *timeline) {
+		eachOutcome(h, func(s *model.State, o *history.Outcome, past *timeline) {
 			if j.weighIf(true); o.Met {
 				return
 			}
@@ -26,7 +27,7 @@ func (list) DeletionStuck() Check {
 	}}
 }
 
-func blameStuck(s *history.State, o *history.Outcome, holder string, past *timeline) result.Violation {
+func blameStuck(s *model.State, o *history.Outcome, holder string, past *timeline) result.Violation {
 	v := result.Violation{
 		Message:  fmt.Sprintf("%s is not gone %s after its deletion: %s", o.Namespace, brief(o.Waited), o.Saw),
 		Identity: result.Identity{Object: withoutTenants(s, holder), Trigger: past.interruption()}, EndedScenario: !o.Forced,

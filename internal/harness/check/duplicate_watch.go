@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -21,7 +22,7 @@ func (list) DuplicateWatch() Check {
 }
 
 func judgeMultipliedWatches(h *history.History, j *judgement) {
-	h.Replay(func(s *history.State, e history.Event) {
+	model.Replay(h, func(s *model.State, e history.Event) {
 		if settled(e) == nil {
 			return
 		}
@@ -46,11 +47,11 @@ func judgeMultipliedWatches(h *history.History, j *judgement) {
 // unknownShapeAllowance covers watches that no fault-free run showed: two standing ones on a path are ordinary.
 const unknownShapeAllowance = 2
 
-func multipliedWatches(s *history.State, faultFree map[string]int, sample *history.Sample) [][]history.Watch {
+func multipliedWatches(s *model.State, faultFree map[string]int, sample *history.Sample) [][]model.Watch {
 	if !s.Perturbed() {
 		return nil
 	}
-	return slices.DeleteFunc(s.IdenticalWatches(sample.Process), func(group []history.Watch) bool {
+	return slices.DeleteFunc(s.IdenticalWatches(sample.Process), func(group []model.Watch) bool {
 		allowed, known := faultFree[s.WatchShape(group[0].Request)]
 		if !known {
 			allowed = unknownShapeAllowance

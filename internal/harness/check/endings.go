@@ -4,6 +4,7 @@ import (
 	"maps"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 )
 
 // endings follows a replay, and knows the watches that the subject itself closed when their tenant left.
@@ -20,7 +21,7 @@ func newEndings() endings {
 	return endings{map[int64]*history.Request{}, map[[2]string]int{}, map[string]int{}}
 }
 
-func (n endings) see(s *history.State, e history.Event) {
+func (n endings) see(s *model.State, e history.Event) {
 	switch {
 	case e.Request != nil && e.Request.IsWatch():
 		n.open[e.Request.ID] = e.Request

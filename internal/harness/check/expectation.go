@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -12,7 +13,7 @@ const Expectation = "expectation"
 
 func (list) Expectation() Check {
 	return Check{ID: Expectation, lacks: "no step expected an object or a URL", judge: func(h *history.History, j *judgement) {
-		eachOutcome(h, func(s *history.State, o *history.Outcome, _ *timeline) {
+		eachOutcome(h, func(s *model.State, o *history.Outcome, _ *timeline) {
 			if j.weighIf(true); !o.Met {
 				v := result.Violation{Message: fmt.Sprintf("expected %s, which did not hold after %s", o.Want, brief(o.Waited))}
 				v.Identity.Object = withoutTenants(s, o.Object)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -21,7 +22,7 @@ func (list) FDLeak() Check {
 }
 
 func judgeDescriptors(h *history.History, j *judgement) {
-	h.Replay(func(s *history.State, e history.Event) {
+	model.Replay(h, func(s *model.State, e history.Event) {
 		if settled(e) == nil {
 			return
 		}
@@ -41,7 +42,7 @@ func judgeDescriptors(h *history.History, j *judgement) {
 func hasDescriptors(sample *history.Sample) bool { return sample.Descriptors != nil }
 
 // growingDescriptors counts by kind and not by target, since each leaked file may have a name of its own.
-func growingDescriptors(s *history.State, last *history.Sample) []growth {
+func growingDescriptors(s *model.State, last *history.Sample) []growth {
 	return seriesEndingIn(s, last, hasDescriptors).growing(func(sample *history.Sample) map[string]int {
 		tally := map[string]int{}
 		for _, d := range sample.Descriptors {

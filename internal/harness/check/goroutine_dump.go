@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -17,7 +18,7 @@ const (
 	keptPace = 0.8
 )
 
-func judgeDump(j *judgement, s *history.State, h *history.History, dump *history.Dump) {
+func judgeDump(j *judgement, s *model.State, h *history.History, dump *history.Dump) {
 	process := history.ProcessOf(dump.Process)
 	first, hasFirst := h.FirstDumps[process]
 	switch {

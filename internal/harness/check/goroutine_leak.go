@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -22,7 +23,7 @@ const GoroutineLeak = "goroutine-leak"
 
 func (list) GoroutineLeak() Check {
 	return Check{ID: GoroutineLeak, lacks: tooFewCycles, waits: awaitGoroutinesEnded, judge: func(h *history.History, j *judgement) {
-		h.ReplayWithTeardown(func(s *history.State, e history.Event) {
+		model.ReplayWithTeardown(h, func(s *model.State, e history.Event) {
 			if sample := settled(e); sample != nil {
 				judgeGoroutines(j, s, h.Stacks, sample)
 			}
@@ -62,7 +63,7 @@ func awaitGoroutinesEnded(w *Wait, reading history.Event) time.Duration {
 }
 
 // judgeGoroutines gives each creator a violation of its own, so that a waiver of one leak excuses no other.
-func judgeGoroutines(j *judgement, s *history.State, stacks []history.Stack, sample *history.Sample) {
+func judgeGoroutines(j *judgement, s *model.State, stacks []history.Stack, sample *history.Sample) {
 	samples := seriesEndingIn(s, sample, hasGoroutines)
 	j.weighSeries(samples, sample.Unread[history.GoroutineGauge])
 	for _, leak := range growingGoroutines(s, stacks, sample) {
@@ -78,7 +79,7 @@ func gainedGoroutines(process string, stack history.Stack, rate string) result.V
 	return result.Violation{Process: process, Identity: result.Identity{Frame: stack.Cause()}, Message: message, Evidence: stack.Describe()}
 }
 
-func judgeLeftovers(j *judgement, s *history.State, stacks []history.Stack, left *history.Leftovers) {
+func judgeLeftovers(j *judgement, s *model.State, stacks []history.Stack, left *history.Leftovers) {
 	when := fmt.Sprintf("after %d removals", s.Memberships())
 	if left.Stopped {
 		when = "after it stopped"
@@ -99,7 +100,7 @@ func judgeLeftovers(j *judgement, s *history.State, stacks []history.Stack, left
 }
 
 // leftBehind allows a subject that still runs to have grown once: a stack must have gained a goroutine for every membership.
-func leftBehind(s *history.State, stacks []history.Stack, left *history.Leftovers) []history.Goroutines {
+func leftBehind(s *model.State, stacks []history.Stack, left *history.Leftovers) []history.Goroutines {
 	atStart := map[int]int{}
 	if samples := s.Process(left.Process).Samples; len(samples) > 0 {
 		for _, g := range samples[0].Goroutines {
@@ -115,7 +116,7 @@ func hasGoroutines(sample *history.Sample) bool { return sample.Goroutines != ni
 
 // growingGoroutines looks at whole stacks first. A leaked loop that is seen now here and now there spreads over several
 // stacks, so it then looks at origins, where it asks for a steadier rise since an origin mixes unrelated goroutines.
-func growingGoroutines(s *history.State, stacks []history.Stack, last *history.Sample) []leakedStack {
+func growingGoroutines(s *model.State, stacks []history.Stack, last *history.Sample) []leakedStack {
 	samples := seriesEndingIn(s, last, hasGoroutines)
 	var leaks []leakedStack
 	explained, byOrigin := map[string]bool{}, tallyBy(stacks, history.Stack.Origin)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 )
 
 var tooFewCycles = fmt.Sprintf("growth shows only over %d or more cycles", history.MinSamples-1)
@@ -30,9 +31,9 @@ func (j *judgement) weighSeries(samples series, unread *history.Unread) {
 }
 
 // series is the samples of one run of a process that were taken under the same load as the last.
-type series []history.TimedSample
+type series []model.TimedSample
 
-func seriesEndingIn(s *history.State, last *history.Sample, measured func(*history.Sample) bool) series {
+func seriesEndingIn(s *model.State, last *history.Sample, measured func(*history.Sample) bool) series {
 	if !measured(last) {
 		return nil
 	}
@@ -42,11 +43,11 @@ func seriesEndingIn(s *history.State, last *history.Sample, measured func(*histo
 			same = same.with(sample)
 		}
 	}
-	return same.with(history.TimedSample{Sample: last, Hits: s.Hits(), Cycles: s.Process(last.Process).Cycles})
+	return same.with(model.TimedSample{Sample: last, Hits: s.Hits(), Cycles: s.Process(last.Process).Cycles})
 }
 
 // with keeps one sample for each step, since no cycle lies between two of the same one.
-func (ss series) with(sample history.TimedSample) series {
+func (ss series) with(sample model.TimedSample) series {
 	if len(ss) > 0 && ss[len(ss)-1].Step == sample.Step {
 		ss = ss[:len(ss)-1]
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -64,7 +65,7 @@ func (list) HotLoop() Check {
 func hasLastingFailure(h *history.History) (found bool) {
 	const enough = backOffGrace + time.Second
 	refusedIn := map[string]bool{}
-	h.Replay(func(s *history.State, e history.Event) {
+	model.Replay(h, func(s *model.State, e history.Event) {
 		switch {
 		case e.Fault != nil && e.Fault.Phase == history.Ended:
 			fault := s.Fault(e.Fault.Name)
@@ -82,7 +83,7 @@ func hasLastingFailure(h *history.History) (found bool) {
 	return found
 }
 
-func refusedWhileTerminating(s *history.State, e history.Event) *history.Request {
+func refusedWhileTerminating(s *model.State, e history.Event) *history.Request {
 	if e.Response == nil || e.Response.Injected || e.Response.Status != http.StatusForbidden {
 		return nil
 	}
@@ -97,7 +98,7 @@ func refusedWhileTerminating(s *history.State, e history.Event) *history.Request
 }
 
 func judgeRetries(h *history.History, j *judgement) {
-	replayRetries(h, func(s *history.State, r *retries) {
+	replayRetries(h, func(s *model.State, r *retries) {
 		pace := fmt.Sprintf("more than %d times a second", maxFailuresPerSecond)
 		if len(r.lastSecond) <= maxFailuresPerSecond {
 			if pace = "without a pause"; !r.isUnpaused() || s.Now-r.first < backOffGrace {
@@ -119,7 +120,7 @@ func judgeRetries(h *history.History, j *judgement) {
 // A history cannot tell a short fixed pause, which is allowed, from a hot loop that was slowed down.
 func doubtfulRetries(h *history.History) []string {
 	var doubtful []*retries
-	replayRetries(h, func(s *history.State, r *retries) {
+	replayRetries(h, func(s *model.State, r *retries) {
 		if s.Now-r.first >= backOffGrace && len(r.lastSecond) >= doubtfulFailuresPerSecond && !slices.Contains(doubtful, r) {
 			doubtful = append(doubtful, r)
 		}
@@ -137,9 +138,9 @@ func doubtfulRetries(h *history.History) []string {
 
 // replayRetries calls failed for each failure whose cause is past its grace.
 // The causes are injected faults, and the API server's refusals in a Terminating namespace.
-func replayRetries(h *history.History, failed func(*history.State, *retries)) {
+func replayRetries(h *history.History, failed func(*model.State, *retries)) {
 	all, sentAt := map[string]*retries{}, map[int64]time.Duration{}
-	count := func(s *history.State, request *history.Request, cause, kind string, since time.Duration) {
+	count := func(s *model.State, request *history.Request, cause, kind string, since time.Duration) {
 		if request == nil {
 			return
 		}
@@ -160,7 +161,7 @@ func replayRetries(h *history.History, failed func(*history.State, *retries)) {
 		r.peak = max(r.peak, len(r.lastSecond))
 		failed(s, r)
 	}
-	h.Replay(func(s *history.State, e history.Event) {
+	model.Replay(h, func(s *model.State, e history.Event) {
 		if e.Request != nil {
 			sentAt[e.Request.ID] = s.Now
 		}

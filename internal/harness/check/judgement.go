@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -19,6 +20,8 @@ type judgement struct {
 	check      string
 	violations []result.Violation
 	notes      []string
+	// excused describes what would be a violation but for an excuse of the model's.
+	excused []string
 	// weighed means that the check had something to judge.
 	weighed bool
 	// lacks is why it had not. blindSpots are why it could not see some processes.
@@ -47,7 +50,7 @@ func (c Check) apply(h *history.History) *judgement {
 func (j *judgement) weighIf(isEvidence bool) { j.weighed = j.weighed || isEvidence }
 
 // report keeps the first violation of each finding, namespace and details.
-func (j *judgement) report(s *history.State, v result.Violation, details ...string) {
+func (j *judgement) report(s *model.State, v result.Violation, details ...string) {
 	j.weighed, v.Process = true, history.ProcessOf(v.Process)
 	v.Finding = result.FindingID(j.check, v.Process, v.Identity)
 	key := [3]string{v.Finding, v.Namespace, strings.Join(details, " ")}
@@ -66,6 +69,12 @@ func (j *judgement) report(s *history.State, v result.Violation, details ...stri
 func (j *judgement) note(text string) {
 	if !slices.Contains(j.notes, text) {
 		j.notes = append(j.notes, text)
+	}
+}
+
+func (j *judgement) excuse(text string) {
+	if len(j.excused) < maxEvidence && !slices.Contains(j.excused, text) {
+		j.excused = append(j.excused, text)
 	}
 }
 

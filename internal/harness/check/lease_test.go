@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 )
 
 func forLease(verb string) history.Request {
@@ -53,7 +54,7 @@ func TestWhichExitsHaveAnExcuse(t *testing.T) {
 		s := newStory()
 		c.tell(s)
 		s.stopJudging()
-		excuse := s.Replay(func(*history.State, history.Event) {}).ExcuseFor(manager)
+		excuse := model.Replay(&s.History, func(*model.State, history.Event) {}).ExcuseFor(manager)
 		NewWithT(t).Expect(excuse).To(And(ContainSubstring(c.excuse), WithTransform(func(e string) bool { return e == "" }, Equal(c.excuse == ""))), name)
 	}
 }

@@ -2,6 +2,7 @@ package check
 
 import (
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -21,7 +22,7 @@ func UnconfirmedGrowth(h *history.History) (growth []result.Violation) {
 func (ss series) isShort() bool { return ss.cycles() < history.LongRun-1 }
 
 // reportGrowth is report for a count that grew with cycles.
-func (j *judgement) reportGrowth(s *history.State, mayLevelOff bool, v result.Violation, details ...string) {
+func (j *judgement) reportGrowth(s *model.State, mayLevelOff bool, v result.Violation, details ...string) {
 	if j.report(s, v, details...); mayLevelOff {
 		j.noteUnconfirmed(v)
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -38,7 +39,7 @@ func (list) MemoryLeak() Check {
 }
 
 func judgeMemory(h *history.History, j *judgement) {
-	h.Replay(func(s *history.State, e history.Event) {
+	model.Replay(h, func(s *model.State, e history.Event) {
 		m := e.Memory
 		if m == nil {
 			return
@@ -68,7 +69,7 @@ func judgeMemory(h *history.History, j *judgement) {
 type footprint []*history.Memory
 
 // footprintEndingIn returns nil unless the reading is the repeat's last, and those like it cover most of the repeat.
-func footprintEndingIn(s *history.State, last *history.Memory) footprint {
+func footprintEndingIn(s *model.State, last *history.Memory) footprint {
 	if last.Unread != nil || last.Cycle != last.Cycles {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -19,7 +20,7 @@ func (list) MetricLeak() Check {
 }
 
 func judgeSeries(h *history.History, j *judgement) {
-	h.Replay(func(s *history.State, e history.Event) {
+	model.Replay(h, func(s *model.State, e history.Event) {
 		m := e.Metrics
 		if m == nil {
 			return
@@ -36,21 +37,21 @@ func judgeSeries(h *history.History, j *judgement) {
 		}
 		j.weighIf(s.LastLeave() > s.Process(m.Process).StartedAt)
 		for _, namespace := range slices.Sorted(maps.Keys(m.Series)) {
-			if t, _ := s.Tenant(namespace); t.Former && s.Now > s.ReleaseDeadline(namespace) {
+			if t, _ := s.Tenant(namespace); t.Former && s.Now > s.ReleaseDeadline(namespace).At {
 				reportSeries(j, s, m.Process, namespace, m.Series[namespace])
 			}
 		}
 	})
 }
 
-func reportSeries(j *judgement, s *history.State, process, namespace string, series []string) {
+func reportSeries(j *judgement, s *model.State, process, namespace string, series []string) {
 	t, _ := s.Tenant(namespace)
 	byMetric := groupBy(series, metricOf)
 	for _, metric := range slices.Sorted(maps.Keys(byMetric)) {
 		j.report(s, result.Violation{
 			Process: process, Namespace: namespace, Identity: result.Identity{Resource: metric},
-			Message:     fmt.Sprintf("%s still exports %d series for %s %s after it left", process, len(series), namespace, brief(s.Now-t.LeftAt)),
-			Evidence:    byMetric[metric],
+			Message:  fmt.Sprintf("%s still exports %d series for %s %s after it left", process, len(series), namespace, brief(s.Now-t.LeftAt)),
+			Evidence: byMetric[metric], Owed: owedOnRelease(s, namespace, "its series must go"),
 			LikelyCause: "removal does not delete the tenant's label values.",
 		})
 	}
@@ -67,7 +68,7 @@ func awaitSeriesDropped(w *Wait, reading history.Event) time.Duration {
 	until := w.toAnswer(reading.Metrics.Unread)
 	for namespace := range reading.Metrics.Series {
 		if t, _ := w.state.Tenant(namespace); t.Former {
-			until = max(until, w.state.ReleaseDeadline(namespace))
+			until = max(until, w.state.ReleaseDeadline(namespace).At)
 		}
 	}
 	return until

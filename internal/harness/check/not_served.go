@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -12,27 +13,36 @@ const NotServed = "not-served"
 
 func (list) NotServed() Check {
 	return Check{ID: NotServed, lacks: "no member's work was waited for", judge: func(h *history.History, j *judgement) {
-		eachOutcome(h, func(s *history.State, o *history.Outcome, past *timeline) {
-			switch _, _, isBystander := troubleOfAnother(s, o.Namespace); {
-			case o.Of == history.Deposed && o.Met:
-			case o.Of == history.Deposed:
-				j.reportUnmet(s, o, result.Violation{
-					Identity:    result.Identity{Trigger: "lease"},
-					Message:     fmt.Sprintf("no replica took over from %s within %s", o.Process, brief(o.Waited)),
-					LikelyCause: "a standby does not keep trying for the Lease.", EndedScenario: true,
-				})
-			case o.Met:
-				j.weighIf(true)
-			case o.Of == history.ReadyAgain:
-				j.reportUnmet(s, o, result.Violation{
-					Identity: result.Identity{Trigger: "ready"},
-					Message:  fmt.Sprintf("%s was not ready %s after its restart", o.Process, brief(o.Waited)), EndedScenario: true,
-				})
-			case !isBystander:
-				j.reportUnmet(s, o, blameUnserved(s, o, past))
+		eachObligation(h, func(s *model.State, o model.Obligation, past *timeline) {
+			if o.ForWitness {
+				return
 			}
-		}, history.WorkDone, history.ReadyAgain, history.Deposed)
+			j.weighIf(o.Status == model.Met)
+			if _, _, isBystander := troubleOfAnother(s, o.Namespace); o.Status == model.Breached && !isBystander {
+				j.reportBreach(s, o, blameUnserved(s, o, past))
+			}
+		}, model.Appear)
+		eachOutcome(h, func(s *model.State, o *history.Outcome, _ *timeline) {
+			if !o.Met {
+				j.reportUnmet(s, o, blameNoSuccessor(o))
+			}
+		}, history.ReadyAgain, history.Deposed)
 	}}
+}
+
+// blameNoSuccessor is for a process that did not come back after a restart, or did not take over a Lease.
+func blameNoSuccessor(o *history.Outcome) result.Violation {
+	if o.Of == history.Deposed {
+		return result.Violation{
+			Identity:    result.Identity{Trigger: "lease"},
+			Message:     fmt.Sprintf("no replica took over from %s within %s", o.Process, brief(o.Waited)),
+			LikelyCause: "a standby does not keep trying for the Lease.", EndedScenario: true,
+		}
+	}
+	return result.Violation{
+		Identity: result.Identity{Trigger: "ready"},
+		Message:  fmt.Sprintf("%s was not ready %s after its restart", o.Process, brief(o.Waited)), EndedScenario: true,
+	}
 }
 
 // The trigger and the likely cause where a process is refused for its token.
@@ -43,12 +53,12 @@ const (
 		" or where the Pod mounts a token with an expirationSeconds or an audience of its own."
 )
 
-func unserved(o *history.Outcome) result.Violation {
+func unserved(o model.Obligation) result.Violation {
 	return result.Violation{Message: fmt.Sprintf("%s was not served within %s", o.Namespace, brief(o.Waited)), EndedScenario: true}
 }
 
 // blameUnserved takes the most direct cause that the history shows for the trigger.
-func blameUnserved(s *history.State, o *history.Outcome, past *timeline) result.Violation {
+func blameUnserved(s *model.State, o model.Obligation, past *timeline) result.Violation {
 	v := unserved(o)
 	v.Message += circumstances(s, o.Namespace)
 	t, _ := s.Tenant(o.Namespace)
@@ -79,7 +89,7 @@ func blameUnserved(s *history.State, o *history.Outcome, past *timeline) result.
 	return v
 }
 
-func circumstances(s *history.State, namespace string) string {
+func circumstances(s *model.State, namespace string) string {
 	own, _ := s.ActiveFaults(namespace)
 	switch t, _ := s.Tenant(namespace); {
 	case len(own) > 0:

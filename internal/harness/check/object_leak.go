@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -24,7 +25,7 @@ func (list) ObjectLeak() Check {
 }
 
 func judgeOutside(h *history.History, j *judgement) {
-	h.Replay(func(s *history.State, e history.Event) {
+	model.Replay(h, func(s *model.State, e history.Event) {
 		if e.Outside == nil {
 			return
 		}
@@ -45,7 +46,7 @@ func judgeOutside(h *history.History, j *judgement) {
 }
 
 // outsideEndingIn returns nil unless the count is its repeat's last, and enough others had the same load.
-func outsideEndingIn(s *history.State, last *history.Outside) []*history.Outside {
+func outsideEndingIn(s *model.State, last *history.Outside) []*history.Outside {
 	readings := slices.DeleteFunc(append(s.OutsideBefore(last), last), func(o *history.Outside) bool { return o.Load != last.Load })
 	if last.Cycle != last.Cycles || len(readings) < history.MinSamples {
 		return nil

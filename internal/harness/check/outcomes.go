@@ -4,48 +4,50 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
-// reportUnmet reports something that the harness waited for in vain. The probe and the field are part of its identity,
-// and so is the resource unless the violation has another.
-func (j *judgement) reportUnmet(s *history.State, o *history.Outcome, v result.Violation, details ...string) {
-	line := fmt.Sprintf("wanted %s, saw %s", o.Want, o.Saw)
+// reportBreach reports a breached obligation. Its probe and field are part of the finding's identity, and so is its
+// resource unless the violation has another.
+func (j *judgement) reportBreach(s *model.State, o model.Obligation, v result.Violation) {
+	v.Namespace, v.Process, v.Evidence, v.Owed = o.Namespace, o.Process, []string{evidenceOf(o)}, o.Describe()
 	if o.Probe != "" {
-		line, v.Probes = fmt.Sprintf("probe %s: %s", o.Probe, line), []string{o.Probe}
+		v.Probes = []string{o.Probe}
 	}
-	v.Namespace, v.Process, v.Evidence = o.Namespace, o.Process, []string{line}
 	v.Identity.Probe, v.Identity.Resource, v.Identity.Field = o.Probe, cmp.Or(v.Identity.Resource, o.Resource), withoutTenants(s, o.Field)
+	j.report(s, v)
+}
+
+func evidenceOf(o model.Obligation) string {
+	if o.Probe == "" {
+		return wantedAndSaw(o.Want, o.Saw)
+	}
+	return fmt.Sprintf("probe %s: %s", o.Probe, wantedAndSaw(o.Want, o.Saw))
+}
+
+// owedOnRelease is Obligation.Describe for the other things that a subject must let go of when a tenant leaves.
+func owedOnRelease(s *model.State, namespace, what string) string {
+	t, _ := s.Tenant(namespace)
+	return fmt.Sprintf("%s left at %.1fs, so %s, %s", namespace, t.LeftAt.Seconds(), what, s.ReleaseDeadline(namespace).Describe())
+}
+
+func wantedAndSaw(want, saw string) string { return fmt.Sprintf("wanted %s, saw %s", want, saw) }
+
+// reportUnmet reports something other than work that the harness waited for in vain.
+func (j *judgement) reportUnmet(s *model.State, o *history.Outcome, v result.Violation, details ...string) {
+	v.Namespace, v.Process, v.Evidence = o.Namespace, o.Process, []string{wantedAndSaw(o.Want, o.Saw)}
+	v.Identity.Resource, v.Identity.Field = o.Resource, withoutTenants(s, o.Field)
 	j.report(s, v, details...)
 }
 
 // eachOutcome shows visit the outcomes of those kinds.
-func eachOutcome(h *history.History, visit func(*history.State, *history.Outcome, *timeline), kinds ...history.Awaited) {
-	replayWithTimeline(h, func(s *history.State, e history.Event, t *timeline) {
+func eachOutcome(h *history.History, visit func(*model.State, *history.Outcome, *timeline), kinds ...history.Awaited) {
+	replayWithTimeline(h, func(s *model.State, e history.Event, t *timeline) {
 		if e.Outcome != nil && slices.Contains(kinds, e.Outcome.Of) {
 			visit(s, e.Outcome, t)
 		}
 	})
-}
-
-// heardSilence reports whether the subject could hear throughout some silence of that kind, and was alive after it.
-// window says how long before its outcome a silence began.
-func heardSilence(h *history.History, of history.Awaited, window func(*history.Outcome) time.Duration) (confirmed bool) {
-	var endedAt time.Duration
-	h.Replay(func(s *history.State, e history.Event) {
-		switch o := e.Outcome; {
-		case confirmed:
-		case e.Process != nil && e.Process.EndsLife():
-			endedAt = 0
-		case o == nil || !o.Met:
-		case o.Fresh:
-			confirmed = endedAt > 0 && s.Now-o.Waited >= endedAt
-		case o.Of == of && endedAt == 0 && s.Hearing(o.Namespace).Covers(s.Now-window(o)):
-			endedAt = s.Now
-		}
-	})
-	return confirmed
 }

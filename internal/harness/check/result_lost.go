@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -13,23 +14,26 @@ const ResultLost = "result-lost"
 
 func (list) ResultLost() Check {
 	return Check{ID: ResultLost, lacks: "no finished result of a member was looked at again", judge: func(h *history.History, j *judgement) {
-		eachOutcome(h, func(s *history.State, o *history.Outcome, past *timeline) {
-			if j.weighIf(true); !o.Met {
-				j.reportUnmet(s, o, result.Violation{
+		eachObligation(h, func(s *model.State, o model.Obligation, past *timeline) {
+			switch j.weighIf(o.IsEvidence); o.Status {
+			case model.Excused:
+				j.excuse(fmt.Sprintf("%s lost a finished result (%s). This is no violation, because %s", o.Namespace, evidenceOf(o), o.Excuse))
+			case model.Breached:
+				j.reportBreach(s, o, result.Violation{
 					Identity:    result.Identity{Trigger: triggerOf(past.interruption(), faultsThatHit(s, o.Namespace))},
 					Message:     fmt.Sprintf("%s lost a finished result while it was a member and the input existed", o.Namespace),
 					LikelyCause: causeOfLoss(s, o),
 				})
 			}
-		}, history.ResultKept)
+		}, model.Stay)
 	}}
 }
 
-func causeOfLoss(s *history.State, o *history.Outcome) string {
+func causeOfLoss(s *model.State, o model.Obligation) string {
 	switch faults := s.Faults(); {
 	case o.Process == "":
 		return ""
-	case slices.ContainsFunc(faults, func(f history.FaultState) bool { return f.Rewinds }):
+	case slices.ContainsFunc(faults, func(f model.FaultState) bool { return f.Rewinds }):
 		return "an old view leads to a delete by name: give deletes a UID precondition."
 	case s.Hits() > 0:
 		return "a list that failed, is partial or has not come yet is taken for the whole."

@@ -2,9 +2,9 @@ package check
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -14,21 +14,21 @@ const StaleOutput = "stale-output"
 func (list) StaleOutput() Check {
 	const lacks = "no goneAfter result was due to vanish, and no work with a result of its own was ignored by a subject that could hear"
 	return Check{ID: StaleOutput, lacks: lacks, judge: func(h *history.History, j *judgement) {
-		j.weighIf(heardSilence(h, history.WorkIgnored, func(o *history.Outcome) time.Duration { return o.Waited }))
-		eachOutcome(h, func(s *history.State, o *history.Outcome, past *timeline) {
-			if j.weighIf(o.Of != history.WorkIgnored); !o.Met {
-				j.reportUnmet(s, o, blameStale(s, o, past))
+		j.weighIf(hasIgnoredOffer(h))
+		eachObligation(h, func(s *model.State, o model.Obligation, past *timeline) {
+			if j.weighIf(o.Must == model.Vanish && o.IsEvidence); o.Status == model.Breached {
+				j.reportBreach(s, o, blameStale(s, o, past))
 			}
-		}, history.WorkIgnored, history.GoneAfterLeave, history.GoneAfterDelete)
+		}, model.Vanish, model.StayAbsent)
 	}}
 }
 
-func blameStale(s *history.State, o *history.Outcome, past *timeline) (v result.Violation) {
+func blameStale(s *model.State, o model.Obligation, past *timeline) (v result.Violation) {
 	var broken string
 	switch t, _ := s.Tenant(o.Namespace); {
-	case o.Of == history.GoneAfterLeave:
+	case o.Must == model.Vanish && o.ForLeave:
 		broken, v.Message = "kept after a leave", fmt.Sprintf("results for %s remain %s after it left", o.Namespace, brief(o.Waited))
-	case o.Of == history.GoneAfterDelete:
+	case o.Must == model.Vanish:
 		broken, v.Message = "kept after a delete", fmt.Sprintf("results in %s remain %s after their input was deleted", o.Namespace, brief(o.Waited))
 	case t.Former:
 		broken, v.Message = "served after a leave", fmt.Sprintf("%s is still served %s after it left", o.Namespace, brief(s.Now-t.LeftAt))
@@ -39,7 +39,7 @@ func blameStale(s *history.State, o *history.Outcome, past *timeline) (v result.
 		return v
 	}
 	v.Identity.Trigger = triggerOf(broken, past.interruption())
-	if dropped := past.dropped(s, o.Namespace, o.Resource); dropped.isWrite && o.Of != history.WorkIgnored {
+	if dropped := past.dropped(s, o.Namespace, o.Resource); dropped.isWrite && o.Must == model.Vanish {
 		v.Identity = result.Identity{Resource: dropped.resources, Trigger: triggerOf(broken, dropped.trigger)}
 		v.LikelyCause = "a write of the clean-up that failed is given up, or is retried too late."
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -46,7 +47,7 @@ func Diverges(h *history.History) bool {
 
 func judgeEndState(h *history.History, j *judgement) {
 	unconfirmed := isUnconfirmed(h)
-	h.Replay(func(s *history.State, e history.Event) {
+	model.Replay(h, func(s *model.State, e history.Event) {
 		switch {
 		case e.Fault != nil && e.Fault.MayCommit && (unconfirmed || len(h.FaultFreeStates) == 0):
 			j.lacks = "the scenario does not run to its end without its faults"

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -17,7 +18,7 @@ func (list) ThreadLeak() Check {
 }
 
 func judgeThreads(h *history.History, j *judgement) {
-	h.Replay(func(s *history.State, e history.Event) {
+	model.Replay(h, func(s *model.State, e history.Event) {
 		if settled(e) == nil {
 			return
 		}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -24,8 +25,8 @@ func (list) TrafficAfterLeave() Check {
 }
 
 func judgeLateTraffic(h *history.History, j *judgement) {
-	j.weighIf(heardSilence(h, history.TrafficEnded, func(*history.Outcome) time.Duration { return h.Limits.Quiet }))
-	h.Replay(func(s *history.State, e history.Event) {
+	j.weighIf(hasSilenceThatCounts(h, history.TrafficEnded, h.Limits.Quiet))
+	model.Replay(h, func(s *model.State, e history.Event) {
 		r := e.Request
 		if r == nil || !s.AboutFormerTenant(r) || s.Now <= s.TrafficDeadline(r.Namespace) {
 			return

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 )
 
 // A trigger is what led to a violation, and is part of its finding's identity. So that one bug keeps its ID from run to
@@ -23,20 +24,36 @@ type timeline struct {
 	deleted map[string]bool
 }
 
-// replayWithTimeline is History.Replay for a check that needs triggers.
-func replayWithTimeline(h *history.History, visit func(*history.State, history.Event, *timeline)) {
-	t := &timeline{requests: troubles{}, deleted: map[string]bool{}}
-	h.Replay(func(s *history.State, e history.Event) {
-		t.requests.see(s, e)
-		if f := e.Fault; f != nil && f.Phase == history.Armed {
-			t.sawOldView, t.hadWatchGap = t.sawOldView || f.Rewinds, t.hadWatchGap || f.Cuts
-		}
-		if e.Tenant != nil && e.Tenant.Change == history.Deleted {
-			t.deleted[e.Tenant.Namespace] = true
-		}
-		t.wasRestarted = t.wasRestarted || e.Process != nil && e.Process.EndsLife()
+// replayWithTimeline is model.Replay for a check that needs triggers.
+func replayWithTimeline(h *history.History, visit func(*model.State, history.Event, *timeline)) {
+	t := newTimeline()
+	model.Replay(h, func(s *model.State, e history.Event) {
+		t.see(s, e)
 		visit(s, e, t)
 	})
+}
+
+// eachObligation shows visit the obligations of those kinds as they are decided. It leaves out those that lapse.
+func eachObligation(h *history.History, visit func(*model.State, model.Obligation, *timeline), kinds ...model.Kind) {
+	t := newTimeline()
+	model.ReplayObligations(h, t.see, func(s *model.State, o model.Obligation) {
+		if o.Status != model.Lapsed && slices.Contains(kinds, o.Must) {
+			visit(s, o, t)
+		}
+	})
+}
+
+func newTimeline() *timeline { return &timeline{requests: troubles{}, deleted: map[string]bool{}} }
+
+func (t *timeline) see(s *model.State, e history.Event) {
+	t.requests.see(s, e)
+	if f := e.Fault; f != nil && f.Phase == history.Armed {
+		t.sawOldView, t.hadWatchGap = t.sawOldView || f.Rewinds, t.hadWatchGap || f.Cuts
+	}
+	if e.Tenant != nil && e.Tenant.Change == history.Deleted {
+		t.deleted[e.Tenant.Namespace] = true
+	}
+	t.wasRestarted = t.wasRestarted || e.Process != nil && e.Process.EndsLife()
 }
 
 // interruption names the gravest break in the subject's view of the cluster so far, or is "".
@@ -62,19 +79,19 @@ func (t *timeline) wayBack(namespace string) string {
 
 // faultsThatHit lists the families of the faults that have hit the tenant's requests or cluster-wide ones. It leaves out
 // those that are an interruption.
-func faultsThatHit(s *history.State, namespace string) string {
-	hit := slices.DeleteFunc(s.Faults(), func(f history.FaultState) bool {
+func faultsThatHit(s *model.State, namespace string) string {
+	hit := slices.DeleteFunc(s.Faults(), func(f model.FaultState) bool {
 		_, aimsAtATenant := s.Tenant(f.Namespace)
 		return !f.EverHit || f.Cuts || f.Rewinds || f.Kills || aimsAtATenant && namespace != "" && f.Namespace != namespace
 	})
 	return faultFamilies(hit)
 }
 
-func faultFamilies(faults []history.FaultState) string {
+func faultFamilies(faults []model.FaultState) string {
 	if len(faults) == 0 {
 		return ""
 	}
-	return "fault (" + setOf(faults, func(f history.FaultState) string { return f.Family }) + ")"
+	return "fault (" + setOf(faults, func(f model.FaultState) string { return f.Family }) + ")"
 }
 
 // dropped describes the requests about a tenant that a fault failed, and that have not got through since.
@@ -85,7 +102,7 @@ type dropped struct {
 }
 
 // dropped goes by the writes if there are any and, among those, by the ones to the result's own resource.
-func (t *timeline) dropped(s *history.State, namespace, resultResource string) dropped {
+func (t *timeline) dropped(s *model.State, namespace, resultResource string) dropped {
 	open := slices.DeleteFunc(t.requests.about(s, namespace, ""), func(t *trouble) bool { return !t.isOpen || t.fault == "" })
 	open = preferring(open, func(t *trouble) bool { return t.request.IsWork() })
 	if len(open) == 0 {
@@ -153,7 +170,7 @@ func groupBy[T any](things []T, keyOf func(T) string) map[string][]T {
 var nameInText = regexp.MustCompile(`[a-z0-9]+(-[a-z0-9]+)*`)
 
 // withoutTenants puts a placeholder for each tenant's name, which differs from cycle to cycle.
-func withoutTenants(s *history.State, text string) string {
+func withoutTenants(s *model.State, text string) string {
 	return nameInText.ReplaceAllStringFunc(text, func(name string) string {
 		// A tenant's name may be only a part of it, as in "team-a-quota".
 		words := strings.Split(name, "-")

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -39,7 +40,7 @@ type repeated struct {
 // troubles follows a replay. A list and a watch of the same things are one request, and so are a create and an update.
 type troubles map[[5]string]*trouble
 
-func (ts troubles) see(s *history.State, e history.Event) {
+func (ts troubles) see(s *model.State, e history.Event) {
 	switch {
 	case e.Fault != nil && e.Fault.Phase == history.Hit:
 		if r, fault := s.Request(e.Fault.Request), s.Fault(e.Fault.Name); r != nil {
@@ -69,7 +70,7 @@ func (ts troubles) of(r *history.Request) *trouble {
 	return ts[key]
 }
 
-func (ts troubles) hit(s *history.State, r *history.Request, fault history.FaultState) {
+func (ts troubles) hit(s *model.State, r *history.Request, fault model.FaultState) {
 	if r.Resource == "events" {
 		return
 	}
@@ -86,7 +87,7 @@ func (ts troubles) hit(s *history.State, r *history.Request, fault history.Fault
 	}
 }
 
-func (ts troubles) answer(s *history.State, r *history.Request, response *history.Response) {
+func (ts troubles) answer(s *model.State, r *history.Request, response *history.Response) {
 	isOrdinary := response.Status/100 == 2 || slices.Contains([]int{http.StatusSwitchingProtocols, http.StatusNotFound, http.StatusConflict}, response.Status)
 	failed := response.Injected || !isOrdinary
 	if known := ts[troubleKey(r)]; r.Resource == "events" || !failed && (known == nil || !known.isOpen) {
@@ -109,7 +110,7 @@ func (t *trouble) note(answer string) {
 
 // about returns those that a fault hit or that are still open, for the tenant or for all. The open ones come first,
 // then writes, then the latest.
-func (ts troubles) about(s *history.State, namespace, process string) []*trouble {
+func (ts troubles) about(s *model.State, namespace, process string) []*trouble {
 	found := slices.DeleteFunc(slices.Collect(maps.Values(ts)), func(t *trouble) bool {
 		return !t.isOpen && t.fault == "" || namespace != "" && !s.Concerns(t.request, namespace) ||
 			process != "" && history.ProcessOf(t.request.Process) != process
@@ -157,7 +158,7 @@ func addRequests(h *history.History, violations []result.Violation) {
 		return
 	}
 	seen := troubles{}
-	h.ReplayWithTeardown(func(s *history.State, e history.Event) {
+	model.ReplayWithTeardown(h, func(s *model.State, e history.Event) {
 		for ; len(violations) > 0 && violations[0].AtSeconds <= s.Now.Seconds(); violations = violations[1:] {
 			v := &violations[0]
 			namespace := v.Namespace

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -19,11 +20,11 @@ func (list) TwoLeaders() Check {
 
 func judgeDeposed(h *history.History, j *judgement) {
 	known, isDeposed := findHeartbeats(h), false
-	var taken history.Claim
-	h.Replay(func(s *history.State, e history.Event) {
+	var taken model.Claim
+	model.Replay(h, func(s *model.State, e history.Event) {
 		switch r := e.Request; {
 		case e.Rival != nil && e.Rival.Holds:
-			taken = history.Claim{Namespace: e.Rival.Namespace, Name: e.Rival.Name}
+			taken = model.Claim{Namespace: e.Rival.Namespace, Name: e.Rival.Name}
 		case e.Rival != nil:
 			isDeposed = false
 		case e.Outcome != nil && e.Outcome.Of == history.Deposed:
@@ -34,7 +35,7 @@ func judgeDeposed(h *history.History, j *judgement) {
 			} else {
 				isDeposed = e.Outcome.Met
 			}
-			taken = history.Claim{}
+			taken = model.Claim{}
 		case e.Tenant != nil:
 			j.weighIf(isDeposed && e.Tenant.Change == history.Touched)
 		case r != nil && r.IsWork():
@@ -52,7 +53,7 @@ func judgeDeposed(h *history.History, j *judgement) {
 // heartbeats holds the Leases, by namespace and name, that show only that a process is alive.
 type heartbeats map[[2]string]bool
 
-func (h heartbeats) has(c history.Claim) bool { return h[[2]string{c.Namespace, c.Name}] }
+func (h heartbeats) has(c model.Claim) bool { return h[[2]string{c.Namespace, c.Name}] }
 
 // findHeartbeats goes by what a process does with a Lease that the rival holds. A candidate in an election leaves it
 // alone until it seems to have run out. The owner of a heartbeat writes at its next renewal, whoever the holder is.
@@ -60,10 +61,10 @@ func (h heartbeats) has(c history.Claim) bool { return h[[2]string{c.Namespace, 
 func findHeartbeats(h *history.History) heartbeats {
 	found := heartbeats{}
 	// firstSeen is when each instance first read the rival's name in a Lease.
-	firstSeen := map[history.Claim]time.Duration{}
-	h.Replay(func(s *history.State, e history.Event) {
+	firstSeen := map[model.Claim]time.Duration{}
+	model.Replay(h, func(s *model.State, e history.Event) {
 		if e.Rival != nil {
-			maps.DeleteFunc(firstSeen, func(c history.Claim, _ time.Duration) bool {
+			maps.DeleteFunc(firstSeen, func(c model.Claim, _ time.Duration) bool {
 				return c.Namespace == e.Rival.Namespace && c.Name == e.Rival.Name
 			})
 		}
@@ -74,7 +75,7 @@ func findHeartbeats(h *history.History) heartbeats {
 		if r == nil || !r.IsForLease() {
 			return
 		}
-		lease := history.Claim{Namespace: r.Namespace, Name: r.Name, Instance: r.Process}
+		lease := model.Claim{Namespace: r.Namespace, Name: r.Name, Instance: r.Process}
 		seenAt, hasSeen := firstSeen[lease]
 		term, _ := s.Term(lease)
 		switch {

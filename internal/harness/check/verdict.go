@@ -26,7 +26,7 @@ func Judge(h *history.History, waivers Waivers) result.Scenario {
 	for _, c := range all() {
 		j := c.apply(h)
 		found, res.Notes = append(found, j.violations...), append(res.Notes, j.notes...)
-		course.doubt = cmp.Or(course.doubt, j.doubt)
+		res.Excused, course.doubt = append(res.Excused, j.excused...), cmp.Or(course.doubt, j.doubt)
 		noteCoverage(&res, j)
 	}
 	slices.SortStableFunc(found, func(a, b result.Violation) int { return cmp.Compare(a.AtSeconds, b.AtSeconds) })

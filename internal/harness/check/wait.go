@@ -4,29 +4,31 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 )
 
 // Wait lets the checks say whether a reading is worth recording yet, so that the runner need not know what they look for.
 type Wait struct {
-	recorder *history.Recorder
+	recorder *live.Recorder
 	began    time.Duration
 	// since is when the subject was last seen unable to make progress.
 	since time.Duration
 
 	// These are set while the checks are asked.
 	history *history.History
-	state   *history.State
+	state   *model.State
 }
 
 // NewWait begins a wait now.
-func NewWait(recorder *history.Recorder) *Wait {
+func NewWait(recorder *live.Recorder) *Wait {
 	now := recorder.Now()
 	return &Wait{recorder: recorder, began: now, since: now}
 }
 
 // Until returns the time up to which some check would rather have a later reading, or 0 if none would.
 func (w *Wait) Until(reading ...history.Event) time.Duration {
-	return history.AskOfHistory(w.recorder, func(h *history.History, s *history.State) (until time.Duration) {
+	return live.AskOfHistory(w.recorder, func(h *history.History, s *model.State) (until time.Duration) {
 		w.history, w.state = h, s
 		for _, c := range all() {
 			for _, e := range reading {
@@ -40,7 +42,7 @@ func (w *Wait) Until(reading ...history.Event) time.Duration {
 }
 
 // toDrain is the time that a subject gets to let go of what looks like a leak.
-func (w *Wait) toDrain() time.Duration { return w.state.Deadline("", w.since) }
+func (w *Wait) toDrain() time.Duration { return w.state.Deadline("", w.since).At }
 
 // drainsWhile is the wait of a check that sees a leak in a settled sample.
 func drainsWhile(looksLeaked func(*Wait, *history.Sample) bool) func(*Wait, history.Event) time.Duration {

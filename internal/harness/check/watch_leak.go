@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -21,7 +22,7 @@ func judgeOpenWatches(h *history.History, j *judgement) {
 	// watchers leads from a namespace to the last process that watched it, unless that was killed.
 	suspects, watchers := map[string]bool{}, map[string]string{}
 	ends := newEndings()
-	replayWithTimeline(h, func(s *history.State, e history.Event, past *timeline) {
+	replayWithTimeline(h, func(s *model.State, e history.Event, past *timeline) {
 		for _, namespace := range slices.Sorted(maps.Keys(suspects)) {
 			t, _ := s.Tenant(namespace)
 			overdue := s.OverdueWatches(namespace)
@@ -50,19 +51,19 @@ func awaitWatchesClosed(w *Wait, reading history.Event) time.Duration {
 		return 0
 	}
 	if len(s.OverdueWatches(o.Namespace)) > 0 {
-		return s.ReleaseDeadline(o.Namespace)
+		return s.ReleaseDeadline(o.Namespace).At
 	}
 	return s.TrafficDeadline(o.Namespace)
 }
 
-func reportOverdue(j *judgement, s *history.State, namespace string, overdue []history.Watch, ends endings, past *timeline) {
-	byProcess := groupBy(overdue, func(w history.Watch) string { return w.Process })
+func reportOverdue(j *judgement, s *model.State, namespace string, overdue []model.Watch, ends endings, past *timeline) {
+	byProcess := groupBy(overdue, func(w model.Watch) string { return w.Process })
 	t, _ := s.Tenant(namespace)
 	for _, process := range slices.Sorted(maps.Keys(byProcess)) {
 		v := result.Violation{
 			Process: process, Namespace: namespace, Identity: result.Identity{Resource: "all", Trigger: past.interruption()},
-			Message:     fmt.Sprintf("%s still watches %s %s after it left", process, namespace, brief(s.Now-t.LeftAt)),
-			Evidence:    listWatches(byProcess[process]),
+			Message:  fmt.Sprintf("%s still watches %s %s after it left", process, namespace, brief(s.Now-t.LeftAt)),
+			Evidence: listWatches(byProcess[process]), Owed: owedOnRelease(s, namespace, "its watches must end"),
 			LikelyCause: "informers started on the process's context, not the tenant's, or the removal was missed.",
 		}
 		// Which watches a tenant had at all depends on how far it had got, so they are named only if others did end.
@@ -70,7 +71,7 @@ func reportOverdue(j *judgement, s *history.State, namespace string, overdue []h
 			j.report(s, v)
 			continue
 		}
-		byResource := groupBy(byProcess[process], func(w history.Watch) string { return w.GroupResource() })
+		byResource := groupBy(byProcess[process], func(w model.Watch) string { return w.GroupResource() })
 		for _, resource := range slices.Sorted(maps.Keys(byResource)) {
 			v.Identity, v.Evidence = result.Identity{Resource: resource}, listWatches(byResource[resource])
 			v.LikelyCause = "the removal ends other watches, and not these."
@@ -79,7 +80,7 @@ func reportOverdue(j *judgement, s *history.State, namespace string, overdue []h
 	}
 }
 
-func listWatches(watches []history.Watch) []string {
+func listWatches(watches []model.Watch) []string {
 	width := 0
 	for _, w := range watches {
 		width = max(width, len(w.GroupResource()))

@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 )
 
 // departs opens a watch for a tenant that then leaves.
@@ -161,7 +162,7 @@ func faultFree(identical int) map[string]int {
 	s.hangUp(s.watch("namespaces", ""))
 	s.watch("namespaces", "")
 	s.End = s.now
-	return s.MostIdenticalWatches()
+	return model.MostIdenticalWatches(&s.History)
 }
 
 func TestDuplicateWatch(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -39,13 +40,13 @@ func idleDeadline(h *history.History) time.Duration {
 	return max(h.Limits.Released, ShortestIdle+loopWindow)
 }
 
-func idleFor(s *history.State, o *history.Outcome) time.Duration {
+func idleFor(s *model.State, o *history.Outcome) time.Duration {
 	return min(o.Waited, s.Now-s.CalmSince())
 }
 
 func judgeIdleWrites(h *history.History, j *judgement) {
-	j.weighIf(heardSilence(h, history.Idled, func(*history.Outcome) time.Duration { return ShortestIdle }) && hasIdled(h))
-	eachOutcome(h, func(s *history.State, o *history.Outcome, _ *timeline) {
+	j.weighIf(hasSilenceThatCounts(h, history.Idled, ShortestIdle) && hasIdled(h))
+	eachOutcome(h, func(s *model.State, o *history.Outcome, _ *timeline) {
 		if idleFor(s, o) < idleDeadline(h) {
 			return
 		}
@@ -76,7 +77,7 @@ func judgeIdleWrites(h *history.History, j *judgement) {
 }
 
 func hasIdled(h *history.History) (found bool) {
-	eachOutcome(h, func(s *history.State, o *history.Outcome, _ *timeline) {
+	eachOutcome(h, func(s *model.State, o *history.Outcome, _ *timeline) {
 		found = found || idleFor(s, o) >= ShortestIdle
 	}, history.Idled)
 	return found
@@ -89,7 +90,7 @@ type rewrite struct {
 }
 
 // rewrites returns the objects that were written again and again, in the window that ends now.
-func rewrites(h *history.History, s *history.State, o *history.Outcome, window time.Duration) (found []rewrite) {
+func rewrites(h *history.History, s *model.State, o *history.Outcome, window time.Duration) (found []rewrite) {
 	from, _ := slices.BinarySearchFunc(h.Events, s.Now-window, func(e history.Event, at time.Duration) int { return cmp.Compare(e.At, at) })
 	index := map[[4]string]int{}
 	for _, e := range h.Events[from:] {

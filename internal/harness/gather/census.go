@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -72,7 +74,7 @@ func endState(ctx context.Context, s *session.Session, members []string) (map[st
 		}
 		census.Counts[resource]++
 		// Whether a returning tenant's objects were made anew depends on how much of its absence the subject saw.
-		if s.Namespaces.Standing(c.Namespace).Joins == 1 || history.Ask(s.Recorder, (*history.State).Memberships) < len(members) {
+		if s.Namespaces.Standing(c.Namespace).Joins == 1 || live.Ask(s.Recorder, (*model.State).Memberships) < len(members) {
 			key, life := resource+" "+generalise(c.Name), lives[[3]string{resource, c.Namespace, c.Name}]
 			census.Lives[key] = history.Life{Creates: max(census.Lives[key].Creates, life.Creates), Deletes: max(census.Lives[key].Deletes, life.Deletes)}
 		}

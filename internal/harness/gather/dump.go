@@ -9,6 +9,8 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 )
@@ -21,7 +23,7 @@ func dumps(s *session.Session, known programs) Collector {
 		}
 		drained := time.Now().Add(m.Drain)
 		for _, process := range s.Group.UnderTest() {
-			cycles := history.Ask(s.Recorder, func(state *history.State) int { return state.Process(process.Name).Cycles })
+			cycles := live.Ask(s.Recorder, func(state *model.State) int { return state.Process(process.Name).Cycles })
 			if process.InProcess != nil || process.Pprof != nil || !process.IsReady() || !m.IsBaseline && cycles < history.MinSamples-1 {
 				continue
 			}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
 )
@@ -47,7 +48,7 @@ func withoutPprof(known programs, process *launch.Process) *history.Unread {
 	return &history.Unread{Cause: history.Deferred, Why: process.Name + " has no pprof, and gives its goroutines as it ends"}
 }
 
-func interned(recorder *history.Recorder, stacks []observe.StackCount) (groups []history.Goroutines) {
+func interned(recorder *live.Recorder, stacks []observe.StackCount) (groups []history.Goroutines) {
 	for _, s := range stacks {
 		groups = append(groups, history.Goroutines{Stack: recorder.Intern(s.Stack), Count: s.Count})
 	}

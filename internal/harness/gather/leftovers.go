@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
 )
 
@@ -12,7 +14,7 @@ import (
 func leftovers(s *session.Session) Collector {
 	return func(m Moment) (readings []Reading) {
 		stopped := m.Occasion == AfterStop
-		emptied := m.Occasion == AtEnd && m.Load.Members == 0 && history.Ask(s.Recorder, (*history.State).Memberships) >= history.MinSamples
+		emptied := m.Occasion == AtEnd && m.Load.Members == 0 && live.Ask(s.Recorder, (*model.State).Memberships) >= history.MinSamples
 		if !stopped && !emptied {
 			return nil
 		}

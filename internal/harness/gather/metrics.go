@@ -6,6 +6,8 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
 )
@@ -34,7 +36,7 @@ func metrics(s *session.Session, listeners *listeners) Collector {
 		return m
 	}
 	return func(m Moment) (readings []Reading) {
-		if m.Occasion != AtStart && (m.Occasion != AtEnd || history.Ask(s.Recorder, (*history.State).LastLeave) == 0) {
+		if m.Occasion != AtStart && (m.Occasion != AtEnd || live.Ask(s.Recorder, (*model.State).LastLeave) == 0) {
 			return nil
 		}
 		for _, process := range s.Group.UnderTest() {

@@ -1,4 +1,5 @@
 // Package history is the one ordered record of a scenario, from which checks judge and reports are drawn.
+// It holds facts and no rules: package model works out what they mean.
 // It holds no request or response bodies, headers or query values other than selectors, so no secret enters it.
 package history
 
@@ -15,6 +16,10 @@ type Event struct {
 
 	Step      *Step        `json:"step,omitempty"`
 	Tenant    *Tenant      `json:"tenant,omitempty"`
+	Work      *Work        `json:"work,omitempty"`
+	Applied   *Applied     `json:"applied,omitempty"`
+	Expect    *Expect      `json:"expect,omitempty"`
+	Sight     *Sight       `json:"sight,omitempty"`
 	Request   *Request     `json:"request,omitempty"`
 	Response  *Response    `json:"response,omitempty"`
 	Lease     *Lease       `json:"lease,omitempty"`
@@ -87,8 +92,10 @@ type Change string
 // The changes to a namespace. Joined is recorded before the join is sent and Left after the leave is complete,
 // so that a membership in the history covers all the time in which the subject may see one.
 const (
-	Created  Change = "created"
-	Joined   Change = "joined"
+	Created Change = "created"
+	Joined  Change = "joined"
+	// Leaving is recorded before the harness begins to make a member leave, or to delete it.
+	Leaving  Change = "leaving"
 	Left     Change = "left"
 	Deleting Change = "deleting"
 	Deleted  Change = "deleted"
@@ -192,6 +199,11 @@ type Response struct {
 	TokenExpired bool `json:"tokenExpired,omitempty"`
 	// Refusal is the API server's own message for a 403.
 	Refusal string `json:"refusal,omitempty"`
+}
+
+// WasCarriedOut reports whether the API server did what the request asked, even if its answer was then lost.
+func (r *Response) WasCarriedOut() bool {
+	return r.Status/100 == 2 || r.Lost/100 == 2 || r.Created != ""
 }
 
 // Describe is the status, or what became of it.

@@ -54,38 +54,6 @@ func (h *History) IsHelper(process string) bool {
 	return slices.Contains(h.Helpers, ProcessOf(process))
 }
 
-// Replay shows visit each judged event with the state just before it, and last an empty event at the end.
-// Of a helper it shows only an exit. It returns the state at the end.
-func (h *History) Replay(visit func(*State, Event)) *State {
-	s := newState(h)
-	for _, e := range h.Events {
-		if e.At > h.End {
-			break
-		}
-		if s.Now = e.At; !h.hides(e) {
-			visit(s, e)
-		}
-		s.apply(e)
-	}
-	s.Now = h.End
-	visit(s, Event{At: h.End})
-	return s
-}
-
-// ReplayWithTeardown is Replay, and then the events of the teardown with the state at the end.
-func (h *History) ReplayWithTeardown(visit func(*State, Event)) {
-	s := h.Replay(visit)
-	for _, e := range h.Events {
-		if e.At > h.End && !h.hides(e) {
-			visit(s, e)
-		}
-	}
-}
-
-func (h *History) hides(e Event) bool {
-	return e.Request != nil && h.IsHelper(e.Request.Process) || e.Process != nil && e.Process.What != Exited && h.IsHelper(e.Process.Name)
-}
-
 // EndState returns what the run's census found. It is empty if none was taken.
 func (h *History) EndState() EndState {
 	state := EndState{}

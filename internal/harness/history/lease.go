@@ -1,10 +1,6 @@
 package history
 
-import (
-	"maps"
-	"slices"
-	"time"
-)
+import "time"
 
 // Lease is what the API server said of a Lease, in answer to a request that has no Response yet.
 type Lease struct {
@@ -19,141 +15,12 @@ type Lease struct {
 // IsForLease reports whether the request is about a Lease.
 func (r *Request) IsForLease() bool { return r.GroupResource() == "leases.coordination.k8s.io" }
 
-// Claim is a Lease in which an instance last wrote itself as the holder.
-type Claim struct {
-	Namespace, Name  string
-	Instance, Holder string
+// RivalName is the holder, and the instance, as which the harness takes a Lease. No process has such a name.
+const RivalName = "kubechurn rival"
 
-	// outlived means that the life which made the claim is over.
-	outlived bool
-}
-
-type leaseKey struct{ namespace, name string }
-
-// tenure is one life's hold on a Lease. It outlasts the claim, since a leader may learn of its loss and then exit.
-type tenure struct {
-	duration, renewedAt, longestPause time.Duration
-	// troubled means that since the last renewal another holder was seen, or a fault hit a request for the Lease.
-	troubled bool
-	// shaken means that since then a fault has cut a watch, and maybe the connection under it.
-	shaken bool
-}
-
-// isLost is also true of a Lease whose renewals have stopped arriving, as on a dead connection.
-func (t *tenure) isLost(now time.Duration) bool {
-	silence := now - t.renewedAt
-	if t.troubled || t.duration == 0 || silence <= 2*t.longestPause {
-		return t.troubled
-	}
-	return t.shaken && silence > t.duration/5 || t.longestPause > 0 && silence > t.duration/2
-}
-
-// applyLease leaves out the Leases in a tenant's namespace, which are work like any other.
-func (s *State) applyLease(news *Lease) {
-	r := s.requests[news.Request]
-	if r == nil || s.scope(r.Namespace) != "" {
-		return
-	}
-	key, life := leaseKey{r.Namespace, r.Name}, s.process(r.Process)
-	if news.Version != 0 && news.Version < s.leaseVersions[key] {
-		return
-	}
-	s.leaseVersions[key] = max(s.leaseVersions[key], news.Version)
-	claim, claimed := s.claims[key]
-	if claimed && claim.Holder != news.Holder {
-		s.endClaim(key, news.Holder != "")
-		claimed = false
-	}
-	switch {
-	case news.Holder == "":
-	case r.IsRead():
-		if claimed && !claim.outlived && claim.Instance != r.Process && life.sent(r) {
-			life.standsBy = true
-		}
-	case !life.sent(r):
-		s.claims[key] = Claim{r.Namespace, r.Name, r.Process, news.Holder, true}
-	default:
-		s.claims[key] = Claim{r.Namespace, r.Name, r.Process, news.Holder, false}
-		s.renew(life, key, news.Duration)
-		if len(s.Elections(r.Process)) > 0 {
-			s.lockingOf(r.Process).usesLease = true
-			s.worksAgain(r.Process)
-		}
-		if !claimed || claim.outlived {
-			s.disturb("")
-			s.upheavalAt = max(s.upheavalAt, s.Now)
-			s.recover(leading(r.Process))
-		}
-	}
-}
-
-func (s *State) renew(life *ProcessState, key leaseKey, duration time.Duration) {
-	renewed := &tenure{duration: duration, renewedAt: s.Now}
-	if old := life.tenures[key]; old != nil {
-		renewed.longestPause = max(old.longestPause, s.Now-old.renewedAt)
-	}
-	life.tenures[key] = renewed
-}
-
-// endClaim forgets a tenure that was given up in good standing.
-func (s *State) endClaim(key leaseKey, taken bool) {
-	tenures := s.process(s.claims[key].Instance).tenures
-	delete(s.claims, key)
-	if t := tenures[key]; t != nil && (taken || t.isLost(s.Now)) {
-		t.troubled = true
-	} else {
-		delete(tenures, key)
-	}
-}
-
-// leading is the activity of some replica of the instance's process holding a Lease.
-func leading(instance string) activity {
-	return activity{process: ProcessOf(instance), selection: "lease"}
-}
-
-// outliveClaims leaves a process without a leader, if the life that has ended was one.
-func (s *State) outliveClaims(instance string) {
-	for key, claim := range s.claims {
-		if claim.Instance == instance && !claim.outlived {
-			claim.outlived = true
-			s.claims[key], s.setbacks.pending[leading(instance)] = claim, setback{at: s.Now}
-		}
-	}
-}
-
-// Claims returns the Leases that still name the instance, in this life or an earlier one.
-func (s *State) Claims(instance string) []Claim {
-	return slices.DeleteFunc(slices.Collect(maps.Values(s.claims)), func(c Claim) bool { return c.Instance != instance })
-}
-
-// Leads reports whether the instance has a Lease that it took in this life.
-func (s *State) Leads(instance string) bool {
-	return slices.ContainsFunc(s.Claims(instance), func(c Claim) bool { return !c.outlived })
-}
-
-// HasStoodBy reports whether, in this life, the instance has found a Lease held by another of the subject's.
-func (s *State) HasStoodBy(instance string) bool { return s.process(instance).standsBy }
-
-// IsLeaderless reports whether a process has lost its leader, and has no new one yet, or none that has begun to work.
-func (s *State) IsLeaderless() bool {
-	for a := range s.setbacks.pending {
-		if a == leading(a.process) {
-			return true
-		}
-	}
-	return s.AwaitsLock()
-}
-
-// SharedIdentity returns a holder's name under which two instances have written one Lease, or "".
-func (h *History) SharedIdentity() (holder string) {
-	h.Replay(func(s *State, e Event) {
-		if e.Lease == nil || s.requests[e.Lease.Request] == nil {
-			return
-		}
-		r := s.requests[e.Lease.Request]
-		if claim, claimed := s.claims[leaseKey{r.Namespace, r.Name}]; claimed && !r.IsRead() && claim.Holder == e.Lease.Holder && claim.Instance != r.Process {
-			holder = claim.Holder
-		}
-	})
-	return holder
+// Rival is the harness taking a Lease, or giving it up.
+type Rival struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Holds     bool   `json:"holds,omitempty"`
 }

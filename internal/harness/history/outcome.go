@@ -2,7 +2,7 @@ package history
 
 import "time"
 
-// Outcome is the harness's last look at something that it waited for.
+// Outcome is the harness's last look at something other than work that it waited for.
 type Outcome struct {
 	Of        Awaited `json:"of"`
 	Met       bool    `json:"met"`
@@ -15,8 +15,6 @@ type Outcome struct {
 	Field    string `json:"field,omitempty"`
 	// Absent means that the object or the answer was expected not to be there.
 	Absent bool `json:"absent,omitempty"`
-	// After is what the harness did to the work after giving it, if anything.
-	After WorkChange `json:"after,omitempty"`
 	// HeldBy lists what holds a deletion, as "finalizer NAME", "webhook NAME" or "policy NAME".
 	HeldBy []string `json:"heldBy,omitempty"`
 	// KeepsInputs goes with a deletion. It means that a webhook also refused the withdrawal of the tenant's work.
@@ -25,7 +23,7 @@ type Outcome struct {
 	Want   string        `json:"want,omitempty"`
 	Saw    string        `json:"saw,omitempty"`
 	Waited time.Duration `json:"waited"`
-	// Fresh means that the result cannot be an old one, so that the subject was alive when the wait began.
+	// Fresh, in a history of an earlier release, means that the result cannot be an old one.
 	Fresh bool `json:"fresh,omitempty"`
 	// Held means that the harness then watched the result stay.
 	Held bool `json:"held,omitempty"`
@@ -33,36 +31,30 @@ type Outcome struct {
 	Forced bool `json:"forced,omitempty"`
 }
 
-// WorkChange is something that the harness does to work that it has given.
-type WorkChange string
-
-// The changes to work.
-const (
-	InputUpdated  WorkChange = "update"
-	ResultEdited  WorkChange = "edited result"
-	ResultDeleted WorkChange = "deleted result"
-)
-
 // Awaited is what the harness waited for.
 type Awaited string
 
 // What the harness waits for.
 const (
-	WorkDone          Awaited = "work-done"
-	WorkIgnored       Awaited = "work-ignored"
-	GoneAfterLeave    Awaited = "gone-after-leave"
-	GoneAfterDelete   Awaited = "gone-after-delete"
+	// Admitted is the API server accepting the creation or the join of a namespace.
+	Admitted          Awaited = "admitted"
 	Deletion          Awaited = "deletion"
 	ReadyAgain        Awaited = "ready-again"
 	ScenarioCondition Awaited = "expectation"
 	WatchesClosed     Awaited = "watches-closed"
 	TrafficEnded      Awaited = "traffic-ended"
-	// WitnessServed is work for a namespace that joins only to show that the subject is alive.
-	WitnessServed Awaited = "witness-served"
-	// ResultKept is a later look at a finished result.
-	ResultKept Awaited = "result-kept"
 	// Idled is a time in which the harness changed nothing about a member.
 	Idled Awaited = "idled"
 	// Deposed is another holding a process's Lease.
 	Deposed Awaited = "deposed"
+)
+
+// Histories of earlier releases have these outcomes in place of Work, Expect and Sight.
+const (
+	WorkDone        Awaited = "work-done"
+	WitnessServed   Awaited = "witness-served"
+	ResultKept      Awaited = "result-kept"
+	WorkIgnored     Awaited = "work-ignored"
+	GoneAfterLeave  Awaited = "gone-after-leave"
+	GoneAfterDelete Awaited = "gone-after-delete"
 )

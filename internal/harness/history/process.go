@@ -42,3 +42,8 @@ const (
 	Panicked   ProcessFact = "panicked"
 	Raced      ProcessFact = "raced"
 )
+
+// EndsLife reports whether the process is gone and will be started again.
+func (p *ProcessNews) EndsLife() bool {
+	return p.What == Killed || p.What == Terminated || p.Excuse != ""
+}

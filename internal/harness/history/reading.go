@@ -1,7 +1,5 @@
 package history
 
-import "slices"
-
 // MinSamples is the shortest series in which growth with cycles can be told from a warm-up.
 const MinSamples = 5
 
@@ -185,14 +183,6 @@ type OutsideKind struct {
 	Count    int    `json:"count"`
 	// Oldest names a few of them.
 	Oldest []string `json:"oldest,omitempty"`
-}
-
-// OutsideBefore returns the earlier counts of the same repeat.
-func (s *State) OutsideBefore(o *Outside) []*Outside {
-	if n := len(s.outside); n > 0 && s.outside[n-1].Cycle == s.outside[n-1].Cycles || o.Cycle == 1 {
-		return nil
-	}
-	return slices.Clip(s.outside)
 }
 
 // Census counts the objects that the subject keeps for one tenant, by resource. Without a namespace, it counts those

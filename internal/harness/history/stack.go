@@ -74,8 +74,8 @@ func (f Frame) ShortName() string { return f.Function[strings.LastIndex(f.Functi
 
 func (f Frame) String() string { return fmt.Sprintf("%s  %s:%d", f.ShortName(), f.File, f.Line) }
 
-// clone lets go of the dump that the stack's strings were cut from.
-func (s Stack) clone() Stack {
+// Clone lets go of the dump that the stack's strings were cut from.
+func (s Stack) Clone() Stack {
 	clone := func(f Frame) Frame { return Frame{strings.Clone(f.Function), strings.Clone(f.File), f.Line} }
 	cloned := Stack{CreatedBy: clone(s.CreatedBy), Own: clone(s.Own)}
 	for _, frame := range s.Frames {

@@ -17,7 +17,7 @@ func (h *History) Writes() (writes []Write) {
 		switch {
 		case e.Request != nil && e.Request.IsWork() && !h.IsHelper(e.Request.Process):
 			sent[e.Request.ID] = Write{Request: e.Request, SentAt: e.At}
-		case e.Response != nil && (e.Response.Status/100 == 2 || e.Response.Lost/100 == 2 || e.Response.Created != ""):
+		case e.Response != nil && e.Response.WasCarriedOut():
 			if w, isWork := sent[e.Response.Request]; isWork {
 				w.Created = e.Response.Created
 				writes = append(writes, w)

@@ -71,6 +71,7 @@ func (p *printer) violations(all []result.Violation, perCheck int) {
 		}
 		// Neighbours that share a cause state it once.
 		if i+1 == len(shown) || shown[i+1].LikelyCause != v.LikelyCause || shown[i+1].Finding != v.Finding {
+			p.field("Owed", faint, v.Owed)
 			p.field("Likely cause", faint, v.LikelyCause)
 			p.field("Finding", faint, v.Finding)
 		}

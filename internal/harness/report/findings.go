@@ -59,6 +59,7 @@ func describeGroup(group []result.Finding, colours palette, evidence int) string
 			p.indent(plain.Lines(line))
 		}
 	}
+	p.field("Owed", faint, first.Example.Owed)
 	p.field("Likely cause", faint, first.Example.LikelyCause)
 	where := first.Scenarios[0]
 	if place := digest.PlaceOf(first); place != "" {

@@ -63,6 +63,8 @@ type Scenario struct {
 	Waived []Violation `json:"waived,omitempty"`
 	// Expected holds the violations of a historic bug under repro, where they are the wanted outcome.
 	Expected []Violation `json:"expected,omitempty"`
+	// Excused describes the finished results that were lost in a way in which a correct controller might lose them.
+	Excused []string `json:"excused,omitempty"`
 	// Reason explains an inconclusive or skipped verdict.
 	Reason string `json:"reason,omitempty"`
 	// NotChecked maps every check that had nothing to judge to why.
@@ -111,6 +113,8 @@ type Violation struct {
 	Probes []string `json:"probes,omitempty"`
 	// Evidence is printed under the message, a line each: the watches left open, a stack, a log excerpt.
 	Evidence []string `json:"evidence,omitempty"`
+	// Owed says what the subject owed, by when, and what moved that deadline.
+	Owed string `json:"owed,omitempty"`
 	// Requests are those that were held or refused on the way to it, and Log is what the subject printed about it.
 	Requests    []string `json:"requests,omitempty"`
 	Log         []string `json:"log,omitempty"`

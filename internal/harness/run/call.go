@@ -16,7 +16,7 @@ func (r *runner) Call(ctx context.Context, c *scenario.Call) error {
 		for _, namespace := range r.Namespaces.Made() {
 			r.touch(namespace)
 		}
-		r.appliedAt.Store(int64(r.Recorder.Now()))
+		r.Recorder.Record(history.Event{Applied: &history.Applied{}})
 	}
 	touchAll()
 	start := time.Now()

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session/tenancy"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
@@ -22,7 +23,6 @@ func (r *runner) changeEach(ctx context.Context, namespaces []string, change mem
 		if err := r.finishHeldUp(ctx, t); err != nil {
 			return err
 		}
-		r.changeInputs()
 		if !r.isBlind(namespace) {
 			return r.insist(ctx, t, change)
 		}
@@ -42,7 +42,7 @@ func (r *runner) changeEach(ctx context.Context, namespaces []string, change mem
 // isBlind reports whether a gap, a stop or a rival keeps the subject from seeing what happens to the namespace.
 func (r *runner) isBlind(namespace string) bool {
 	return r.isAnyDown() || r.rivals.Load() > 0 ||
-		slices.ContainsFunc(r.faultsOn(namespace), func(f history.FaultState) bool { return f.Traits == scenario.GapTraits() })
+		slices.ContainsFunc(r.faultsOn(namespace), func(f model.FaultState) bool { return f.Traits == scenario.GapTraits() })
 }
 
 func (t *tenant) attempt(ctx context.Context, change membershipChange, patience tenancy.Patience) (*tenancy.StuckError, error) {
@@ -79,7 +79,9 @@ func (r *runner) insist(ctx context.Context, t *tenant, change membershipChange)
 	}}
 }
 
-func (r *runner) hasForced() bool { return r.repeats.Load() > 0 && r.hasLost(string(history.Deletion)) }
+func (r *runner) hasForced() bool {
+	return r.repeats.Load() > 0 && r.hasTimedOut(string(history.Deletion))
+}
 
 // blameAndForce gets a namespace out of the way of a generic scenario's further cycles, which may show a leak too.
 // Only the first is waited for in full, so only that one is blamed.
@@ -95,7 +97,7 @@ func (r *runner) blameAndForce(ctx context.Context, t *tenant, change membership
 	if !forces {
 		return errStopEarly
 	}
-	r.lose(string(history.Deletion))
+	r.markTimedOut(string(history.Deletion))
 	if err := r.ForceDelete(ctx, t.namespace); err != nil {
 		return err
 	}

@@ -74,12 +74,12 @@ func (r *runner) read(ctx context.Context, reading gather.Reading, occasion gath
 		}
 		switch until = wait.Until(events...); {
 		case until == 0:
-		case r.hasLost(reading.Name):
+		case r.hasTimedOut(reading.Name):
 			events = nil
 		case began <= until:
 			return false, nil
 		case occasion != gather.AtStart:
-			r.lose(reading.Name)
+			r.markTimedOut(reading.Name)
 		}
 		return true, nil
 	})

@@ -10,6 +10,8 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
@@ -21,7 +23,7 @@ func (r *runner) Depose(ctx context.Context, d *scenario.Depose) error {
 	if err != nil {
 		return err
 	}
-	var rivalled []history.Claim
+	var rivalled []model.Claim
 	var cuts []string
 	for _, claim := range claims {
 		cut := scenario.Fault{
@@ -60,17 +62,17 @@ func (r *runner) Depose(ctx context.Context, d *scenario.Depose) error {
 	return err
 }
 
-func (r *runner) successorOf(claim history.Claim, d *scenario.Depose) scenario.Successor {
+func (r *runner) successorOf(claim model.Claim, d *scenario.Depose) scenario.Successor {
 	if len(r.Group.Replicas(history.ProcessOf(claim.Instance))) > 1 {
 		return cmp.Or(d.To, scenario.Replica)
 	}
 	return scenario.Rival
 }
 
-func (r *runner) awaitElections(ctx context.Context, d *scenario.Depose) (claims []history.Claim, err error) {
+func (r *runner) awaitElections(ctx context.Context, d *scenario.Depose) (claims []model.Claim, err error) {
 	var longest time.Duration
 	_, err = poll.Until(ctx, poll.After(r.Timeouts.Served), func() (bool, error) {
-		return history.Ask(r.Recorder, func(s *history.State) bool {
+		return live.Ask(r.Recorder, func(s *model.State) bool {
 			claims = nil
 			for _, name := range r.named(d.Process) {
 				if replicas := r.Group.Replicas(name); len(replicas) > 1 || d.To != scenario.Replica {
@@ -98,14 +100,14 @@ func (r *runner) awaitElections(ctx context.Context, d *scenario.Depose) (claims
 
 // passOn returns when another holds the Lease. A leader that has exited need not be waited out.
 // giveUp frees the Lease if the harness took it.
-func (r *runner) passOn(ctx context.Context, claim history.Claim, toRival bool) (giveUp func(), err error) {
+func (r *runner) passOn(ctx context.Context, claim model.Claim, toRival bool) (giveUp func(), err error) {
 	start := time.Now()
-	length := history.Ask(r.Recorder, func(s *history.State) time.Duration {
+	length := live.Ask(r.Recorder, func(s *model.State) time.Duration {
 		length, _ := s.Term(claim)
 		return length
 	})
 	passed, err := poll.Until(ctx, poll.After(length+r.Timeouts.Served), func() (bool, error) {
-		return history.Ask(r.Recorder, func(s *history.State) bool {
+		return live.Ask(r.Recorder, func(s *model.State) bool {
 			if holder := s.ClaimOn(claim).Instance; !toRival {
 				return holder != "" && holder != claim.Instance
 			}

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
@@ -19,19 +21,19 @@ func (r *runner) Arm(_ context.Context, f *scenario.Fault) error { return r.Prox
 // It waits longer for traffic that has come every time so far.
 func (r *runner) Heal(ctx context.Context, name string) error {
 	patience, wait := r.Timeouts.Quiet, "hit of "+name
-	if r.fault(name).EverHit && !r.hasLost(wait) {
+	if r.fault(name).EverHit && !r.hasTimedOut(wait) {
 		patience = r.Timeouts.Released
 	}
 	fired, err := r.awaitHit(ctx, name, patience)
 	if !fired {
-		r.lose(wait)
+		r.markTimedOut(wait)
 	}
 	r.Proxy.Heal(name)
 	return err
 }
 
 func (r *runner) healAll(ctx context.Context) error {
-	for _, fault := range history.Ask(r.Recorder, (*history.State).Faults) {
+	for _, fault := range live.Ask(r.Recorder, (*model.State).Faults) {
 		if fault.Active {
 			r.changes.Add(1)
 			if err := r.Heal(ctx, fault.Name); err != nil {
@@ -74,7 +76,7 @@ func (r *runner) ExpectFired(ctx context.Context, e *scenario.Expect) error {
 }
 
 func (r *runner) awaitHit(ctx context.Context, name string, timeout time.Duration) (bool, error) {
-	var fault history.FaultState
+	var fault model.FaultState
 	_, err := poll.Until(ctx, poll.After(timeout), func() (bool, error) {
 		if fault = r.fault(name); fault.Hits > 0 || !fault.Active {
 			return true, nil
@@ -84,18 +86,18 @@ func (r *runner) awaitHit(ctx context.Context, name string, timeout time.Duratio
 	return fault.Hits > 0, err
 }
 
-func (r *runner) fault(name string) history.FaultState {
-	return history.Ask(r.Recorder, func(s *history.State) history.FaultState { return s.Fault(name) })
+func (r *runner) fault(name string) model.FaultState {
+	return live.Ask(r.Recorder, func(s *model.State) model.FaultState { return s.Fault(name) })
 }
 
 func (r *runner) activeFaults() int {
-	faults := history.Ask(r.Recorder, (*history.State).Faults)
-	return len(slices.DeleteFunc(faults, func(f history.FaultState) bool { return !f.Active }))
+	faults := live.Ask(r.Recorder, (*model.State).Faults)
+	return len(slices.DeleteFunc(faults, func(f model.FaultState) bool { return !f.Active }))
 }
 
 // faultsOn returns the active faults that can keep the subject from serving the namespace.
-func (r *runner) faultsOn(namespace string) []history.FaultState {
-	return history.Ask(r.Recorder, func(s *history.State) []history.FaultState {
+func (r *runner) faultsOn(namespace string) []model.FaultState {
+	return live.Ask(r.Recorder, func(s *model.State) []model.FaultState {
 		own, _ := s.ActiveFaults(namespace)
 		return own
 	})

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 )
 
 // freeHeldWorker is for a tenant that has waited long while requests about another hang. A call that hangs rightly
@@ -13,7 +15,7 @@ func (r *runner) freeHeldWorker(waiting string) {
 	if !r.options.Generic {
 		return
 	}
-	others := history.Ask(r.Recorder, func(s *history.State) []history.FaultState {
+	others := live.Ask(r.Recorder, func(s *model.State) []model.FaultState {
 		_, others := s.ActiveFaults(waiting)
 		return others
 	})

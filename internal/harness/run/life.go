@@ -26,7 +26,6 @@ func (r *runner) changeWork(ctx context.Context, namespaces []string, lacks stri
 		}
 		r.touch(namespace)
 		defer r.touch(namespace)
-		r.changeInputs()
 		changed, err := do(ctx, t)
 		if err == nil && !changed && r.wasRefused.Load() {
 			return &halt{history.Halt{Cause: history.Unfit, Detail: fmt.Sprintf("because of a webhook or an admission policy, %s has %s", namespace, lacks)}}
@@ -50,7 +49,7 @@ func (r *runner) Update(ctx context.Context, namespaces []string) error {
 			if changed, err = true, cmp.Or(j.Update(ctx), r.mustBeHeard(j)); err != nil {
 				if _, isUndone := errors.AsType[*objects.UndoneError](err); isUndone {
 					// Its input does not have the value that its result is now expected to show.
-					j.Lapse()
+					j.Abandon()
 				}
 				break
 			}
@@ -63,12 +62,7 @@ func (r *runner) Update(ctx context.Context, namespaces []string) error {
 func (r *runner) Withdraw(ctx context.Context, namespaces []string) error {
 	return r.changeWork(ctx, namespaces, "no input of its own to withdraw", func(ctx context.Context, t *tenant) (bool, error) {
 		jobs := slices.DeleteFunc(slices.Clone(t.live), func(j *job) bool { return !j.OwnsObjects() })
-		if r.Namespaces.IsMember(t.namespace) && !t.inDoubt {
-			return len(jobs) > 0, r.retire(ctx, t, jobs)
-		}
-		t.live = slices.DeleteFunc(t.live, (*job).OwnsObjects)
-		t.vanishing = append(t.vanishing, r.owedOnLeave(t.namespace, jobs)...)
-		return len(jobs) > 0, r.takeBack(ctx, jobs...)
+		return len(jobs) > 0, r.withdraw(ctx, t, jobs)
 	})
 }
 
@@ -76,9 +70,13 @@ func (r *runner) Withdraw(ctx context.Context, namespaces []string) error {
 func (r *runner) Damage(ctx context.Context, d *scenario.Damage) error {
 	return r.changeWork(ctx, d.Namespaces, "no result that is promised back after such damage", func(ctx context.Context, t *tenant) (bool, error) {
 		harms := map[types.UID]func() error{}
-		for _, j := range slices.Concat(t.live, t.borrowed) {
+		for _, id := range r.workFor(t.namespace) {
+			j, err := r.jobOf(id, t.namespace)
+			if err != nil {
+				return false, err
+			}
 			promised := j.Probe.RestoredAfter
-			if !j.Probe.Restores(d.By) || j.HasLapsed() {
+			if !j.Probe.Restores(d.By) {
 				continue
 			}
 			sight, err := j.Look(ctx)
@@ -86,13 +84,9 @@ func (r *runner) Damage(ctx context.Context, d *scenario.Damage) error {
 				return false, err
 			}
 			if harm := cmp.Or(d.By, promised[j.damages%len(promised)]); sight.Done {
-				j.damages, j.harm = j.damages+1, harm
+				j.damages++
+				j.AnnounceDamage(harm, sight)
 				harms[sight.Object.GetUID()] = func() error { return j.Damage(ctx, harm, sight) }
-			}
-		}
-		for _, j := range slices.Concat(t.live, t.borrowed) {
-			if j.finished != nil && harms[j.finished.uid] != nil {
-				j.finished = nil
 			}
 		}
 		for _, harm := range harms {

@@ -3,12 +3,10 @@ package run
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
-	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
 	"github.com/kubechurn/kubechurn/internal/harness/session/tenancy"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
@@ -70,14 +68,10 @@ func (r *runner) beginDelete(ctx context.Context, t *tenant, hold, purgeAfter ti
 	return cmp.Or(err, r.Namespaces.DeferPurge(ctx, t.namespace, false))
 }
 
-// join forgets results that must vanish but that the new membership rightly brings back under the same name.
 func (r *runner) join(ctx context.Context, t *tenant, _ tenancy.Patience) error {
-	t.vanishing = slices.DeleteFunc(t.vanishing, func(j *job) bool { return probe.MayBeOld(j.Probe) || !j.InTenant && !j.OwnsObjects() })
-	t.releasedAt = 0
 	return r.enter(ctx, t.namespace, r.Namespaces.Join)
 }
 
-// leave forgives deletions that the subject has not handled yet: it owes a former tenant no more work.
 func (r *runner) leave(ctx context.Context, t *tenant, patience tenancy.Patience) error {
 	if err := r.lookBeforeLeaving(ctx, t); err != nil {
 		return err
@@ -89,13 +83,6 @@ func (r *runner) leave(ctx context.Context, t *tenant, patience tenancy.Patience
 	if wasMember && len(r.Subject.Tenant.Leave.Delete) > 0 {
 		r.record(history.Outcome{Of: history.Deletion, Met: true, Namespace: t.namespace, Waited: time.Since(start)})
 	}
-	t.vanishing = slices.DeleteFunc(t.vanishing, func(j *job) bool { return !j.Probe.GoneAfterLeave })
-	for _, j := range t.borrowed {
-		j.seenDone = j.seenDone && j.Probe.GoneAfterLeave
-	}
-	for _, j := range t.vanishing {
-		j.mustGo, j.since = history.GoneAfterLeave, r.Recorder.Now()
-	}
 	return nil
 }
 
@@ -103,7 +90,7 @@ func (r *runner) delete(ctx context.Context, t *tenant, hold time.Duration, pati
 	if err := r.lookBeforeLeaving(ctx, t); err != nil {
 		return err
 	}
-	start, wasMember := time.Now(), r.Namespaces.IsMember(t.namespace)
+	start := time.Now()
 	if err := r.depart(ctx, t, patience, func() error { return r.Namespaces.Delete(ctx, t.namespace, hold, patience) }); err != nil {
 		return err
 	}
@@ -111,39 +98,23 @@ func (r *runner) delete(ctx context.Context, t *tenant, hold time.Duration, pati
 	var outliving []*job
 	for _, j := range t.live {
 		if j.Outside {
-			j.orphaned, outliving = true, append(outliving, j)
-			continue
-		}
-		if j.InputsEndWithNamespace() {
+			outliving = append(outliving, j)
+		} else if j.InputsEndWithNamespace() {
 			j.Lapse()
 		} else if err := r.takeBack(ctx, j); err != nil {
 			return err
 		}
-		switch {
-		case !j.seenDone:
-			continue
-		case j.Probe.GoneAfterLeave:
-			j.mustGo = history.GoneAfterLeave
-		case j.Probe.GoneAfterDelete && wasMember && j.InputsEndWithNamespace():
-			j.mustGo = history.GoneAfterDelete
-		default:
-			continue
-		}
-		j.since = r.Recorder.Now()
-		t.vanishing = append(t.vanishing, j)
-	}
-	for _, j := range slices.Concat(t.vanishing, outliving, t.borrowed) {
-		j.goesAnyway = j.ResultEndsWithNamespace()
 	}
 	t.live, t.racedLeave = outliving, false
 	return nil
 }
 
-// lookBeforeLeaving ends the promise that results stay, since the history shows a leave only once it is complete.
+// lookBeforeLeaving takes a last look at a member's results, and records that it is about to go. The subject may see a
+// leave long before it is complete.
 func (r *runner) lookBeforeLeaving(ctx context.Context, t *tenant) error {
 	err := r.lookLast(ctx, t)
-	for _, j := range slices.Concat(t.live, t.borrowed) {
-		j.finished = nil
+	if r.Namespaces.IsMember(t.namespace) {
+		r.Namespaces.Record(t.namespace, history.Leaving)
 	}
 	return err
 }

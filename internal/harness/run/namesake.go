@@ -5,8 +5,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
+	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -43,9 +43,10 @@ func (r *runner) giveNamesakes(ctx context.Context, namespace string) error {
 		if err != nil {
 			return err
 		}
-		j.inherits = inherits
+		if j.inherits = inherits; inherits {
+			r.Recorder.Record(history.Event{Work: &history.Work{ID: j.ID, Change: history.ResultInherited}})
+		}
 		if t.hold(j); name != "" || len(r.namesakes[p]) == 0 {
-			r.forgetGiven(j)
 			r.namesakes[p] = append(r.namesakes[p], j.Work)
 		}
 	}
@@ -72,9 +73,6 @@ func (r *runner) commonName(ctx context.Context, t *tenant, p *subject.Probe) (n
 		}
 		inherits = inherits || result
 	}
-	// The next result must not be taken for one of theirs.
-	t.vanishing = slices.DeleteFunc(t.vanishing, func(j *job) bool { return j.Probe == p && j.Name() == name })
-	t.borrowed = slices.DeleteFunc(t.borrowed, func(j *job) bool { return j.Name() == name })
 	r.namesakes[p] = slices.DeleteFunc(r.namesakes[p], func(w *probe.Work) bool { return !w.Apart || w.Namespace == t.namespace })
 	return name, inherits, nil
 }
@@ -116,10 +114,4 @@ func (r *runner) missNamesake(earlier *probe.Work, inputsRemain bool) {
 		why = "its earlier result was still there, and is not the tenant's alone"
 	}
 	r.untested = cmp.Or(r.untested, unfit(fmt.Sprintf("probe %s could not use one name twice in %s: %s", earlier.Probe.Name, earlier.Namespace, why)))
-}
-
-// awaitHeirs looks once more at work that inherited a result, when fresh work has shown the subject to have caught up.
-// Until then, the predecessor's result may have passed for its own.
-func (r *runner) awaitHeirs(ctx context.Context, jobs []*job, timeout time.Duration) (undone []*job, err error) {
-	return r.awaitDone(ctx, slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return !j.inherits }), timeout)
 }

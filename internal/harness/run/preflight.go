@@ -11,6 +11,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/gather"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
 	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
@@ -90,7 +91,7 @@ func Preflight(parent context.Context, host *session.Host, s *subject.Subject) (
 	}
 	if failure.Cause != nil {
 		if failure.Recording = r.recording(); !errors.Is(context.Cause(ctx), launch.ErrExited) {
-			failure.Unserved = unservedIn(failure.History)
+			failure.Unserved = r.unservedProbes
 		}
 		return nil, host.Explain(parent, failure)
 	}
@@ -108,9 +109,9 @@ func (r *runner) pauseError() error {
 // learn fills in the profile from the history, and refuses a subject of which the checks could see nothing.
 func (r *runner) learn() error {
 	h, p := r.Recorder.History(), r.profile
-	p.baseline = history.Baseline{FaultFreeWatches: h.MostIdenticalWatches(), FaultFreeSeries: map[string]int{}}
+	p.baseline = history.Baseline{FaultFreeWatches: model.MostIdenticalWatches(h), FaultFreeSeries: map[string]int{}}
 	var unread []*history.Unread
-	end := h.Replay(func(_ *history.State, e history.Event) {
+	end := model.Replay(h, func(_ *model.State, e history.Event) {
 		switch {
 		case e.Request != nil:
 			p.requests = append(p.requests, e.Request)
@@ -133,7 +134,7 @@ func (r *runner) learn() error {
 	if !slices.ContainsFunc(p.requests, func(request *history.Request) bool { return request.Resource != "" }) {
 		return errors.New("it sent the API server no request about any object, so nothing that a scenario does could reach it")
 	}
-	if holder := h.SharedIdentity(); holder != "" {
+	if holder := model.SharedIdentity(h); holder != "" {
 		return fmt.Errorf("two of its instances hold one Lease as %q, so both lead: give each an identity of its own, with $(REPLICA)", holder)
 	}
 	if at := slices.IndexFunc(unread, func(u *history.Unread) bool { return u != nil && u.Cause == history.Failed }); at >= 0 {
@@ -165,16 +166,11 @@ func (r *runner) serveOnce(ctx context.Context) error {
 			return err
 		}
 		start := time.Now()
-		undone, err := r.awaitDone(ctx, jobs, r.Timeouts.Served)
-		if err != nil {
+		err = r.awaitDone(ctx, r.freshDone(preflightNamespace, jobs))
+		if unserved, isUnserved := errors.AsType[*unservedError](err); isUnserved {
+			return r.explainUnserved(unserved.breached, jobs, unconditional)
+		} else if err != nil {
 			return err
-		}
-		if len(undone) > 0 {
-			j := undone[0]
-			if slices.ContainsFunc(jobs, func(j *job) bool { return j.seenDone && !slices.Contains(unconditional, j.Probe.Name) }) {
-				_ = r.recordWork(history.Outcome{Of: history.WorkDone, Namespace: preflightNamespace, Waited: time.Since(start)}, undone, jobs)
-			}
-			return fmt.Errorf("probe %s wanted %s, and after %s saw %s", j.Probe.Name, j.Want(), r.Timeouts.Served, j.saw)
 		}
 		r.profile.reactionTime = time.Since(start)
 		for _, j := range ofProbes(jobs, untried) {
@@ -198,13 +194,15 @@ func (r *runner) serveOnce(ctx context.Context) error {
 	return nil
 }
 
-func unservedIn(h *history.History) (probes []string) {
-	for _, e := range h.Events {
-		if o := e.Outcome; o != nil && o.Of == history.WorkDone && !o.Met {
-			probes = append(probes, o.Probe)
+// explainUnserved notes which probes failed, if another shows that the subject was started properly.
+func (r *runner) explainUnserved(breached []model.Obligation, jobs []*job, unconditional []string) error {
+	if slices.ContainsFunc(jobs, func(j *job) bool { return j.seenDone && !slices.Contains(unconditional, j.Probe.Name) }) {
+		for _, o := range breached {
+			r.unservedProbes = append(r.unservedProbes, o.Probe)
 		}
 	}
-	return probes
+	first := breached[0]
+	return fmt.Errorf("probe %s wanted %s, and after %s saw %s", first.Probe, first.Want, r.Timeouts.Served, first.Saw)
 }
 
 func (r *runner) joinFirst(ctx context.Context) error {
@@ -224,7 +222,7 @@ func exitOf(h *history.History) error {
 func (r *runner) hints() []string {
 	const mostHints = 8
 	refusals, spoke := map[string]bool{}, map[string]bool{}
-	r.Recorder.History().Replay(func(s *history.State, e history.Event) {
+	model.Replay(r.Recorder.History(), func(s *model.State, e history.Event) {
 		if e.Response == nil || s.Request(e.Response.Request) == nil {
 			return
 		}

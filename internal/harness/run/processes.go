@@ -9,6 +9,8 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/gather"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
 	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
@@ -82,7 +84,7 @@ func (r *runner) beforeEnd(ctx context.Context) error {
 		return err
 	}
 	// A fresh process would cover up for one that had seized up.
-	if r.branches.Load() == 0 && r.activeFaults() == 0 && !r.isBlind("") && history.Ask(r.Recorder, (*history.State).RestsOnSilence) {
+	if r.branches.Load() == 0 && r.activeFaults() == 0 && !r.isBlind("") && live.Ask(r.Recorder, (*model.State).RestsOnSilence) {
 		return r.proveAlive(ctx)
 	}
 	return nil
@@ -104,7 +106,7 @@ func (r *runner) awaitReadyAgain(ctx context.Context) error {
 		start := time.Now()
 		err := process.AwaitReady(ctx)
 		// One that is ready only once it leads may first have to wait out its predecessor's lock.
-		for expired := poll.After(r.Timeouts.Served); errors.Is(err, launch.ErrNotReady) && history.Ask(r.Recorder, (*history.State).AwaitsLock) && !expired(); {
+		for expired := poll.After(r.Timeouts.Served); errors.Is(err, launch.ErrNotReady) && live.Ask(r.Recorder, (*model.State).AwaitsLock) && !expired(); {
 			err = process.AwaitReady(ctx)
 		}
 		if errors.Is(err, launch.ErrNotReady) && !process.Helper {

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/session/tenancy"
@@ -55,14 +57,14 @@ func (r *runner) enter(ctx context.Context, namespace string, change func(contex
 	if refusal == nil || r.mayBeHeldUp(namespace) && r.excuseRefusal(err) != nil {
 		return err
 	}
-	r.record(history.Outcome{Of: history.WorkDone, Namespace: namespace, Resource: "namespaces", Want: "it admitted", Saw: refusal.Message, Waited: time.Since(start)})
+	r.record(history.Outcome{Of: history.Admitted, Namespace: namespace, Resource: "namespaces", Want: "it admitted", Saw: refusal.Message, Waited: time.Since(start)})
 	return errStopEarly
 }
 
 // mayBeHeldUp is false under another tenant's fault, unless that holds calls, which may hold the only worker.
 func (r *runner) mayBeHeldUp(namespace string) bool {
-	holds := func(f history.FaultState) bool { return f.Active && f.Holds }
-	return r.isBlind(namespace) || len(r.faultsOn(namespace)) > 0 || slices.ContainsFunc(history.Ask(r.Recorder, (*history.State).Faults), holds)
+	holds := func(f model.FaultState) bool { return f.Active && f.Holds }
+	return r.isBlind(namespace) || len(r.faultsOn(namespace)) > 0 || slices.ContainsFunc(live.Ask(r.Recorder, (*model.State).Faults), holds)
 }
 
 // depart makes a leave or a deletion. A webhook may rightly want the tenant's work withdrawn first.
@@ -75,7 +77,7 @@ func (r *runner) depart(ctx context.Context, t *tenant, patience tenancy.Patienc
 		if !r.wasRefused.Swap(true) {
 			r.Recorder.Record(history.Event{Note: fmt.Sprintf("the work of %s was withdrawn before it could go: %s", t.namespace, webhook.RefusalOf(err).Message)})
 		}
-		err := r.retire(ctx, t, own)
+		err := r.withdraw(ctx, t, own)
 		if t.keepsInputs = webhook.IsDenial(err); err != nil && !t.keepsInputs {
 			return err
 		}

@@ -1,12 +1,13 @@
 package run
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
@@ -25,120 +26,102 @@ func (r *runner) expectReleased(ctx context.Context, namespace string, e *scenar
 	if e.Within > 0 {
 		r.Recorder.Record(history.Event{Tenant: &history.Tenant{Namespace: namespace, Change: history.ReleaseDue, Within: e.Within}})
 	}
-	overdue := r.pastRelease(namespace)
-	probes := r.probes(e.Probes)
-	owed := r.owedOnLeave(namespace, ofProbes(t.live, probes))
-
 	if err := r.awaitDecision(ctx, history.WatchesClosed, namespace, false); err != nil {
 		return err
 	}
-	if err := r.awaitGone(ctx, owed, overdue); err != nil {
+	if err := r.expectAbsent(ctx, namespace, history.ResultsGone, e.Probes); err != nil {
 		return err
 	}
-	if err := r.expectNoCopies(ctx, t, probes); err != nil {
+	if err := r.seeWorkIgnored(ctx, t, r.probes(e.Probes), e.For); err != nil {
 		return err
 	}
-	if err := r.awaitVanishing(ctx, t); err != nil {
-		return err
-	}
-	if err := r.seeWorkIgnored(ctx, t, probes, e.For, overdue); err != nil {
-		return err
-	}
-	if err := r.expectNoStrays(ctx, t); err != nil {
+	if err := r.expectAbsent(ctx, namespace, history.NoCopies, e.Probes); err != nil {
 		return err
 	}
 	// Under a fault, a subject rightly goes on trying to clean up.
-	if undisturbed && !r.hearing(namespace).Hopeless {
+	if undisturbed && !r.watchHealth(namespace).Unrecoverable {
 		if err := r.awaitDecision(ctx, history.TrafficEnded, namespace, false); err != nil {
 			return err
 		}
 		if len(e.Probes) == 0 {
-			t.verifiedAt, t.releasedAt = changes, cmp.Or(t.releasedAt, r.Recorder.Now())
+			t.verifiedAt = changes
 		}
 	}
 	if e.For == 0 {
 		return nil
 	}
-	return r.awaitGone(ctx, owed, overdue)
+	return r.expectAbsent(ctx, namespace, history.ResultsGone, e.Probes)
 }
 
-// owedOnLeave includes work that was never seen done there, which proves nothing by being gone.
-func (r *runner) owedOnLeave(namespace string, jobs []*job) (owed []*job) {
-	standing := r.Namespaces.Standing(namespace)
-	for _, j := range jobs {
-		if j.Probe.GoneAfterLeave && (j.seenDone || standing.Former && (j.Shared || j.Probe.Expect.Object != nil && !probe.MayBeOld(j.Probe))) {
-			j.mustGo, j.since, j.goesAnyway = history.GoneAfterLeave, standing.LeftAt, j.goesAnyway || !j.seenDone
-			owed = append(owed, j)
-		}
+func (r *runner) expectAbsent(ctx context.Context, namespace string, that history.Expected, probes []string) error {
+	r.expect(history.Expect{Namespace: namespace, That: that, Probes: probes})
+	return r.awaitCleanUp(ctx, namespace)
+}
+
+// awaitCleanUp waits for the results that must vanish, or must not be there. To save time, it does not wait again for a
+// kind that has timed out before. Such obligations stay open until the final settling.
+func (r *runner) awaitCleanUp(ctx context.Context, namespace string) error {
+	decided, err := r.lookUntilDecided(ctx, namespace, func(o model.Obligation) bool {
+		return (o.Must == model.Vanish || o.Must == model.StayAbsent && !o.Offered) && !r.hasTimedOut(waitFor(o))
+	}, nil)
+	for _, o := range withStatus(decided, model.Breached) {
+		r.markTimedOut(waitFor(o))
 	}
-	return owed
+	return err
 }
 
-// seeWorkIgnored gives fresh work until one round of it stays undone. Work that raced the leave may be served.
-func (r *runner) seeWorkIgnored(ctx context.Context, t *tenant, probes []*subject.Probe, hold time.Duration, overdue poll.Expired) error {
+// waitFor names the kind of wait that an obligation takes.
+func waitFor(o model.Obligation) string { return fmt.Sprint(o.Must, o.ForLeave, o.Offered, o.Probe) }
+
+// seeWorkIgnored offers fresh work until one round of it is not excused for having raced the leave.
+func (r *runner) seeWorkIgnored(ctx context.Context, t *tenant, probes []*subject.Probe, hold time.Duration) error {
 	namespace := t.namespace
 	former := r.Namespaces.Standing(namespace).Former
 	probes = slices.DeleteFunc(slices.Clone(probes), func(p *subject.Probe) bool {
-		return former && probe.MayBeOld(p) || r.hasLost(string(history.WorkIgnored)+p.Name)
+		return former && probe.MayBeOld(p) || r.hasTimedOut(waitFor(model.Obligation{Must: model.StayAbsent, Offered: true, Probe: p.Name}))
 	})
 	if len(probes) == 0 || !r.Namespaces.Exists(namespace) {
 		if hold == 0 {
 			return nil
 		}
-		_, err := r.listen(ctx, namespace, func() (bool, error) { return false, poll.Pass(ctx, hold) })
-		return err
+		return r.listen(ctx, namespace, func() (bool, error) { return false, poll.Pass(ctx, hold) })
 	}
 	// Silence proves nothing unless it lasts longer than the subject takes to serve.
 	quiet := max(r.Timeouts.Quiet, min(2*t.reactionTimeOr(r.profile.reactionTime), r.Timeouts.Released))
-	start := time.Now()
 	for {
-		var done []*job
-		began, err := r.listen(ctx, namespace, func() (_ bool, err error) {
-			done, err = r.offerWork(ctx, namespace, probes, quiet+hold)
-			return len(done) > 0, err
+		var excused, breached []model.Obligation
+		err := r.listen(ctx, namespace, func() (bool, error) {
+			decided, err := r.offerWork(ctx, namespace, probes, quiet+hold)
+			excused, breached = withStatus(decided, model.Excused), withStatus(decided, model.Breached)
+			return len(excused)+len(breached) > 0, err
 		})
-		if err != nil {
+		t.racedLeave = t.racedLeave || len(excused)+len(breached) > 0
+		for _, o := range breached {
+			r.markTimedOut(waitFor(o))
+			probes = slices.DeleteFunc(probes, func(p *subject.Probe) bool { return p.Name == o.Probe })
+		}
+		if err != nil || len(excused) == 0 {
 			return err
 		}
-		if len(done) == 0 {
-			r.record(history.Outcome{Of: history.WorkIgnored, Met: true, Namespace: namespace, Waited: r.Recorder.Now() - began})
-			return nil
-		}
-		if t.racedLeave = true; former && !overdue() {
-			continue
-		}
-		for _, j := range done {
-			r.lose(string(history.WorkIgnored) + j.Probe.Name)
-			r.record(history.Outcome{
-				Of: history.WorkIgnored, Namespace: namespace, Probe: j.Probe.Name, Resource: j.Resource(),
-				Want: "fresh work ignored", Saw: j.Want(), Waited: time.Since(start),
-			})
-		}
-		return nil
 	}
 }
 
-func (r *runner) offerWork(ctx context.Context, namespace string, probes []*subject.Probe, span time.Duration) (done []*job, err error) {
+func (r *runner) offerWork(ctx context.Context, namespace string, probes []*subject.Probe, span time.Duration) ([]model.Obligation, error) {
 	defer r.takeTurn(probes)()
 	jobs, err := r.give(ctx, namespace, probes)
 	if err != nil {
 		return nil, err
 	}
 	defer r.touch(namespace)
-	return r.watchWork(ctx, jobs, span)
+	return r.watchIgnored(ctx, namespace, jobs, span)
 }
 
-// watchWork returns what of the work is done within the span, and takes it all back. It does not stop at the first
-// result, since which probe is quickest is chance.
-func (r *runner) watchWork(ctx context.Context, jobs []*job, span time.Duration) (done []*job, err error) {
-	if _, err := poll.Throughout(ctx, span, func() (bool, error) {
-		undone, err := r.stillUndone(ctx, slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return j.seenDone }))
-		return len(undone) > 0, err
-	}); err != nil {
+// watchIgnored watches work that should stay undone for that long, and takes it all back.
+func (r *runner) watchIgnored(ctx context.Context, namespace string, jobs []*job, span time.Duration) ([]model.Obligation, error) {
+	r.expect(history.Expect{Namespace: namespace, That: history.FreshIgnored, Fresh: idsOf(jobs), For: span})
+	decided, err := r.lookThroughout(ctx, namespace, span, func(o model.Obligation) bool { return o.Offered })
+	if err != nil {
 		return nil, err
 	}
-	if err := r.takeBack(ctx, jobs...); err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(jobs, func(j *job) bool { return !j.seenDone }), nil
+	return decided, r.takeBack(ctx, jobs...)
 }

@@ -74,10 +74,6 @@ type runner struct {
 	rivals atomic.Int64
 	// wasRefused is set once a webhook has turned work away, or had it withdrawn.
 	wasRefused atomic.Bool
-	// appliedAt is when a step last applied or removed an object, which may give the subject cause to replace results.
-	appliedAt atomic.Int64
-	// inputsChangedAt is when work was last given, changed or taken back, or a membership changed.
-	inputsChangedAt atomic.Int64
 
 	// naming guards namesakes, the work of each probe that holds its common name, and untested, which says why a probe
 	// could not use that name.
@@ -91,20 +87,23 @@ type runner struct {
 	mu      sync.Mutex
 	tenants map[string]*tenant
 	applied map[string]bool
-	// given is the work with a fresh name that had not lapsed when more was last given.
-	given []*job
-	// lost holds the kinds of wait that have run out once. Later steps do not sit them out again.
-	lost map[string]bool
+	jobs    map[jobKey]*job
+	// timedOut holds the kinds of wait that have run out once. Later steps do not wait for them again.
+	timedOut map[string]bool
 
 	settling bool
+	// unservedProbes are those that failed the preflight while others were served.
+	unservedProbes []string
 	// readAfterStep is the step after which the collectors last read.
 	readAfterStep int64
 }
 
 func newRunner(s *session.Session, profile *Profile) *runner {
+	s.Prober.Record = s.Recorder.Record
 	return &runner{
 		Session: s, profile: profile, collectors: gather.Collectors(s),
-		tenants: map[string]*tenant{}, applied: map[string]bool{}, lost: map[string]bool{}, namesakes: map[*subject.Probe][]*probe.Work{},
+		tenants: map[string]*tenant{}, applied: map[string]bool{}, timedOut: map[string]bool{},
+		jobs: map[jobKey]*job{}, namesakes: map[*subject.Probe][]*probe.Work{},
 	}
 }
 
@@ -205,16 +204,16 @@ func (r *runner) record(outcome history.Outcome) {
 	r.Recorder.Record(history.Event{Outcome: &outcome})
 }
 
-func (r *runner) hasLost(wait string) bool {
+func (r *runner) hasTimedOut(wait string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.lost[wait]
+	return r.timedOut[wait]
 }
 
-func (r *runner) lose(wait string) {
+func (r *runner) markTimedOut(wait string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.lost[wait] = true
+	r.timedOut[wait] = true
 }
 
 func (r *runner) inputResources() []string {

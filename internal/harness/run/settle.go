@@ -1,13 +1,14 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/gather"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
@@ -23,7 +24,7 @@ func (r *runner) settle(ctx context.Context, stopped error) error {
 	for _, process := range r.Subject.Processes {
 		r.Group.BringUp(process.Name)
 	}
-	r.regainPatience()
+	r.forgetTimeouts()
 	if r.options.Census {
 		// With and without faults, the members must get the same rounds of work.
 		r.changes.Add(1)
@@ -36,7 +37,7 @@ func (r *runner) settle(ctx context.Context, stopped error) error {
 	}
 	// An end state is worth comparing only if every step has run and the work is done.
 	r.options.Census = r.options.Census && stopped == nil && !outOfTime
-	hasServed := history.Ask(r.Recorder, (*history.State).HasServed)
+	hasServed := live.Ask(r.Recorder, (*model.State).HasServed)
 	if err := r.verifyOthers(ctx); err != nil {
 		return err
 	}
@@ -99,13 +100,13 @@ func (r *runner) verifyMembers(ctx context.Context) error {
 	})
 }
 
-// regainPatience has the final settling wait again for what timed out before, since a later failure may be another
+// forgetTimeouts has the final settling wait again for what timed out before, since a later failure may be another
 // finding. It does so with and without waivers, so that a run has the same findings once they are waived.
-func (r *runner) regainPatience() {
+func (r *runner) forgetTimeouts() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(r.lost) > 0 {
-		clear(r.lost)
+	if len(r.timedOut) > 0 {
+		clear(r.timedOut)
 		r.changes.Add(1)
 	}
 }
@@ -128,5 +129,5 @@ func (r *runner) verifyReleased(ctx context.Context, namespace string) error {
 	}
 	t := r.lockTenant(namespace)
 	defer t.Unlock()
-	return cmp.Or(r.expectNoCopies(ctx, t, r.probes(nil)), r.expectNoStrays(ctx, t))
+	return r.expectAbsent(ctx, namespace, history.NoCopies, nil)
 }

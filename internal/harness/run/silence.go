@@ -8,32 +8,33 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-func (r *runner) hearing(namespace string) history.Hearing {
-	return history.Ask(r.Recorder, func(s *history.State) history.Hearing { return s.Hearing(namespace) })
+func (r *runner) watchHealth(namespace string) model.WatchHealth {
+	return live.Ask(r.Recorder, func(s *model.State) model.WatchHealth { return s.WatchHealth(namespace) })
 }
 
 // isWorthListening reports whether silence about the namespace would mean something, or waiting cannot bring that about.
 func (r *runner) isWorthListening(namespace string) bool {
-	hearing := r.hearing(namespace)
-	return hearing.Hopeless || hearing.Since <= r.Recorder.Now()
+	health := r.watchHealth(namespace)
+	return health.Unrecoverable || health.Since <= r.Recorder.Now()
 }
 
-// listen repeats a spell of watching for something until the subject could hear throughout one, or it has happened.
-// It returns when the last spell began.
-func (r *runner) listen(ctx context.Context, namespace string, spell func() (happened bool, err error)) (began time.Duration, err error) {
+// listen repeats a period of watching for something, until that has happened or the subject was getting events throughout.
+func (r *runner) listen(ctx context.Context, namespace string, period func() (happened bool, err error)) error {
 	for expired := poll.After(r.Timeouts.Served); ; {
 		if _, err := poll.Until(ctx, expired, func() (bool, error) { return r.isWorthListening(namespace), nil }); err != nil {
-			return 0, err
+			return err
 		}
-		began = r.Recorder.Now()
-		happened, err := spell()
-		if hearing := r.hearing(namespace); happened || err != nil || hearing.Hopeless || hearing.Covers(began) || expired() {
-			return began, err
+		began := r.Recorder.Now()
+		happened, err := period()
+		if health := r.watchHealth(namespace); happened || err != nil || health.Unrecoverable || health.Covers(began) || expired() {
+			return err
 		}
 	}
 }
@@ -41,7 +42,7 @@ func (r *runner) listen(ctx context.Context, namespace string, spell func() (hap
 // awaitDecision waits until no check would learn more about a former tenant's watches or traffic.
 // Unless it must, it does not wait for a kind that has come too late before, nor twice for traffic that is slow to end.
 func (r *runner) awaitDecision(ctx context.Context, of history.Awaited, namespace string, must bool) error {
-	if !r.Namespaces.Standing(namespace).Former || !must && r.hasLost(string(of)) {
+	if !r.Namespaces.Standing(namespace).Former || !must && r.hasTimedOut(string(of)) {
 		return nil
 	}
 	wait, start := check.NewWait(r.Recorder), time.Now()
@@ -53,9 +54,9 @@ func (r *runner) awaitDecision(ctx context.Context, of history.Awaited, namespac
 		return err
 	}
 	outcome.Waited = time.Since(start)
-	outcome.Met = !history.Ask(r.Recorder, func(s *history.State) bool { return s.Overstayed(of, namespace) })
+	outcome.Met = !live.Ask(r.Recorder, func(s *model.State) bool { return s.Overstayed(of, namespace) })
 	if !outcome.Met || of == history.TrafficEnded && outcome.Waited > 2*r.Timeouts.Quiet {
-		r.lose(string(of))
+		r.markTimedOut(string(of))
 	}
 	r.record(outcome)
 	return nil
@@ -65,13 +66,13 @@ func (r *runner) awaitDecision(ctx context.Context, of history.Awaited, namespac
 // former tenants too, and keeps its old results. In mid-scenario the proof leaves nothing behind that would change
 // the load, or the end state.
 func (r *runner) proveAlive(ctx context.Context) error {
-	if history.Ask(r.Recorder, (*history.State).IsKnownAlive) {
+	if live.Ask(r.Recorder, (*model.State).IsKnownAlive) {
 		return nil
 	}
 	members, _ := r.partition()
 	if len(members) > 0 && !slices.ContainsFunc(r.probes(nil), probe.MayBeOld) && (r.settling || !r.options.Census) {
 		return forEach(ctx, members, func(ctx context.Context, namespace string) error {
-			return r.serveAfresh(ctx, namespace, history.WorkDone)
+			return r.serveAfresh(ctx, namespace, false)
 		})
 	}
 	witness := "kubechurn-witness"
@@ -81,24 +82,21 @@ func (r *runner) proveAlive(ctx context.Context) error {
 	if err := r.Join(ctx, []string{witness}); err != nil {
 		return err
 	}
-	if err := r.serveAfresh(ctx, witness, history.WitnessServed); err != nil || r.settling {
+	if err := r.serveAfresh(ctx, witness, true); err != nil || r.settling {
 		return err
 	}
 	return r.Delete(ctx, &scenario.Delete{Namespaces: []string{witness}})
 }
 
-func (r *runner) serveAfresh(ctx context.Context, namespace string, of history.Awaited) error {
+func (r *runner) serveAfresh(ctx context.Context, namespace string, isWitness bool) error {
 	defer r.takeTurn(r.probes(nil))()
-	start := time.Now()
 	jobs, err := r.give(ctx, namespace, r.probes(nil))
 	if err != nil {
 		return err
 	}
-	undone, err := r.awaitDone(ctx, jobs, r.Timeouts.Served)
-	if err != nil {
-		return err
-	}
-	if err := r.recordWork(history.Outcome{Of: of, Namespace: namespace, Fresh: true, Waited: time.Since(start)}, undone, jobs); err != nil || r.settling {
+	expected := r.freshDone(namespace, jobs)
+	expected.Witness = isWitness
+	if err := r.awaitDone(ctx, expected); err != nil || r.settling {
 		return err
 	}
 	return r.takeBack(ctx, jobs...)

@@ -86,7 +86,7 @@ func (r *runner) Apply(ctx context.Context, templates []scenario.Object) error {
 			return err
 		}
 		r.touch(placed.Namespace)
-		r.appliedAt.Store(int64(r.Recorder.Now()))
+		r.Recorder.Record(history.Event{Applied: &history.Applied{Namespace: placed.Namespace}})
 		var ref objects.Ref
 		if err := untilAdmitted(ctx, r.Timeouts.Released, func() (err error) {
 			ref, err = r.Prober.Objects.Apply(ctx, placed)
@@ -109,7 +109,7 @@ func (r *runner) Remove(ctx context.Context, templates []scenario.Object) error 
 			return err
 		}
 		r.touch(placed.Namespace)
-		r.appliedAt.Store(int64(r.Recorder.Now()))
+		r.Recorder.Record(history.Event{Applied: &history.Applied{Namespace: placed.Namespace}})
 		if err := untilAdmitted(ctx, r.Timeouts.Released, func() error { return r.Prober.Objects.Delete(ctx, placed.Ref) }); err != nil {
 			return err
 		}

@@ -9,8 +9,9 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
-	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
@@ -20,10 +21,6 @@ type tenant struct {
 	namespace string
 	// live is the work whose inputs exist.
 	live []*job
-	// borrowed is its view of the shared work that was given for others.
-	borrowed []*job
-	// vanishing is work whose inputs are gone and whose results must follow.
-	vanishing []*job
 	// keepsInputs is set when a webhook has refused the withdrawal of its work before a leave or a deletion.
 	keepsInputs bool
 	// racedLeave is set when this incarnation served work that was given after it left, and then taken back.
@@ -35,8 +32,7 @@ type tenant struct {
 	// inDoubt is set while a change of its membership is unfinished, and heldUp is one that the subject could not act on.
 	inDoubt bool
 	heldUp  membershipChange
-	// releasedAt is when it was last seen released, and hasHadWork whether a step has given it any.
-	releasedAt time.Duration
+	// hasHadWork is set once a step has given it any work.
 	hasHadWork bool
 }
 
@@ -45,29 +41,49 @@ func (t *tenant) reactionTimeOr(inPreflight time.Duration) time.Duration {
 	return min(cmp.Or(t.reactionTime, inPreflight), inPreflight)
 }
 
-// job is a piece of work and what is owed for it.
+// job is a piece of work as one namespace would hold its result. Shared work has a job in each namespace.
 type job struct {
 	*probe.Work
 	givenAt time.Duration
-	// seenDone is set once the result was there.
+	// seenDone is set once the result was there. lastDone is that result, until it is seen to have gone.
 	seenDone bool
-	// mustGo says why the result must vanish, and since is from when.
-	mustGo history.Awaited
-	since  time.Duration
-	// saw and field are from the latest look at the result.
-	saw, field string
-	// goesAnyway means that the result went with its namespace, which shows nothing of the subject.
-	goesAnyway bool
-	// borrowed work was given for another tenant, and orphaned work for an earlier namespace of this name.
-	borrowed, orphaned bool
-	// finished is the result as it was seen while the tenant was a member, or nil.
-	finished *finished
-	// inherits means that the result of earlier work of its name was still there, and may yet be replaced.
+	lastDone *history.Object
+	// inherits means that the result of earlier work of its name was still there when it was given.
 	inherits bool
 	// damages counts the times that its result was damaged.
 	damages int
-	// harm is the latest such damage.
-	harm scenario.Harm
+}
+
+type jobKey struct {
+	work      history.WorkID
+	namespace string
+}
+
+// jobOf returns the job for work that the model names.
+func (r *runner) jobOf(id history.WorkID, namespace string) (*job, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	key := jobKey{id, namespace}
+	if r.jobs[key] == nil {
+		work, err := r.Prober.WorkIn(namespace, id)
+		if err != nil {
+			return nil, err
+		}
+		r.jobs[key] = &job{Work: work, givenAt: r.Recorder.Now()}
+	}
+	return r.jobs[key], nil
+}
+
+// workFor returns the work for which a member is owed a result.
+func (r *runner) workFor(namespace string) []history.WorkID {
+	return live.Ask(r.Recorder, func(s *model.State) []history.WorkID { return s.Ledger.WorkFor(namespace) })
+}
+
+func idsOf(jobs []*job) (ids []history.WorkID) {
+	for _, j := range jobs {
+		ids = append(ids, j.ID)
+	}
+	return ids
 }
 
 // hold takes on work that a step has given.
@@ -107,10 +123,21 @@ func ofProbes(jobs []*job, probes []*subject.Probe) []*job {
 	return slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return !slices.Contains(probes, j.Probe) })
 }
 
+// withdraw takes back some of a tenant's live work.
+func (r *runner) withdraw(ctx context.Context, t *tenant, jobs []*job) error {
+	for _, j := range jobs {
+		t.live = slices.DeleteFunc(t.live, func(other *job) bool { return other == j })
+		if err := r.takeBack(ctx, j); err != nil {
+			return err
+		}
+	}
+	return r.withdrawOrphans(ctx)
+}
+
+// takeBack deletes the inputs of work.
 func (r *runner) takeBack(ctx context.Context, jobs ...*job) error {
 	for _, j := range jobs {
 		r.touchAllFor(j.Shape)
-		r.changeInputs()
 		if err := untilAdmitted(ctx, r.Timeouts.Released, func() error { return j.Retire(ctx) }); err != nil {
 			return err
 		}
@@ -144,18 +171,20 @@ func (r *runner) giveAs(ctx context.Context, namespace string, p *subject.Probe,
 	r.touch(namespace)
 	defer r.touch(namespace)
 	r.touchAllFor(r.Prober.ShapeOf(p))
-	r.changeInputs()
-	defer r.changeInputs()
-	j = &job{givenAt: r.Recorder.Now()}
-	if j.Work, err = r.Prober.GiveAs(ctx, p, namespace, name); err == nil {
-		err = r.mustBeHeard(j)
+	givenAt := r.Recorder.Now()
+	work, err := r.Prober.GiveAs(ctx, p, namespace, name)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil && name == "" {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.given = append(slices.DeleteFunc(r.given, (*job).HasLapsed), j)
+	if j, err = r.jobOf(work.ID, namespace); err != nil {
+		return nil, err
 	}
-	return j, err
+	j.givenAt = givenAt
+	if err := r.mustBeHeard(j); err != nil {
+		j.Abandon()
+		return nil, err
+	}
+	return j, nil
 }
 
 // Work is a step.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -39,12 +40,12 @@ func (r *runner) refuseVacuousProbes(ctx context.Context) (untried []*subject.Pr
 			untried = append(untried, p)
 		}
 	}
-	done, err := r.watchWork(ctx, jobs, r.Timeouts.Quiet)
+	decided, err := r.watchIgnored(ctx, namespace, jobs, r.Timeouts.Quiet)
 	if err != nil {
 		return nil, err
 	}
-	if len(done) > 0 {
-		return nil, fmt.Errorf("probe %s holds while the subject is not running, so it cannot fail: expect something that the subject makes", done[0].Probe.Name)
+	if done := withStatus(decided, model.Breached); len(done) > 0 {
+		return nil, fmt.Errorf("probe %s holds while the subject is not running, so it cannot fail: expect something that the subject makes", done[0].Probe)
 	}
 	if err := r.ForceDelete(ctx, namespace); err != nil {
 		return nil, err

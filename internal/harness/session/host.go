@@ -8,7 +8,7 @@ import (
 	"io"
 	"sync/atomic"
 
-	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/fdlimit"
 	"github.com/kubechurn/kubechurn/internal/harness/proxy"
@@ -27,7 +27,7 @@ type Host struct {
 	// spoiled is set when a session could not be cleaned up, after which no verdict could be trusted.
 	spoiled error
 	// recorder is that of the latest session.
-	recorder atomic.Pointer[history.Recorder]
+	recorder atomic.Pointer[live.Recorder]
 }
 
 // StartHost starts a control plane.

@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 )
 
@@ -19,17 +21,17 @@ const renewalsPerTerm = 8
 
 // freeLeases gives up a dead instance's Leases as its graceful exit would have. Waiting them out would test nothing.
 func (s *Session) freeLeases(ctx context.Context, instance string) {
-	for _, claim := range history.Ask(s.Recorder, func(state *history.State) []history.Claim { return state.Claims(instance) }) {
+	for _, claim := range live.Ask(s.Recorder, func(state *model.State) []model.Claim { return state.Claims(instance) }) {
 		s.freeLease(ctx, claim)
 	}
 }
 
-func (s *Session) freeLease(ctx context.Context, claim history.Claim) {
+func (s *Session) freeLease(ctx context.Context, claim model.Claim) {
 	s.patchLease(ctx, claim, `{"op": "replace", "path": "/spec/holderIdentity", "value": ""}, {"op": "add", "path": "/spec/leaseDurationSeconds", "value": 1}`)
 }
 
 // patchLease applies the operations of a JSON patch, unless the Lease has passed to another holder.
-func (s *Session) patchLease(ctx context.Context, claim history.Claim, operations string) {
+func (s *Session) patchLease(ctx context.Context, claim model.Claim, operations string) {
 	holder, _ := json.Marshal(claim.Holder) // A string always encodes.
 	patch := fmt.Appendf(nil, `[{"op": "test", "path": "/spec/holderIdentity", "value": %s}, %s]`, holder, operations)
 	_, err := s.host.Cluster.Typed.CoordinationV1().Leases(claim.Namespace).Patch(ctx, claim.Name, types.JSONPatchType, patch, metav1.PatchOptions{})
@@ -41,7 +43,7 @@ func (s *Session) patchLease(ctx context.Context, claim history.Claim, operation
 
 // TakeLease makes the harness the holder, and renews the Lease several times in each term until giveUp frees it.
 // A standby that goes by a term of its own, whatever the Lease says, would otherwise rightly take it back.
-func (s *Session) TakeLease(ctx context.Context, claim history.Claim, term time.Duration) (giveUp func(), err error) {
+func (s *Session) TakeLease(ctx context.Context, claim model.Claim, term time.Duration) (giveUp func(), err error) {
 	// A standby that believes the Lease waits even if the harness is held up.
 	patch := fmt.Appendf(nil, `{"spec": {"holderIdentity": %q, "leaseDurationSeconds": 86400, "acquireTime": %[2]q, "renewTime": %[2]q}}`,
 		history.RivalName, leaseTime())

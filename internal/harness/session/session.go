@@ -12,6 +12,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
 	"github.com/kubechurn/kubechurn/internal/harness/proxy"
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
@@ -26,7 +27,7 @@ import (
 type Session struct {
 	Subject    *subject.Subject
 	Timeouts   subject.Timeouts
-	Recorder   *history.Recorder
+	Recorder   *live.Recorder
 	Proxy      *proxy.Proxy
 	Group      *launch.Group
 	Prober     *probe.Prober
@@ -79,7 +80,7 @@ func (h *Host) Open(parent context.Context, subj *subject.Subject, options Optio
 		return nil, nil, h.Explain(parent, err)
 	}
 	s := &Session{Subject: subj, Timeouts: cmp.Or(options.Patience, subj.Timeouts), host: h, options: options}
-	s.Recorder = history.NewRecorder(history.History{
+	s.Recorder = live.NewRecorder(history.History{
 		Scenario: options.Scenario, Generic: options.Generic, Helpers: subj.Helpers(), Baseline: options.Baseline,
 		Limits: history.Limits(s.Timeouts),
 	})

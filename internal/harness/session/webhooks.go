@@ -12,7 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/session/webhook"
@@ -96,7 +97,7 @@ func (s *Session) awaitingWebhooks(transport http.RoundTripper) http.RoundTrippe
 		atLatest, underFaults := poll.After(s.Timeouts.Ready), poll.After(s.Timeouts.Released)
 		return func() bool {
 			return !s.isServing.Load() || slices.ContainsFunc(s.Group.Processes, (*launch.Process).IsDown) || atLatest() ||
-				underFaults() && slices.ContainsFunc(history.Ask(s.Recorder, (*history.State).Faults), func(f history.FaultState) bool { return f.Active })
+				underFaults() && slices.ContainsFunc(live.Ask(s.Recorder, (*model.State).Faults), func(f model.FaultState) bool { return f.Active })
 		}
 	}}
 }

@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
 )
 
@@ -21,7 +22,7 @@ const (
 // timeLeave times a change that takes a second, after which two watches close at the given times.
 func timeLeave(t *testing.T, closes [2]time.Duration, goneAt time.Duration) (took time.Duration, err error) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{Session: &session.Session{Recorder: history.NewRecorder(history.History{})}, ledger: newLedger()}
+		r := &rig{Session: &session.Session{Recorder: live.NewRecorder(history.History{})}, ledger: newLedger()}
 		r.Recorder.Tap(r.ledger.record)
 		for i, namespace := range []string{"a", "a", "bystander"} {
 			r.Recorder.Record(history.Event{Request: &history.Request{ID: int64(i), Verb: "watch", Namespace: namespace}})

@@ -8,13 +8,14 @@ import (
 	"text/tabwriter"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 )
 
 // coverage holds the pairs that were hit in a plan that got a verdict. What was only planned does not count.
 type coverage map[pair]bool
 
 func (c coverage) add(h *history.History) {
-	h.Replay(func(s *history.State, e history.Event) {
+	model.Replay(h, func(s *model.State, e history.Event) {
 		if e.Fault == nil || e.Fault.Phase != history.Hit {
 			return
 		}

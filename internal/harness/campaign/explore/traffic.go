@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
@@ -120,7 +121,7 @@ func (r request) match(tenant string) scenario.Match {
 }
 
 // classify leaves out discovery, which a match cannot single out, and Events and Leases, which follow the clock.
-func classify(s *history.State, r *history.Request) (kind request, plannable bool) {
+func classify(s *model.State, r *history.Request) (kind request, plannable bool) {
 	if r == nil || r.Resource == "" || r.Resource == "events" || r.IsForLease() {
 		return request{}, false
 	}
@@ -140,7 +141,7 @@ func classify(s *history.State, r *history.Request) (kind request, plannable boo
 // trafficOf reads the history of the cycle, given the stage that each of its steps belongs to.
 func trafficOf(h *history.History, stageOfStep []stage) Traffic {
 	seen, during := map[request]sighting{}, map[request][]stage{}
-	h.Replay(func(s *history.State, e history.Event) {
+	model.Replay(h, func(s *model.State, e history.Event) {
 		r := e.Request
 		kind, plannable := classify(s, r)
 		// The final settling is no stage.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -36,8 +37,8 @@ func (w *worker) execute(ctx context.Context, plan *scenario.Scenario, timeouts 
 
 // slowestService is the longest that work took to be done in a history.
 func slowestService(h *history.History) (slowest time.Duration) {
-	for _, e := range h.Events {
-		if o := e.Outcome; o != nil && o.Of == history.WorkDone && o.Met {
+	for _, o := range model.Decisions(h) {
+		if o.Must == model.Appear && o.Status == model.Met {
 			slowest = max(slowest, o.Waited)
 		}
 	}

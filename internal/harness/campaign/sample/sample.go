@@ -13,6 +13,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
@@ -43,7 +44,7 @@ func Learn(ctx context.Context, env *trial.Environment, s *subject.Subject, inpu
 		if guess.Shows(vars.Value) {
 			steps = "{update: team-a}, {expect: {done: team-a}}"
 		}
-		holds, err := l.try(ctx, "expect "+describe(guess), guess, steps, history.WorkDone)
+		holds, err := l.try(ctx, "expect "+describe(guess), guess, steps, appears)
 		if err != nil {
 			return probe, err
 		}
@@ -98,13 +99,13 @@ func (l learner) addPromises(ctx context.Context, probe subject.Probe) (subject.
 	for _, promise := range []struct {
 		name, steps string
 		applies     bool
-		shownBy     history.Awaited
+		shownBy     func(model.Obligation) bool
 		add         func(*subject.Probe)
 	}{
-		{"goneAfter delete", "{withdraw: team-a}" + awaitDone, isOwnObject, history.GoneAfterDelete, func(p *subject.Probe) { p.GoneAfterDelete = true }},
-		{"goneAfter leave", "{leave: team-a}", !l.subject.Tenant.Join.Everyone(), history.GoneAfterLeave, func(p *subject.Probe) { p.GoneAfterLeave = true }},
-		{"restoredAfter delete", "{damage: {namespace: team-a, by: delete}}" + awaitDone, isOwnObject, history.WorkDone, restores(scenario.Deletion)},
-		{"restoredAfter edit", "{damage: {namespace: team-a, by: edit}}" + awaitDone, isOwnObject && probe.Shows(vars.Value), history.WorkDone, restores(scenario.Edit)},
+		{"goneAfter delete", "{withdraw: team-a}" + awaitDone, isOwnObject, vanishesWithInput, func(p *subject.Probe) { p.GoneAfterDelete = true }},
+		{"goneAfter leave", "{leave: team-a}", !l.subject.Tenant.Join.Everyone(), vanishesOnLeave, func(p *subject.Probe) { p.GoneAfterLeave = true }},
+		{"restoredAfter delete", "{damage: {namespace: team-a, by: delete}}" + awaitDone, isOwnObject, appears, restores(scenario.Deletion)},
+		{"restoredAfter edit", "{damage: {namespace: team-a, by: edit}}" + awaitDone, isOwnObject && probe.Shows(vars.Value), appears, restores(scenario.Edit)},
 	} {
 		if !promise.applies {
 			continue
@@ -123,7 +124,7 @@ func (l learner) addPromises(ctx context.Context, probe subject.Probe) (subject.
 }
 
 // try serves a tenant and then runs the steps. It reports whether they waited for that, and never in vain.
-func (l learner) try(ctx context.Context, what string, probe subject.Probe, steps string, shownBy history.Awaited) (holds bool, err error) {
+func (l learner) try(ctx context.Context, what string, probe subject.Probe, steps string, shownBy func(model.Obligation) bool) (holds bool, err error) {
 	sc, err := scenario.Parse("sample", []byte("{version: 1, steps: [{join: team-a}, {expect: {served: team-a}}, "+steps+"]}"))
 	if err != nil {
 		return false, err
@@ -141,12 +142,17 @@ func (l learner) try(ctx context.Context, what string, probe subject.Probe, step
 	return holds, nil
 }
 
-func isShown(h *history.History, by history.Awaited) (shown bool) {
-	for _, e := range h.Events {
-		if e.Halt != nil || e.Outcome != nil && e.Outcome.Of == by && !e.Outcome.Met {
+func appears(o model.Obligation) bool           { return o.Must == model.Appear && !o.ForWitness }
+func vanishesWithInput(o model.Obligation) bool { return o.Must == model.Vanish && !o.ForLeave }
+func vanishesOnLeave(o model.Obligation) bool   { return o.Must == model.Vanish && o.ForLeave }
+
+// isShown reports whether the steps ran to their end, and obligations of that sort were met and never breached.
+func isShown(h *history.History, by func(model.Obligation) bool) (shown bool) {
+	for _, o := range model.Decisions(h) {
+		if by(o.Obligation) && o.Status == model.Breached {
 			return false
 		}
-		shown = shown || e.Outcome != nil && e.Outcome.Of == by
+		shown = shown || by(o.Obligation) && o.Status == model.Met && o.IsEvidence
 	}
-	return shown
+	return shown && !slices.ContainsFunc(h.Events, func(e history.Event) bool { return e.Halt != nil })
 }

@@ -8,7 +8,6 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
-	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/specimen"
@@ -44,7 +43,7 @@ func TestWhatWasShownBeforeACrashProvesNoPromise(t *testing.T) {
 	const steps = "{gap: {match: {resource: namespaces}, steps: [{delete: team-a}]}}, {expect: {released: team-a}}"
 	for variant, holds := range map[string]bool{"per-namespace": true, "tombstone-panics": false} {
 		s := specimenSubject(t, variant)
-		g.Expect(learner{env, s, t.Output()}.try(t.Context(), variant, s.Tenant.Probes[0], steps, history.WorkDone)).To(Equal(holds), variant)
+		g.Expect(learner{env, s, t.Output()}.try(t.Context(), variant, s.Tenant.Probes[0], steps, appears)).To(Equal(holds), variant)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
@@ -97,4 +98,6 @@ func lengthened(sc *scenario.Scenario) (_ *scenario.Scenario, from, to int) {
 	return &longer, from, to
 }
 
-func hitsIn(h *history.History) int { return h.Replay(func(*history.State, history.Event) {}).Hits() }
+func hitsIn(h *history.History) int {
+	return model.Replay(h, func(*model.State, history.Event) {}).Hits()
+}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
@@ -30,7 +31,7 @@ func kindsIn(recording run.Recording) (kinds []kind) {
 		succeeded[w.ID] = true
 	}
 	lastIn := map[kind]int{}
-	recording.History.Replay(func(s *history.State, e history.Event) {
+	model.Replay(recording.History, func(s *model.State, e history.Event) {
 		r := e.Request
 		if r == nil || s.Step.Number > 0 && s.Step.Line == 0 {
 			return
@@ -177,6 +178,7 @@ func merge(turns []result.Scenario) result.Scenario {
 				merged.Notes = append(merged.Notes, note)
 			}
 		}
+		merged.Excused = slices.Compact(slices.Sorted(slices.Values(slices.Concat(merged.Excused, turn.Excused))))
 		merged = withFindingsOf(merged, violationsOf(turn))
 	}
 	return merged

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 )
 
 // span is a stretch of a history.
@@ -87,6 +88,14 @@ func readStory(h *history.History) *story {
 	for i := range h.Events {
 		if e := &h.Events[i]; e.At <= s.end {
 			s.read(e)
+		}
+	}
+	for _, o := range model.Decisions(h) {
+		// An obligation without work is an outcome, which has its dot already.
+		if l := s.lane(o.Namespace); o.Work != 0 && o.Status == model.Met && o.IsEvidence {
+			l.met = append(l.met, instant(o.At))
+		} else if o.Work != 0 && o.Status == model.Breached {
+			l.unmet = append(l.unmet, instant(o.At))
 		}
 	}
 	slices.SortStableFunc(s.steps, func(a, b step) int { return cmp.Compare(a.at, b.at) })

@@ -24,6 +24,7 @@ const (
 	unchecked     = "Not checked"
 	partlyChecked = "Partly checked"
 	waiverLabel   = "Waiver"
+	excused       = "Excused"
 	notApplicable = "Not applicable"
 )
 
@@ -32,6 +33,9 @@ func Caveats(r *result.Report) []Caveat {
 	var caveats []Caveat
 	for _, use := range waiverUses(r) {
 		caveats = append(caveats, Caveat{waiverLabel, use.String()})
+	}
+	if names := withExcusedLosses(r); names != nil {
+		caveats = append(caveats, Caveat{excused, "results were lost in a way that a correct controller may cause, in " + someOf(names) + ". kubechurn explain says why"})
 	}
 	if r.Kubernetes != "" {
 		caveats = append(caveats, Caveat{Kubernetes, r.Kubernetes})
@@ -55,6 +59,16 @@ func Caveats(r *result.Report) []Caveat {
 		caveats = append(caveats, Caveat{notApplicable, strings.Join(reasons, "; ")})
 	}
 	return caveats
+}
+
+func withExcusedLosses(r *result.Report) (names []string) {
+	for _, s := range r.Scenarios {
+		if len(s.Excused) > 0 {
+			names = append(names, s.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 var faultName = regexp.MustCompile(`fault "[^"]*"`)

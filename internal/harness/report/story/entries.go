@@ -1,11 +1,13 @@
 package story
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
 )
 
@@ -15,6 +17,7 @@ const late = 250 * time.Millisecond
 type teller struct {
 	entries  []entry
 	requests map[int64]sent
+	works    map[history.WorkID]*history.Terms
 }
 
 // sent is a request, and the position of its entry.
@@ -24,9 +27,15 @@ type sent struct {
 }
 
 func entriesOf(h *history.History) []entry {
-	t := teller{requests: map[int64]sent{}}
+	t := teller{requests: map[int64]sent{}, works: map[history.WorkID]*history.Terms{}}
 	for _, e := range h.Events {
 		t.tell(e)
+	}
+	for _, o := range model.Decisions(h) {
+		// An obligation without work is an outcome, which has its line already. A lapse is routine, unless a deadline was running.
+		if o.Work != 0 && (o.Status != model.Lapsed || o.Must == model.Vanish) {
+			t.entries = append(t.entries, entry{at: o.At, kind: string(o.Status), namespace: o.Namespace, text: describeDecision(o.Obligation)})
+		}
 	}
 	return append(t.entries, entry{at: h.End, kind: "end", text: "what follows is the teardown"})
 }
@@ -45,6 +54,16 @@ func (t *teller) tell(e history.Event) {
 		add("STEP", "", "", fmt.Sprintf("%d. %s", e.Step.Number, e.Step.Text))
 	case e.Tenant != nil && e.Tenant.Change != history.Touched:
 		add("tenant", "", e.Tenant.Namespace, e.Tenant.Namespace+" "+string(e.Tenant.Change))
+	case e.Work != nil:
+		if e.Work.Terms != nil {
+			t.works[e.Work.ID] = e.Work.Terms
+		}
+		if w := t.works[e.Work.ID]; w != nil && e.Work.Change != history.InputsDeleted {
+			namespace := cmp.Or(e.Work.Namespace, w.Namespace)
+			add("work", "", namespace, fmt.Sprintf("%s of probe %s in %s: %s", w.Name, w.Probe, namespace, e.Work.Change))
+		}
+	case e.Pause != nil:
+		add("pause", "", "", "kubechurn itself was stopped for "+plain.Seconds(e.Pause.Length.Seconds()))
 	case e.Request != nil:
 		t.requests[e.Request.ID] = sent{e.Request, len(t.entries)}
 		add("request", e.Request.Process, e.Request.Namespace, strings.TrimSpace(e.Request.Describe()+" "+e.Request.Selector))
@@ -79,6 +98,20 @@ func describeAnswer(r *history.Response) string {
 		text += " (injected)"
 	}
 	return strings.TrimSpace(text + " " + r.Refusal)
+}
+
+func describeDecision(o model.Obligation) string {
+	text := o.Describe()
+	if o.Status == model.Met {
+		return text + ": " + o.Want
+	}
+	if o.Want != "" {
+		text += fmt.Sprintf(": wanted %s, saw %s", o.Want, o.Saw)
+	}
+	if o.Excuse != "" {
+		text += ". This is no violation, because " + string(o.Excuse)
+	}
+	return text
 }
 
 func describeOutcome(o *history.Outcome) string {

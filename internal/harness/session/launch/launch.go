@@ -19,6 +19,8 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/certificate"
 	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -50,7 +52,7 @@ type Options struct {
 	Access      map[string]Access
 	// Containers has one for each instance that is a Pod.
 	Containers map[string]*pod.Container
-	Recorder   *history.Recorder
+	Recorder   *live.Recorder
 	HTTP       *observe.Client
 	// ProbeAgent is the User-Agent of probes.
 	ProbeAgent string
@@ -128,7 +130,7 @@ func (g *Group) port(variable string, replica int) (int, error) {
 
 // leaderOf returns the first replica that holds a Lease, or else the first of all.
 func (g *Group) leaderOf(process string) int {
-	return history.Ask(g.options.Recorder, func(s *history.State) int {
+	return live.Ask(g.options.Recorder, func(s *model.State) int {
 		return 1 + max(0, slices.IndexFunc(g.Replicas(process), func(p *Process) bool { return s.Leads(p.Name) }))
 	})
 }

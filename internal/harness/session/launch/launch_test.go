@@ -18,6 +18,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
@@ -33,7 +34,7 @@ func prepared(t *testing.T, process subject.Process) (*Group, *Process) {
 	group, err := Prepare(Options{
 		Subject: &subject.Subject{Processes: []subject.Process{process}, Dir: t.TempDir()}, ReadyWithin: patience,
 		Access:   map[string]Access{"manager": {URL: "https://proxy.invalid", Token: token, Namespace: "echo-system"}},
-		Recorder: history.NewRecorder(history.History{}), HTTP: observe.NewClient(), Dir: t.TempDir(),
+		Recorder: live.NewRecorder(history.History{}), HTTP: observe.NewClient(), Dir: t.TempDir(),
 		Abort: func(error) {}, Died: func(string) {},
 	})
 	if err != nil {

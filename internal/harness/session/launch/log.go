@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
 	"github.com/kubechurn/kubechurn/internal/harness/secret"
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch/trace"
 )
@@ -26,7 +27,7 @@ const (
 // processLog keeps the start and the end of a process's output, and records the panics and races in all of it.
 type processLog struct {
 	process  string
-	recorder *history.Recorder
+	recorder *live.Recorder
 	tokens   []string
 
 	mu      sync.Mutex
@@ -44,7 +45,7 @@ type processLog struct {
 	recorded map[trace.Cause]bool
 }
 
-func newLog(process string, recorder *history.Recorder, tokens []string) *processLog {
+func newLog(process string, recorder *live.Recorder, tokens []string) *processLog {
 	return &processLog{process: process, recorder: recorder, tokens: tokens, recorded: map[trace.Cause]bool{}}
 }
 

@@ -10,15 +10,16 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
 )
 
 const token = "s3cr3t-t0k3n"
 
 func newTestLog() *processLog {
-	return newLog("manager", history.NewRecorder(history.History{}), []string{token})
+	return newLog("manager", live.NewRecorder(history.History{}), []string{token})
 }
 
-func newsIn(recorder *history.Recorder) (news []history.ProcessNews) {
+func newsIn(recorder *live.Recorder) (news []history.ProcessNews) {
 	for _, e := range recorder.History().Events {
 		if e.Process != nil {
 			news = append(news, *e.Process)
@@ -109,7 +110,7 @@ func TestTokensAreRedacted(t *testing.T) {
 }
 
 func TestAStackOnAPanicsOwnLineIsItsExcerpt(t *testing.T) {
-	recorder := history.NewRecorder(history.History{})
+	recorder := live.NewRecorder(history.History{})
 	_, _ = newLog("m", recorder, nil).Write([]byte(`{"msg":"Observed a panic","stacktrace":"a.recover()\npanic({0x1})\n\tp.go:7\nmain.sync(0x2)\n\tm.go:9"}` + "\n"))
 	NewWithT(t).Expect(recorder.History().Events).To(ConsistOf(HaveField("Process.Excerpt", ContainElements("panic({0x1})", "main.sync(0x2)"))))
 }

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 )
@@ -166,11 +168,11 @@ func (p *Process) monitorLiveness(l *life) {
 }
 
 func (p *Process) hasServed() bool {
-	return history.Ask(p.options.Recorder, func(s *history.State) bool { return s.Process(p.Name).HasServed() })
+	return live.Ask(p.options.Recorder, func(s *model.State) bool { return s.Process(p.Name).HasServed() })
 }
 
 func (p *Process) excuse() string {
-	return history.Ask(p.options.Recorder, func(s *history.State) string { return s.ExcuseFor(p.Name) })
+	return live.Ask(p.options.Recorder, func(s *model.State) string { return s.ExcuseFor(p.Name) })
 }
 
 // killFor ends the process as a kubelet would. To fail a probe is to ask for a restart, so it takes the same excuse as

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -150,9 +152,9 @@ func (p *Process) stop() error {
 
 // checkReady returns what keeps the running instance from counting as ready. A standby has done all that it will.
 func (p *Process) checkReady(ctx context.Context, h *health) error {
-	isWatching := history.Ask(p.options.Recorder, func(s *history.State) bool { return s.Process(p.Name).Watching })
+	isWatching := live.Ask(p.options.Recorder, func(s *model.State) bool { return s.Process(p.Name).Watching })
 	switch {
-	case p.Spec.ReadyAtOnce, history.Ask(p.options.Recorder, func(s *history.State) bool { return s.HasStoodBy(p.Name) }):
+	case p.Spec.ReadyAtOnce, live.Ask(p.options.Recorder, func(s *model.State) bool { return s.HasStoodBy(p.Name) }):
 		return nil
 	case p.readyURL != nil:
 		return p.options.HTTP.Probe(ctx, *p.readyURL, p.options.ProbeAgent)

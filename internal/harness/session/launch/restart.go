@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 )
 
@@ -141,7 +143,7 @@ func (p *Process) recordExit(l *life) *history.ProcessNews {
 	if !strings.HasPrefix(news.Detail, "signal") {
 		cause := p.log.uncaught()
 		news.Exception, news.Frame = cause.Exception, cause.Frame
-		news.Excuse = history.Ask(p.options.Recorder, func(s *history.State) string {
+		news.Excuse = live.Ask(p.options.Recorder, func(s *model.State) string {
 			if p.Container != nil && news.Detail == "exit status 0" && !s.Process(p.Name).HasServed() && !s.IsBeyondExcuse(p.Name) {
 				return cmp.Or(s.ExcuseFor(p.Name), p.Container.Excuse())
 			}

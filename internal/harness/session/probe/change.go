@@ -10,12 +10,14 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
 )
 
 // Update gives the work a new value, and pokes it once. It is then owed a new result.
 func (w *Work) Update(ctx context.Context) error {
+	w.prober.record(w.Input, history.InputUpdated)
 	w.edition.Add(1)
 	if len(w.Probe.Poke) > 0 {
 		w.isOwed, w.sawOriginal = true, false
@@ -41,6 +43,15 @@ func (w *Work) Update(ctx context.Context) error {
 		return nil
 	}
 	return w.poke(ctx)
+}
+
+// AnnounceDamage records that the result in a sight is about to be damaged, through this work or another that shares it.
+func (w *Work) AnnounceDamage(harm scenario.Harm, sight Sight) {
+	change := history.ResultDeleted
+	if harm == scenario.Edit {
+		change = history.ResultEdited
+	}
+	w.prober.recordWork(history.Work{ID: w.ID, Change: change, Namespace: w.Namespace, UID: string(sight.Object.GetUID())})
 }
 
 // Damage deletes or edits the result in a sight.
@@ -69,26 +80,32 @@ func (p *Prober) setDeleted(uid types.UID, deleted bool) {
 	p.deleted[uid] = deleted
 }
 
-// HasResultOfItsOwn reports whether only this work's inputs give a subject cause to replace the result.
-func (w *Work) HasResultOfItsOwn() bool {
+// sharesResult reports whether the result is an object that other inputs than this work's may rightly change.
+func (w *Work) sharesResult() bool {
 	target, isObject := w.target.(objectTarget)
 	switch {
-	case !isObject || len(w.Probe.Poke) > 0:
+	case !isObject:
 		return false
-	case len(w.Probe.Apply) == 0:
+	case len(w.Probe.Poke) > 0:
 		return true
+	case len(w.Probe.Apply) == 0:
+		return false
 	}
-	return w.Probe.Shows(vars.Name) && target.want.Name == "" || strings.Contains(target.want.Name, w.name)
+	isItsOwn := w.Probe.Shows(vars.Name) && target.want.Name == "" || strings.Contains(target.want.Name, w.name)
+	return !isItsOwn
 }
 
 // StandsButForStatus reports whether that very object is still the result, if its status is left aside.
-func (w *Work) StandsButForStatus(ctx context.Context, uid types.UID) (bool, error) {
+func (w *Work) StandsButForStatus(ctx context.Context, uid string) (bool, error) {
 	target, isObject := w.target.(objectTarget)
 	if !isObject {
+		return false, nil
+	}
+	if _, hasStatus := target.want.Content["status"]; !hasStatus {
 		return false, nil
 	}
 	target.want.Content = maps.Clone(target.want.Content)
 	delete(target.want.Content, "status")
 	sight, err := target.Look(ctx)
-	return sight.Done && sight.Object.GetUID() == uid, err
+	return sight.Done && string(sight.Object.GetUID()) == uid, err
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -15,7 +16,8 @@ import (
 
 // Input is what one use of a probe has written. Every tenant that is owed a result for it sees the same one.
 type Input struct {
-	Shape
+	ID history.WorkID
+	history.Shape
 	name string
 	// isNamesake means that other work has had its name.
 	isNamesake bool
@@ -23,8 +25,8 @@ type Input struct {
 	value   atomic.Pointer[string]
 	edition atomic.Int64
 	// own are the objects that belong to it alone, and fixed those that other uses write too.
-	own, fixed        []objects.Ref
-	retired, replaced atomic.Bool
+	own, fixed                  []objects.Ref
+	retired, replaced, admitted atomic.Bool
 }
 
 // Name is its $(NAME).
@@ -91,7 +93,9 @@ func (w *Work) occupy(placed objects.Placed) {
 	held := p.slots[key]
 	if !reflect.DeepEqual(held.content, placed.Content) {
 		for _, earlier := range held.inputs {
-			earlier.replaced.CompareAndSwap(false, earlier != w.Input)
+			if earlier != w.Input {
+				p.overwrite(earlier)
+			}
 		}
 		held = occupant{content: placed.Content}
 	}
@@ -99,8 +103,20 @@ func (w *Work) occupy(placed objects.Placed) {
 	p.slots[key] = held
 }
 
+func (p *Prober) overwrite(in *Input) {
+	if !in.replaced.Swap(true) {
+		p.record(in, history.InputOverwritten)
+	}
+}
+
+// Abandon is for work whose input does not have the content that the harness wrote. No result is owed for it any more.
+func (w *Work) Abandon() { w.prober.overwrite(w.Input) }
+
 // Lapse is Retire for work whose objects have gone with their namespace.
-func (in *Input) Lapse() { in.retired.Store(true) }
+func (w *Work) Lapse() {
+	w.retired.Store(true)
+	w.prober.record(w.Input, history.InputsPurged)
+}
 
 // SeenFrom returns the work as another tenant would hold its result.
 func (w *Work) SeenFrom(namespace string) (*Work, error) {
@@ -109,12 +125,15 @@ func (w *Work) SeenFrom(namespace string) (*Work, error) {
 
 // Retire deletes the objects that belong to this work alone.
 func (w *Work) Retire(ctx context.Context) error {
-	w.retired.Store(true)
+	if !w.retired.Swap(true) {
+		w.prober.record(w.Input, history.WorkWithdrawn)
+	}
 	for _, ref := range slices.Backward(w.own) {
 		if err := w.prober.Objects.Delete(ctx, ref); err != nil {
 			return fmt.Errorf("probe %s: deleting %s: %w", w.Probe.Name, ref.Name, err)
 		}
 	}
+	w.prober.recordWork(history.Work{ID: w.ID, Change: history.InputsDeleted, OwnsInputs: w.OwnsObjects()})
 	return nil
 }
 
@@ -152,22 +171,4 @@ func (w *Work) Remains(ctx context.Context) (inputs, result bool, err error) {
 // InputsEndWithNamespace reports whether deleting the tenant's namespace deletes all of the work's own objects.
 func (w *Work) InputsEndWithNamespace() bool {
 	return w.OwnsObjects() && !slices.ContainsFunc(w.own, func(ref objects.Ref) bool { return ref.Namespace != w.Namespace })
-}
-
-// SharedWith returns the namespace's own view of each shared input that is live, was given for another, and is wanted.
-func (p *Prober) SharedWith(namespace string, wanted func(*Input) bool) (views []*Work, err error) {
-	p.mu.Lock()
-	p.shared = slices.DeleteFunc(p.shared, (*Work).HasLapsed)
-	sources := slices.Clone(p.shared)
-	p.mu.Unlock()
-	for _, source := range sources {
-		if source.Namespace != namespace && wanted(source.Input) {
-			view, err := p.view(source.Probe, source.Input, namespace)
-			if err != nil {
-				return nil, err
-			}
-			views = append(views, view)
-		}
-	}
-	return views, nil
 }

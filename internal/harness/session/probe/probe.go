@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
+	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -30,12 +30,15 @@ type Prober struct {
 	Objects *objects.Client
 	HTTP    *observe.Client
 	Lookup  Lookup
+	// Record, if set, is told of all that is done to work.
+	Record func(history.Event)
 
-	names atomic.Int64
+	names, ids atomic.Int64
 
-	mu     sync.Mutex
-	slots  map[slot]occupant
-	shared []*Work
+	mu    sync.Mutex
+	slots map[slot]occupant
+	// given holds the work that has been recorded.
+	given map[history.WorkID]*Work
 	// deleted holds the results that the harness has deleted, and retained those that may outlive their input.
 	deleted  map[types.UID]bool
 	retained map[objects.Ref]bool
@@ -92,21 +95,15 @@ func (p *Prober) Give(ctx context.Context, probe *subject.Probe, namespace strin
 func (p *Prober) GiveAs(ctx context.Context, probe *subject.Probe, namespace, name string) (*Work, error) {
 	w, err := p.plan(probe, namespace, name)
 	if err == nil {
-		err = w.begin(ctx)
+		p.recordGiven(w)
+		if err = w.begin(ctx); err != nil {
+			p.record(w.Input, history.WorkWithdrawn)
+		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("probe %s: %w", probe.Name, err)
 	}
 	return w, nil
-}
-
-// share makes every member owed a result for a shared input, once that has been admitted.
-func (p *Prober) share(w *Work) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if w.Shared && !slices.Contains(p.shared, w) {
-		p.shared = append(p.shared, w)
-	}
 }
 
 // HoldsUnasked reports whether the result of work is there although that work was never given.
@@ -148,10 +145,4 @@ func (p *Prober) IsRetained(ref objects.Ref) bool {
 func anywhere(ref objects.Ref) objects.Ref {
 	ref.Namespace, ref.Resource.Version = "", ""
 	return ref
-}
-
-// ResultEndsWithNamespace reports whether deleting the tenant's namespace deletes the result.
-func (w *Work) ResultEndsWithNamespace() bool {
-	target, isObject := w.target.(objectTarget)
-	return isObject && target.want.Namespace == w.Namespace
 }

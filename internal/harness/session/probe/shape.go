@@ -3,37 +3,24 @@ package probe
 import (
 	"reflect"
 
+	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
 )
-
-// Shape says where a probe's inputs live, from which follows who is owed its result.
-type Shape struct {
-	// InTenant means that some input is in the tenant's namespace, and so ends with it.
-	InTenant bool
-	// Outside means that all that causes the result outlives the tenant's namespace.
-	Outside bool
-	// Shared means that the inputs also name no tenant, so that every member is owed a result of its own.
-	Shared bool
-	// Contested means that work for one tenant overwrites an input of another's.
-	Contested bool
-	// Apart means that work under one name in two tenants shares neither an input nor its result.
-	Apart bool
-}
 
 func (p *Prober) sample(text string) Lookup {
 	return With(With(p.Lookup, vars.Name, text), vars.Value, text)
 }
 
 // ShapeOf compares what the probe would write for different work. It is zero while a kind is unknown to the server.
-func (p *Prober) ShapeOf(probe *subject.Probe) (shape Shape) {
+func (p *Prober) ShapeOf(probe *subject.Probe) (shape history.Shape) {
 	const tenant, other = "kubechurn-one", "kubechurn-two"
 	namesTenant, sharesName := false, false
 	for _, template := range probe.Apply {
 		ours, err := p.Place(template, tenant, p.sample("first"))
 		later, laterErr := p.Place(template, other, p.sample("second"))
 		if err != nil || laterErr != nil {
-			return Shape{}
+			return history.Shape{}
 		}
 		shape.InTenant = shape.InTenant || ours.Namespace == tenant
 		shape.Contested = shape.Contested || ours.Name != "" && ours.Ref == later.Ref && !reflect.DeepEqual(ours.Content, later.Content)

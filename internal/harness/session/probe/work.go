@@ -80,7 +80,7 @@ func (w *Work) submit(ctx context.Context, inputs []scenario.Object) error {
 			return err
 		}
 	}
-	w.prober.share(w)
+	w.recordAdmitted()
 	return nil
 }
 
@@ -98,8 +98,8 @@ func (w *Work) Want() string {
 // WantGone says what it looks like when the result has vanished.
 func (w *Work) WantGone() string { return w.target.WantGone() }
 
-// Resource is that of the result. It is empty if the result is no object.
-func (w *Work) Resource() string {
+// resource is that of the result. It is empty if the result is no object.
+func (w *Work) resource() string {
 	resource, _ := w.target.Address()
 	return resource
 }

@@ -15,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/session/webhook"
@@ -253,14 +255,14 @@ func (n *Namespaces) awaitGone(ctx context.Context, name string, patience Patien
 	start := n.Recorder.Now()
 	unheldAt, hold := start, Hold{}
 	expired := func() bool {
-		return history.Ask(n.Recorder, func(s *history.State) bool {
+		return live.Ask(n.Recorder, func(s *model.State) bool {
 			if hold.Holder == "" {
 				return s.Now > start+purgeTimeout
 			}
 			if patience != UntilDeadline {
 				return s.Now > unheldAt+time.Duration(patience)
 			}
-			return s.Now > s.Deadline(name, unheldAt)
+			return s.Now > s.Deadline(name, unheldAt).At
 		})
 	}
 	gone, err := poll.Until(ctx, expired, func() (gone bool, err error) {

@@ -15,6 +15,8 @@ import (
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -25,7 +27,7 @@ type Namespaces struct {
 	Client   typedcorev1.NamespaceInterface
 	Prober   *probe.Prober
 	Tenant   subject.Tenant
-	Recorder *history.Recorder
+	Recorder *live.Recorder
 
 	mu sync.Mutex
 	// made holds every name that was ever created, with the UID of the namespace if it exists.
@@ -54,8 +56,8 @@ func (n *Namespaces) Exists(name string) bool { return n.uid(name) != "" }
 func (n *Namespaces) IsMember(name string) bool { return n.Standing(name).Member }
 
 // Standing returns what the history says of the namespace.
-func (n *Namespaces) Standing(name string) history.Tenancy {
-	return history.Ask(n.Recorder, func(s *history.State) history.Tenancy {
+func (n *Namespaces) Standing(name string) model.Tenancy {
+	return live.Ask(n.Recorder, func(s *model.State) model.Tenancy {
 		t, _ := s.Tenant(name)
 		return t
 	})

@@ -1,24 +1,28 @@
-package history
+package model
 
 import (
 	"cmp"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
 )
+
+// statusOK stands in for http.StatusOK, since the model imports no client.
+const statusOK = 200
 
 // Watch is an open watch.
 type Watch struct {
-	*Request
+	*history.Request
 	OpenedAt time.Duration
-	OpenedIn Step
+	OpenedIn history.Step
 	// Established is set once the API server has accepted it.
 	Established bool
 }
 
-func (s *State) applyRequest(r *Request) {
+func (s *State) applyRequest(r *history.Request) {
 	s.lastRequest = max(s.lastRequest, r.ID)
 	if s.isHelper(r.Process) {
 		helper := s.process(r.Process)
@@ -36,22 +40,22 @@ func (s *State) applyRequest(r *Request) {
 	if s.AboutFormerTenant(r) {
 		t := s.tenants[r.Namespace]
 		t.lastRequestAt = s.Now
-		t.lag = max(t.lag, s.Now-max(t.touchedAt, s.setbacks.recoveredAt[""], s.setbacks.recoveredAt[r.Namespace]))
+		t.lag = max(t.lag, s.Now-max(t.touchedAt, s.retries.recovered[""].at, s.retries.recovered[r.Namespace].at))
 	}
 }
 
-func (s *State) applyResponse(response *Response) {
+func (s *State) applyResponse(response *history.Response) {
 	r := s.requests[response.Request]
 	if r == nil {
 		return
 	}
-	s.hearAnswer(r, response)
+	s.followAnswer(r, response)
 	s.process(r.Process).answered(r, response)
 	if !r.IsWatch() {
 		delete(s.requests, r.ID)
 	}
 	if response.Injected {
-		s.setBack(r, "")
+		s.awaitRetry(r, "")
 		return
 	}
 	if !r.IsRead() {
@@ -60,19 +64,19 @@ func (s *State) applyResponse(response *Response) {
 	if !s.isStalled(r) {
 		s.recover(activityOf(r))
 	}
-	if r.IsWatch() && response.Status == http.StatusOK {
+	if r.IsWatch() && response.Status == statusOK {
 		s.watches[r.Namespace][r.ID].Established = true
 		s.process(r.Process).Watching = true
 	}
 }
 
-func (s *State) applyClosed(closed *Closed) {
+func (s *State) applyClosed(closed *history.Closed) {
 	r := s.requests[closed.Request]
 	if r == nil {
 		return
 	}
 	w := s.watches[r.Namespace][r.ID]
-	s.hearEnd(r, w != nil && w.Established)
+	s.followEnd(r, w != nil && w.Established)
 	delete(s.requests, r.ID)
 	delete(s.watches[r.Namespace], r.ID)
 	if len(s.watches[r.Namespace]) == 0 {
@@ -82,7 +86,7 @@ func (s *State) applyClosed(closed *Closed) {
 
 // AboutFormerTenant reports whether the request concerns a namespace that has left. Events are exempt:
 // recorders send them late, and saying goodbye is no work for the tenant.
-func (s *State) AboutFormerTenant(r *Request) bool {
+func (s *State) AboutFormerTenant(r *history.Request) bool {
 	t := s.tenants[r.Namespace]
 	return t != nil && t.Former && (r.Resource != "events" || r.IsRead())
 }
@@ -116,19 +120,19 @@ func (s *State) IdenticalWatches(process string) [][]Watch {
 }
 
 // WatchShape describes a watch without its tenant and replica, so that one's watches can stand for another's.
-func (s *State) WatchShape(r *Request) string {
+func (s *State) WatchShape(r *history.Request) string {
 	namespace, selector := r.Namespace, r.Selector
 	if s.scope(namespace) != "" {
 		namespace, selector = "$(NAMESPACE)", strings.ReplaceAll(selector, namespace, "$(NAMESPACE)")
 	}
-	return strings.Join([]string{ProcessOf(r.Process), r.GroupResource(), namespace, r.Name, selector}, "|")
+	return strings.Join([]string{history.ProcessOf(r.Process), r.GroupResource(), namespace, r.Name, selector}, "|")
 }
 
 // MostIdenticalWatches returns the most identical watches that were open at once, by shape.
-func (h *History) MostIdenticalWatches() map[string]int {
+func MostIdenticalWatches(h *history.History) map[string]int {
 	most := map[string]int{}
 	var grown string
-	h.Replay(func(s *State, e Event) {
+	Replay(h, func(s *State, e history.Event) {
 		if grown != "" {
 			for _, group := range s.IdenticalWatches(grown) {
 				shape := s.WatchShape(group[0].Request)

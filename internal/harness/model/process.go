@@ -1,18 +1,20 @@
-package history
+package model
 
 import (
 	"fmt"
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
 )
 
-// ProcessState is the standing of an instance since it last started.
+// ProcessState is the state of an instance since it last started.
 type ProcessState struct {
 	StartedAt time.Duration
 	Watching  bool
 	Samples   []TimedSample
-	Memory    []*Memory
+	Memory    []*history.Memory
 	Cycles    int
 	// Terminated means that it has been told to stop.
 	Terminated bool
@@ -29,7 +31,7 @@ type ProcessState struct {
 	staleToken map[activity]bool
 }
 
-func (p *ProcessState) answered(r *Request, response *Response) {
+func (p *ProcessState) answered(r *history.Request, response *history.Response) {
 	if response.TokenExpired {
 		p.staleToken[activityOf(r)] = true
 	} else if len(p.staleToken) > 0 {
@@ -45,51 +47,46 @@ func (s *State) AnyHoldsExpiredToken() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(s.processes)), (*ProcessState).HoldsExpiredToken)
 }
 
-func (p *ProcessState) sent(r *Request) bool { return r.ID > p.earlierRequests && !p.over }
+func (p *ProcessState) sent(r *history.Request) bool { return r.ID > p.earlierRequests && !p.over }
 
 // isStarting does not take a process's word alone, since many call themselves ready as soon as they listen.
 func (p *ProcessState) isStarting() bool { return !p.hasServed && (!p.ready || !p.Watching) }
 
-// EndsLife reports whether the process is gone and will be started again.
-func (p *ProcessNews) EndsLife() bool {
-	return p.What == Killed || p.What == Terminated || p.Excuse != ""
-}
-
-func (s *State) applyProcess(news *ProcessNews) {
+func (s *State) applyProcess(news *history.ProcessNews) {
 	switch {
-	case news.What == Started:
+	case news.What == history.Started:
 		delete(s.processes, news.Name)
 		life := s.process(news.Name)
-		life.StartedAt, life.earlierRequests, s.upheavalAt = s.Now, s.lastRequest, s.Now
+		life.StartedAt, life.earlierRequests, s.lastRestart = s.Now, s.lastRequest, s.Now
 	case news.EndsLife():
 		s.perturbed, s.killedAt, s.provenAt, s.silentAt = true, s.Now, 0, 0
-		s.process(news.Name).over, s.process(news.Name).Terminated = true, news.What == Terminated
-		s.setbacks.pending[activity{process: news.Name}] = setback{at: s.Now}
-		s.upheavalAt = s.Now
+		s.process(news.Name).over, s.process(news.Name).Terminated = true, news.What == history.Terminated
+		s.retries.pending[activity{process: news.Name}] = pendingRetry{at: s.Now}
+		s.lastRestart = s.Now
 		s.outliveClaims(news.Name)
 		s.lockingOf(news.Name).succeeding = true
 		s.forgetMissing(news.Name)
 		maps.DeleteFunc(s.refusedWrites, func(_ target, w RefusedWrite) bool { return w.Process == news.Name })
-	case news.What == Ready:
+	case news.What == history.Ready:
 		s.process(news.Name).ready = true
 		s.recover(activity{process: news.Name})
-	case news.What == Panicked:
+	case news.What == history.Panicked:
 		s.process(news.Name).panicked = true
 	}
 }
 
-// suffer notes what a hit could rightly make its process exit over.
-func (s *State) suffer(r *Request, fault *FaultState) {
+// recordHit notes what a hit could rightly make its process exit over.
+func (s *State) recordHit(r *history.Request, fault *FaultState) {
 	life := s.process(r.Process)
 	for _, t := range life.tenures {
-		t.shaken = t.shaken || fault.Cuts
+		t.hadWatchCut = t.hadWatchCut || fault.Cuts
 	}
 	switch {
 	case !life.sent(r):
 	case s.scope(fault.Namespace) != "":
 		life.startFault = ""
 	case life.tenures[leaseKey{r.Namespace, r.Name}] != nil && r.IsForLease():
-		life.tenures[leaseKey{r.Namespace, r.Name}].troubled = true
+		life.tenures[leaseKey{r.Namespace, r.Name}].isContested = true
 	case s.scope(r.Namespace) == "" && life.isStarting():
 		life.startFault, life.startHits = fault.Name, append(life.startHits, activityOf(r))
 	}
@@ -106,11 +103,11 @@ func (s *State) ExcuseFor(instance string) string {
 			return fmt.Sprintf("it had lost the Lease %s/%s", key.namespace, key.name)
 		}
 	}
-	isSetBack := slices.ContainsFunc(life.startHits, func(a activity) bool {
-		_, pending := s.setbacks.pending[a]
+	awaitsRetry := slices.ContainsFunc(life.startHits, func(a activity) bool {
+		_, pending := s.retries.pending[a]
 		return pending
 	})
-	if life.startFault != "" && (life.isStarting() || isSetBack && !life.hasServed) {
+	if life.startFault != "" && (life.isStarting() || awaitsRetry && !life.hasServed) {
 		return fmt.Sprintf("fault %s had hit a cluster-wide request before it was ready", life.startFault)
 	}
 	return ""
@@ -123,7 +120,7 @@ func (s *State) IsBeyondExcuse(instance string) bool {
 }
 
 func (s *State) isHelper(instance string) bool {
-	return slices.Contains(s.helpers, ProcessOf(instance))
+	return slices.Contains(s.helpers, history.ProcessOf(instance))
 }
 
 func (s *State) process(name string) *ProcessState {
@@ -133,12 +130,17 @@ func (s *State) process(name string) *ProcessState {
 	return s.processes[name]
 }
 
+// IsAnyStarting reports whether some process has been started and is not ready yet.
+func (s *State) IsAnyStarting() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(s.processes)), func(life *ProcessState) bool { return !life.ready && !life.over })
+}
+
 // HasServed reports whether this life of it has seen fresh work done.
 func (p ProcessState) HasServed() bool { return p.hasServed }
 
-// Process returns the standing of an instance.
+// Process returns the state of an instance.
 func (s *State) Process(name string) ProcessState { return *s.process(name) }
 
-// RemembersSince reports whether the same processes have run and led since then, on a view that only went forward,
+// remembersSince reports whether the same processes have run and led since then, on a view that only went forward,
 // so that what they knew then they have had no cause to forget.
-func (s *State) RemembersSince(at time.Duration) bool { return at > s.upheavalAt && !s.IsLeaderless() }
+func (s *State) remembersSince(at time.Duration) bool { return at > s.lastRestart && !s.IsLeaderless() }

@@ -1,6 +1,10 @@
-package history
+package model
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+)
 
 // Some controllers elect a leader through another object than a Lease, such as a ConfigMap or kopf's peering. The
 // harness cannot free such a lock, so a successor rightly waits until its dead predecessor's hold has run out.
@@ -17,7 +21,7 @@ type locking struct {
 }
 
 func (s *State) lockingOf(instance string) *locking {
-	process := ProcessOf(instance)
+	process := history.ProcessOf(instance)
 	if s.locking[process] == nil {
 		s.locking[process] = &locking{locks: map[target]bool{}}
 	}
@@ -26,10 +30,10 @@ func (s *State) lockingOf(instance string) *locking {
 
 // holdingLock is the activity of some replica of the instance's process having such a lock.
 func holdingLock(instance string) activity {
-	return activity{process: ProcessOf(instance), selection: "lock"}
+	return activity{process: history.ProcessOf(instance), selection: "lock"}
 }
 
-func (s *State) followLocks(r *Request) {
+func (s *State) followLocks(r *history.Request) {
 	life, l := s.process(r.Process), s.lockingOf(r.Process)
 	switch {
 	case !life.sent(r), l.usesLease, life.hasWorked && !l.succeeding:
@@ -37,8 +41,8 @@ func (s *State) followLocks(r *Request) {
 		life.hasWorked = true
 		s.worksAgain(r.Process)
 	case l.succeeding:
-		if _, waits := s.setbacks.pending[holdingLock(r.Process)]; !waits && l.locks[targetOf(r)] {
-			s.setbacks.pending[holdingLock(r.Process)] = setback{at: s.Now}
+		if _, waits := s.retries.pending[holdingLock(r.Process)]; !waits && l.locks[targetOf(r)] {
+			s.retries.pending[holdingLock(r.Process)] = pendingRetry{at: s.Now}
 		}
 	case r.IsWork() && r.Name != "" && !life.hasServed:
 		l.locks[targetOf(r)] = true
@@ -48,7 +52,7 @@ func (s *State) followLocks(r *Request) {
 // AwaitsLock reports whether some successor may still be waiting for such a lock.
 func (s *State) AwaitsLock() bool {
 	for process := range s.locking {
-		if _, waits := s.setbacks.pending[holdingLock(process)]; waits {
+		if _, waits := s.retries.pending[holdingLock(process)]; waits {
 			return true
 		}
 	}
@@ -62,7 +66,7 @@ func (s *State) worksAgain(instance string) {
 }
 
 // namesTenant is also true of an object elsewhere that has a tenant's name in its own.
-func (s *State) namesTenant(r *Request) bool {
+func (s *State) namesTenant(r *history.Request) bool {
 	if s.scope(r.Namespace) != "" {
 		return true
 	}

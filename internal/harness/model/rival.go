@@ -1,32 +1,24 @@
-package history
+package model
 
 import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
 )
 
-// RivalName is the holder, and the instance, as which the harness takes a Lease. No process has such a name.
-const RivalName = "kubechurn rival"
-
-// Rival is the harness taking a Lease, or giving it up.
-type Rival struct {
-	Namespace string `json:"namespace"`
-	Name      string `json:"name"`
-	Holds     bool   `json:"holds,omitempty"`
-}
-
-func (s *State) applyRival(news *Rival) {
+func (s *State) applyRival(news *history.Rival) {
 	key := leaseKey{news.Namespace, news.Name}
 	claim, claimed := s.claims[key]
 	switch {
-	case news.Holds && claim.Instance != RivalName:
+	case news.Holds && claim.Instance != history.RivalName:
 		if claimed {
-			s.setbacks.pending[leading(claim.Instance)] = setback{at: s.Now}
+			s.retries.pending[leading(claim.Instance)] = pendingRetry{at: s.Now}
 			s.endClaim(key, true)
 		}
-		s.claims[key] = Claim{Namespace: news.Namespace, Name: news.Name, Instance: RivalName, Holder: RivalName}
-	case !news.Holds && claim.Instance == RivalName:
+		s.claims[key] = Claim{Namespace: news.Namespace, Name: news.Name, Instance: history.RivalName, Holder: history.RivalName}
+	case !news.Holds && claim.Instance == history.RivalName:
 		delete(s.claims, key)
 	}
 }

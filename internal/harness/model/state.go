@@ -1,18 +1,27 @@
-package history
+// Package model works out what a history means: who is a member, who leads, what faults have kept the subject from
+// doing, what it owes for the work that it was given, by when, and what is excused.
+//
+// It is a pure fold over the events, with no client and no clock. The runner asks it what to wait for, and the checks
+// replay it, so the two cannot disagree.
+package model
 
 import (
 	"maps"
+	"slices"
 	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
 )
 
-// State is what the events so far add up to. The runner waits on it and the checks replay it,
-// so the two cannot disagree about a deadline.
+// State is what the events so far add up to.
 type State struct {
 	Now  time.Duration
-	Step Step
+	Step history.Step
+	// Ledger has the obligations about work.
+	Ledger *Ledger
 
-	limits        Limits
-	requests      map[int64]*Request
+	limits        history.Limits
+	requests      map[int64]*history.Request
 	watches       map[string]map[int64]*Watch
 	tenants       map[string]*Tenancy
 	faults        map[string]*FaultState
@@ -22,26 +31,27 @@ type State struct {
 	locking       map[string]*locking
 	helpers       []string
 
-	setbacks      setbacks
-	deafness      deafness
+	retries       retries
+	health        watchTracker
 	refusedWrites map[target]RefusedWrite
 	lastRequest   int64
 	hits          int
 	memberships   int
 	perturbed     bool
-	// provenAt is when the latest fresh work that got done was given, and silentAt when a silence last ended.
-	// A restart resets both.
-	provenAt, silentAt time.Duration
-	killedAt           time.Duration
-	// upheavalAt is when a process last started, ended, took a Lease, or had caught up from an old view.
-	upheavalAt time.Duration
-	// faultAt is when a fault last began, hit or ended, and meddledAt when one last changed an object.
-	faultAt, meddledAt time.Duration
+	// provenAt is when the latest fresh work that got done was given, and silentAt when a wait last ended that a frozen
+	// subject would have passed too. The end of a process resets both, and sets killedAt.
+	provenAt, silentAt, killedAt time.Duration
+	// lastRestart is when a process last started, ended, took a Lease, or had caught up from an old view.
+	lastRestart time.Duration
+	// leaderlessAt is the last time at which some process had no leader.
+	leaderlessAt time.Duration
+	// faultAt is when a fault last began, hit or ended.
+	faultAt time.Duration
 	// outside holds the counts of the repeat under way.
-	outside []*Outside
+	outside []*history.Outside
 }
 
-// Tenancy is the standing of one of the scenario's namespaces.
+// Tenancy is the state of one of the scenario's namespaces.
 type Tenancy struct {
 	Member bool
 	// Former is set from the end of a membership until the next one.
@@ -49,30 +59,36 @@ type Tenancy struct {
 	// Joins counts memberships under this name.
 	Joins  int
 	LeftAt time.Duration
-	// RushedAt is when it joined, if nothing had waited for its release. The subject may still act on the leave.
-	RushedAt time.Duration
+	// QuickRejoinAt is when it joined, if nothing had waited for its release. The subject may still act on the leave.
+	QuickRejoinAt time.Duration
 	// DeletingSince is zero unless the namespace is Terminating.
 	DeletingSince time.Duration
 
-	wasReleased bool
-	touchedAt   time.Duration
-	releaseDue  time.Duration
-	// lastRequestAt and lag describe traffic since the leave. lag is its longest distance from any cause.
+	exists bool
+	// isLeaving is set from when the harness begins a leave or a deletion until the next join, or until a webhook refuses it.
+	isLeaving bool
+	deletedAt time.Duration
+	// releasedAt is when the harness first saw its traffic end after the leave, and releaseDue a step's own deadline for that.
+	releasedAt, releaseDue time.Duration
+	// touchedAt is when the harness last did anything to it.
+	touchedAt time.Duration
+	// lastRequestAt and lag describe requests about it since the leave. lag is the longest that one came after any cause.
 	lastRequestAt time.Duration
 	lag           time.Duration
 }
 
 // TimedSample is a sample and the number of fault hits and of cycles before it.
 type TimedSample struct {
-	*Sample
+	*history.Sample
 	Hits, Cycles int
 }
 
-func newState(h *History) *State {
-	return &State{
+// NewState returns the state before the first event of a history.
+func NewState(h *history.History) *State {
+	s := &State{
 		limits:        h.Limits,
 		helpers:       h.Helpers,
-		requests:      map[int64]*Request{},
+		requests:      map[int64]*history.Request{},
 		watches:       map[string]map[int64]*Watch{},
 		tenants:       map[string]*Tenancy{},
 		faults:        map[string]*FaultState{},
@@ -81,15 +97,22 @@ func newState(h *History) *State {
 		leaseVersions: map[leaseKey]uint64{},
 		locking:       map[string]*locking{},
 		refusedWrites: map[target]RefusedWrite{},
-		setbacks:      setbacks{pending: map[activity]setback{}, recoveredAt: map[string]time.Duration{}},
-		deafness: deafness{
-			gripped: map[int64]grip{}, missing: map[activity]*missingWatch{}, watched: map[activity]bool{}, disturbedAt: map[string]time.Duration{},
+		retries:       retries{pending: map[activity]pendingRetry{}, recovered: map[string]recovery{}},
+		health: watchTracker{
+			held: map[int64]heldRequest{}, missing: map[activity]*missingWatch{}, watched: map[activity]bool{}, disturbedAt: map[string]time.Duration{},
 		},
 	}
+	s.Ledger = newLedger(s)
+	return s
 }
 
-func (s *State) apply(e Event) {
-	s.Now = e.At
+// Apply takes in the next event.
+func (s *State) Apply(e history.Event) {
+	if s.Now = e.At; s.IsLeaderless() {
+		s.leaderlessAt = s.Now
+	}
+	s.Ledger.causes.apply(s, e)
+	defer s.Ledger.apply(e)
 	switch {
 	case e.Step != nil:
 		s.Step = *e.Step
@@ -110,13 +133,13 @@ func (s *State) apply(e Event) {
 	case e.Outcome != nil:
 		s.applyOutcome(e.Outcome)
 	case e.Census != nil:
-		s.silentAt = s.Now
+		s.silenceEnded()
 	case e.Fault != nil:
 		s.applyFault(e.Fault)
 	case e.Process != nil:
 		s.applyProcess(e.Process)
 	case e.Pause != nil:
-		s.disturb("")
+		s.markDisturbed("")
 	case e.Cycled:
 		for _, life := range s.processes {
 			life.Cycles++
@@ -132,35 +155,41 @@ func (s *State) apply(e Event) {
 	}
 }
 
-func (s *State) applyTenant(change *Tenant) {
+func (s *State) applyTenant(change *history.Tenant) {
 	t := s.tenants[change.Namespace]
 	if t == nil {
 		t = &Tenancy{}
 		s.tenants[change.Namespace] = t
 	}
-	if change.Change == ReleaseDue {
+	if change.Change == history.ReleaseDue {
 		t.releaseDue = s.Now + change.Within
 		return
 	}
 	t.touchedAt = s.Now
 	switch change.Change {
-	case Joined:
-		if !t.Member {
-			isRushed := t.Former && !t.wasReleased
-			if *t = (Tenancy{Member: true, Joins: t.Joins + 1}); isRushed {
-				t.RushedAt = s.Now
+	case history.Created:
+		t.exists = true
+	case history.Leaving:
+		t.isLeaving = true
+	case history.Joined:
+		if t.isLeaving = false; !t.Member {
+			isQuickRejoin := t.Former && t.releasedAt == 0
+			if *t = (Tenancy{Member: true, Joins: t.Joins + 1, exists: true}); isQuickRejoin {
+				t.QuickRejoinAt = s.Now
 			}
 			s.memberships++
 			maps.DeleteFunc(s.refusedWrites, func(written target, _ RefusedWrite) bool {
 				return s.concerns(written.namespace, change.Namespace)
 			})
 		}
-	case Deleting:
+	case history.Deleting:
 		t.DeletingSince = s.Now
-	case Kept:
-		t.DeletingSince = 0
-	case Left, Deleted:
-		t.DeletingSince = 0
+	case history.Kept:
+		t.DeletingSince, t.isLeaving = 0, false
+	case history.Left, history.Deleted:
+		if t.DeletingSince = 0; change.Change == history.Deleted {
+			t.exists, t.deletedAt = false, s.Now
+		}
 		if t.Member {
 			t.Member, t.Former, t.LeftAt = false, true, s.Now
 			s.perturbed = true
@@ -168,7 +197,7 @@ func (s *State) applyTenant(change *Tenant) {
 	}
 }
 
-// Tenant returns the standing of a namespace, and whether the scenario made it.
+// Tenant returns the state of a namespace, and whether the scenario made it.
 func (s *State) Tenant(namespace string) (Tenancy, bool) {
 	if t := s.tenants[namespace]; t != nil {
 		return *t, true
@@ -177,7 +206,7 @@ func (s *State) Tenant(namespace string) (Tenancy, bool) {
 }
 
 // Request returns a request that is unanswered or, for a watch, open. Otherwise it returns nil.
-func (s *State) Request(id int64) *Request { return s.requests[id] }
+func (s *State) Request(id int64) *history.Request { return s.requests[id] }
 
 // Terminating returns the first of the namespaces that are being deleted, or "".
 func (s *State) Terminating() (first string) {
@@ -211,4 +240,12 @@ func (s *State) scope(namespace string) string {
 		return ""
 	}
 	return namespace
+}
+
+// OutsideBefore returns the earlier counts of the same repeat.
+func (s *State) OutsideBefore(o *history.Outside) []*history.Outside {
+	if n := len(s.outside); n > 0 && s.outside[n-1].Cycle == s.outside[n-1].Cycles || o.Cycle == 1 {
+		return nil
+	}
+	return slices.Clip(s.outside)
 }

@@ -1,10 +1,14 @@
-package history
+// Package live records a history while it happens, on the real clock, and keeps the model's state of it current.
+package live
 
 import (
 	"cmp"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 )
 
 // Recorder writes a history and keeps its State current. It is safe for concurrent use.
@@ -12,48 +16,59 @@ type Recorder struct {
 	start time.Time
 
 	mu         sync.Mutex
-	history    History
-	state      *State
+	history    history.History
+	state      *model.State
 	stackIndex map[string]int
-	tap        func(Event)
+	tap        func(history.Event)
 	// lastPulse is when the harness was last seen to run. It is zero unless pauses are watched for.
 	lastPulse time.Time
 }
 
 // NewRecorder starts the clock of a history that has no events yet.
-func NewRecorder(blank History) *Recorder {
-	return &Recorder{start: time.Now(), history: blank, state: newState(&blank), stackIndex: map[string]int{}}
+func NewRecorder(blank history.History) *Recorder {
+	return &Recorder{start: time.Now(), history: blank, state: model.NewState(&blank), stackIndex: map[string]int{}}
 }
 
 // Now reads the history's clock.
 func (r *Recorder) Now() time.Duration { return time.Since(r.start) }
 
 // Record stamps the event with the time and appends it.
-func (r *Recorder) Record(e Event) {
+func (r *Recorder) Record(e history.Event) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.notePause()
 	r.append(e)
 }
 
-func (r *Recorder) append(e Event) {
+// RecordSight records a look at a result unless it tells the model nothing new. It returns the obligations that it decided.
+func (r *Recorder) RecordSight(sight history.Sight) []model.Obligation {
+	return Ask(r, func(s *model.State) []model.Obligation {
+		if !s.Ledger.IsNews(sight) {
+			return nil
+		}
+		r.append(history.Event{Sight: &sight})
+		return s.Ledger.Decided()
+	})
+}
+
+func (r *Recorder) append(e history.Event) {
 	e.At = r.Now()
 	r.history.Events = append(r.history.Events, e)
-	r.state.apply(e)
+	r.state.Apply(e)
 	if r.tap != nil {
 		r.tap(e)
 	}
 }
 
 // Tap shows every later event to listen, in order. listen must be quick and must not call the Recorder.
-func (r *Recorder) Tap(listen func(Event)) {
+func (r *Recorder) Tap(listen func(history.Event)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.tap = listen
 }
 
 // Ask answers a question about the present state. The answer must not point into it.
-func Ask[T any](r *Recorder, question func(*State) T) T {
+func Ask[T any](r *Recorder, question func(*model.State) T) T {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.notePause()
@@ -62,12 +77,12 @@ func Ask[T any](r *Recorder, question func(*State) T) T {
 }
 
 // AskOfHistory is Ask for a question that also needs what has been recorded, which it must not keep.
-func AskOfHistory[T any](r *Recorder, question func(*History, *State) T) T {
-	return Ask(r, func(s *State) T { return question(&r.history, s) })
+func AskOfHistory[T any](r *Recorder, question func(*history.History, *model.State) T) T {
+	return Ask(r, func(s *model.State) T { return question(&r.history, s) })
 }
 
 // Intern returns the index of a stack in the history, so that samples need not repeat it.
-func (r *Recorder) Intern(stack Stack) int {
+func (r *Recorder) Intern(stack history.Stack) int {
 	key := stack.Key()
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -75,7 +90,7 @@ func (r *Recorder) Intern(stack Stack) int {
 	if !known {
 		index = len(r.history.Stacks)
 		r.stackIndex[key] = index
-		r.history.Stacks = append(r.history.Stacks, stack.clone())
+		r.history.Stacks = append(r.history.Stacks, stack.Clone())
 	}
 	return index
 }
@@ -88,16 +103,11 @@ func (r *Recorder) IsAtRest() bool {
 	defer r.mu.Unlock()
 	since, events := r.Now()-while, r.history.Events
 	recent := events[max(0, len(events)-few):]
-	isFresh := func(e Event) bool { return e.Step != nil && e.At > since }
+	isFresh := func(e history.Event) bool { return e.Step != nil && e.At > since }
 	if r.state.Step.Number == 0 || r.history.End != 0 || recent[0].At > since || slices.ContainsFunc(recent, isFresh) {
 		return false
 	}
-	for _, life := range r.state.processes {
-		if !life.ready && !life.over {
-			return false
-		}
-	}
-	return true
+	return !r.state.IsAnyStarting()
 }
 
 // StopJudging marks the start of the teardown, once.
@@ -108,7 +118,7 @@ func (r *Recorder) StopJudging() {
 }
 
 // History returns what has been recorded so far.
-func (r *Recorder) History() *History {
+func (r *Recorder) History() *history.History {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.notePause()

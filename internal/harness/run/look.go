@@ -1,0 +1,140 @@
+package run
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
+	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
+	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
+)
+
+// The runner looks at the results that the model has open, and records what it sees. The model decides the rest.
+
+// selection picks, from a namespace's open obligations, those that a step looks at.
+type selection func(model.Obligation) bool
+
+func must(kinds ...model.Kind) selection {
+	return func(o model.Obligation) bool { return slices.Contains(kinds, o.Must) }
+}
+
+// ofProbes narrows a selection to the named probes, if there are any.
+func (s selection) ofProbes(names []string) selection {
+	return func(o model.Obligation) bool { return s(o) && (len(names) == 0 || slices.Contains(names, o.Probe)) }
+}
+
+func (r *runner) expect(e history.Expect) { r.Recorder.Record(history.Event{Expect: &e}) }
+
+func (r *runner) open(namespace string, selected selection) []model.Obligation {
+	open := live.Ask(r.Recorder, func(s *model.State) []model.Obligation { return s.Ledger.Open(namespace) })
+	return slices.DeleteFunc(open, func(o model.Obligation) bool { return !selected(o) })
+}
+
+// lookUntilDecided looks at the selected results until none is open. It calls between, if set, after each round.
+func (r *runner) lookUntilDecided(ctx context.Context, namespace string, selected selection, between func()) (decided []model.Obligation, err error) {
+	_, err = poll.Until(ctx, poll.Never, func() (bool, error) {
+		more, err := r.lookOnce(ctx, namespace, selected)
+		decided = append(decided, more...)
+		isOver := len(r.open(namespace, selected)) == 0
+		if !isOver && between != nil {
+			between()
+		}
+		return isOver, err
+	})
+	return decided, err
+}
+
+// lookThroughout is for an expectation that must hold for a while. It looks less often, and last when the span ends.
+func (r *runner) lookThroughout(ctx context.Context, namespace string, span time.Duration, selected selection) (decided []model.Obligation, err error) {
+	_, err = poll.Throughout(ctx, span, func() (bool, error) {
+		more, err := r.lookOnce(ctx, namespace, selected)
+		decided = append(decided, more...)
+		return len(r.open(namespace, selected)) > 0, err
+	})
+	return decided, err
+}
+
+// lookOnce looks at each selected result, and returns the selected obligations that this decided. All the looks count as
+// begun together, so that the same ones are late whatever their order.
+func (r *runner) lookOnce(ctx context.Context, namespace string, selected selection) (decided []model.Obligation, err error) {
+	began := r.Recorder.Now()
+	for _, o := range r.open(namespace, selected) {
+		j, err := r.jobOf(o.Work, namespace)
+		if err != nil {
+			return decided, err
+		}
+		more, err := r.look(ctx, j, began, o.Must == model.Appear || o.Offered)
+		if err != nil {
+			return decided, err
+		}
+		decided = append(decided, slices.DeleteFunc(more, func(o model.Obligation) bool { return !selected(o) })...)
+	}
+	return decided, nil
+}
+
+// look records one sight of a result. With remind, work that is not done is poked, or given again if it was refused.
+func (r *runner) look(ctx context.Context, j *job, began time.Duration, remind bool) (decided []model.Obligation, err error) {
+	look := j.Look
+	if remind && (len(j.Probe.Poke) == 0 || !r.owesRetry(j)) {
+		look = j.Pursue
+	}
+	edition := j.Edition()
+	seen, err := look(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sight := history.Sight{
+		Work: j.ID, Namespace: j.Namespace, Began: began, Edition: edition,
+		Done: seen.Done, Gone: seen.Gone, Object: objectOf(seen), Field: seen.Field, Want: j.Want(), WantGone: j.WantGone(), Saw: seen.Saw,
+	}
+	if err := j.lookCloser(ctx, &sight); err != nil {
+		return nil, err
+	}
+	j.seenDone = j.seenDone || sight.Done
+	return r.Recorder.RecordSight(sight), nil
+}
+
+func objectOf(seen probe.Sight) history.Object {
+	if seen.Object == nil {
+		return history.Object{}
+	}
+	return history.Object{Namespace: seen.Object.GetNamespace(), Name: seen.Object.GetName(), UID: string(seen.Object.GetUID())}
+}
+
+// lookCloser adds to a sight what takes further requests, and is only of use when a result is missing or has changed.
+func (j *job) lookCloser(ctx context.Context, sight *history.Sight) (err error) {
+	before := j.lastDone
+	hasChanged := before != nil && (sight.Gone || sight.Object.UID != "" && sight.Object != *before)
+	if (hasChanged || j.Outside && !sight.Done) && !j.HasLapsed() {
+		exist, err := j.InputsExist(ctx)
+		if sight.InputsGone = !exist; err != nil {
+			return err
+		}
+	}
+	if hasChanged && sight.Gone && !j.HasLapsed() {
+		if sight.OnlyStatusDiffers, err = j.StandsButForStatus(ctx, before.UID); sight.OnlyStatusDiffers {
+			sight.Object = *before
+		}
+	}
+	if sight.Done {
+		j.lastDone = new(sight.Object)
+	} else if hasChanged && !sight.OnlyStatusDiffers {
+		j.lastDone = nil
+	}
+	return err
+}
+
+// owesRetry reports whether a fault has refused the write of the work's result, which shows that the subject has heard
+// of it. A further poke would be new work, and would hide that this one was dropped.
+func (r *runner) owesRetry(j *job) bool {
+	return slices.ContainsFunc(live.Ask(r.Recorder, (*model.State).RefusedWrites), func(w model.RefusedWrite) bool {
+		return w.At >= j.givenAt && j.IsResultOf(&w.Request)
+	})
+}
+
+func withStatus(decided []model.Obligation, status model.Status) []model.Obligation {
+	return slices.DeleteFunc(slices.Clone(decided), func(o model.Obligation) bool { return o.Status != status })
+}
