@@ -69,7 +69,7 @@ func catalogued(t *testing.T, hotLoops bool) []attempt {
 		if (defect.Check == check.HotLoop) != hotLoops {
 			continue
 		}
-		if defect.Twin != "" && len(defect.Scenarios) == 0 {
+		if defect.Control != "" && len(defect.Scenarios) == 0 {
 			t.Errorf("no scenario is named for %s", defect.Name)
 		}
 		if defect.Slow && !full() || defect.Check == check.DataRace && !detectsRaces {
@@ -85,7 +85,7 @@ func catalogued(t *testing.T, hotLoops bool) []attempt {
 				continue
 			}
 			defects = append(defects, attempt{specimen: defect.Name, scenario: name, check: defect.Check})
-			if passes := (attempt{specimen: defect.Twin, scenario: name}); !slices.Contains(twins, passes) {
+			if passes := (attempt{specimen: defect.Control, scenario: name}); !slices.Contains(twins, passes) {
 				twins = append(twins, passes)
 			}
 			if defect.File == specimen.Restricted {
@@ -167,7 +167,7 @@ func TestEveryTwinPassesTheDefaultSuite(t *testing.T) {
 	for i, e := range specimen.Catalogue() {
 		for j, job := range jobs {
 			// A prime, so that no scenario keeps to one specimen.
-			if e.Twin == "" && isDue(i*len(jobs)+j, 251) {
+			if e.Control == "" && isDue(i*len(jobs)+j, 251) {
 				attempts = append(attempts, attempt{specimen: e.Name, scenario: job.Scenario.Name, mayNotApply: true})
 			}
 		}

@@ -13,8 +13,8 @@ type Entry struct {
 	Name string
 	// Kind says what the specimen does, or does wrong.
 	Kind string
-	// Twin names the correct specimen that differs only in this defect. It is empty for a correct one.
-	Twin string
+	// Control names the correct specimen that differs only in this defect. It is empty for a correct one.
+	Control string
 	// Check is the ID of the check that each of the built-in Scenarios must report for it.
 	Check     string
 	Scenarios []string

@@ -29,8 +29,8 @@ func rewrite(path string) error {
 	}
 	rows := []byte("| Defect | Specimen | Twin | Scenarios | Check |\n|---|---|---|---|---|\n")
 	for _, e := range specimen.Catalogue() {
-		if e.Twin != "" {
-			rows = fmt.Appendf(rows, "| %s | `%s` | `%s` | `%s` | `%s` |\n", e.Kind, e.Name, e.Twin, strings.Join(e.Scenarios, "`, `"), strings.TrimSuffix(e.Check+"` or `"+e.Otherwise, "` or `"))
+		if e.Control != "" {
+			rows = fmt.Appendf(rows, "| %s | `%s` | `%s` | `%s` | `%s` |\n", e.Kind, e.Name, e.Control, strings.Join(e.Scenarios, "`, `"), strings.TrimSuffix(e.Check+"` or `"+e.Otherwise, "` or `"))
 		}
 	}
 	return os.WriteFile(path, table.ReplaceAllLiteral(page, rows), 0o666)
