@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -35,5 +36,5 @@ func TestTheHarnessBeingStoppedIsNotTheSubjectsFailure(t *testing.T) {
 	s := newStory()
 	then(watching, pauses)(s)
 	s.stopJudging()
-	g.Expect(s.Replay(func(*history.State, history.Event) {}).Hearing("team-a").Covers(s.End-time.Second)).To(BeFalse(), "silence in a pause shows nothing")
+	g.Expect(model.Replay(&s.History, func(*model.State, history.Event) {}).WatchHealth("team-a").Covers(s.End-time.Second)).To(BeFalse(), "silence in a pause shows nothing")
 }

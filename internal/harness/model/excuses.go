@@ -64,6 +64,23 @@ var lossExcuses = []struct {
 	}},
 }
 
+// Excuses lists all that can excuse an obligation of that kind, or make it lapse.
+func Excuses(must Kind) []Excuse {
+	switch must {
+	case Appear:
+		return []Excuse{WorkTakenBack, InputsDeletedBySubject}
+	case Vanish:
+		return []Excuse{TenantLeft, TenantReturned, NameReused}
+	case StayAbsent:
+		return []Excuse{WorkTakenBack, TenantReturned, RacedTheLeave}
+	}
+	excuses := []Excuse{ChangedByStep, WorkTakenBack, TenantLeaving}
+	for _, row := range lossExcuses {
+		excuses = append(excuses, row.excuse)
+	}
+	return excuses
+}
+
 func (l *Ledger) excuseFor(lost loss) (_ Excuse, isExcused bool) {
 	for _, row := range lossExcuses {
 		if row.applies(l, lost) {

@@ -259,6 +259,7 @@ func TestEachExcuseHoldsInsideItsReasonAndNotJustOutside(t *testing.T) {
 	for _, c := range excuseCases {
 		t.Run(c.detail, func(t *testing.T) {
 			g, inside, outside := NewWithT(t), newScript(), newScript()
+			g.Expect(model.Excuses(c.must)).To(ContainElement(c.excuse))
 			c.write(inside, true)
 			g.Expect(inside.decided(c.must, model.Breached)).To(BeEmpty())
 			g.Expect(inside.decided(c.must, model.Excused, model.Lapsed)).To(ContainElement(HaveField("Excuse", c.excuse)))
