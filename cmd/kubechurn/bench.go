@@ -16,7 +16,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/secret"
 )
 
-const mostResidents = 100_000
+const maxResidents = 100_000
 
 type benchFlags struct {
 	subject          subjectFlags
@@ -42,7 +42,7 @@ func benchCommand() *cobra.Command {
 	addOutFlag(cmd, &flags.out)
 	addHTTP1Flag(cmd, &flags.http1)
 	cmd.Flags().IntSliceVar(&flags.tenants, "tenants", []int{10, 100}, "`NUMBERS` of resident tenants at which to measure")
-	cmd.Flags().Var(&flags.samples, "samples", "samples of floor, remove and add; the other metrics get a tenth, or 20 if that is more")
+	cmd.Flags().Var(&flags.samples, "samples", "samples of the floors, remove and add; other metrics get a tenth, but 20 where this allows")
 	cmd.Flags().StringSliceVar(&flags.metrics, "metrics", bench.Metrics(), "`NAMES` of what to measure")
 	cmd.Flags().BoolVar(&flags.baselines, "baselines", false, "also measure the reference controller on "+strings.Join(baseline.Names(), " and ")+" informers")
 	cmd.Flags().StringVar(&flags.compare, "compare", "", "exit 1 on a regression against this bench.json `FILE`")
@@ -91,8 +91,8 @@ func (f *benchFlags) run(cmd *cobra.Command) error {
 
 func (f *benchFlags) plan(cmd *cobra.Command) (plan bench.Plan, err error) {
 	plan = bench.Plan{Tenants: f.tenants, Samples: int(f.samples), Metrics: f.metrics, HTTP1: f.http1}
-	if len(f.tenants) == 0 || slices.Min(f.tenants) < 1 || slices.Max(f.tenants) > mostResidents {
-		return plan, fmt.Errorf("--tenants: want whole numbers from 1 to %d, such as 10,100", mostResidents)
+	if len(f.tenants) == 0 || slices.Min(f.tenants) < 1 || slices.Max(f.tenants) > maxResidents {
+		return plan, fmt.Errorf("--tenants: want whole numbers from 1 to %d, such as 10,100", maxResidents)
 	}
 	isUnknown := func(metric string) bool { return !slices.Contains(bench.Metrics(), metric) }
 	if len(f.metrics) == 0 || slices.ContainsFunc(f.metrics, isUnknown) {
@@ -116,7 +116,8 @@ func (f *benchFlags) plan(cmd *cobra.Command) (plan bench.Plan, err error) {
 	return plan, nil
 }
 
-// earlierRun refuses an empty value, as from an unset shell variable, which would silently compare nothing.
+// earlierRun reads the file that --compare names. An empty value, as from an unset shell variable, is an error, because
+// it would silently compare nothing.
 func (f *benchFlags) earlierRun(cmd *cobra.Command, plan bench.Plan) (*result.Bench, error) {
 	if !cmd.Flags().Changed("compare") {
 		return nil, nil
@@ -134,16 +135,16 @@ func (f *benchFlags) earlierRun(cmd *cobra.Command, plan bench.Plan) (*result.Be
 	return earlier, nil
 }
 
-// concludeBench lets a regression outrank whatever else went wrong.
-func concludeBench(b *result.Bench, trouble error) error {
+// concludeBench turns a benchmark's result into the command's error. A regression outranks whatever else went wrong.
+func concludeBench(b *result.Bench, problem error) error {
 	if b.Error != "" {
-		trouble = errors.Join(errors.New(b.Error), trouble)
+		problem = errors.Join(errors.New(b.Error), problem)
 	}
 	switch b.Comparison {
 	case result.Fail:
-		return &exitError{status: exitViolation, cause: errors.Join(errors.New("the subject is slower than in the earlier run"), trouble)}
+		return &exitError{status: exitViolation, cause: errors.Join(errors.New("the subject is slower than in the earlier run"), problem)}
 	case result.Inconclusive:
-		trouble = errors.Join(trouble, errors.New("the two runs could not be compared in full"))
+		problem = errors.Join(problem, errors.New("the two runs could not be compared in full"))
 	}
-	return environmentError(trouble)
+	return environmentError(problem)
 }

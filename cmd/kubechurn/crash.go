@@ -10,13 +10,14 @@ import (
 	"github.com/kubechurn/kubechurn/internal/supervise"
 )
 
-// runSupervised runs the command in a worker process, and tells of a crash in a few words. out may be empty.
+// runSupervised runs the command in a worker process, and returns its exit status. If the worker crashes, it
+// prints one line and saves the stack in the folder out, which may be empty.
 func runSupervised(args []string, out string) int {
 	status, err := supervise.Run(args)
 	if err == nil {
 		return status
 	}
-	// Making a temporary folder clears those that the worker has left.
+	// The worker could not clean up. TempDir removes the folders of dead runs, so call it once for that effect.
 	if _, remove, err := cluster.TempDir("crash"); err == nil {
 		remove()
 	}

@@ -17,15 +17,16 @@ const (
 	exitInconclusive = 3
 )
 
-// exitError carries an exit status. Any other error is about the arguments or the files.
+// exitError carries an exit status. An error of any other type means a bad argument or file, and exits 2.
 type exitError struct {
 	status int
-	// cause is nil when the output has already said it all.
+	// cause is printed. It is nil if the command has already printed the reason.
 	cause error
 }
 
 func (e *exitError) Error() string { return fmt.Sprintf("exit status %d: %v", e.status, e.cause) }
 
+// environmentError marks an error as trouble with the machine or the control plane, which exits 3. It keeps nil as nil.
 func environmentError(err error) error {
 	if err == nil {
 		return nil

@@ -19,7 +19,7 @@ func explainCommand() *cobra.Command {
 			return report.Explain(cmd.OutOrStdout(), args[0], append(args, "")[1], filter)
 		},
 	}
-	cmd.Flags().StringVar(&filter.Namespace, "namespace", "", "leave out what is about other namespaces than this `NAME`")
-	cmd.Flags().StringVar(&filter.Process, "process", "", "leave out other processes than this `NAME`")
+	cmd.Flags().StringVar(&filter.Namespace, "namespace", "", "hide what is about any namespace but this `NAME`")
+	cmd.Flags().StringVar(&filter.Process, "process", "", "hide every process but this `NAME`")
 	return cmd
 }

@@ -26,7 +26,8 @@ func exploreCommand() *cobra.Command {
 		Short: "Generate scenarios from the subject's own traffic, and shrink those that fail",
 		Example: `  kubechurn explore --subject kubechurn.yaml
   kubechurn explore --subject kubechurn.yaml --seed 7 --budget 5m --keep-going
-  kubechurn explore --bug stuck-failed`,
+  kubechurn explore --bug stuck-failed
+  kubechurn explore --traffic learned/traffic.json --shard 1/3 --out shard-1`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			options, err := flags.resolve(cmd)
@@ -41,7 +42,7 @@ func exploreCommand() *cobra.Command {
 	addParallelFlag(cmd, &flags.workers)
 	addShardFlag(cmd, &flags.shard)
 	addHTTP1Flag(cmd, &flags.options.HTTP1)
-	cmd.Flags().Uint64Var(&flags.options.Seed, "seed", 1, "`N` fixes the plans, though not how they are scheduled")
+	cmd.Flags().Uint64Var(&flags.options.Seed, "seed", 1, "the same `N` gives the same plans, though not the same timing")
 	cmd.Flags().Var(&flags.plans, "plans", fmt.Sprintf("number of plans, over all shards (default %d, or no limit with --budget)", defaultPlans))
 	cmd.Flags().DurationVar(&flags.options.Budget, "budget", 0, "start no plan after this `TIME`, such as 5m")
 	cmd.Flags().BoolVar(&flags.options.KeepGoing, "keep-going", false, "go on after a failure")

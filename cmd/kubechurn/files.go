@@ -66,6 +66,7 @@ func schemaCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:       "schema [scenario|subject]",
 		Short:     "Print the JSON Schema of scenario files (the default) or of subject files",
+		Example:   "  kubechurn schema subject > kubechurn.schema.json",
 		ValidArgs: []string{"scenario", "subject"},
 		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -51,7 +51,7 @@ func (s *shard) Set(text string) error {
 }
 
 func addShardFlag(cmd *cobra.Command, s *shard) {
-	cmd.Flags().Var(s, "shard", "run only this part of the whole, counting from 1; kubechurn report merges the parts")
+	cmd.Flags().Var(s, "shard", "run every Nth scenario or plan, starting with the Ith; kubechurn report merges the shards")
 }
 
 func addParallelFlag(cmd *cobra.Command, workers *count) {
@@ -65,5 +65,5 @@ func addRepeatFlag(cmd *cobra.Command, times *count) {
 }
 
 func addHTTP1Flag(cmd *cobra.Command, http1 *bool) {
-	cmd.Flags().BoolVar(http1, "http1", false, "serve the subject over HTTP/1.1 throughout")
+	cmd.Flags().BoolVar(http1, "http1", false, "serve the subject over HTTP/1.1 instead of HTTP/2")
 }

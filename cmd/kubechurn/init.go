@@ -22,7 +22,9 @@ func initCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init [DIR]",
 		Short: "Write a commented subject file, filled in from the project's kustomization or chart",
-		Args:  cobra.MaximumNArgs(1),
+		Example: `  kubechurn init
+  kubechurn init --sample config/samples/greeting.yaml`,
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir := append(args, ".")[0]
 			if cmd.Flags().Changed("sample") {
@@ -39,7 +41,8 @@ func initCommand() *cobra.Command {
 	return cmd
 }
 
-// initFromSample leaves a new file in place if the controller does not start, so that it can be corrected and tried again.
+// initFromSample runs the controller on a sample, and writes what it did as a probe. If the controller does not start,
+// the new subject file stays, so that the user can correct it and try again.
 func initFromSample(cmd *cobra.Command, dir, sampleFile string) error {
 	given, err := scaffold.ReadSample(sampleFile)
 	if err == nil {
@@ -83,7 +86,7 @@ func initFromSample(cmd *cobra.Command, dir, sampleFile string) error {
 	return nil
 }
 
-// buildIfMissing builds only the program that init itself names.
+// buildIfMissing builds the controller if its program is missing. It leaves alone a command that the user has changed.
 func buildIfMissing(cmd *cobra.Command, draft *scaffold.Draft) error {
 	_, err := os.Stat(filepath.Join(draft.Subject.Dir, scaffold.Program))
 	if err == nil || draft.MainPackage == "" || draft.Subject.UnderTest()[0].Command[0] != scaffold.Program {

@@ -22,16 +22,18 @@ func main() {
 	case supervise.IsWorker():
 		supervise.Work(func(ctx context.Context, args []string) int { return execute(ctx, args, os.Stdout, os.Stderr) })
 	case cmd.Name() == controllerCommand().Name():
-		// It is a subject, whose panics must reach its log as any Go program's do.
+		// The reference controller is a subject, so it runs unsupervised: its panics must reach its log, as any Go program's do.
 		os.Exit(execute(supervise.Interruptible(), args, os.Stdout, os.Stderr))
 	default:
 		os.Exit(runSupervised(args, outFolder(root, args)))
 	}
 }
 
-// outliveReader keeps a closed pipe from ending a command that has a report to write or servers to stop.
-// Ignoring the signal would pass that on to the subject.
-func outliveReader(*cobra.Command, []string) { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
+// surviveClosedPipe keeps a closed pipe from ending a command that has a report to write or servers to stop.
+// It catches SIGPIPE rather than ignoring it, because the subject would inherit an ignored signal.
+func surviveClosedPipe(*cobra.Command, []string) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+}
 
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := rootCommand()
@@ -52,13 +54,14 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	for _, cmd := range []*cobra.Command{runCommand(), reproCommand(), benchCommand(), exploreCommand(), initCommand(), reportCommand(), doctorCommand()} {
-		cmd.PreRun = outliveReader
+		cmd.PreRun = surviveClosedPipe
 		root.AddCommand(cmd)
 	}
 	root.AddCommand(controllerCommand(), listCommand(), validateCommand(), schemaCommand(), explainCommand(), waiveCommand(), versionCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
+	addHelp(root)
 	return root
 }
 

@@ -17,8 +17,8 @@ func addOutFlag(cmd *cobra.Command, dir *string) {
 	_ = cmd.MarkFlagDirname("out")
 }
 
-// outFolder returns the folder in which a command will save its verdict, or "" if it saves none. It reads --out by
-// itself, since the folder matters even if the other arguments are wrong.
+// outFolder returns the folder in which a command will save its verdict, or "" if it saves none. It parses --out on
+// its own, because an earlier verdict must be set aside even if the other arguments are wrong.
 func outFolder(root *cobra.Command, args []string) string {
 	cmd, rest, _ := root.Find(args)
 	if flag := cmd.Flags().Lookup("out"); flag == nil || flag.DefValue != defaultOut {

@@ -12,7 +12,7 @@ func reportCommand() *cobra.Command {
 	var out string
 	cmd := &cobra.Command{
 		Use:   "report FOLDER...",
-		Short: "Draw a saved run again, or merge the shards of one; exits as that run would",
+		Short: "Write a saved run's reports again, or merge its shards, and exit as that run would",
 		Example: `  kubechurn report kubechurn-out
   kubechurn report shard-1 shard-2 shard-3 --out merged`,
 		Args: cobra.MinimumNArgs(1),

@@ -41,7 +41,7 @@ func runCommand() *cobra.Command {
 	}
 	flags.subject.addTo(cmd)
 	addOutFlag(cmd, &flags.out)
-	cmd.Flags().Var(&flags.workers, "parallel", "the most scenarios at once (default: more than there are cores, and others while those only wait)")
+	cmd.Flags().Var(&flags.workers, "parallel", "the most scenarios to run at once (default: by cores and free memory, as above)")
 	addRepeatFlag(cmd, &flags.repeat)
 	addShardFlag(cmd, &flags.shard)
 	addHTTP1Flag(cmd, &flags.http1)

@@ -35,13 +35,14 @@ func (f *subjectFlags) addTo(cmd *cobra.Command) {
 	_ = cmd.RegisterFlagCompletionFunc("bug", cobra.FixedCompletions(bugNames(), cobra.ShellCompDirectiveNoFileComp))
 }
 
-// load refuses an empty value, as from an unset shell variable, which would silently test another subject.
+// load reads the subject that the flags choose. An empty value, as from an unset shell variable, is an error, because
+// it would silently test another subject.
 func (f *subjectFlags) load(cmd *cobra.Command) (*subject.Subject, error) {
 	if cmd.Flags().Changed("subject") && f.file == "" || cmd.Flags().Changed("bug") && f.bug == "" {
 		return nil, errors.New("--subject and --bug need a value")
 	}
 	if f.file == "" && f.bug == "" && !f.reference {
-		// A file that cannot be read, or a link that leads nowhere, is an error and no reason to test something else.
+		// An unreadable file or a broken link must give an error, and not fall back to the reference controller.
 		if _, err := os.Lstat(scaffold.FileName); !errors.Is(err, fs.ErrNotExist) {
 			f.file = scaffold.FileName
 		}
@@ -66,7 +67,8 @@ func checkRunnable(s *subject.Subject) error {
 	return nil
 }
 
-// replayCommand always names the subject, since the default depends on the folder in which the command is run.
+// replayCommand returns the command that runs a saved failure again. It always names the subject,
+// since the default depends on the folder in which the command is run.
 func (f subjectFlags) replayCommand(file string) string {
 	command := "kubechurn run " + report.ShellWord(file)
 	switch {

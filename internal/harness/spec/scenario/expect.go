@@ -9,14 +9,14 @@ import (
 
 // Expect has exactly one of Served, Done, Kept, Released, Object, Absent, HTTP and Fired set.
 type Expect struct {
-	Served   []string `file:"served,oneof=check,single" doc:"Fresh and earlier work in these namespaces is done."`
-	Done     []string `file:"done,oneof=check,single" doc:"The work that these namespaces have is done. Gives none."`
-	Kept     []string `file:"kept,oneof=check,single" doc:"Their finished results stay, and writes about them end."`
+	Served   []string `file:"served,oneof=check,single" doc:"Fresh and earlier work in these namespaces is done. So is work that other tenants share. The inputs of earlier work whose names hold $(NAME) are then deleted, so that work does not pile up."`
+	Done     []string `file:"done,oneof=check,single" doc:"The work that these namespaces have is done. Gives none. The results of withdrawn work with goneAfter: [delete] must be gone too."`
+	Kept     []string `file:"kept,oneof=check,single" doc:"Their finished results stay, and writes about them end. Writes are judged only with a for of 2s or more. It takes no within."`
 	Released []string `file:"released,oneof=check,single" doc:"These namespaces are no longer watched or served."`
-	Object   Object   `file:"object,oneof=check,unnamed" doc:"An object with at least these fields exists."`
+	Object   Object   `file:"object,oneof=check,unnamed" doc:"An object with at least these fields exists. Each element of a list must match some actual element. Without metadata.name, any object of the kind in the namespace may match."`
 	Absent   Object   `file:"absent,oneof=check,unnamed" doc:"No object with these fields exists."`
 	HTTP     *HTTP    `file:"http,oneof=check" doc:"A URL answers as described."`
-	Fired    string   `file:"fired,oneof=check" doc:"The named fault has hit a request."`
+	Fired    string   `file:"fired,oneof=check" doc:"The named fault has hit a request. If it has not within timeouts.released, the remaining steps are dropped."`
 
 	Probes []string      `file:"probes,single" doc:"Narrows served, done, kept and released to these probes."`
 	Within time.Duration `file:"within" doc:"A deadline in place of the subject's timeout."`
@@ -31,7 +31,7 @@ type HTTP struct {
 	// Body, if set, must occur in the answer.
 	Body string `file:"body" doc:"Text that must occur in the answer."`
 	// GoneStatus is what the URL answers once a probe's result is gone; 404 unless the file says otherwise.
-	GoneStatus int `file:"goneStatus,min=100,max=499,default=404" doc:"In a probe: the status once the result is gone."`
+	GoneStatus int `file:"goneStatus,min=100,max=499,default=404" doc:"In a probe: the status once the result is gone. A 5xx or a refused connection never counts as gone."`
 }
 
 // expecter is the part of an Actor that waits.

@@ -12,24 +12,24 @@ import (
 
 // Fault is a match, one effect and a lifetime.
 type Fault struct {
-	Name  string `file:"name,required" doc:"What heal and fired call the fault."`
+	Name  string `file:"name,required" doc:"What heal and fired call the fault. Arming a name that is still armed ends the old fault first."`
 	Match Match  `file:"match,empty" doc:"Default: every request."`
 
-	Status       int           `file:"status,oneof=effect,min=400,max=599" doc:"Answer with this status, without forwarding."`
-	RetryAfter   time.Duration `file:"retryAfter" doc:"With status: the Retry-After to send."`
+	Status       int           `file:"status,oneof=effect,min=400,max=599" doc:"Answer with this status, without forwarding. 410 spares streaming lists, which no real server answers so."`
+	RetryAfter   time.Duration `file:"retryAfter" doc:"With status: the Retry-After to send. It is rounded up to seconds."`
 	Delay        time.Duration `file:"delay,oneof=effect" doc:"Hold requests this long."`
-	Hang         bool          `file:"hang,oneof=effect" doc:"Hold requests until healed."`
+	Hang         bool          `file:"hang,oneof=effect" doc:"Hold requests until healed. As on a real server, one that is no watch gets 504 after 60 s, or after its own timeout."`
 	LoseResponse bool          `file:"loseResponse,oneof=effect" doc:"Forward, then fail the connection."`
 	Kill         bool          `file:"kill,oneof=effect" doc:"Forward, then kill the process before the reply."`
-	Conflict     bool          `file:"conflict,oneof=effect" doc:"Change the object first, so that a write which names its resourceVersion is refused."`
-	PageSize     int           `file:"pageSize,oneof=effect,min=1" doc:"Put at most this many objects on each page of a list."`
-	Watch        WatchEffect   `file:"watch,oneof=effect,lower,enum=end|reset|expire|stall|blackhole" doc:"What happens to open watches."`
+	Conflict     bool          `file:"conflict,oneof=effect" doc:"Change the object first, so that a write which names its resourceVersion is refused. Only managedFields changes. An update, apply, patch or delete gets 409, and a JSON patch that tests the version gets 422."`
+	PageSize     int           `file:"pageSize,oneof=effect,min=1" doc:"Put at most this many objects on each page of a list. It hits only lists that send limit or continue, and none from version 0."`
+	Watch        WatchEffect   `file:"watch,oneof=effect,lower,enum=end|reset|expire|stall|blackhole" doc:"What happens to open watches. Without times or for, all but stall act once on the matching watches that are open, or wait for the first. With either, they take open watches, oldest first, and then new ones. Healing does not revive a blackhole, but new connections work. TCP keep-alives are still answered there, so a client that relies on those alone fails though it would notice a real one."`
 
 	After int           `file:"after,min=0" doc:"Let this many matches pass first."`
-	Times int           `file:"times,min=1" doc:"End after this many hits."`
+	Times int           `file:"times,min=1" doc:"End after this many hits. A hang or a stall still lasts until it is healed or its callers leave."`
 	For   time.Duration `file:"for" doc:"End this long after the first hit."`
 
-	Each Rotation `file:"each,lower,enum=write|input" doc:"Run the scenario once for each kind of write, or of input read, that it matches."`
+	Each Rotation `file:"each,lower,enum=write|input" doc:"Run the scenario once for each kind of write, or of input read, that it matches. A kind of write is a process, verb and resource that succeeds from this step on, Leases and Events aside. An input is a resource that the subject lists or watches and that a probe, a join or a leave writes. If no kind matches, the scenario is inconclusive, or does not apply if it is built in."`
 }
 
 // Rotation is the kinds of request at which a fault aims in turn.

@@ -9,11 +9,11 @@ import (
 
 // Match selects requests. An empty field matches everything.
 type Match struct {
-	Process string `file:"process" doc:"One of the subject's processes."`
+	Process string `file:"process" doc:"One of the subject's processes. Default: all but the helpers."`
 	// Namespace never matches a cluster-wide request.
-	Namespace string `file:"namespace" doc:"Never matches a cluster-wide request."`
+	Namespace string `file:"namespace" doc:"Never matches a cluster-wide request. It does match a list or watch with the field selector metadata.namespace=NAME."`
 	// ClusterWide matches only requests for resources that name no namespace.
-	ClusterWide bool `file:"clusterWide" doc:"Only requests that name no namespace."`
+	ClusterWide bool `file:"clusterWide" doc:"Only requests that name no namespace. A request for a Namespace object is one. Not together with namespace."`
 	// Resource is a plural such as "deployments", with an optional group and subresource: "deployments.apps/status".
 	Resource string `file:"resource,lower" doc:"Such as pods, deployments.apps or pods/status."`
 	// Verbs are lower-case Kubernetes verbs. A streaming list counts as both list and watch.

@@ -13,13 +13,13 @@ const AllProcesses = "all"
 // Stop ends a process until a later step starts it.
 type Stop struct {
 	Process  string `file:"process,required,short" doc:"A process, or all."`
-	Graceful bool   `file:"graceful" doc:"Send SIGTERM first, as a kubelet does."`
+	Graceful bool   `file:"graceful" doc:"Send SIGTERM first, as a kubelet does. The process gets timeouts.released to exit."`
 }
 
 // Depose cuts a leader off from its Lease until another holds it, and then runs Steps.
 type Depose struct {
 	Process string    `file:"process,required,short" doc:"A process, or all."`
-	To      Successor `file:"to,lower,enum=replica|rival" doc:"Default: a replica if there is one, and otherwise a rival."`
+	To      Successor `file:"to,lower,enum=replica|rival" doc:"Default: a replica if there is one, and otherwise a rival. A replica must take the Lease within its duration plus timeouts.served. The rival is the harness. It waits until the Lease has run out or its holder has exited, renews it during the steps, and then gives it up."`
 	Steps   []Step    `file:"steps" doc:"What happens while the other holds the Lease."`
 }
 
@@ -35,13 +35,13 @@ const (
 // Rewind runs Steps, and then restarts a process onto the cluster as it was just before the first delete that they caused.
 type Rewind struct {
 	Process string `file:"process,required" doc:"A process, or all."`
-	Steps   []Step `file:"steps,required" doc:"Something goes, and comes back."`
+	Steps   []Step `file:"steps,required" doc:"Something goes, and comes back. The old view is from just before the process's first delete in these steps, or from after the first step if it deleted nothing."`
 }
 
 // Rotate gives a Pod a new token, and lets the old one expire after Overlap.
 type Rotate struct {
 	Process string        `file:"process,required,short" doc:"A process, or all."`
-	Overlap time.Duration `file:"overlap" doc:"How long both are good. Default: 65s."`
+	Overlap time.Duration `file:"overlap" doc:"How long both are good. Default: 65s. The official clients read the token's file only once a minute."`
 }
 
 // DefaultOverlap outlasts the minute for which the official clients keep a token before they read its file again.

@@ -13,24 +13,24 @@ import (
 type Step struct {
 	Create   []string `file:"create,oneof=key,single" doc:"Make namespaces without joining them."`
 	Join     []string `file:"join,oneof=key,single" doc:"Make namespaces tenants, creating them if needed."`
-	Leave    []string `file:"leave,oneof=key,single" doc:"End the membership of namespaces."`
+	Leave    []string `file:"leave,oneof=key,single" doc:"End the membership of namespaces. Like delete, it waits for finalizers. In a gap, during a stop or beside a rival the scenario goes on, and the step is finished once the subject can act."`
 	Delete   *Delete  `file:"delete,oneof=key" doc:"Delete namespaces and wait until they are gone."`
 	Work     []string `file:"work,oneof=key,single" doc:"Apply every probe's input without waiting."`
-	Namesake []string `file:"namesake,oneof=key,single" doc:"As work, under one $(NAME) for every tenant and every time."`
-	Update   []string `file:"update,oneof=key,single" doc:"Change their work once: a new $(VALUE), or one poke."`
+	Namesake []string `file:"namesake,oneof=key,single" doc:"As work, under one $(NAME) for every tenant and every time. Work that the tenant still has under that name, or shares, is not given again. If a finalizer holds the earlier input, or a result without goneAfter: [delete] is in the way, the probe gets a fresh name and the scenario cannot pass. A result whose owners are gone does not count."`
+	Update   []string `file:"update,oneof=key,single" doc:"Change their work once: a new $(VALUE), or one poke. Only work that was seen done is poked. The scenario is inconclusive if there is no work to change."`
 	Damage   *Damage  `file:"damage,oneof=key" doc:"Delete or edit the results that restoredAfter promises back."`
-	Withdraw []string `file:"withdraw,oneof=key,single" doc:"Delete the inputs of their work without waiting."`
-	Apply    []Object `file:"apply,oneof=key,single" doc:"Apply objects."`
+	Withdraw []string `file:"withdraw,oneof=key,single" doc:"Delete the inputs of their work without waiting. It needs an input whose name holds $(NAME) or is generated."`
+	Apply    []Object `file:"apply,oneof=key,single" doc:"Apply objects. Each needs apiVersion, kind, metadata.name and, if it is namespaced, metadata.namespace."`
 	Remove   []Object `file:"remove,oneof=key,single" doc:"Delete objects."`
 	Fault    *Fault   `file:"fault,oneof=key" doc:"Arm a fault."`
 	Heal     string   `file:"heal,oneof=key" doc:"End the named fault."`
 	Gap      *Gap     `file:"gap,oneof=key" doc:"Withhold events during steps, then force a relist."`
-	Restart  string   `file:"restart,oneof=key" doc:"Kill and start the named process, or all."`
+	Restart  string   `file:"restart,oneof=key" doc:"Kill and start the named process, or all. Like start, it waits until the subject is ready, unless a fault is active or another process is down."`
 	Stop     *Stop    `file:"stop,oneof=key" doc:"End the named process, or all, until it is started."`
 	Start    string   `file:"start,oneof=key" doc:"Start the named process, or all, after a stop."`
 	Depose   *Depose  `file:"depose,oneof=key" doc:"Pass a leader's Lease to another, and run steps."`
 	Rewind   *Rewind  `file:"rewind,oneof=key" doc:"Run steps, then restart onto the view from before their clean-up."`
-	Rotate   *Rotate  `file:"rotate,oneof=key" doc:"Mount a new token in a Pod, and let the old one expire."`
+	Rotate   *Rotate  `file:"rotate,oneof=key" doc:"Mount a new token in a Pod, and let the old one expire. The scenario is skipped if no such process runs in a Pod."`
 	Repeat   *Repeat  `file:"repeat,oneof=key" doc:"Run steps several times."`
 	Parallel [][]Step `file:"parallel,oneof=key" doc:"Run lists of steps at once."`
 	Expect   *Expect  `file:"expect,oneof=key" doc:"Wait until something holds."`
@@ -46,7 +46,7 @@ type Delete struct {
 	Namespaces []string      `file:"namespace,required,single,short" doc:"One namespace or a list."`
 	Hold       time.Duration `file:"hold" doc:"How long they stay Terminating."`
 	// PurgeAfter gives the subject time to act on content that is about to go.
-	PurgeAfter time.Duration `file:"purgeAfter" doc:"How long their content is left alone first."`
+	PurgeAfter time.Duration `file:"purgeAfter" doc:"How long their content is left alone first. A real cluster leaves it for 5 s."`
 	Steps      []Step        `file:"steps" doc:"What happens elsewhere while they are Terminating."`
 }
 

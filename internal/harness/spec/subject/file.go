@@ -14,8 +14,8 @@ import (
 // document is a subject file. It adds to Subject the keys that are not stored as they are written.
 type document struct {
 	Version       int             `file:"version,required,min=1,max=1" doc:"The version of the file format."`
-	CRDPaths      []string        `file:"crds,single" doc:"Files or folders of CRDs, relative to this file."`
-	ManifestList  []manifestEntry `file:"manifests,single" doc:"Files, folders, kustomizations and charts to apply before start."`
+	CRDPaths      []string        `file:"crds,single" doc:"Files or folders of CRDs, relative to this file. Sub-folders are read. Other objects and kustomize patches are ignored."`
+	ManifestList  []manifestEntry `file:"manifests,single" doc:"Files, folders, kustomizations and charts to apply before start. They are removed afterwards, except CRDs and namespaces. Missing namespaces are created, an object that names none goes to default, and one with only a generateName gets a name from its content. An unknown kind in a known API group is an error."`
 	ProcessList   []Process       `file:"processes" doc:"The programs under test."`
 	TenantSection *tenantSection  `file:"tenant,required" doc:"How a namespace joins, leaves and is given work."`
 	Subject

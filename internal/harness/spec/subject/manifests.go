@@ -11,14 +11,14 @@ import (
 
 // manifestEntry is one source of objects.
 type manifestEntry struct {
-	Path      string `file:"path,oneof=source,short" doc:"A file or folder of objects."`
-	Kustomize string `file:"kustomize,oneof=source" doc:"The folder of a kustomization."`
-	Helm      string `file:"helm,oneof=source" doc:"A chart's folder or archive."`
+	Path      string `file:"path,oneof=source,short" doc:"A file or folder of objects. Files may hold many documents and List kinds. Variables in them are not expanded. A folder's .yaml, .yml and .json files are read in name order, without sub-folders, hidden files or files that hold no objects. A path that yields nothing is an error."`
+	Kustomize string `file:"kustomize,oneof=source" doc:"The folder of a kustomization. A remote base is an error."`
+	Helm      string `file:"helm,oneof=source" doc:"A chart's folder or archive. Its CRDs are installed too, and of its hooks only those for an install. It sees the control plane's version and kinds, cert-manager, its own CRDs, and those under crds and in earlier entries. Its lookup finds nothing. A values schema that refers to another file is not checked."`
 
 	Release   string         `file:"release" doc:"With helm. Default: the chart's name."`
 	Namespace string         `file:"namespace" doc:"With helm. Default: default."`
 	Values    []string       `file:"values,single" doc:"With helm: files of values, of which the last wins."`
-	Set       map[string]any `file:"set,free" doc:"With helm: values by their dotted paths, which win over the files."`
+	Set       map[string]any `file:"set,free" doc:"With helm: values by their dotted paths, which win over the files. They are read as by --set, or by --set-string if in quotes. yes, no, on and off are booleans."`
 }
 
 // manifests reads the entries in order. A chart sees the kinds of the CRDs, and those of the entries before it.

@@ -50,27 +50,27 @@ func (s *Subject) UnderTest() []Process {
 
 // Process is one program of the subject.
 type Process struct {
-	Name    string            `file:"name,required" doc:"Names the process in faults, restarts and logs."`
+	Name    string            `file:"name,required" doc:"Names the process in faults, restarts and logs. Letters, digits, '.', '_' and '-'. It must be unique, and not all."`
 	Command []string          `file:"command,required,blanks" doc:"The program and its arguments. No shell runs."`
-	Env     map[string]string `file:"env,blanks" doc:"Its variables. Of yours it gets only PATH, TZ and the locale."`
+	Env     map[string]string `file:"env,blanks" doc:"Its variables. Of yours it gets only PATH, TZ and the locale. These win over its workload's and over the following. HOME and TMPDIR are $(TMPDIR), except in a Pod. KUBECONFIG has the namespace of serviceAccount. GODEBUG starts with tracebackancestors=3, except under bench, so that a leaked goroutine can be traced to your code. With -race, GORACE starts with atexit_sleep_ms=0. With replicas, HOSTNAME is NAME-1, NAME-2 and so on; in a Pod it is the Pod's name."`
 	// ServiceAccount is "namespace/name". Empty means cluster admin.
 	ServiceAccount string `file:"serviceAccount" doc:"As namespace/name. Default: cluster admin."`
 	// Ready is polled until it answers 2xx. Without it, the process is ready when its first watch opens.
-	Ready *Endpoint `file:"ready" doc:"A URL, or none. Default: when its first watch opens."`
+	Ready *Endpoint `file:"ready" doc:"A URL, or none. Default: when its first watch opens. The process is ready when the URL answers 2xx, or with none at once. This replaces the workload's readiness probe. A standby that has read a Lease which another replica holds is ready whatever the URL answers."`
 	// ReadyAtOnce is `ready: none`.
 	ReadyAtOnce bool
 	Pprof       *Endpoint `file:"pprof" doc:"The URL under which /debug/pprof/ is served."`
 	Metrics     *Endpoint `file:"metrics" doc:"The URL of its metrics, as Prometheus text or OpenMetrics."`
-	Helper      bool      `file:"helper" doc:"Not under test: it must stay up, and is otherwise not judged."`
+	Helper      bool      `file:"helper" doc:"Not under test: it must stay up, and is otherwise not judged. Faults and steps on all spare it unless they name it."`
 
-	Replicas int `file:"replicas,min=1,max=16" json:",omitempty" doc:"Copies, each with its own ports and traffic. Default: 1."`
+	Replicas int `file:"replicas,min=1,max=16" json:",omitempty" doc:"Copies, each with its own ports and traffic. Default: 1. A $(PORT_X) belongs to the only process that has it in ports, ready, pprof or metrics, or else to the only one that has it in command, args or env. Each replica of that process gets its own port. Another process reaches the first replica. A probe or a step reaches the one that holds a Lease, or else the first. A port that belongs to no process is the same for all. A kill fault kills only the replica whose request it hit."`
 
-	WorkloadID string `file:"workload" json:",omitempty" doc:"A Deployment or StatefulSet among the manifests, as namespace/name."`
-	Container  string `file:"container" json:",omitempty" doc:"The workload's container. Default: the one that kubectl would pick."`
+	WorkloadID string `file:"workload" json:",omitempty" doc:"A Deployment or StatefulSet among the manifests, as namespace/name. The name alone will do. It implies pod, and supplies args, env, envFrom, volumes, the account and probes. $(VAR) in its args is expanded as Kubernetes does; in your own command and args, write $$(VAR). Variables are read at each start. Secret, ConfigMap, projected and Downward API volumes follow changes at once, except through a subPath. An emptyDir is empty for each scenario, and survives restarts. The process waits up to timeouts.ready for a Secret or ConfigMap that it needs. Each replica gets a Running Pod, NAME-0 and so on, with the IP 127.0.0.1. The workload itself is not stored."`
+	Container  string `file:"container" json:",omitempty" doc:"The workload's container. Default: the one that kubectl would pick. To run a sidecar, add a process with the same workload and that container. It gets a network of its own."`
 	// Args is nil if the file does not have the key.
 	Args  []string       `file:"args,blanks,empty" json:",omitempty" doc:"Follow the command, in place of the container's."`
-	Pod   bool           `file:"pod" json:",omitempty" doc:"Give it in-cluster credentials and a network of its own."`
-	Ports map[string]int `file:"ports,min=1,max=65535" json:",omitempty" doc:"For each name X, the port of the Pod to which $(PORT_X) leads."`
+	Pod   bool           `file:"pod" json:",omitempty" doc:"Give it in-cluster credentials and a network of its own. Without serviceAccount, it is cluster admin. KUBECONFIG is not set, but $(KUBECONFIG) works. Only kubernetes.default.svc resolves, and no Service leads to another Pod. It reaches another process's $(PORT_X) on 127.0.0.1 if that is in its command, args or env. Besides its own /tmp, /run, /dev/shm and HOME, it may write to $(TMPDIR), and to an existing absolute path that this file passes it."`
+	Ports map[string]int `file:"ports,min=1,max=65535" json:",omitempty" doc:"For each name X, the port of the Pod to which $(PORT_X) leads. Port 443 leads to the API server, unless this, the container or a Service says that the process listens there."`
 	// Workload is what WorkloadID and Container name.
 	Workload *Workload `json:"-"`
 
@@ -101,7 +101,7 @@ type Endpoint struct {
 type Tenant struct {
 	Join Join `file:"join,required,empty" doc:"How a namespace joins. With {}, all are tenants."`
 	// Leave is always filled in: where the file has none, it undoes Join.
-	Leave  Leave `file:"leave" doc:"How it leaves. Default: undo join."`
+	Leave  Leave `file:"leave" doc:"How it leaves. Default: undo join. That deletes the objects of join in reverse order. A leave replaces all of it."`
 	Probes []Probe
 }
 
@@ -117,27 +117,27 @@ func (j Join) Everyone() bool { return len(j.Labels) == 0 && len(j.Apply) == 0 }
 // Leave removes the labels, then deletes the objects.
 type Leave struct {
 	Labels []string          `file:"labels,single" doc:"Keys to remove from the namespace."`
-	Delete []scenario.Object `file:"delete,single" doc:"Objects to delete, after the labels."`
+	Delete []scenario.Object `file:"delete,single" doc:"Objects to delete, after the labels. The harness waits until they are gone. Those outside the namespace are also deleted when a member's namespace is."`
 }
 
 // Probe is a piece of work for a tenant, and how to see it done.
 type Probe struct {
-	Name  string            `file:"name,required" doc:"Names the probe in scenarios and reports."`
-	Apply []scenario.Object `file:"apply,single,empty" doc:"The input. $(NAME) is fresh for each use."`
+	Name  string            `file:"name,required" doc:"Names the probe in scenarios and reports. Letters, digits, '.', '_' and '-'. It must be unique."`
+	Apply []scenario.Object `file:"apply,single,empty" doc:"The input. $(NAME) is fresh for each use. It may be empty. Objects land in the tenant's namespace unless they are cluster-scoped or name another. An object with $(VALUE) needs a metadata.name, and its name and namespace cannot hold $(VALUE). If a name holds no $(NAME), nothing is owed for earlier work once later work overwrites it, and tenants take turns. If a namespace stays deleted, its inputs elsewhere whose names hold $(NAME) are removed when served next succeeds. An input does not count as outside the tenant if the probe has poke or changed."`
 	// Poke is applied again, with a new $(NONCE), until Expect holds.
-	Poke            []scenario.Object `file:"poke,single" doc:"Applied with a new $(NONCE) until expect holds."`
+	Poke            []scenario.Object `file:"poke,single" doc:"Applied with a new $(NONCE) until expect holds. For a controller that reacts only to changes. Pokes pause while the subject has not retried a write of the result that a fault refused."`
 	Expect          ProbeExpect       `file:"expect,required" doc:"How to see the work done."`
 	GoneAfterLeave  bool
 	GoneAfterDelete bool
-	RestoredAfter   []scenario.Harm `file:"restoredAfter,single,lower,enum=delete|edit" json:",omitempty" doc:"The result comes back after it is deleted, or its $(VALUE) is edited."`
+	RestoredAfter   []scenario.Harm `file:"restoredAfter,single,lower,enum=delete|edit" json:",omitempty" doc:"The result comes back after it is deleted, or its $(VALUE) is edited. Both need expect.object, and edit needs $(VALUE) in a field of it other than its name."`
 }
 
 // ProbeExpect has one of Object, HTTP and Func set.
 type ProbeExpect struct {
 	// Object is matched as a subset. Without a name, any object of its kind in the namespace may match.
-	Object scenario.Object `file:"object,oneof=check,unnamed" doc:"An object with at least these fields exists."`
+	Object scenario.Object `file:"object,oneof=check,unnamed" doc:"An object with at least these fields exists. Each element of a list must match some actual element. Without metadata.name, any object of the kind in the namespace may match."`
 	// Changed is a dotted path in Object whose value must change.
-	Changed string         `file:"changed" doc:"A dotted path in the object whose value must change."`
+	Changed string         `file:"changed" doc:"A dotted path in the object whose value must change. A key may hold dots, as in metadata.annotations.example.com/hash."`
 	HTTP    *scenario.HTTP `file:"http,oneof=check" doc:"A URL answers as described."`
 	// Func has no form in a file.
 	Func func(ctx context.Context, namespace, name string) (bool, error) `json:"-"`
@@ -148,7 +148,7 @@ type Timeouts struct {
 	Ready    time.Duration `file:"ready" doc:"For a process to become ready. Default: 30s."`
 	Served   time.Duration `file:"served" doc:"For work to be done. Default: 90s."`
 	Released time.Duration `file:"released" doc:"For a former tenant to be let go. Default: 10s."`
-	Quiet    time.Duration `file:"quiet" doc:"How long fresh work must be ignored. Default: 500ms."`
+	Quiet    time.Duration `file:"quiet" doc:"How long fresh work must be ignored. Default: 500ms. Raise it above the resync period to catch what a resync serves."`
 }
 
 // DefaultTimeouts returns the timeouts of a subject file that sets none.
@@ -158,14 +158,14 @@ func DefaultTimeouts() Timeouts {
 
 // Waiver excuses the violations of one finding or one check. The other fields narrow it.
 type Waiver struct {
-	Finding   string         `file:"finding,lower" json:",omitempty" doc:"The ID of a finding, as a report gives it."`
+	Finding   string         `file:"finding,lower" json:",omitempty" doc:"The ID of a finding, as a report gives it. A waiver needs this or check."`
 	Check     string         `file:"check,lower" doc:"The ID of a check, such as metric-leak."`
 	Probe     string         `file:"probe" json:",omitempty" doc:"Only about this probe's work."`
 	Reason    string         `file:"reason,required" doc:"Why it is tolerated."`
 	Process   string         `file:"process" doc:"Only in this process."`
 	Scenario  string         `file:"scenario" doc:"Only in this scenario."`
 	Scenarios []string       `file:"scenarios,single" json:",omitempty" doc:"Only in these scenarios. The same finding in another one fails the run."`
-	Match     *regexp.Regexp `file:"match" doc:"Only where this regular expression matches the message."`
+	Match     *regexp.Regexp `file:"match" doc:"Only where this regular expression matches the message. It is in Go's syntax."`
 }
 
 // WithoutProbes returns a copy that lacks the named probes.
