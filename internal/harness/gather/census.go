@@ -74,7 +74,7 @@ func endState(ctx context.Context, s *session.Session, members []string) (map[st
 		}
 		census.Counts[resource]++
 		// Whether a returning tenant's objects were made anew depends on how much of its absence the subject saw.
-		if s.Namespaces.Standing(c.Namespace).Joins == 1 || live.Ask(s.Recorder, (*model.State).Memberships) < len(members) {
+		if s.Namespaces.StateOf(c.Namespace).Joins == 1 || live.Ask(s.Recorder, (*model.State).Memberships) < len(members) {
 			key, life := resource+" "+generalise(c.Name), lives[[3]string{resource, c.Namespace, c.Name}]
 			census.Lives[key] = history.Life{Creates: max(census.Lives[key].Creates, life.Creates), Deletes: max(census.Lives[key].Deletes, life.Deletes)}
 		}

@@ -37,7 +37,7 @@ func dumps(s *session.Session, known programs) Collector {
 					dump.Unread = notOffered(process.Name + " has no pprof, and runs several Go programs: make each a process")
 					return []history.Event{{Dump: dump}}, nil
 				}
-				if err := poll.Pass(ctx, time.Until(drained)); err != nil {
+				if err := poll.Sleep(ctx, time.Until(drained)); err != nil {
 					return nil, err
 				}
 				s.Prober.HTTP.CloseIdle()

@@ -39,7 +39,7 @@ func (l *listeners) check(key string, process *launch.Process, endpoint subject.
 		return unread
 	}
 	own := process.PIDs()
-	if process.InProcess != nil || process.IsLedToFrom(portOf(endpoint.URL)) {
+	if process.InProcess != nil || process.ForwardsPort(portOf(endpoint.URL)) {
 		own = []int{os.Getpid()}
 	}
 	sockets := observe.ListenersAt(endpoint.URL)

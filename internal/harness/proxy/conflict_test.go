@@ -73,7 +73,7 @@ func TestConflictHitsJustTheWritesThatLoseARealRace(t *testing.T) {
 			return err
 		}
 		r = newRig(t, w, func(o *proxy.Options) {
-			o.Meddle = func(_ context.Context, request *history.Request) bool { return race(request.Name) == nil }
+			o.BumpVersion = func(_ context.Context, request *history.Request) bool { return race(request.Name) == nil }
 		})
 		fresh := func() *corev1.ConfigMap {
 			made, err := r.direct.Create(r.ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{GenerateName: "c-"}}, metav1.CreateOptions{})

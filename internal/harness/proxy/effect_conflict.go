@@ -16,7 +16,7 @@ func conflict(spec scenario.Fault) effect {
 	return effect{
 		selects: spec.Effect().Fits,
 		onRequest: func(x *exchange, _ <-chan struct{}) bool {
-			x.overtaken = x.proxy.options.Meddle(x.context(), x.request) || x.overtaken
+			x.overtaken = x.proxy.options.BumpVersion(x.context(), x.request) || x.overtaken
 			return true
 		},
 	}

@@ -198,7 +198,7 @@ func TestBadFaultsAreRefused(t *testing.T) {
 
 func TestEveryEffectCanBeArmed(t *testing.T) {
 	r := newRig(t, wire{}, func(o *proxy.Options) {
-		o.Kill, o.Meddle = func(string) {}, func(context.Context, *history.Request) bool { return true }
+		o.Kill, o.BumpVersion = func(string) {}, func(context.Context, *history.Request) bool { return true }
 	})
 	for _, effect := range scenario.Effects() {
 		r.Expect(r.proxy.Arm(effect.Example)).To(Succeed(), effect.Key)

@@ -35,8 +35,8 @@ type Options struct {
 	Record func(history.Event)
 	// Kill blocks until the process is dead. Without it, kill faults cannot be armed.
 	Kill func(process string)
-	// Meddle changes the object of a write, and reports whether there was one. Without it, conflicts cannot be armed.
-	Meddle func(context.Context, *history.Request) bool
+	// BumpVersion changes the object of a write, and reports whether there was one. Without it, conflicts cannot be armed.
+	BumpVersion func(context.Context, *history.Request) bool
 	// BeforeWrite, if set, is shown each write just before it is forwarded.
 	BeforeWrite func(context.Context, *history.Request)
 	// MaxStreams limits the streams on one HTTP/2 connection. 0 means 100, as on a real API server.
@@ -107,7 +107,7 @@ func (p *Proxy) Arm(spec scenario.Fault) error {
 	case err != nil:
 	case spec.Effect().Kills && p.options.Kill == nil:
 		err = errors.New("this subject's processes cannot be killed")
-	case spec.Effect().Meddles && p.options.Meddle == nil:
+	case spec.Effect().Meddles && p.options.BumpVersion == nil:
 		err = errors.New("this proxy cannot change objects")
 	case spec.Match.Process != "" && !slices.ContainsFunc(p.options.Processes, func(name string) bool {
 		return history.ProcessOf(name) == spec.Match.Process || name == spec.Match.Process

@@ -13,7 +13,7 @@ import (
 )
 
 // membershipChange can be made again after a finalizer has held it up.
-type membershipChange func(context.Context, *tenant, tenancy.Patience) error
+type membershipChange func(context.Context, *tenant, tenancy.HoldLimit) error
 
 // changeEach does not wait for a finalizer that the subject cannot know about yet. That is left for when it can.
 func (r *runner) changeEach(ctx context.Context, namespaces []string, change membershipChange) error {
@@ -31,7 +31,7 @@ func (r *runner) changeEach(ctx context.Context, namespaces []string, change mem
 			// A gap may hide other things than this one.
 			patience = min(4*patience, r.Timeouts.Released)
 		}
-		if stuck, err := t.attempt(ctx, change, tenancy.Patience(patience)); stuck == nil {
+		if stuck, err := t.attempt(ctx, change, tenancy.HoldLimit(patience)); stuck == nil {
 			return err
 		}
 		t.heldUp = change
@@ -45,7 +45,7 @@ func (r *runner) isBlind(namespace string) bool {
 		slices.ContainsFunc(r.faultsOn(namespace), func(f model.FaultState) bool { return f.Traits == scenario.GapTraits() })
 }
 
-func (t *tenant) attempt(ctx context.Context, change membershipChange, patience tenancy.Patience) (*tenancy.StuckError, error) {
+func (t *tenant) attempt(ctx context.Context, change membershipChange, patience tenancy.HoldLimit) (*tenancy.StuckError, error) {
 	err := change(ctx, t, patience)
 	t.inDoubt, t.heldUp = err != nil, nil
 	stuck, _ := errors.AsType[*tenancy.StuckError](err)
@@ -56,9 +56,9 @@ func (t *tenant) attempt(ctx context.Context, change membershipChange, patience 
 func (r *runner) insist(ctx context.Context, t *tenant, change membershipChange) error {
 	patience, isBlind := tenancy.UntilDeadline, r.isBlind(t.namespace)
 	if isBlind {
-		patience = tenancy.Patience(r.Timeouts.Released)
+		patience = tenancy.HoldLimit(r.Timeouts.Released)
 	} else if r.hasForced() {
-		patience = tenancy.Patience(r.Timeouts.Quiet)
+		patience = tenancy.HoldLimit(r.Timeouts.Quiet)
 	}
 	stuck, err := t.attempt(ctx, change, patience)
 	if stuck == nil {
@@ -67,7 +67,7 @@ func (r *runner) insist(ctx context.Context, t *tenant, change membershipChange)
 	obstacle := "a stop or a rival"
 	if faults := r.faultsOn(t.namespace); len(faults) > 0 {
 		obstacle = faults[0].Name
-	} else if !isBlind && r.hasForced() && r.Namespaces.Standing(t.namespace).DeletingSince == 0 {
+	} else if !isBlind && r.hasForced() && r.Namespaces.StateOf(t.namespace).DeletingSince == 0 {
 		obstacle = "a finalizer that was stuck before"
 	} else if !isBlind {
 		return r.blameAndForce(ctx, t, change, stuck)
@@ -86,7 +86,7 @@ func (r *runner) hasForced() bool {
 // blameAndForce gets a namespace out of the way of a generic scenario's further cycles, which may show a leak too.
 // Only the first is waited for in full, so only that one is blamed.
 func (r *runner) blameAndForce(ctx context.Context, t *tenant, change membershipChange, stuck *tenancy.StuckError) error {
-	standing := r.Namespaces.Standing(t.namespace)
+	standing := r.Namespaces.StateOf(t.namespace)
 	forces := r.options.Generic && r.repeats.Load() > 0 && standing.DeletingSince != 0 && !stuck.IsByWebhook()
 	if !r.hasForced() {
 		r.record(history.Outcome{

@@ -23,7 +23,7 @@ func (r *runner) collect(ctx context.Context, occasion gather.Occasion) error {
 	}
 	moment := gather.Moment{Occasion: occasion, Step: int(step), Load: r.load()}
 	if occasion == gather.AtEnd && r.options.Census {
-		if err := poll.Pass(ctx, r.options.Ripening); err != nil {
+		if err := poll.Sleep(ctx, r.options.EndStateDelay); err != nil {
 			return err
 		}
 		// What former tenants leave outside depends on how far the subject had got with their work.

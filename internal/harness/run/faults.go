@@ -72,7 +72,7 @@ func (r *runner) ExpectFired(ctx context.Context, e *scenario.Expect) error {
 		return &halt{history.Halt{Cause: history.Unfired, Detail: e.Fired}}
 	}
 	// for lets the fault do its work: the subject's retries are what is being recorded.
-	return poll.Pass(ctx, e.For)
+	return poll.Sleep(ctx, e.For)
 }
 
 func (r *runner) awaitHit(ctx context.Context, name string, timeout time.Duration) (bool, error) {

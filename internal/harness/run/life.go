@@ -42,14 +42,14 @@ func (r *runner) Update(ctx context.Context, namespaces []string) error {
 	return r.changeWork(ctx, namespaces, "no work that can be updated", func(ctx context.Context, t *tenant) (changed bool, err error) {
 		for _, j := range t.live {
 			// Until poked work is done, nothing shows that the subject is listening.
-			if !j.Probe.CanBeUpdated() || j.HasLapsed() || len(j.Probe.Poke) > 0 && !j.seenDone {
+			if !j.Probe.CanBeUpdated() || j.IsObsolete() || len(j.Probe.Poke) > 0 && !j.seenDone {
 				continue
 			}
 			r.touchAllFor(j.Shape)
 			if changed, err = true, cmp.Or(j.Update(ctx), r.mustBeHeard(j)); err != nil {
 				if _, isUndone := errors.AsType[*objects.UndoneError](err); isUndone {
 					// Its input does not have the value that its result is now expected to show.
-					j.Abandon()
+					j.MarkOverwritten()
 				}
 				break
 			}

@@ -79,7 +79,7 @@ func (r *runner) lookOnce(ctx context.Context, namespace string, selected select
 func (r *runner) look(ctx context.Context, j *job, began time.Duration, remind bool) (decided []model.Obligation, err error) {
 	look := j.Look
 	if remind && (len(j.Probe.Poke) == 0 || !r.owesRetry(j)) {
-		look = j.Pursue
+		look = j.LookAndRetry
 	}
 	edition := j.Edition()
 	seen, err := look(ctx)
@@ -108,14 +108,14 @@ func objectOf(seen probe.Sight) history.Object {
 func (j *job) lookCloser(ctx context.Context, sight *history.Sight) (err error) {
 	before := j.lastDone
 	hasChanged := before != nil && (sight.Gone || sight.Object.UID != "" && sight.Object != *before)
-	if (hasChanged || j.Outside && !sight.Done) && !j.HasLapsed() {
+	if (hasChanged || j.Outside && !sight.Done) && !j.IsObsolete() {
 		exist, err := j.InputsExist(ctx)
 		if sight.InputsGone = !exist; err != nil {
 			return err
 		}
 	}
-	if hasChanged && sight.Gone && !j.HasLapsed() {
-		if sight.OnlyStatusDiffers, err = j.StandsButForStatus(ctx, before.UID); sight.OnlyStatusDiffers {
+	if hasChanged && sight.Gone && !j.IsObsolete() {
+		if sight.OnlyStatusDiffers, err = j.MatchesExceptStatus(ctx, before.UID); sight.OnlyStatusDiffers {
 			sight.Object = *before
 		}
 	}

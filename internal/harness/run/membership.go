@@ -16,7 +16,7 @@ func (r *runner) Create(ctx context.Context, namespaces []string) error {
 	if r.Subject.Tenant.Join.Everyone() {
 		return r.Join(ctx, namespaces)
 	}
-	return r.changeEach(ctx, namespaces, func(ctx context.Context, t *tenant, _ tenancy.Patience) error {
+	return r.changeEach(ctx, namespaces, func(ctx context.Context, t *tenant, _ tenancy.HoldLimit) error {
 		return r.enter(ctx, t.namespace, r.Namespaces.Create)
 	})
 }
@@ -36,7 +36,7 @@ func (r *runner) Delete(ctx context.Context, d *scenario.Delete) error {
 	hold := d.Hold
 	if len(d.Steps) > 0 || d.PurgeAfter > 0 {
 		hold = max(hold, time.Nanosecond)
-		if err := r.changeEach(ctx, d.Namespaces, func(ctx context.Context, t *tenant, patience tenancy.Patience) error {
+		if err := r.changeEach(ctx, d.Namespaces, func(ctx context.Context, t *tenant, patience tenancy.HoldLimit) error {
 			return r.depart(ctx, t, patience, func() error { return r.beginDelete(ctx, t, hold, d.PurgeAfter) })
 		}); err != nil {
 			return err
@@ -46,7 +46,7 @@ func (r *runner) Delete(ctx context.Context, d *scenario.Delete) error {
 		}
 		r.changes.Add(1)
 	}
-	return r.changeEach(ctx, d.Namespaces, func(ctx context.Context, t *tenant, patience tenancy.Patience) error {
+	return r.changeEach(ctx, d.Namespaces, func(ctx context.Context, t *tenant, patience tenancy.HoldLimit) error {
 		return r.delete(ctx, t, hold, patience)
 	})
 }
@@ -63,16 +63,16 @@ func (r *runner) beginDelete(ctx context.Context, t *tenant, hold, purgeAfter ti
 		err = r.Namespaces.BeginDelete(ctx, t.namespace, hold)
 	}
 	if err == nil {
-		err = poll.Pass(ctx, purgeAfter)
+		err = poll.Sleep(ctx, purgeAfter)
 	}
 	return cmp.Or(err, r.Namespaces.DeferPurge(ctx, t.namespace, false))
 }
 
-func (r *runner) join(ctx context.Context, t *tenant, _ tenancy.Patience) error {
+func (r *runner) join(ctx context.Context, t *tenant, _ tenancy.HoldLimit) error {
 	return r.enter(ctx, t.namespace, r.Namespaces.Join)
 }
 
-func (r *runner) leave(ctx context.Context, t *tenant, patience tenancy.Patience) error {
+func (r *runner) leave(ctx context.Context, t *tenant, patience tenancy.HoldLimit) error {
 	if err := r.lookBeforeLeaving(ctx, t); err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (r *runner) leave(ctx context.Context, t *tenant, patience tenancy.Patience
 	return nil
 }
 
-func (r *runner) delete(ctx context.Context, t *tenant, hold time.Duration, patience tenancy.Patience) error {
+func (r *runner) delete(ctx context.Context, t *tenant, hold time.Duration, patience tenancy.HoldLimit) error {
 	if err := r.lookBeforeLeaving(ctx, t); err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func (r *runner) delete(ctx context.Context, t *tenant, hold time.Duration, pati
 		if j.Outside {
 			outliving = append(outliving, j)
 		} else if j.InputsEndWithNamespace() {
-			j.Lapse()
+			j.MarkPurged()
 		} else if err := r.takeBack(ctx, j); err != nil {
 			return err
 		}

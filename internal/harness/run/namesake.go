@@ -30,7 +30,7 @@ func (r *runner) giveNamesakes(ctx context.Context, namespace string) error {
 	defer r.takeTurn(r.probes(nil))()
 	for _, p := range r.probes(nil) {
 		if slices.ContainsFunc(r.namesakes[p], func(w *probe.Work) bool {
-			return !w.HasLapsed() && (w.Shared || w.Namespace == namespace && w.OwnsObjects())
+			return !w.IsObsolete() && (w.Shared || w.Namespace == namespace && w.OwnsObjects())
 		}) {
 			// The tenant has that work already.
 			continue
@@ -88,7 +88,7 @@ func (r *runner) awaitRemoval(ctx context.Context, earlier *probe.Work) (inputs,
 	isBoundToGo := false
 	briefly, inFull := poll.After(r.Timeouts.Quiet), poll.After(r.Timeouts.Released)
 	_, err = poll.Until(ctx, func() bool { return inFull() || briefly() && !isBoundToGo }, func() (_ bool, err error) {
-		if inputs, result, err = view.Remains(ctx); err != nil || !result || !earlier.IsRetired() {
+		if inputs, result, err = view.Remains(ctx); err != nil || !result || !earlier.IsWithdrawn() {
 			return !result, err
 		}
 		if isBoundToGo = (inputs || earlier.Probe.GoneAfterDelete) && !r.isBlind(earlier.Namespace); isBoundToGo || inputs {

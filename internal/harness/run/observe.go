@@ -60,7 +60,7 @@ func (r *runner) observe(ctx context.Context, inputs []scenario.Object) (seen Ob
 	}
 	var lastWrite time.Duration
 	if _, err := poll.Until(ctx, poll.After(r.Timeouts.Ready), func() (bool, error) {
-		_, err := j.Pursue(ctx)
+		_, err := j.LookAndRetry(ctx)
 		lastWrite = lastWriteIn(r.Recorder.History())
 		return j.Refusal() == nil && lastWrite > j.givenAt && r.Recorder.Now() > lastWrite+4*r.Timeouts.Quiet, err
 	}); err != nil || j.Refusal() != nil {

@@ -28,7 +28,7 @@ func (r *runner) touchAllFor(shape history.Shape) {
 		return
 	}
 	for _, namespace := range r.Namespaces.Made() {
-		if r.Namespaces.Standing(namespace).Former {
+		if r.Namespaces.StateOf(namespace).Former {
 			r.touch(namespace)
 		}
 	}

@@ -62,7 +62,7 @@ func (r *runner) Rotate(ctx context.Context, rotate *scenario.Rotate) error {
 			defer expire()
 		}
 	}
-	return poll.Pass(ctx, cmp.Or(rotate.Overlap, scenario.DefaultOverlap))
+	return poll.Sleep(ctx, cmp.Or(rotate.Overlap, scenario.DefaultOverlap))
 }
 
 func (r *runner) named(target string) (names []string) {

@@ -68,7 +68,7 @@ func (r *runner) mayBeHeldUp(namespace string) bool {
 }
 
 // depart makes a leave or a deletion. A webhook may rightly want the tenant's work withdrawn first.
-func (r *runner) depart(ctx context.Context, t *tenant, patience tenancy.Patience, change func() error) error {
+func (r *runner) depart(ctx context.Context, t *tenant, patience tenancy.HoldLimit, change func() error) error {
 	err := change()
 	if !webhook.IsDenial(err) {
 		return err

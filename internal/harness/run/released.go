@@ -76,7 +76,7 @@ func waitFor(o model.Obligation) string { return fmt.Sprint(o.Must, o.ForLeave, 
 // seeWorkIgnored offers fresh work until one round of it is not excused for having raced the leave.
 func (r *runner) seeWorkIgnored(ctx context.Context, t *tenant, probes []*subject.Probe, hold time.Duration) error {
 	namespace := t.namespace
-	former := r.Namespaces.Standing(namespace).Former
+	former := r.Namespaces.StateOf(namespace).Former
 	probes = slices.DeleteFunc(slices.Clone(probes), func(p *subject.Probe) bool {
 		return former && probe.MayBeOld(p) || r.hasTimedOut(waitFor(model.Obligation{Must: model.StayAbsent, Offered: true, Probe: p.Name}))
 	})
@@ -84,7 +84,7 @@ func (r *runner) seeWorkIgnored(ctx context.Context, t *tenant, probes []*subjec
 		if hold == 0 {
 			return nil
 		}
-		return r.listen(ctx, namespace, func() (bool, error) { return false, poll.Pass(ctx, hold) })
+		return r.listen(ctx, namespace, func() (bool, error) { return false, poll.Sleep(ctx, hold) })
 	}
 	// Silence proves nothing unless it lasts longer than the subject takes to serve.
 	quiet := max(r.Timeouts.Quiet, min(2*t.reactionTimeOr(r.profile.reactionTime), r.Timeouts.Released))

@@ -51,7 +51,7 @@ func (r *runner) Rewind(ctx context.Context, w *scenario.Rewind) error {
 			return deleted.GroupResource() == read.GroupResource() && (read.Namespace == "" || read.Namespace == deleted.Namespace)
 		})
 	})
-	if err := poll.Pass(ctx, toAct); err != nil {
+	if err := poll.Sleep(ctx, toAct); err != nil {
 		return err
 	}
 	view.Close()
@@ -59,8 +59,8 @@ func (r *runner) Rewind(ctx context.Context, w *scenario.Rewind) error {
 }
 
 // runMarked takes the moment after the first step if the steps cause no delete.
-func (r *runner) runMarked(ctx context.Context, match scenario.Match, steps []scenario.Step) (*session.Mark, error) {
-	stop := r.MarkCleanUp(match)
+func (r *runner) runMarked(ctx context.Context, match scenario.Match, steps []scenario.Step) (*session.CleanUp, error) {
+	stop := r.TrackCleanUp(match)
 	defer stop()
 	if err := r.runSteps(ctx, steps[:1]); err != nil {
 		return nil, err

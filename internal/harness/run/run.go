@@ -25,8 +25,8 @@ import (
 type Options struct {
 	session.Options
 	// Census has the members' objects counted at the end, once Ripening has passed.
-	Census   bool
-	Ripening time.Duration
+	Census        bool
+	EndStateDelay time.Duration
 	// Linger is how long to wait after the last step, so that what trails it is not taken for part of the settling.
 	Linger time.Duration
 	// OnStep is told of each step as it starts.
@@ -149,7 +149,7 @@ func (r *runner) play(ctx context.Context) error {
 	}
 	stopped := r.runSteps(ctx, r.scenario.Steps)
 	if stopped == nil {
-		stopped = poll.Pass(ctx, r.options.Linger)
+		stopped = poll.Sleep(ctx, r.options.Linger)
 	}
 	if ctx.Err() != nil {
 		return stopped

@@ -70,7 +70,7 @@ func (r *runner) partition() (members, others []string) {
 		t := r.lockTenant(namespace)
 		inDoubt := t.inDoubt
 		t.Unlock()
-		switch standing := r.Namespaces.Standing(namespace); {
+		switch standing := r.Namespaces.StateOf(namespace); {
 		case inDoubt, standing.DeletingSince != 0:
 		case standing.Member:
 			members = append(members, namespace)

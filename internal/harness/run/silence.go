@@ -42,7 +42,7 @@ func (r *runner) listen(ctx context.Context, namespace string, period func() (ha
 // awaitDecision waits until no check would learn more about a former tenant's watches or traffic.
 // Unless it must, it does not wait for a kind that has come too late before, nor twice for traffic that is slow to end.
 func (r *runner) awaitDecision(ctx context.Context, of history.Awaited, namespace string, must bool) error {
-	if !r.Namespaces.Standing(namespace).Former || !must && r.hasTimedOut(string(of)) {
+	if !r.Namespaces.StateOf(namespace).Former || !must && r.hasTimedOut(string(of)) {
 		return nil
 	}
 	wait, start := check.NewWait(r.Recorder), time.Now()

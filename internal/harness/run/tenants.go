@@ -138,7 +138,7 @@ func (r *runner) withdraw(ctx context.Context, t *tenant, jobs []*job) error {
 func (r *runner) takeBack(ctx context.Context, jobs ...*job) error {
 	for _, j := range jobs {
 		r.touchAllFor(j.Shape)
-		if err := untilAdmitted(ctx, r.Timeouts.Released, func() error { return j.Retire(ctx) }); err != nil {
+		if err := untilAdmitted(ctx, r.Timeouts.Released, func() error { return j.Withdraw(ctx) }); err != nil {
 			return err
 		}
 	}
@@ -181,7 +181,7 @@ func (r *runner) giveAs(ctx context.Context, namespace string, p *subject.Probe,
 	}
 	j.givenAt = givenAt
 	if err := r.mustBeHeard(j); err != nil {
-		j.Abandon()
+		j.MarkOverwritten()
 		return nil, err
 	}
 	return j, nil

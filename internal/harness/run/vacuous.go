@@ -15,7 +15,7 @@ import (
 // unconditionalProbes names those whose result is there for a namespace that does not exist yet.
 func (r *runner) unconditionalProbes(ctx context.Context) (names []string) {
 	for _, p := range r.probes(nil) {
-		if r.Prober.HoldsUnasked(ctx, p, preflightNamespace) {
+		if r.Prober.HasResultWithoutInput(ctx, p, preflightNamespace) {
 			names = append(names, p.Name)
 		}
 	}

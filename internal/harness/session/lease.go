@@ -56,7 +56,7 @@ func (s *Session) TakeLease(ctx context.Context, claim model.Claim, term time.Du
 	holding, stop := context.WithCancel(ctx)
 	var renewing sync.WaitGroup
 	renewing.Go(func() {
-		for poll.Pass(holding, max(term, time.Second)/renewalsPerTerm) == nil {
+		for poll.Sleep(holding, max(term, time.Second)/renewalsPerTerm) == nil {
 			s.patchLease(ctx, claim, fmt.Sprintf(`{"op": "add", "path": "/spec/renewTime", "value": %q}`, leaseTime()))
 		}
 	})

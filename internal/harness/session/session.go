@@ -39,7 +39,7 @@ type Session struct {
 	originals  *objects.Originals
 	abort      context.CancelCauseFunc
 	downs      []down
-	marks      marks
+	cleanUps   cleanUps
 	containers map[string]*pod.Container
 	// isServing is set while the subject has been started, and its webhooks are worth waiting for.
 	isServing atomic.Bool
@@ -50,8 +50,8 @@ type Options struct {
 	HTTP1 bool
 	// TraceAncestors helps to name the source of a leak, and would spoil a benchmark.
 	TraceAncestors bool
-	// Patience, if set, replaces the subject's timeouts.
-	Patience subject.Timeouts
+	// Timeouts, if set, replaces the subject's timeouts.
+	Timeouts subject.Timeouts
 	// Scenario, Generic and Baseline go into the history.
 	Scenario string
 	Generic  bool
@@ -73,13 +73,13 @@ func always(undo func()) down {
 // Open installs the subject if need be and readies a session, but starts no process yet. The returned context also ends
 // when a process exits, the control plane dies or the harness runs out of descriptors.
 func (h *Host) Open(parent context.Context, subj *subject.Subject, options Options) (*Session, context.Context, error) {
-	if err := cmp.Or(h.Err(), h.previous[subj].Lingering()); err != nil {
+	if err := cmp.Or(h.Err(), h.previous[subj].StillRunning()); err != nil {
 		return nil, nil, err
 	}
 	if err := h.install(parent, subj); err != nil {
 		return nil, nil, h.Explain(parent, err)
 	}
-	s := &Session{Subject: subj, Timeouts: cmp.Or(options.Patience, subj.Timeouts), host: h, options: options}
+	s := &Session{Subject: subj, Timeouts: cmp.Or(options.Timeouts, subj.Timeouts), host: h, options: options}
 	s.Recorder = live.NewRecorder(history.History{
 		Scenario: options.Scenario, Generic: options.Generic, Helpers: subj.Helpers(), Baseline: options.Baseline,
 		Limits: history.Limits(s.Timeouts),
@@ -167,8 +167,8 @@ func (s *Session) startProxy(context.Context) (_ down, err error) {
 	s.Proxy, err = proxy.Start(proxy.Options{
 		Upstream: s.host.upstream, Processes: names, Helpers: s.Subject.Helpers(), HTTP1: s.options.HTTP1,
 		Record: s.Recorder.Record, Kill: func(instance string) { s.Group.Restart(instance) }, BeforeWrite: s.beforeWrite,
-		Meddle: func(ctx context.Context, r *history.Request) bool {
-			return s.Prober.Objects.Meddle(ctx, refOf(r, r.Name)) == nil
+		BumpVersion: func(ctx context.Context, r *history.Request) bool {
+			return s.Prober.Objects.BumpVersion(ctx, refOf(r, r.Name)) == nil
 		},
 	})
 	if err != nil {
@@ -204,7 +204,7 @@ func (s *Session) prepareProcesses(ctx context.Context) (_ down, err error) {
 		if forced := s.Group.Stop(); forced != nil {
 			s.Recorder.Record(history.Event{Note: forced.Error()})
 		}
-		if s.Group.Lingering() == nil {
+		if s.Group.StillRunning() == nil {
 			delete(s.host.previous, s.Subject)
 		}
 		client.CloseIdle()

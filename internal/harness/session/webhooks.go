@@ -93,7 +93,7 @@ func (s *Session) podInService(ctx context.Context, p *launch.Process) (containe
 
 // awaitingWebhooks has the harness's own requests wait for a webhook whose process is on its way back.
 func (s *Session) awaitingWebhooks(transport http.RoundTripper) http.RoundTripper {
-	return webhook.Patient{Transport: transport, Patience: func() poll.Expired {
+	return webhook.RetryTransport{Transport: transport, Deadline: func() poll.Expired {
 		atLatest, underFaults := poll.After(s.Timeouts.Ready), poll.After(s.Timeouts.Released)
 		return func() bool {
 			return !s.isServing.Load() || slices.ContainsFunc(s.Group.Processes, (*launch.Process).IsDown) || atLatest() ||

@@ -44,7 +44,7 @@ func (r *rig) admitResidents(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("joining all at once: %w", err)
 	}
-	if err := poll.Pass(ctx, r.Subject.Timeouts.Quiet); err != nil || !r.wants(Cost) {
+	if err := poll.Sleep(ctx, r.Subject.Timeouts.Quiet); err != nil || !r.wants(Cost) {
 		return err
 	}
 	after, err := r.usage(ctx)

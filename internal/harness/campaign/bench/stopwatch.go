@@ -23,10 +23,10 @@ const (
 )
 
 func (r *rig) pause(ctx context.Context, spread time.Duration) error {
-	if err := r.member.idle(0, func() error { return poll.Pass(ctx, rand.N(spread)) }); err != nil {
+	if err := r.member.idle(0, func() error { return poll.Sleep(ctx, rand.N(spread)) }); err != nil {
 		return err
 	}
-	return poll.Pass(ctx, breather)
+	return poll.Sleep(ctx, breather)
 }
 
 // goal is where a wait ends: at a state of a namespace's watches, and then of each sign in turn.
@@ -46,7 +46,7 @@ type sign func(ctx context.Context) (holds bool, saw string, err error)
 
 func isDone(w *probe.Work) sign {
 	return func(ctx context.Context) (bool, string, error) {
-		sight, err := w.Pursue(ctx)
+		sight, err := w.LookAndRetry(ctx)
 		return sight.Done, fmt.Sprintf("probe %s wanted %s, and saw %s", w.Probe.Name, w.Want(), sight.Saw), err
 	}
 }
@@ -125,7 +125,7 @@ func (r *rig) lookUntil(ctx context.Context, s sign, began, within time.Duration
 			return 0, false, fmt.Errorf("after %s, %s", within, saw)
 		}
 		if gap := (at - began) / 100; gap >= time.Millisecond {
-			_ = poll.Pass(ctx, gap)
+			_ = poll.Sleep(ctx, gap)
 		}
 	}
 }

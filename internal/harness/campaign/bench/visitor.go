@@ -81,7 +81,7 @@ func (r *rig) steady(ctx context.Context, what string, apart time.Duration, read
 	count = -1
 	agreed, err := poll.Until(ctx, poll.After(r.Subject.Timeouts.Served), func() (bool, error) {
 		if count >= 0 {
-			_ = poll.Pass(ctx, apart)
+			_ = poll.Sleep(ctx, apart)
 		}
 		previous := count
 		count, err = read(ctx)
@@ -131,7 +131,7 @@ func (r *rig) dismiss(ctx context.Context) error {
 		return err
 	}
 	if !r.showsRelease() {
-		return poll.Pass(ctx, r.Subject.Timeouts.Quiet)
+		return poll.Sleep(ctx, r.Subject.Timeouts.Quiet)
 	}
 	return r.await(ctx, r.released())
 }
@@ -182,7 +182,7 @@ func (r *rig) timeAdd(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	if err := work.Retire(ctx); err != nil {
+	if err := work.Withdraw(ctx); err != nil {
 		return 0, err
 	}
 	return took, r.serveVisitor(ctx)

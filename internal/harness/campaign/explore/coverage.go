@@ -25,9 +25,9 @@ func (c coverage) add(h *history.History) {
 	})
 }
 
-func (c coverage) split(sight sighting) (covered, missed []string) {
-	for _, family := range sight.familyNames() {
-		if c[pair{sight.request, family}] {
+func (c coverage) split(req seenRequest) (covered, missed []string) {
+	for _, family := range req.familyNames() {
+		if c[pair{req.request, family}] {
 			covered = append(covered, family)
 		} else {
 			missed = append(missed, family)
@@ -41,9 +41,9 @@ func (c coverage) table(traffic Traffic) string {
 	var text strings.Builder
 	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprint(columns, "PROCESS\tREQUEST\tCOVERED\tNOT COVERED")
-	for _, sight := range traffic.Requests {
-		covered, missed := c.split(sight)
-		fmt.Fprintf(columns, "\n%s\t%s\t%s\t%s", sight.Process, sight.request,
+	for _, req := range traffic.Requests {
+		covered, missed := c.split(req)
+		fmt.Fprintf(columns, "\n%s\t%s\t%s\t%s", req.Process, req.request,
 			cmp.Or(strings.Join(covered, " "), "-"), cmp.Or(strings.Join(missed, " "), "-"))
 	}
 	_ = columns.Flush() // A strings.Builder takes everything.
@@ -53,8 +53,8 @@ func (c coverage) table(traffic Traffic) string {
 // summary counts the pairs.
 func (c coverage) summary(traffic Traffic) string {
 	hit, all := 0, 0
-	for _, sight := range traffic.Requests {
-		covered, missed := c.split(sight)
+	for _, req := range traffic.Requests {
+		covered, missed := c.split(req)
 		hit, all = hit+len(covered), all+len(covered)+len(missed)
 	}
 	return fmt.Sprintf("faults hit %d of %d request and fault pairs", hit, all)

@@ -41,10 +41,10 @@ func TestAnotherCrashThatShrinkingMeetsIsReportedToo(t *testing.T) {
 	}
 	w, plan := &worker{exploration: &exploration{recording: recording}}, &scenario.Scenario{}
 	for _, res := range []result.Scenario{crashIn("known"), violating(check.NotServed), crashIn("other"), crashIn("other")} {
-		w.noteSighting(plan, res)
+		w.noteCrash(plan, res)
 	}
 	g.Expect(recording.Add(0, crashIn("known"), plan)).To(Succeed())
-	g.Expect(w.reportSightings(0)).To(Succeed())
+	g.Expect(w.reportCrashes(0)).To(Succeed())
 
 	g.Expect(recording.Finish(nil).Scenarios).To(ConsistOf(HaveField("Name", "plan"), And(HaveField("Name", "plan-crash-2"), HaveField("Violations", HaveLen(1)))))
 	g.Expect(os.ReadFile(filepath.Join(dir, "logs/plan-crash-2.manager.log"))).To(BeEquivalentTo("other"))

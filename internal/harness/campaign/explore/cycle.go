@@ -26,7 +26,7 @@ func cycle(s *subject.Subject) (plan *scenario.Scenario, stageOfStep []stage) {
 	if s.CanBeUpdated() || s.Restores("") {
 		d.expect(done)
 	}
-	upToHere(atRetire)
+	upToHere(atWithdraw)
 	if s.CanBeUpdated() {
 		d.update(firstTenant)
 		d.expect(done)
@@ -50,11 +50,11 @@ func cycle(s *subject.Subject) (plan *scenario.Scenario, stageOfStep []stage) {
 	return &scenario.Scenario{Name: "cycle", Description: "A tenant and its work go through their whole lives, without faults.", Steps: d.steps}, stageOfStep
 }
 
-// departure complements the cycle, whose tenant returns from its leave before any deadline for letting go of it has passed.
-func departure(s *subject.Subject) *scenario.Scenario {
+// leaveForGood complements the cycle, whose tenant returns from its leave before any deadline for letting go of it has passed.
+func leaveForGood(s *subject.Subject) *scenario.Scenario {
 	d := newDraft(s)
-	d.establish(firstTenant)
+	d.joinAndServe(firstTenant)
 	d.leave(firstTenant)
-	d.conclude(lingering)
+	d.addFinalExpectations(pollWindow)
 	return &scenario.Scenario{Name: "departure", Description: "A tenant leaves for good, without faults.", Steps: d.steps}
 }

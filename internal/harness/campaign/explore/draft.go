@@ -12,13 +12,13 @@ import (
 
 const firstTenant = "team-a"
 
-// lingering is how long a plan watches a former tenant for polls, which are silent most of the time.
-const lingering = time.Second
+// pollWindow is how long a plan watches a former tenant for polls, which are silent most of the time.
+const pollWindow = time.Second
 
-type standing int
+type namespaceState int
 
 const (
-	absent standing = iota
+	absent namespaceState = iota
 	outsider
 	member
 )
@@ -27,8 +27,8 @@ const (
 type draft struct {
 	subject *subject.Subject
 	steps   []scenario.Step
-	// standings has every namespace that was ever made.
-	standings map[string]standing
+	// states has every namespace that was ever made.
+	states map[string]namespaceState
 	// served holds the members that have been seen served since they joined.
 	served map[string]bool
 	faults int
@@ -37,7 +37,7 @@ type draft struct {
 }
 
 func newDraft(s *subject.Subject) *draft {
-	return &draft{subject: s, standings: map[string]standing{}, served: map[string]bool{}}
+	return &draft{subject: s, states: map[string]namespaceState{}, served: map[string]bool{}}
 }
 
 func (d *draft) add(step scenario.Step) { d.steps = append(d.steps, step) }
@@ -56,32 +56,32 @@ func (d *draft) canLeave() bool { return !d.subject.Tenant.Join.Everyone() }
 
 func (d *draft) create(namespace string) {
 	d.add(scenario.Step{Create: []string{namespace}})
-	d.standings[namespace] = outsider
+	d.states[namespace] = outsider
 }
 
 func (d *draft) join(namespace string) {
-	if d.standings[namespace] != member {
+	if d.states[namespace] != member {
 		d.add(scenario.Step{Join: []string{namespace}})
-		d.standings[namespace], d.served[namespace] = member, false
+		d.states[namespace], d.served[namespace] = member, false
 	}
 }
 
 // leave deletes the namespace where that is the only way out.
 func (d *draft) leave(namespace string) {
 	switch {
-	case d.standings[namespace] != member:
+	case d.states[namespace] != member:
 	case d.canLeave():
 		d.add(scenario.Step{Leave: []string{namespace}})
-		d.standings[namespace] = outsider
+		d.states[namespace] = outsider
 	default:
 		d.delete(namespace)
 	}
 }
 
 func (d *draft) delete(namespace string) {
-	if d.standings[namespace] != absent {
+	if d.states[namespace] != absent {
 		d.add(scenario.Step{Delete: &scenario.Delete{Namespaces: []string{namespace}}})
-		d.standings[namespace] = absent
+		d.states[namespace] = absent
 	}
 }
 
@@ -112,8 +112,8 @@ func (d *draft) expectReleased(namespace string) {
 	d.expect(scenario.Expect{Released: []string{namespace}})
 }
 
-// establish makes the namespace a member that has been served.
-func (d *draft) establish(namespace string) {
+// joinAndServe makes the namespace a member that has been served.
+func (d *draft) joinAndServe(namespace string) {
 	if d.join(namespace); !d.served[namespace] {
 		d.expectServed(namespace)
 	}
@@ -121,7 +121,7 @@ func (d *draft) establish(namespace string) {
 
 // release ends a membership, if there is one, and waits until the subject has let go.
 func (d *draft) release(namespace string) {
-	if d.standings[namespace] == member {
+	if d.states[namespace] == member {
 		d.leave(namespace)
 		d.expectReleased(namespace)
 	}
@@ -133,13 +133,13 @@ func (d *draft) arm(f *scenario.Fault) {
 	d.add(scenario.Step{Fault: f})
 }
 
-// conclude spells out what the harness would check at the end in any case, so that a failure points at a step.
-func (d *draft) conclude(linger time.Duration) {
+// addFinalExpectations spells out what the harness would check at the end in any case, so that a failure points at a step.
+func (d *draft) addFinalExpectations(linger time.Duration) {
 	var members, others []string
-	for _, namespace := range slices.Sorted(maps.Keys(d.standings)) {
+	for _, namespace := range slices.Sorted(maps.Keys(d.states)) {
 		switch {
 		case d.justExpected(namespace):
-		case d.standings[namespace] == member:
+		case d.states[namespace] == member:
 			members = append(members, namespace)
 		default:
 			others = append(others, namespace)

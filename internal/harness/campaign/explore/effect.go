@@ -29,10 +29,10 @@ func families(fits func(effect) bool) (chosen []effect) {
 }
 
 // sweptEffects starts, for a write, with those that leave it half known. Killing a reader would only be a restart.
-func (sight sighting) sweptEffects() []effect {
-	sample := &history.Request{Verb: sight.Verb, Paged: sight.Paged, Unconditional: sight.Unconditional}
+func (req seenRequest) sweptEffects() []effect {
+	sample := &history.Request{Verb: req.Verb, Paged: req.Paged, Unconditional: req.Unconditional}
 	fits := func(e effect) bool { return !e.OnWatches() && e.Fits(sample) }
-	if !sight.writes() {
+	if !req.writes() {
 		return families(func(e effect) bool { return fits(e) && !e.Kills })
 	}
 	return slices.Concat(
@@ -41,17 +41,17 @@ func (sight sighting) sweptEffects() []effect {
 }
 
 // watchEffects leaves out those that a correct client may not notice within patience.
-func watchEffects(patience time.Duration) []effect {
-	return families(func(e effect) bool { return e.OnWatches() && e.Unnoticed <= patience })
+func watchEffects(maxUnnoticed time.Duration) []effect {
+	return families(func(e effect) bool { return e.OnWatches() && e.Unnoticed <= maxUnnoticed })
 }
 
 // familyNames lists all that could hit this kind of request, planned or not.
-func (sight sighting) familyNames() (names []string) {
-	effects := sight.sweptEffects()
-	if sight.Watched {
+func (req seenRequest) familyNames() (names []string) {
+	effects := req.sweptEffects()
+	if req.Watched {
 		effects = slices.Concat(effects, families(effect.OnWatches), []effect{gap()})
 	}
-	if sight.MayBeOld {
+	if req.MayBeOld {
 		effects = append(effects, oldView())
 	}
 	for _, e := range effects {
@@ -66,9 +66,9 @@ func oldView() effect { return effect{Traits: scenario.OldViewTraits()} }
 
 // faultFor makes a fault that ends by itself, and soon: a correct client's back-off grows with a fault's length,
 // and must still fit into the subject's timeouts.
-func faultFor(sight sighting, e effect, tenant string, timeouts subject.Timeouts) *scenario.Fault {
+func faultFor(req seenRequest, e effect, tenant string, timeouts subject.Timeouts) *scenario.Fault {
 	f := new(e.Example)
-	f.Match = sight.match(tenant)
+	f.Match = req.match(tenant)
 	moment := min(time.Second, timeouts.Released/4, timeouts.Served/4)
 	switch {
 	case e.Cuts:
@@ -78,10 +78,10 @@ func faultFor(sight sighting, e effect, tenant string, timeouts subject.Timeouts
 		f.For = moment
 	case e.MayCommit:
 		f.Times = 1
-	case e.Bearable:
-	case sight.Verb != "list":
+	case e.AllowsProgress:
+	case req.Verb != "list":
 		f.Times = 2
-	case sight.Scope == inTenant && sight.Stage != atLeave && sight.Stage != atDelete:
+	case req.Scope == inTenant && req.Stage != atLeave && req.Stage != atDelete:
 		// An informer retries a list by itself, so only an outage reaches the code that gives up on a tenant.
 		f.For = outageLength(timeouts)
 	default:

@@ -96,7 +96,7 @@ func runOn(ctx context.Context, workers pool, options Options, output suite.Outp
 		x.Workers = 1
 	}
 	err = workers(ctx, x.Workers, x.recording, x.work)
-	return x.recording.Finish(errors.Join(err, x.sumUp())), nil
+	return x.recording.Finish(errors.Join(err, x.writeSummary())), nil
 }
 
 func (x *exploration) work(ctx context.Context, env *trial.Environment) error {
@@ -176,7 +176,7 @@ func (w *worker) record(ctx context.Context, position int, plan *scenario.Scenar
 		w.stop()
 	}
 	err = w.investigate(ctx, position, plan, res)
-	return errors.Join(err, w.reportSightings(position))
+	return errors.Join(err, w.reportCrashes(position))
 }
 
 // learn runs the cycle. That is also the first plan, which the first shard reports, and any other in which it fails.
@@ -228,8 +228,8 @@ func (x *exploration) planFrom(traffic Traffic) error {
 	return x.recording.Folder.WriteFile(trafficFile, traffic.encode())
 }
 
-// sumUp runs once the workers have returned.
-func (x *exploration) sumUp() error {
+// writeSummary runs once the workers have returned.
+func (x *exploration) writeSummary() error {
 	if x.planner == nil {
 		return nil
 	}

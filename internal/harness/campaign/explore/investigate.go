@@ -42,19 +42,19 @@ func (w *worker) investigate(ctx context.Context, position int, plan *scenario.S
 	return nil
 }
 
-// noteSighting keeps a run of the search that shows a crash or a race which no earlier one has.
-func (w *worker) noteSighting(ran *scenario.Scenario, res result.Scenario) {
+// noteCrash keeps a run of the search that shows a crash or a race which no earlier one has.
+func (w *worker) noteCrash(ran *scenario.Scenario, res result.Scenario) {
 	res.Violations = slices.DeleteFunc(slices.Clone(res.Violations), func(v result.Violation) bool {
-		return !needsNoRepeat(v) || slices.ContainsFunc(w.sightings, func(f failure) bool { return hasLike(f.result.Violations, v) })
+		return !needsNoRepeat(v) || slices.ContainsFunc(w.crashes, func(f failure) bool { return hasLike(f.result.Violations, v) })
 	})
 	if len(res.Violations) > 0 {
-		w.sightings = append(w.sightings, failure{scenario: ran, violation: res.Violations[0], result: res})
+		w.crashes = append(w.crashes, failure{scenario: ran, violation: res.Violations[0], result: res})
 	}
 }
 
-// reportSightings gives an entry of its own to each crash or race that the search met and the report lacks.
-func (w *worker) reportSightings(position int) (err error) {
-	for i, f := range w.sightings {
+// reportCrashes gives an entry of its own to each crash or race that the search met and the report lacks.
+func (w *worker) reportCrashes(position int) (err error) {
+	for i, f := range w.crashes {
 		isNew := func(v result.Violation) bool {
 			return !slices.ContainsFunc(w.recording.Results(), func(res result.Scenario) bool { return hasLike(res.Violations, v) })
 		}
@@ -64,7 +64,7 @@ func (w *worker) reportSightings(position int) (err error) {
 			err = errors.Join(err, w.recording.Add(position, f.result, f.scenario))
 		}
 	}
-	w.sightings = nil
+	w.crashes = nil
 	return err
 }
 
@@ -89,7 +89,7 @@ func (w *worker) minimise(ctx context.Context, original *failure) (found *failur
 			return original, []string{fmt.Sprintf("not shrunk, since it did not come again in %d replays", confirmingReplays)}, nil
 		}
 	}
-	shrunk, err := shrinkSteadily(original, w.attempt(ctx, original.violation, true), w.attempt(ctx, original.violation, false))
+	shrunk, err := shrinkReliably(original, w.attempt(ctx, original.violation, true), w.attempt(ctx, original.violation, false))
 	if err != nil {
 		return original, []string{"shrinking was cut short"}, err
 	}
@@ -99,12 +99,12 @@ func (w *worker) minimise(ctx context.Context, original *failure) (found *failur
 	case shrunk.keptWhole:
 		size = "not shrunk, since what was smaller than its " + stepCount(found.scenario) + " failed less often"
 	case !shrunk.minimal:
-		size += fmt.Sprintf(", when the search had used up its %d runs", mostShrinkRuns)
+		size += fmt.Sprintf(", when the search had used up its %d runs", maxShrinkRuns)
 	case weight(found.scenario.Steps) == weight(original.scenario.Steps):
 		size = "nothing smaller than its " + stepCount(found.scenario) + " failed"
 	}
 	return found, []string{size, fmt.Sprintf("violated %s in %d of %d replays (%d of them with shortened timeouts)",
-		found.violation.Check, shrunk.failures, allReplays, quickReplays)}, nil
+		found.violation.Check, shrunk.failures, allReplays, shortReplays)}, nil
 }
 
 func (w *worker) attempt(ctx context.Context, wanted result.Violation, quick bool) attempt {
@@ -116,7 +116,7 @@ func (w *worker) attempt(ctx context.Context, wanted result.Violation, quick boo
 		described := *candidate
 		described.Description = fmt.Sprintf("A violation of %s, found by explore with seed %d.", wanted.Check, w.Seed)
 		ran, res, err := w.execute(ctx, &described, timeouts, "trying "+stepCount(candidate)+": ")
-		w.noteSighting(ran, res)
+		w.noteCrash(ran, res)
 		at := slices.IndexFunc(res.Violations, func(v result.Violation) bool { return isAlike(v, wanted) })
 		if err != nil || at < 0 {
 			return nil, err

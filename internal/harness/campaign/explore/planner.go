@@ -18,8 +18,8 @@ type planner struct {
 	sweep   [][]target
 	// early counts the plans of the sweep that are still to come before plan number earlyPlans.
 	early int
-	// patience is how long a fault may go unnoticed by a correct subject.
-	patience time.Duration
+	// maxUnnoticed is how long a fault may go unnoticed by a correct subject.
+	maxUnnoticed time.Duration
 	// tried counts the plans so far that have each feature.
 	tried map[string]int
 	made  int
@@ -29,9 +29,9 @@ func newPlanner(o Options, traffic Traffic) *planner {
 	random := rand.New(rand.NewPCG(o.Seed, 0))
 	p := &planner{subject: o.Subject, traffic: traffic, random: random, tried: map[string]int{}}
 	if !o.HTTP1 {
-		p.patience = o.Subject.Timeouts.Served
+		p.maxUnnoticed = o.Subject.Timeouts.Served
 	}
-	p.sweep, p.early = sweepOrder(o.Subject, traffic, p.patience, random)
+	p.sweep, p.early = sweepOrder(o.Subject, traffic, p.maxUnnoticed, random)
 	return p
 }
 
@@ -44,7 +44,7 @@ func (p *planner) next() *scenario.Scenario {
 	case p.made == 1:
 		plan, _ = cycle(p.subject)
 	case p.made == 2:
-		plan = departure(p.subject)
+		plan = leaveForGood(p.subject)
 	case p.made%2 == 1 && len(p.sweep) > 0, p.early > 0 && p.early > earlyPlans-p.made:
 		plan = sweepPlan(p.subject, p.sweep[0])
 		for _, t := range p.sweep[0] {

@@ -27,7 +27,7 @@ func labelledSubject() *subject.Subject {
 }
 
 func typicalTraffic() Traffic {
-	return Traffic{Version: trafficVersion, Requests: []sighting{
+	return Traffic{Version: trafficVersion, Requests: []seenRequest{
 		{request: request{"manager", inTenant, "configmaps", "list"}, Stage: atJoin, Watched: true},
 		{request: request{"manager", inTenant, "secrets", "create"}, Stage: atWork},
 		{request: request{"manager", clusterWide, "namespaces", "list"}, Stage: atStart, Watched: true},
@@ -36,9 +36,9 @@ func typicalTraffic() Traffic {
 
 // richTraffic gives every move and effect something to aim at.
 func richTraffic() Traffic {
-	return Traffic{Version: trafficVersion, Leaders: []string{"manager"}, KeepsApart: true, Requests: []sighting{
+	return Traffic{Version: trafficVersion, Leaders: []string{"manager"}, KeepsApart: true, Requests: []seenRequest{
 		{request: request{"manager", inTenant, "configmaps", "list"}, Stage: atJoin, Watched: true, Paged: true, MayBeOld: true},
-		{request: request{"manager", inTenant, "secrets", "delete"}, Stage: atRetire, Later: []stage{atLeave}, Unconditional: true},
+		{request: request{"manager", inTenant, "secrets", "delete"}, Stage: atWithdraw, Later: []stage{atLeave}, Unconditional: true},
 		{request: request{"manager", inTenant, "secrets", "update"}, Stage: atUpdate},
 	}}
 }
@@ -56,9 +56,9 @@ func drawSubject(t *rapid.T) *subject.Subject {
 }
 
 func drawTraffic(t *rapid.T) Traffic {
-	one := rapid.Custom(func(t *rapid.T) sighting {
+	one := rapid.Custom(func(t *rapid.T) seenRequest {
 		verb := rapid.SampledFrom([]string{"list", "get", "create", "update", "patch", "delete"}).Draw(t, "verb")
-		return sighting{
+		return seenRequest{
 			request: request{
 				Process:  rapid.SampledFrom([]string{"manager", "router"}).Draw(t, "process"),
 				Scope:    rapid.SampledFrom([]scope{inTenant, clusterWide, elsewhere}).Draw(t, "scope"),
@@ -69,8 +69,8 @@ func drawTraffic(t *rapid.T) Traffic {
 			Paged: verb == "list" && rapid.Bool().Draw(t, "paged"), MayBeOld: verb == "list",
 		}
 	})
-	requests := rapid.SliceOfNDistinct(one, 0, 5, func(s sighting) request { return s.request }).Draw(t, "requests")
-	slices.SortFunc(requests, bySighting)
+	requests := rapid.SliceOfNDistinct(one, 0, 5, func(s seenRequest) request { return s.request }).Draw(t, "requests")
+	slices.SortFunc(requests, byRequest)
 	return Traffic{Version: trafficVersion, Requests: requests, Leaders: []string{"router"}, KeepsApart: true}
 }
 
@@ -103,7 +103,7 @@ func TestPlansAreValidAndFairAndSurvivePrinting(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		g, s := NewWithT(t), drawSubject(t)
 		for _, plan := range firstPlans(s, drawTraffic(t), rapid.Uint64().Draw(t, "seed"), 40) {
-			g.Expect(admit(plan.Steps)).To(Succeed(), "%s", scenario.Print(plan))
+			g.Expect(checkSteps(plan.Steps)).To(Succeed(), "%s", scenario.Print(plan))
 			g.Expect(s.Accepts(plan)).To(Succeed())
 			parsed := reread(g, plan)
 			parsed.File, parsed.Steps = "", withoutLines(parsed.Steps)
@@ -172,10 +172,10 @@ func TestTheFirstPlansTouchEveryKindOfWrite(t *testing.T) {
 		g, traffic, untouched := NewWithT(t), typicalTraffic(), map[string]bool{}
 		for i := range kinds {
 			kind := request{"manager", inTenant, fmt.Sprint("things", i), []string{"create", "delete"}[i%2]}
-			traffic.Requests, untouched[kind.Resource] = append(traffic.Requests, sighting{request: kind, Stage: []stage{atWork, atLeave}[i%2]}), true
+			traffic.Requests, untouched[kind.Resource] = append(traffic.Requests, seenRequest{request: kind, Stage: []stage{atWork, atLeave}[i%2]}), true
 		}
 		for _, plan := range firstPlans(labelledSubject(), traffic, 1, earlyPlans) {
-			g.Expect(admit(plan.Steps)).To(Succeed())
+			g.Expect(checkSteps(plan.Steps)).To(Succeed())
 			scenario.Walk(plan.Steps, func(step scenario.Step) {
 				if step.Fault != nil && !strings.HasSuffix(plan.Name, "random") {
 					delete(untouched, step.Fault.Match.Resource)
@@ -236,12 +236,12 @@ func TestTrafficIsLearnedWithoutNamesOrOrder(t *testing.T) {
 	_, stageOfStep := cycle(labelledSubject())
 	learned := trafficOf(&history.History{Events: events}, stageOfStep)
 	g := NewWithT(t)
-	g.Expect(learned.Requests).To(Equal([]sighting{
+	g.Expect(learned.Requests).To(Equal([]seenRequest{
 		{request: request{"manager", inTenant, "pods", "list"}, Stage: atJoin, Watched: true},
 		{request: request{"manager", inTenant, "roles", "create"}, Stage: atJoin},
 		{request: request{"manager", inTenant, "roles", "delete"}, Stage: atLeave, Later: []stage{atDelete}},
 		{request: request{"manager", inTenant, "secrets", "create"}, Stage: atWork, Later: []stage{atUpdate}},
-		{request: request{"manager", inTenant, "secrets", "delete"}, Stage: atRetire},
+		{request: request{"manager", inTenant, "secrets", "delete"}, Stage: atWithdraw},
 		{request: request{"manager", elsewhere, "configmaps", "get"}, Stage: atStart},
 		{request: request{"manager", clusterWide, "namespaces", "list"}, Stage: atStart, Watched: true},
 	}))

@@ -11,44 +11,44 @@ import (
 )
 
 const (
-	// contenders is how many random plans compete for each place.
-	contenders = 4
-	// mostDisturbances bounds the faults and gaps of a plan, since each one raises a correct client's back-off.
-	mostDisturbances = 2
+	// candidatesPerPlan is how many random plans compete for each place.
+	candidatesPerPlan = 4
+	// maxFaults bounds the faults and gaps of a plan, since each one raises a correct client's back-off.
+	maxFaults = 2
 )
 
 // mostNovel draws a few plans and keeps the one whose features have been tried least.
 func (p *planner) mostNovel() *scenario.Scenario {
-	var best *mixer
+	var best *generator
 	bestNovelty := -1.0
-	for range contenders {
-		m := &mixer{draft: newDraft(p.subject), traffic: p.traffic, random: p.random, patience: p.patience}
-		m.mix()
+	for range candidatesPerPlan {
+		g := &generator{draft: newDraft(p.subject), traffic: p.traffic, random: p.random, maxUnnoticed: p.maxUnnoticed}
+		g.generate()
 		novelty := 0.0
-		for _, feature := range m.features {
+		for _, feature := range g.features {
 			novelty += 1 / float64(1+p.tried[feature])
 		}
-		if novelty /= float64(len(m.features)); novelty > bestNovelty {
-			best, bestNovelty = m, novelty
+		if novelty /= float64(len(g.features)); novelty > bestNovelty {
+			best, bestNovelty = g, novelty
 		}
 	}
 	for _, feature := range best.features {
 		p.tried[feature]++
 	}
 	return &scenario.Scenario{
-		Name: "random", Description: "Random: " + strings.Join(best.story, ", ") + ".",
+		Name: "random", Description: "Random: " + strings.Join(best.moveNames, ", ") + ".",
 		HTTP1: p.random.IntN(8) == 0 && !best.needsHTTP2, Steps: best.steps,
 	}
 }
 
-// mixer drafts one random plan.
-type mixer struct {
+// generator drafts one random plan.
+type generator struct {
 	*draft
 	traffic      Traffic
 	random       *rand.Rand
-	story        []string
-	disturbances int
-	patience     time.Duration
+	moveNames    []string
+	faultCount   int
+	maxUnnoticed time.Duration
 	needsHTTP2   bool
 }
 
@@ -60,39 +60,39 @@ type move struct {
 }
 
 // moves are weighted against their cost in seconds.
-func (m *mixer) moves() []move {
+func (g *generator) moves() []move {
 	return []move{
-		{"join", 8, m.joinWithWork},
-		{"leave", 8, m.leaveWithWork},
-		{"delete", 5, m.deleteWithWork},
-		{"re-add", 6, m.readd},
-		{"re-create", 4, m.recreate},
-		{"outsider", 3, m.workAsOutsider},
-		{"change work", 7, m.changeWork},
-		{"same name", 2, m.sameName},
-		{"idle", 1, m.idle},
-		{"terminating bystander", 2, m.serveBesideTerminating},
-		{"restart", 4, m.restart},
-		{"downtime", 5, m.downtime},
-		{"depose", 1, m.depose},
-		{"rewind", 2, m.rewind},
-		{"flap", 3, m.flap},
-		{"churn", 1, m.churn},
-		{"request fault", 9, m.faultRequest},
-		{"watch fault", 7, m.faultWatch},
-		{"gap", 5, m.openGap},
-		{"bystander", 2, m.breakOneTenant},
+		{"join", 8, g.joinWithWork},
+		{"leave", 8, g.leaveWithWork},
+		{"delete", 5, g.deleteWithWork},
+		{"re-add", 6, g.readd},
+		{"re-create", 4, g.recreate},
+		{"outsider", 3, g.workAsOutsider},
+		{"change work", 7, g.changeWork},
+		{"same name", 2, g.sameName},
+		{"idle", 1, g.idle},
+		{"terminating bystander", 2, g.serveBesideTerminating},
+		{"restart", 4, g.restart},
+		{"downtime", 5, g.downtime},
+		{"depose", 1, g.depose},
+		{"rewind", 2, g.rewind},
+		{"flap", 3, g.flap},
+		{"churn", 1, g.churn},
+		{"request fault", 9, g.faultRequest},
+		{"watch fault", 7, g.faultWatch},
+		{"gap", 5, g.openGap},
+		{"bystander", 2, g.breakOneTenant},
 	}
 }
 
-func (m *mixer) mix() {
+func (g *generator) generate() {
 	var deck []move
-	for _, mv := range m.moves() {
+	for _, mv := range g.moves() {
 		deck = append(deck, slices.Repeat([]move{mv}, mv.weight)...)
 	}
 	previous, previousNamespace := "start", ""
-	for length := 2 + m.random.IntN(2); len(m.story) < length; {
-		mv, namespace := pick(m.random, deck), pick(m.random, []string{firstTenant, firstTenant, firstTenant, "team-b", "team-b", "team-c"})
+	for length := 2 + g.random.IntN(2); len(g.moveNames) < length; {
+		mv, namespace := pick(g.random, deck), pick(g.random, []string{firstTenant, firstTenant, firstTenant, "team-b", "team-b", "team-c"})
 		if !mv.play(namespace) {
 			continue
 		}
@@ -100,22 +100,22 @@ func (m *mixer) mix() {
 		if namespace == previousNamespace {
 			link = ", then "
 		}
-		m.features = append(m.features, mv.name, previous+link+mv.name)
-		m.story = append(m.story, mv.name+" ("+namespace+")")
+		g.features = append(g.features, mv.name, previous+link+mv.name)
+		g.moveNames = append(g.moveNames, mv.name+" ("+namespace+")")
 		previous, previousNamespace = mv.name, namespace
 	}
 	var linger time.Duration
-	if m.oneIn(6) {
-		linger = lingering
+	if g.oneIn(6) {
+		linger = pollWindow
 	}
-	m.conclude(linger)
+	g.addFinalExpectations(linger)
 }
 
 func pick[T any](random *rand.Rand, choices []T) T { return choices[random.IntN(len(choices))] }
 
-func (m *mixer) oneIn(n int) bool { return m.random.IntN(n) == 0 }
+func (g *generator) oneIn(n int) bool { return g.random.IntN(n) == 0 }
 
-func (m *mixer) another(namespace string) string {
+func (g *generator) another(namespace string) string {
 	if namespace == firstTenant {
 		return "team-b"
 	}
@@ -123,87 +123,87 @@ func (m *mixer) another(namespace string) string {
 }
 
 // busy makes the namespace a member that has been served, has work in flight, or is still being set up.
-func (m *mixer) busy(namespace string) {
-	m.join(namespace)
-	switch m.random.IntN(3) {
+func (g *generator) busy(namespace string) {
+	g.join(namespace)
+	switch g.random.IntN(3) {
 	case 0:
-		m.establish(namespace)
+		g.joinAndServe(namespace)
 	case 1:
-		m.work(namespace)
+		g.work(namespace)
 	}
 }
 
-func (m *mixer) joinWithWork(namespace string) bool {
-	if m.standings[namespace] == member {
+func (g *generator) joinWithWork(namespace string) bool {
+	if g.states[namespace] == member {
 		return false
 	}
-	m.busy(namespace)
+	g.busy(namespace)
 	return true
 }
 
-func (m *mixer) leaveWithWork(namespace string) bool {
-	m.busy(namespace)
-	m.leave(namespace)
+func (g *generator) leaveWithWork(namespace string) bool {
+	g.busy(namespace)
+	g.leave(namespace)
 	return true
 }
 
-func (m *mixer) deleteWithWork(namespace string) bool {
-	if m.standings[namespace] != outsider {
-		m.busy(namespace)
+func (g *generator) deleteWithWork(namespace string) bool {
+	if g.states[namespace] != outsider {
+		g.busy(namespace)
 	}
-	m.delete(namespace)
+	g.delete(namespace)
 	return true
 }
 
-func (m *mixer) readd(namespace string) bool {
-	m.leaveWithWork(namespace)
-	if m.oneIn(3) {
-		m.expectReleased(namespace)
+func (g *generator) readd(namespace string) bool {
+	g.leaveWithWork(namespace)
+	if g.oneIn(3) {
+		g.expectReleased(namespace)
 	}
-	m.join(namespace)
+	g.join(namespace)
 	return true
 }
 
-func (m *mixer) recreate(namespace string) bool {
-	m.deleteWithWork(namespace)
-	m.join(namespace)
+func (g *generator) recreate(namespace string) bool {
+	g.deleteWithWork(namespace)
+	g.join(namespace)
 	return true
 }
 
-func (m *mixer) workAsOutsider(namespace string) bool {
-	if !m.canLeave() || m.standings[namespace] == member {
+func (g *generator) workAsOutsider(namespace string) bool {
+	if !g.canLeave() || g.states[namespace] == member {
 		return false
 	}
-	if m.standings[namespace] == absent {
-		m.create(namespace)
+	if g.states[namespace] == absent {
+		g.create(namespace)
 	}
-	m.work(namespace)
+	g.work(namespace)
 	return true
 }
 
-func (m *mixer) restart(namespace string) bool {
-	m.busy(namespace)
-	m.add(scenario.Step{Restart: pick(m.random, m.subject.UnderTest()).Name})
+func (g *generator) restart(namespace string) bool {
+	g.busy(namespace)
+	g.add(scenario.Step{Restart: pick(g.random, g.subject.UnderTest()).Name})
 	return true
 }
 
 // flap has another tenant come and go while this one is served.
-func (m *mixer) flap(namespace string) bool {
-	other := m.another(namespace)
-	m.join(namespace)
-	m.leave(other)
-	flapping := m.nested(func() { m.join(other); m.leave(other) })
-	m.add(scenario.Step{Parallel: [][]scenario.Step{
-		m.nested(func() { m.expectServed(namespace) }),
+func (g *generator) flap(namespace string) bool {
+	other := g.another(namespace)
+	g.join(namespace)
+	g.leave(other)
+	flapping := g.nested(func() { g.join(other); g.leave(other) })
+	g.add(scenario.Step{Parallel: [][]scenario.Step{
+		g.nested(func() { g.expectServed(namespace) }),
 		{{Repeat: &scenario.Repeat{Times: 3, Steps: flapping}}},
 	}})
 	return true
 }
 
 // churn is long enough for the checks on growth.
-func (m *mixer) churn(namespace string) bool {
-	m.release(namespace)
-	membership := m.nested(func() { m.establish(namespace); m.release(namespace) })
-	m.add(scenario.Step{Repeat: &scenario.Repeat{Times: history.MinSamples, Steps: membership}})
+func (g *generator) churn(namespace string) bool {
+	g.release(namespace)
+	membership := g.nested(func() { g.joinAndServe(namespace); g.release(namespace) })
+	g.add(scenario.Step{Repeat: &scenario.Repeat{Times: history.MinSamples, Steps: membership}})
 	return true
 }

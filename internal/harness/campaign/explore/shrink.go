@@ -8,8 +8,8 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// mostShrinkRuns bounds the runs that one search for a smaller scenario may make.
-const mostShrinkRuns = 80
+// maxShrinkRuns bounds the runs that one search for a smaller scenario may make.
+const maxShrinkRuns = 80
 
 // failure is a run that violated the check in question.
 type failure struct {
@@ -35,7 +35,7 @@ func shrink(best *failure, try attempt) (_ *failure, minimal bool, err error) {
 			if tried[text] || !improves(candidate.Steps, best.scenario.Steps) {
 				continue
 			}
-			if len(tried) == mostShrinkRuns {
+			if len(tried) == maxShrinkRuns {
 				return best, false, nil
 			}
 			tried[text] = true
@@ -53,7 +53,7 @@ func shrink(best *failure, try attempt) (_ *failure, minimal bool, err error) {
 }
 
 func improves(candidate, best []scenario.Step) bool {
-	return len(candidate) > 0 && weight(candidate) < weight(best) && races(candidate) <= races(best)
+	return len(candidate) > 0 && weight(candidate) < weight(best) && countRaces(candidate) <= countRaces(best)
 }
 
 // weight falls with every reduction, so shrinking ends.
@@ -69,12 +69,12 @@ func weight(steps []scenario.Step) (total int) {
 
 // repair drops the steps that have lost what they depend on, such as the leave of a tenant that no longer joins.
 func repair(steps []scenario.Step) []scenario.Step {
-	if admit(steps) == nil {
+	if checkSteps(steps) == nil {
 		return steps
 	}
 	var kept []scenario.Step
 	for _, step := range steps {
-		if longer := append(kept, step); admit(longer) == nil {
+		if longer := append(kept, step); checkSteps(longer) == nil {
 			kept = longer
 		}
 	}
@@ -89,7 +89,7 @@ func reductions(f *failure) iter.Seq[[]scenario.Step] {
 	})
 	tidy := withoutRepetition(upToFailure)
 	alone := rewrite(tidy, onlyFor(f.violation.Namespace))
-	guesses := [][]scenario.Step{rewrite(alone, undisturbed), alone, rewrite(tidy, undisturbed), tidy, upToFailure}
+	guesses := [][]scenario.Step{rewrite(alone, withoutFaults), alone, rewrite(tidy, withoutFaults), tidy, upToFailure}
 	return slices.Values(slices.Concat(guesses, smallerLists(steps)))
 }
 
@@ -159,7 +159,7 @@ func rewrite(steps []scenario.Step, replace func(scenario.Step) []scenario.Step)
 	return rewritten
 }
 
-func undisturbed(step scenario.Step) []scenario.Step {
+func withoutFaults(step scenario.Step) []scenario.Step {
 	switch {
 	case step.Gap != nil:
 		return step.Gap.Steps

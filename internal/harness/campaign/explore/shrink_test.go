@@ -51,7 +51,7 @@ func TestShrunkPlansStayValidAndStillFail(t *testing.T) {
 		before := string(scenario.Print(plan))
 
 		shrunk, _, err := shrink(original, func(candidate *scenario.Scenario) (*failure, error) {
-			g.Expect(admit(reread(g, candidate).Steps)).To(Succeed())
+			g.Expect(checkSteps(reread(g, candidate).Steps)).To(Succeed())
 			return fails(candidate)
 		})
 		g.Expect(err).NotTo(HaveOccurred())

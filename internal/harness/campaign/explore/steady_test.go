@@ -57,7 +57,7 @@ func TestASteadyFailureIsNotShrunkToAnOccasionalOne(t *testing.T) {
 	g.Expect(always(lucky.scenario)).To(BeNil(), "one replay does not give it away")
 
 	clear(tries)
-	found, err := shrinkSteadily(original, subject, subject)
+	found, err := shrinkReliably(original, subject, subject)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(found.failures).To(Equal(allReplays))
 	g.Expect(always(found.scenario)).NotTo(BeNil())

@@ -13,7 +13,7 @@ import (
 
 // target is a kind of request in one stage, and an effect.
 type target struct {
-	sighting
+	seenRequest
 	effect effect
 }
 
@@ -26,9 +26,9 @@ const earlyPlans = 40
 
 // sweepOrder returns the targets of each plan. The first few have one for every kind of write, and more than one each
 // only if there would otherwise be too many.
-func sweepOrder(s *subject.Subject, traffic Traffic, patience time.Duration, random *rand.Rand) (plans [][]target, early int) {
+func sweepOrder(s *subject.Subject, traffic Traffic, maxUnnoticed time.Duration, random *rand.Rand) (plans [][]target, early int) {
 	var writes, rest []target
-	for _, t := range dealt(targetsOf(s, traffic, patience), random) {
+	for _, t := range interleaved(targetsOf(s, traffic, maxUnnoticed), random) {
 		if t.writes() && !slices.ContainsFunc(writes, func(other target) bool { return other.request == t.request }) {
 			writes = append(writes, t)
 		} else {
@@ -40,35 +40,35 @@ func sweepOrder(s *subject.Subject, traffic Traffic, patience time.Duration, ran
 	return slices.AppendSeq(plans, slices.Chunk(rest, 1)), len(plans)
 }
 
-func targetsOf(s *subject.Subject, traffic Traffic, patience time.Duration) (targets []target) {
-	for _, sight := range traffic.Requests {
-		for _, now := range sight.stages() {
-			for _, e := range sight.sweptEffects() {
-				targets = append(targets, target{sight.at(now), e})
+func targetsOf(s *subject.Subject, traffic Traffic, maxUnnoticed time.Duration) (targets []target) {
+	for _, req := range traffic.Requests {
+		for _, now := range req.stages() {
+			for _, e := range req.sweptEffects() {
+				targets = append(targets, target{req.at(now), e})
 			}
 		}
-		if !sight.Watched {
+		if !req.Watched {
 			continue
 		}
 		// An open watch has something to report in each stage, whichever opened it.
-		for _, now := range watchedStages(s, sight) {
-			for _, e := range append(watchEffects(patience), gap()) {
-				targets = append(targets, target{sight.at(now), e})
+		for _, now := range watchedStages(s, req) {
+			for _, e := range append(watchEffects(maxUnnoticed), gap()) {
+				targets = append(targets, target{req.at(now), e})
 			}
 		}
 	}
 	return targets
 }
 
-func watchedStages(s *subject.Subject, watch sighting) []stage {
-	return slices.DeleteFunc([]stage{atJoin, atWork, atRetire, atUpdate, atDamage, atLeave, atDelete}, func(now stage) bool {
-		return !canReach(s, []stage{now}) || now == atRetire && !s.CanWithdraw() ||
+func watchedStages(s *subject.Subject, watch seenRequest) []stage {
+	return slices.DeleteFunc([]stage{atJoin, atWork, atWithdraw, atUpdate, atDamage, atLeave, atDelete}, func(now stage) bool {
+		return !canReach(s, []stage{now}) || now == atWithdraw && !s.CanWithdraw() ||
 			now == atJoin && watch.Scope == inTenant || now == atLeave && s.Tenant.Join.Everyone()
 	})
 }
 
-// dealt takes the targets from piles of similar ones in turn, so that every sort of fault comes early.
-func dealt(targets []target, random *rand.Rand) (order []target) {
+// interleaved takes the targets from piles of similar ones in turn, so that every sort of fault comes early.
+func interleaved(targets []target, random *rand.Rand) (order []target) {
 	type sort struct {
 		scope  scope
 		writes bool
@@ -105,10 +105,10 @@ func sweepPlan(s *subject.Subject, targets []target) *scenario.Scenario {
 		if i > 0 {
 			namespace += fmt.Sprint(i + 1)
 		}
-		d.strike(t, faultFor(t.sighting, t.effect, namespace, s.Timeouts), namespace)
+		d.addTarget(t, faultFor(t.seenRequest, t.effect, namespace, s.Timeouts), namespace)
 		descriptions = append(descriptions, t.describe())
 	}
-	d.conclude(0)
+	d.addFinalExpectations(0)
 	t := targets[0]
 	return &scenario.Scenario{
 		Name:        fmt.Sprintf("%s-%s-%s-at-%s", t.effect.Family, t.Verb, shortResource(t.Resource), t.Stage),
@@ -129,20 +129,20 @@ func (t target) describe() string {
 		description = "Loses the response to %s from %s"
 	case t.effect.Meddles:
 		description = "Has %s from %s meet a conflict"
-	case t.effect.Bearable:
+	case t.effect.AllowsProgress:
 		description = "Shortens the pages of %s from %s"
 	}
 	return fmt.Sprintf(description+" (stage: %s).", t.request, t.Process, t.Stage)
 }
 
-func (d *draft) strike(t target, f *scenario.Fault, namespace string) {
+func (d *draft) addTarget(t target, f *scenario.Fault, namespace string) {
 	switch {
 	case t.effect.OnWatches():
-		d.hide(t, f, namespace)
+		d.changeUnderWatchFault(t, f, namespace)
 	case t.effect.Holds:
-		d.holdAcrossLeave(t.sighting, f, namespace)
+		d.holdAcrossLeave(t.seenRequest, f, namespace)
 	default:
-		d.inflict(t.sighting, f, namespace)
+		d.faultAndRecover(t.seenRequest, f, namespace)
 	}
 }
 

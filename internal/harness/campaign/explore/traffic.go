@@ -28,19 +28,19 @@ const (
 type stage string
 
 const (
-	atStart  stage = "start"
-	atJoin   stage = "join"
-	atWork   stage = "work"
-	atUpdate stage = "update"
-	atDamage stage = "damage"
-	atRetire stage = "retire"
-	atLeave  stage = "leave"
-	atReturn stage = "return"
-	atDelete stage = "delete"
+	atStart    stage = "start"
+	atJoin     stage = "join"
+	atWork     stage = "work"
+	atUpdate   stage = "update"
+	atDamage   stage = "damage"
+	atWithdraw stage = "retire"
+	atLeave    stage = "leave"
+	atReturn   stage = "return"
+	atDelete   stage = "delete"
 )
 
 func stages() []stage {
-	return []stage{atStart, atJoin, atWork, atRetire, atUpdate, atDamage, atLeave, atReturn, atDelete}
+	return []stage{atStart, atJoin, atWork, atWithdraw, atUpdate, atDamage, atLeave, atReturn, atDelete}
 }
 
 // request is a kind of request: what is left of one without the names that differ from run to run.
@@ -52,8 +52,8 @@ type request struct {
 	Verb string `json:"verb"`
 }
 
-// sighting is a kind of request that the subject sends without faults.
-type sighting struct {
+// seenRequest is a kind of request that the subject sends without faults.
+type seenRequest struct {
 	request
 	// Stage is the first in which it is sent, and Later has the others.
 	Stage   stage   `json:"stage"`
@@ -65,26 +65,26 @@ type sighting struct {
 	Unconditional bool `json:"unconditional,omitempty"`
 }
 
-func (sight sighting) stages() []stage { return append([]stage{sight.Stage}, sight.Later...) }
+func (req seenRequest) stages() []stage { return append([]stage{req.Stage}, req.Later...) }
 
 // at returns the sighting in one of its stages alone.
-func (sight sighting) at(s stage) sighting {
-	sight.Stage, sight.Later = s, nil
-	return sight
+func (req seenRequest) at(s stage) seenRequest {
+	req.Stage, req.Later = s, nil
+	return req
 }
 
-func (sight sighting) in(all []stage) sighting {
+func (req seenRequest) in(all []stage) seenRequest {
 	all = slices.DeleteFunc(stages(), func(s stage) bool { return !slices.Contains(all, s) })
-	sight = sight.at(all[0])
-	sight.Later = append(sight.Later, all[1:]...)
-	return sight
+	req = req.at(all[0])
+	req.Later = append(req.Later, all[1:]...)
+	return req
 }
 
 // Traffic is what a subject sends without faults. It is sorted, and holds no count, time or name of an object,
 // so that separate processes learn the same.
 type Traffic struct {
-	Version  int        `json:"version"`
-	Requests []sighting `json:"requests"`
+	Version  int           `json:"version"`
+	Requests []seenRequest `json:"requests"`
 	// Leaders are the processes that lead by a Lease.
 	Leaders []string `json:"leaders,omitempty"`
 	// KeepsApart means that two tenants can be given work of one name.
@@ -140,7 +140,7 @@ func classify(s *model.State, r *history.Request) (kind request, plannable bool)
 
 // trafficOf reads the history of the cycle, given the stage that each of its steps belongs to.
 func trafficOf(h *history.History, stageOfStep []stage) Traffic {
-	seen, during := map[request]sighting{}, map[request][]stage{}
+	seen, during := map[request]seenRequest{}, map[request][]stage{}
 	model.Replay(h, func(s *model.State, e history.Event) {
 		r := e.Request
 		kind, plannable := classify(s, r)
@@ -148,38 +148,38 @@ func trafficOf(h *history.History, stageOfStep []stage) Traffic {
 		if !plannable || s.Step.Number >= len(stageOfStep) {
 			return
 		}
-		sight, known := seen[kind]
-		seen[kind] = sighting{
-			request: kind, Watched: sight.Watched || r.IsWatch(), Paged: sight.Paged || r.Paged, MayBeOld: sight.MayBeOld || r.MayLeadToOldView(),
-			Unconditional: r.Unconditional && (sight.Unconditional || !known),
+		req, known := seen[kind]
+		seen[kind] = seenRequest{
+			request: kind, Watched: req.Watched || r.IsWatch(), Paged: req.Paged || r.Paged, MayBeOld: req.MayBeOld || r.MayLeadToOldView(),
+			Unconditional: r.Unconditional && (req.Unconditional || !known),
 		}
 		during[kind] = append(during[kind], stageOfStep[s.Step.Number])
 	})
 	traffic := Traffic{Version: trafficVersion}
-	for kind, sight := range seen {
+	for kind, req := range seen {
 		all := during[kind]
 		switch {
-		case sight.Watched && kind.Scope != inTenant:
+		case req.Watched && kind.Scope != inTenant:
 			// A shared informer may open on either side of readiness. A restart and a join provoke it for sure.
 			all = []stage{atStart}
-		case slices.Contains(all, atJoin) && slices.Contains(all, atRetire) && !sight.Watched:
+		case slices.Contains(all, atJoin) && slices.Contains(all, atWithdraw) && !req.Watched:
 			// A later round both gives work and takes some back. What the first round caused too comes of giving.
-			all = append(slices.DeleteFunc(all, func(s stage) bool { return s == atJoin || s == atRetire }), atWork)
+			all = append(slices.DeleteFunc(all, func(s stage) bool { return s == atJoin || s == atWithdraw }), atWork)
 		}
-		traffic.Requests = append(traffic.Requests, sight.in(all))
+		traffic.Requests = append(traffic.Requests, req.in(all))
 	}
-	slices.SortFunc(traffic.Requests, bySighting)
+	slices.SortFunc(traffic.Requests, byRequest)
 	return traffic
 }
 
-func bySighting(a, b sighting) int { return a.compare(b.request) }
+func byRequest(a, b seenRequest) int { return a.compare(b.request) }
 
 // commonWith drops what only one of two runs sent, such as a read after a conflict.
 func (t Traffic) commonWith(other Traffic) Traffic {
 	common := t
 	common.Requests = nil
 	for _, ours := range t.Requests {
-		if i, found := slices.BinarySearchFunc(other.Requests, ours, bySighting); found {
+		if i, found := slices.BinarySearchFunc(other.Requests, ours, byRequest); found {
 			theirs := other.Requests[i]
 			ours.Watched, ours.Paged, ours.MayBeOld = ours.Watched && theirs.Watched, ours.Paged && theirs.Paged, ours.MayBeOld && theirs.MayBeOld
 			both := slices.DeleteFunc(ours.stages(), func(s stage) bool { return !slices.Contains(theirs.stages(), s) })
@@ -210,8 +210,8 @@ func LoadTraffic(path string, s *subject.Subject) (*Traffic, error) {
 	if t.Version != trafficVersion || len(t.Requests) == 0 {
 		return nil, fmt.Errorf("%s is not a %s of version %d with at least one request", path, trafficFile, trafficVersion)
 	}
-	for i, sight := range t.Requests {
-		if err := sight.check(s); err != nil {
+	for i, req := range t.Requests {
+		if err := req.check(s); err != nil {
 			return nil, fmt.Errorf("%s: request %d: %w", path, i+1, err)
 		}
 	}
@@ -220,24 +220,24 @@ func LoadTraffic(path string, s *subject.Subject) (*Traffic, error) {
 			return nil, fmt.Errorf("%s: the subject has no process %q to lead", path, leader)
 		}
 	}
-	slices.SortFunc(t.Requests, bySighting)
-	t.Requests = slices.CompactFunc(t.Requests, func(a, b sighting) bool { return a.request == b.request })
+	slices.SortFunc(t.Requests, byRequest)
+	t.Requests = slices.CompactFunc(t.Requests, func(a, b seenRequest) bool { return a.request == b.request })
 	return &t, nil
 }
 
-func (sight sighting) check(s *subject.Subject) error {
-	switch unknown := slices.IndexFunc(sight.stages(), func(s stage) bool { return !slices.Contains(stages(), s) }); {
-	case !slices.Contains([]scope{inTenant, clusterWide, elsewhere}, sight.Scope):
-		return fmt.Errorf("unknown scope %q", sight.Scope)
+func (req seenRequest) check(s *subject.Subject) error {
+	switch unknown := slices.IndexFunc(req.stages(), func(s stage) bool { return !slices.Contains(stages(), s) }); {
+	case !slices.Contains([]scope{inTenant, clusterWide, elsewhere}, req.Scope):
+		return fmt.Errorf("unknown scope %q", req.Scope)
 	case unknown >= 0:
-		return fmt.Errorf("unknown stage %q", sight.stages()[unknown])
-	case !canReach(s, sight.stages()):
-		return fmt.Errorf("the subject's probes cannot bring about all of the stages %q", sight.stages())
-	case sight.Process == "" || sight.Resource == "":
-		return fmt.Errorf("the process or the resource of %q is missing", strings.TrimSpace(sight.String()))
+		return fmt.Errorf("unknown stage %q", req.stages()[unknown])
+	case !canReach(s, req.stages()):
+		return fmt.Errorf("the subject's probes cannot bring about all of the stages %q", req.stages())
+	case req.Process == "" || req.Resource == "":
+		return fmt.Errorf("the process or the resource of %q is missing", strings.TrimSpace(req.String()))
 	}
 	trial := &scenario.Scenario{Name: "traffic", Steps: []scenario.Step{
-		{Fault: &scenario.Fault{Name: "trial", Match: sight.match(firstTenant), Hang: true}},
+		{Fault: &scenario.Fault{Name: "trial", Match: req.match(firstTenant), Hang: true}},
 	}}
 	return cmp.Or(trial.Validate(), s.Accepts(trial))
 }

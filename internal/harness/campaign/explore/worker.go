@@ -16,8 +16,8 @@ import (
 type worker struct {
 	*exploration
 	env *trial.Environment
-	// sightings are the crashes and races of the runs that shrink the present plan.
-	sightings []failure
+	// crashes are the crashes and races of the runs that shrink the present plan.
+	crashes []failure
 }
 
 // execute runs the plan as it would be read from its file, which it returns, so that violations name that file's lines.
@@ -29,7 +29,7 @@ func (w *worker) execute(ctx context.Context, plan *scenario.Scenario, timeouts 
 		return nil, result.Scenario{}, err
 	}
 	res, err := w.env.Run(ctx, w.Subject, plan, trial.Options{
-		Generic: true, Learned: true, Patience: timeouts, OnStep: func(text string) { w.recording.Console.Step(plan.Name, activity+text) },
+		Generic: true, Learned: true, Timeouts: timeouts, OnStep: func(text string) { w.recording.Console.Step(plan.Name, activity+text) },
 	})
 	res.Source = ""
 	return plan, res, err

@@ -21,7 +21,7 @@ func Check(steps []scenario.Step) (unfair error) {
 	scenario.Walk(steps, func(step scenario.Step) {
 		switch {
 		case unfair != nil:
-		case step.Fault != nil && !step.Fault.EndsByItself() && !step.Fault.Effect().Bearable:
+		case step.Fault != nil && !step.Fault.EndsByItself() && !step.Fault.Effect().AllowsProgress:
 			lasting = append(lasting, step.Fault)
 		case step.Heal != "":
 			lasting = slices.DeleteFunc(lasting, func(f *scenario.Fault) bool { return f.Name == step.Heal })

@@ -56,7 +56,7 @@ func (s *scheduler[W]) run(ctx context.Context) error {
 			case number > 0:
 				group.Go(func() error { return s.employ(ctx, number > s.busy) })
 			default:
-				if err := poll.Pass(ctx, lookEvery); err != nil {
+				if err := poll.Sleep(ctx, lookEvery); err != nil {
 					return err
 				}
 			}
@@ -103,7 +103,7 @@ func (s *scheduler[W]) employ(ctx context.Context, isExtra bool) (err error) {
 			return nil
 		}
 		if task < 0 {
-			err = poll.Pass(ctx, lookEvery)
+			err = poll.Sleep(ctx, lookEvery)
 		} else {
 			var goOn bool
 			goOn, err = s.do(ctx, w, task)

@@ -40,7 +40,7 @@ func TestAConflictIsReal(t *testing.T) {
 	for range 2 {
 		before, err := opened.Prober.Objects.Get(ctx, ref)
 		g.Expect(err).NotTo(HaveOccurred())
-		g.Expect(opened.Prober.Objects.Meddle(ctx, ref)).To(Succeed())
+		g.Expect(opened.Prober.Objects.BumpVersion(ctx, ref)).To(Succeed())
 		after, err := opened.Prober.Objects.Get(ctx, ref)
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(after.GetResourceVersion()).NotTo(Equal(before.GetResourceVersion()))

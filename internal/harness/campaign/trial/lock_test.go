@@ -24,7 +24,7 @@ func lockingSubject(t *testing.T, term time.Duration) *subject.Subject {
 	s := reloaderSubject(t, func(ctx context.Context, config *rest.Config) error {
 		lock := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "lock"}}
 		_, err := kubernetes.NewForConfigOrDie(config).CoreV1().ConfigMaps(metav1.NamespaceDefault).Create(ctx, lock, metav1.CreateOptions{})
-		if apierrors.IsAlreadyExists(err) && poll.Pass(ctx, term) != nil {
+		if apierrors.IsAlreadyExists(err) && poll.Sleep(ctx, term) != nil {
 			return nil
 		}
 		return specimen.Run(ctx, config, []string{"--variant=cleaning"})
@@ -41,5 +41,5 @@ func TestASuccessorMayWaitOutALockThatIsNoLease(t *testing.T) {
 	stuck := lockingSubject(t, time.Hour)
 	patience := stuck.Timeouts
 	patience.Served = time.Second
-	g.Expect(play(t, stuck, Options{Patience: patience}, "[{join: team-a}, {restart: all}, {expect: {served: team-a}}]")).To(violates(check.NotServed))
+	g.Expect(play(t, stuck, Options{Timeouts: patience}, "[{join: team-a}, {restart: all}, {expect: {served: team-a}}]")).To(violates(check.NotServed))
 }

@@ -86,7 +86,7 @@ func (c *Confirmed) hasAll(violations []result.Violation) bool {
 func lengthened(sc *scenario.Scenario) (_ *scenario.Scenario, from, to int) {
 	longer := *sc
 	longer.Steps = slices.Clone(sc.Steps)
-	for _, i := range sc.SteadyRepeats() {
+	for _, i := range sc.SteadyStateRepeats() {
 		if repeat := sc.Steps[i].Repeat; repeat.Times >= history.MinSamples-1 {
 			longer.Steps[i].Repeat = &scenario.Repeat{Times: max(history.LongRun, 2*repeat.Times), Steps: repeat.Steps}
 			from, to = from+repeat.Times, to+longer.Steps[i].Repeat.Times

@@ -43,7 +43,7 @@ func announcer(t *testing.T, home string) *subject.Subject {
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	s.Processes[0].Func = func(ctx context.Context, config *rest.Config) error {
 		core := kubernetes.NewForConfigOrDie(config).CoreV1()
-		for poll.Pass(ctx, 20*time.Millisecond) == nil {
+		for poll.Sleep(ctx, 20*time.Millisecond) == nil {
 			tenants, _ := core.Namespaces().List(ctx, metav1.ListOptions{LabelSelector: "tenant"})
 			for _, tenant := range tenants.Items {
 				if notice, err := core.ConfigMaps(cmp.Or(home, tenant.Name)).Get(ctx, "notice", metav1.GetOptions{}); err == nil {

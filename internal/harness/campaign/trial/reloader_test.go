@@ -38,7 +38,7 @@ type reloader struct {
 func (r reloader) run(ctx context.Context, config *rest.Config) error {
 	r.client, r.seen = kubernetes.NewForConfigOrDie(config), map[types.UID]string{}
 	polled, tenants := map[string]bool{}, 0
-	for poll.Pass(ctx, 20*time.Millisecond) == nil {
+	for poll.Sleep(ctx, 20*time.Millisecond) == nil {
 		roles, err := r.client.RbacV1().ClusterRoles().List(ctx, metav1.ListOptions{LabelSelector: "tenant"})
 		if err != nil || r.asleep != nil && r.asleep.Load() && len(roles.Items) == 0 {
 			continue
@@ -47,7 +47,7 @@ func (r reloader) run(ctx context.Context, config *rest.Config) error {
 			<-ctx.Done()
 		}
 		if r.keepsPolling && len(roles.Items) < tenants {
-			_ = poll.Pass(ctx, time.Second)
+			_ = poll.Sleep(ctx, time.Second)
 		}
 		if tenants = len(roles.Items); !r.keepsPolling {
 			clear(polled)

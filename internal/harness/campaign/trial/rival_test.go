@@ -33,7 +33,7 @@ func leaseKeeper(mayWrite func(*coordinationv1.Lease) bool) func(context.Context
 		renew()
 		worked := make(chan error, 1)
 		go func() { worked <- reloader{}.run(ctx, config) }()
-		for poll.Pass(ctx, 200*time.Millisecond) == nil {
+		for poll.Sleep(ctx, 200*time.Millisecond) == nil {
 			renew()
 		}
 		return <-worked

@@ -18,7 +18,7 @@ import (
 type kind struct {
 	// Request has no name, and names no replica.
 	history.Request
-	of       scenario.Rotation
+	of       scenario.Sweep
 	inTenant bool
 	// lastIn is the position of the last outermost step in which it was sent.
 	lastIn int

@@ -28,7 +28,7 @@ import (
 func impatience(s *subject.Subject) Options {
 	patience := s.Timeouts
 	patience.Served = 500 * time.Millisecond
-	return Options{Patience: patience}
+	return Options{Timeouts: patience}
 }
 
 func TestASubjectThatServesNobodyDoesNotPassForIgnoringAnOutsider(t *testing.T) {
@@ -86,7 +86,7 @@ func TestAFrozenProcessDoesNotPass(t *testing.T) {
 func accountant(tiresAfter int) func(context.Context, *rest.Config) error {
 	return func(ctx context.Context, config *rest.Config) error {
 		client, made := kubernetes.NewForConfigOrDie(config).CoreV1(), 0
-		for made != tiresAfter && poll.Pass(ctx, 20*time.Millisecond) == nil {
+		for made != tiresAfter && poll.Sleep(ctx, 20*time.Millisecond) == nil {
 			namespaces, _ := client.Namespaces().List(ctx, metav1.ListOptions{LabelSelector: "example.com/known"})
 			for _, namespace := range namespaces.Items {
 				account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "account"}}

@@ -33,8 +33,8 @@ type Options struct {
 	Generic bool
 	// Learned means that its faults aim at traffic that the subject was seen to send, even if not in the preflight.
 	Learned bool
-	// Patience, if set, replaces the subject's timeouts.
-	Patience subject.Timeouts
+	// Timeouts, if set, replaces the subject's timeouts.
+	Timeouts subject.Timeouts
 	// FailFast asks only for the first failure, where further runs might show other findings.
 	FailFast bool
 	// OnStep is told of each step as it starts.
@@ -122,10 +122,10 @@ func (t trial) judge(ctx context.Context) (result.Scenario, error) {
 }
 
 func (t trial) runOptions() run.Options {
-	return run.Options{Options: session.Options{HTTP1: t.options.HTTP1, Patience: t.options.Patience, Generic: t.options.Generic}}
+	return run.Options{Options: session.Options{HTTP1: t.options.HTTP1, Timeouts: t.options.Timeouts, Generic: t.options.Generic}}
 }
 
 // isRushed is true under shortened timeouts. Those only steer a search, for which a violation needs little confirming.
 func (t trial) isRushed() bool {
-	return cmp.Or(t.options.Patience, t.subject.Timeouts) != t.subject.Timeouts
+	return cmp.Or(t.options.Timeouts, t.subject.Timeouts) != t.subject.Timeouts
 }

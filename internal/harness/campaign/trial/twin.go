@@ -107,14 +107,14 @@ func (t trial) twins(ctx context.Context, n int) ([]twin, error) {
 	if len(scenario.Calls(plain.Steps)) > 0 {
 		key.withCalls = t.scenario
 	}
-	timeouts := cmp.Or(t.options.Patience, t.subject.Timeouts)
+	timeouts := cmp.Or(t.options.Timeouts, t.subject.Timeouts)
 	if fault, _ := rotatingFault(t.scenario.Steps); fault != nil {
 		options.Linger = timeouts.Quiet
 	}
 	for len(t.env.faultFree[key]) < n {
 		// The first to confirm a difference waits as long as the run with faults has. What changes with time is then masked.
-		if options.Ripening = 0; len(t.env.faultFree[key]) == fewestTwins {
-			options.Ripening = timeouts.Released
+		if options.EndStateDelay = 0; len(t.env.faultFree[key]) == fewestTwins {
+			options.EndStateDelay = timeouts.Released
 		}
 		recording, err := run.Record(ctx, t.env.Host, t.subject, t.profile, plain, options)
 		if h := recording.History; err != nil || check.Judge(h, t.subject).CutShort {

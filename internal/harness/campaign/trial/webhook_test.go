@@ -172,7 +172,7 @@ func TestWebhooksAreCalledAndNeverHoldUpTheCleanUp(t *testing.T) {
 					opened, _, err := started(t, s)
 					g.Expect(err).NotTo(HaveOccurred())
 					g.Expect(opened.SkippedManifests()).To(ConsistOf(ContainSubstring("webhook elsewhere.example.com")))
-					g.Expect(opened.Prober.HoldsUnasked(t.Context(), &s.Tenant.Probes[0], "default")).To(BeFalse())
+					g.Expect(opened.Prober.HasResultWithoutInput(t.Context(), &s.Tenant.Probes[0], "default")).To(BeFalse())
 					work, err := opened.Prober.Give(t.Context(), &s.Tenant.Probes[0], "default")
 					g.Expect(err).NotTo(HaveOccurred())
 					g.Expect(work.Look(t.Context())).To(HaveField("Done", true))
@@ -301,7 +301,7 @@ func TestAnotherTenantsFaultDoesNotExcuseADeniedJoin(t *testing.T) {
 	}
 	patience := s.Timeouts
 	patience.Served = time.Second
-	res := play(t, s, Options{Patience: patience},
+	res := play(t, s, Options{Timeouts: patience},
 		"[{fault: {name: broken, match: {namespace: team-a}, status: 403}}, {join: team-a}, {expect: {fired: broken}}, {join: team-b}]")
 	g.Expect(res.Violations).To(ContainElement(HaveField("Check", check.BystanderBlocked)), res.Reason)
 }

@@ -46,9 +46,9 @@ func TestARestartNeverLeavesTwoCallsRunning(t *testing.T) {
 				}
 				g.Expect(err).To(MatchError(ContainSubstring("manager did not return")))
 				g.Expect(group.Stop()).To(Succeed())
-				g.Expect(group.Lingering()).To(MatchError(err.Error()), "nor may the next scenario start one")
+				g.Expect(group.StillRunning()).To(MatchError(err.Error()), "nor may the next scenario start one")
 				time.Sleep(c.slowToReturn)
-				g.Expect(group.Lingering()).To(Succeed())
+				g.Expect(group.StillRunning()).To(Succeed())
 				g.Expect(calls.Load()).To(BeEquivalentTo(1))
 			})
 		})

@@ -175,9 +175,9 @@ func (g *Group) UnderTest() []*Process {
 	return slices.DeleteFunc(slices.Clone(g.Processes), func(p *Process) bool { return p.Helper })
 }
 
-// Lingering reports a function that was told to return and still runs, beside which no other copy may start.
+// StillRunning reports a function that was told to return and still runs, beside which no other copy may start.
 // A nil Group has none.
-func (g *Group) Lingering() error {
+func (g *Group) StillRunning() error {
 	if g == nil {
 		return nil
 	}

@@ -144,7 +144,7 @@ func (p *Process) monitorLiveness(l *life) {
 		}
 	}
 	liveness := p.probes.Liveness
-	if liveness == nil || poll.Pass(l.running, liveness.InitialDelay()-time.Since(l.startedAt)) != nil {
+	if liveness == nil || poll.Sleep(l.running, liveness.InitialDelay()-time.Since(l.startedAt)) != nil {
 		return
 	}
 	// The excuse is that of the first failure, since it may have lapsed by the last.

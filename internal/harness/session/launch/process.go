@@ -209,8 +209,8 @@ func (p *Process) Dial(ctx context.Context, port int) (net.Conn, error) {
 	return p.sandbox.dial(ctx, port)
 }
 
-// IsLedToFrom reports whether the harness passes a port of the host on into the process's Pod.
-func (p *Process) IsLedToFrom(port int) bool { return p.sandbox != nil && p.sandbox.in[port] != 0 }
+// ForwardsPort reports whether the harness passes a port of the host on into the process's Pod.
+func (p *Process) ForwardsPort(port int) bool { return p.sandbox != nil && p.sandbox.in[port] != 0 }
 
 // Life returns a context that ends when the running instance does.
 func (p *Process) Life() context.Context { return p.life().running }

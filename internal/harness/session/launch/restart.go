@@ -169,7 +169,7 @@ func (p *Process) revive(l *life) {
 	}
 	p.changing.Unlock()
 
-	_ = poll.Pass(l.told, pause)
+	_ = poll.Sleep(l.told, pause)
 	p.changing.Lock()
 	defer p.changing.Unlock()
 	if l.told.Err() == nil {

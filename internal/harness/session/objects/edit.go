@@ -11,8 +11,8 @@ import (
 	"k8s.io/client-go/util/retry"
 )
 
-// Meddle gives an object a new version and changes nothing but its managed fields, as the least of real writes does.
-func (c *Client) Meddle(ctx context.Context, ref Ref) error {
+// BumpVersion gives an object a new version and changes nothing but its managed fields, as the least of real writes does.
+func (c *Client) BumpVersion(ctx context.Context, ref Ref) error {
 	c.originals.Keep(ctx, ref)
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		object, err := c.resource(ref).Get(ctx, ref.Name, metav1.GetOptions{})

@@ -93,7 +93,7 @@ func (c *Container) follow(ctx context.Context, s source) {
 			}
 			changes.Stop()
 		}
-		_ = poll.Pass(ctx, time.Second)
+		_ = poll.Sleep(ctx, time.Second)
 	}
 }
 

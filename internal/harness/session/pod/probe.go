@@ -85,7 +85,7 @@ func (p *Probe) AwaitFailure(ctx context.Context, check func() error) error {
 		if failures >= p.failureThreshold() && ctx.Err() == nil {
 			return failure
 		}
-		if poll.PassAwake(ctx, p.period()) != nil {
+		if poll.SleepAwake(ctx, p.period()) != nil {
 			return nil
 		}
 	}
@@ -99,7 +99,7 @@ func (p *Probe) Send(ctx context.Context, dial Dialer, userAgent string) error {
 	defer timer.Wait()
 	defer cancel(nil)
 	timer.Go(func() {
-		_ = poll.PassAwake(ctx, timeout)
+		_ = poll.SleepAwake(ctx, timeout)
 		cancel(fmt.Errorf("no answer within %s", timeout))
 	})
 	if tcp := p.spec.TCPSocket; tcp != nil {

@@ -36,7 +36,7 @@ func Until(ctx context.Context, expired Expired, condition func() (bool, error))
 		if held || err != nil || last {
 			return held, err
 		}
-		if err := Pass(ctx, min(max(time.Since(start)/4, shortestPause), longestPause)); err != nil {
+		if err := Sleep(ctx, min(max(time.Since(start)/4, shortestPause), longestPause)); err != nil {
 			return false, err
 		}
 	}
@@ -54,14 +54,14 @@ func Throughout(ctx context.Context, span time.Duration, condition func() (bool,
 		if !held || err != nil || left <= 0 {
 			return held && err == nil, err
 		}
-		if err := Pass(ctx, min(left, span/2, longestPause)); err != nil {
+		if err := Sleep(ctx, min(left, span/2, longestPause)); err != nil {
 			return false, err
 		}
 	}
 }
 
-// Pass lets time pass, for a step that asks for just that.
-func Pass(ctx context.Context, span time.Duration) error {
+// Sleep lets time pass, for a step that asks for just that.
+func Sleep(ctx context.Context, span time.Duration) error {
 	select {
 	case <-ctx.Done():
 		return context.Cause(ctx)

@@ -54,5 +54,5 @@ func TestErrorsAndCancellationAreNeitherMetNorUnmet(t *testing.T) {
 		_, err = Throughout(ctx, time.Hour, condition)
 		g.Expect(err).To(MatchError(trouble))
 	}
-	g.Expect(Pass(cancelled, time.Hour)).To(MatchError(trouble))
+	g.Expect(Sleep(cancelled, time.Hour)).To(MatchError(trouble))
 }

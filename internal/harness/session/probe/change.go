@@ -95,8 +95,8 @@ func (w *Work) sharesResult() bool {
 	return !isItsOwn
 }
 
-// StandsButForStatus reports whether that very object is still the result, if its status is left aside.
-func (w *Work) StandsButForStatus(ctx context.Context, uid string) (bool, error) {
+// MatchesExceptStatus reports whether that very object is still the result, if its status is left aside.
+func (w *Work) MatchesExceptStatus(ctx context.Context, uid string) (bool, error) {
 	target, isObject := w.target.(objectTarget)
 	if !isObject {
 		return false, nil

@@ -35,11 +35,11 @@ func (in *Input) Name() string { return in.name }
 // Edition counts its updates, each from before it is written.
 func (in *Input) Edition() int64 { return in.edition.Load() }
 
-// IsRetired reports whether the harness has taken the input back.
-func (in *Input) IsRetired() bool { return in.retired.Load() }
+// IsWithdrawn reports whether the harness has taken the input back.
+func (in *Input) IsWithdrawn() bool { return in.retired.Load() }
 
-// HasLapsed is also true once later work has overwritten it. No result is owed for it any more.
-func (in *Input) HasLapsed() bool { return in.IsRetired() || in.replaced.Load() }
+// IsObsolete is also true once later work has overwritten it. No result is owed for it any more.
+func (in *Input) IsObsolete() bool { return in.IsWithdrawn() || in.replaced.Load() }
 
 // slot is an object with a fixed name, as one probe writes it.
 type slot struct {
@@ -109,11 +109,11 @@ func (p *Prober) overwrite(in *Input) {
 	}
 }
 
-// Abandon is for work whose input does not have the content that the harness wrote. No result is owed for it any more.
-func (w *Work) Abandon() { w.prober.overwrite(w.Input) }
+// MarkOverwritten is for work whose input does not have the content that the harness wrote. No result is owed for it any more.
+func (w *Work) MarkOverwritten() { w.prober.overwrite(w.Input) }
 
-// Lapse is Retire for work whose objects have gone with their namespace.
-func (w *Work) Lapse() {
+// MarkPurged is Retire for work whose objects have gone with their namespace.
+func (w *Work) MarkPurged() {
 	w.retired.Store(true)
 	w.prober.record(w.Input, history.InputsPurged)
 }
@@ -123,8 +123,8 @@ func (w *Work) SeenFrom(namespace string) (*Work, error) {
 	return w.prober.view(w.Probe, w.Input, namespace)
 }
 
-// Retire deletes the objects that belong to this work alone.
-func (w *Work) Retire(ctx context.Context) error {
+// Withdraw deletes the objects that belong to this work alone.
+func (w *Work) Withdraw(ctx context.Context) error {
 	if !w.retired.Swap(true) {
 		w.prober.record(w.Input, history.WorkWithdrawn)
 	}

@@ -106,8 +106,8 @@ func (p *Prober) GiveAs(ctx context.Context, probe *subject.Probe, namespace, na
 	return w, nil
 }
 
-// HoldsUnasked reports whether the result of work is there although that work was never given.
-func (p *Prober) HoldsUnasked(ctx context.Context, probe *subject.Probe, namespace string) bool {
+// HasResultWithoutInput reports whether the result of work is there although that work was never given.
+func (p *Prober) HasResultWithoutInput(ctx context.Context, probe *subject.Probe, namespace string) bool {
 	w, err := p.plan(probe, namespace, "")
 	if err != nil {
 		return false

@@ -160,13 +160,13 @@ func (w *Work) IsResultOf(write *history.Request) bool {
 		(target.want.Name == "" || write.Name == target.want.Name) && (write.Subresource != "status" || wantsStatus)
 }
 
-// Pursue looks for the result. While that is not there, it gives again what was refused, or pokes, at growing intervals.
-func (w *Work) Pursue(ctx context.Context) (Sight, error) {
+// LookAndRetry looks for the result. While that is not there, it gives again what was refused, or pokes, at growing intervals.
+func (w *Work) LookAndRetry(ctx context.Context) (Sight, error) {
 	sight, err := w.Look(ctx)
 	if !sight.Done && w.refusal != nil {
 		sight.Saw = webhook.RefusalOf(w.refusal).Message
 	}
-	isUnadmitted := len(w.unadmitted) > 0 && !w.IsRetired()
+	isUnadmitted := len(w.unadmitted) > 0 && !w.IsWithdrawn()
 	if err != nil || sight.Done || !isUnadmitted && (len(w.Probe.Poke) == 0 || w.isOwed) || time.Since(w.pokedAt) < w.pauseForPoke {
 		return sight, err
 	}

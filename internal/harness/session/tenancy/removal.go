@@ -67,14 +67,14 @@ func (e *StuckError) IsByWebhook() bool {
 	return len(e.By) > 0 && !strings.HasPrefix(e.By[0], byFinalizer)
 }
 
-// Patience is how long a finalizer may hold a deletion.
-type Patience time.Duration
+// HoldLimit is how long a finalizer may hold a deletion.
+type HoldLimit time.Duration
 
 // UntilDeadline is the subject's time for a release, which faults postpone.
-const UntilDeadline Patience = 0
+const UntilDeadline HoldLimit = 0
 
 // Leave removes the labels, deletes the objects and waits until they are gone.
-func (n *Namespaces) Leave(ctx context.Context, name string, patience Patience) error {
+func (n *Namespaces) Leave(ctx context.Context, name string, limit HoldLimit) error {
 	labels := map[string]any{}
 	for _, key := range n.Tenant.Leave.Labels {
 		labels[key] = nil
@@ -82,20 +82,20 @@ func (n *Namespaces) Leave(ctx context.Context, name string, patience Patience) 
 	if err := n.patchLabels(ctx, "leave", name, labels); err != nil {
 		return err
 	}
-	if err := n.deleteLeaveObjects(ctx, name, patience); err != nil {
+	if err := n.deleteLeaveObjects(ctx, name, limit); err != nil {
 		return err
 	}
 	n.Record(name, history.Left)
 	return nil
 }
 
-func (n *Namespaces) deleteLeaveObjects(ctx context.Context, name string, patience Patience) error {
+func (n *Namespaces) deleteLeaveObjects(ctx context.Context, name string, limit HoldLimit) error {
 	for _, template := range n.Tenant.Leave.Delete {
 		placed, err := n.Prober.Place(template, name, n.Prober.Lookup)
 		if err != nil {
 			return err
 		}
-		if err := n.Remove(ctx, name, placed, patience); err != nil {
+		if err := n.Remove(ctx, name, placed, limit); err != nil {
 			return err
 		}
 	}
@@ -103,7 +103,7 @@ func (n *Namespaces) deleteLeaveObjects(ctx context.Context, name string, patien
 }
 
 // Remove deletes an object on behalf of a namespace and waits until it is gone, or has been made anew.
-func (n *Namespaces) Remove(ctx context.Context, name string, placed objects.Placed, patience Patience) error {
+func (n *Namespaces) Remove(ctx context.Context, name string, placed objects.Placed, limit HoldLimit) error {
 	client := n.Prober.Objects
 	original, err := client.Get(ctx, placed.Ref)
 	if original == nil {
@@ -112,7 +112,7 @@ func (n *Namespaces) Remove(ctx context.Context, name string, placed objects.Pla
 	if err := client.Delete(ctx, placed.Ref); err != nil {
 		return fmt.Errorf("deleting %s: %w", placed, err)
 	}
-	return n.awaitGone(ctx, name, patience, func() (bool, Hold, error) {
+	return n.awaitGone(ctx, name, limit, func() (bool, Hold, error) {
 		object, err := client.Get(ctx, placed.Ref)
 		if object == nil || object.GetUID() != original.GetUID() {
 			return err == nil, Hold{}, err
@@ -124,13 +124,13 @@ func (n *Namespaces) Remove(ctx context.Context, name string, placed objects.Pla
 
 // Delete deletes the namespace, keeps it Terminating for hold, and waits until it is gone. The objects that made it
 // a member go too, since one outside the namespace would keep its name a tenant. It takes up a deletion that got stuck.
-func (n *Namespaces) Delete(ctx context.Context, name string, hold time.Duration, patience Patience) error {
-	if n.Standing(name).DeletingSince == 0 {
+func (n *Namespaces) Delete(ctx context.Context, name string, hold time.Duration, limit HoldLimit) error {
+	if n.StateOf(name).DeletingSince == 0 {
 		if err := n.BeginDelete(ctx, name, hold); err != nil {
 			return err
 		}
 	}
-	return n.FinishDelete(ctx, name, hold, patience)
+	return n.FinishDelete(ctx, name, hold, limit)
 }
 
 // BeginDelete is the part of Delete that the subject must react to.
@@ -151,21 +151,21 @@ func (n *Namespaces) BeginDelete(ctx context.Context, name string, hold time.Dur
 }
 
 // FinishDelete is the rest of Delete.
-func (n *Namespaces) FinishDelete(ctx context.Context, name string, hold time.Duration, patience Patience) error {
+func (n *Namespaces) FinishDelete(ctx context.Context, name string, hold time.Duration, limit HoldLimit) error {
 	if n.IsMember(name) {
-		if err := n.deleteLeaveObjects(ctx, name, patience); err != nil {
+		if err := n.deleteLeaveObjects(ctx, name, limit); err != nil {
 			return err
 		}
 	}
 	if hold > 0 {
-		if err := poll.Pass(ctx, hold); err != nil {
+		if err := poll.Sleep(ctx, hold); err != nil {
 			return err
 		}
 		if err := n.setHold(ctx, name, false); err != nil && !apierrors.IsNotFound(err) {
 			return err
 		}
 	}
-	if err := n.awaitGone(ctx, name, patience, func() (bool, Hold, error) { return n.lookAtNamespace(ctx, name) }); err != nil {
+	if err := n.awaitGone(ctx, name, limit, func() (bool, Hold, error) { return n.lookAtNamespace(ctx, name) }); err != nil {
 		return err
 	}
 	n.setUID(name, "")
@@ -240,8 +240,8 @@ func (n *Namespaces) lookAtNamespace(ctx context.Context, name string) (gone boo
 }
 
 // UntilAdmitted makes a leave or a deletion again while admission denies it, for as long as a finalizer may hold one.
-func (n *Namespaces) UntilAdmitted(ctx context.Context, name string, patience Patience, change func() error) error {
-	return n.awaitGone(ctx, name, patience, func() (bool, Hold, error) {
+func (n *Namespaces) UntilAdmitted(ctx context.Context, name string, limit HoldLimit, change func() error) error {
+	return n.awaitGone(ctx, name, limit, func() (bool, Hold, error) {
 		err := change()
 		if webhook.IsDenial(err) {
 			return false, heldByAdmission("namespaces", webhook.RefusalOf(err)), nil
@@ -251,7 +251,7 @@ func (n *Namespaces) UntilAdmitted(ctx context.Context, name string, patience Pa
 }
 
 // awaitGone blames the subject only for time in which something of its own was seen to hold the deletion.
-func (n *Namespaces) awaitGone(ctx context.Context, name string, patience Patience, look func() (gone bool, hold Hold, err error)) error {
+func (n *Namespaces) awaitGone(ctx context.Context, name string, limit HoldLimit, look func() (gone bool, hold Hold, err error)) error {
 	start := n.Recorder.Now()
 	unheldAt, hold := start, Hold{}
 	expired := func() bool {
@@ -259,8 +259,8 @@ func (n *Namespaces) awaitGone(ctx context.Context, name string, patience Patien
 			if hold.Holder == "" {
 				return s.Now > start+purgeTimeout
 			}
-			if patience != UntilDeadline {
-				return s.Now > unheldAt+time.Duration(patience)
+			if limit != UntilDeadline {
+				return s.Now > unheldAt+time.Duration(limit)
 			}
 			return s.Now > s.Deadline(name, unheldAt).At
 		})

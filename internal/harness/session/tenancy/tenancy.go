@@ -53,10 +53,10 @@ func (n *Namespaces) WasMade(name string) bool {
 func (n *Namespaces) Exists(name string) bool { return n.uid(name) != "" }
 
 // IsMember reports whether the namespace is a tenant now.
-func (n *Namespaces) IsMember(name string) bool { return n.Standing(name).Member }
+func (n *Namespaces) IsMember(name string) bool { return n.StateOf(name).Member }
 
-// Standing returns what the history says of the namespace.
-func (n *Namespaces) Standing(name string) model.Tenancy {
+// StateOf returns what the history says of the namespace.
+func (n *Namespaces) StateOf(name string) model.Tenancy {
 	return live.Ask(n.Recorder, func(s *model.State) model.Tenancy {
 		t, _ := s.Tenant(name)
 		return t

@@ -107,7 +107,7 @@ func (in *injector) follow(ctx context.Context, resource schema.GroupVersionReso
 			}
 			changes.Stop()
 		}
-		_ = poll.Pass(ctx, time.Second)
+		_ = poll.Sleep(ctx, time.Second)
 	}
 }
 

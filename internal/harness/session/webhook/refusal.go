@@ -57,17 +57,17 @@ func IsDenial(err error) bool {
 	return refusal != nil && refusal.Denied
 }
 
-// Patient sends a request again while a webhook cannot be called, as a user does whose controller is restarting.
+// RetryTransport sends a request again while a webhook cannot be called, as a user does whose controller is restarting.
 // The API server has stored nothing of such a request.
-type Patient struct {
+type RetryTransport struct {
 	Transport http.RoundTripper
-	// Patience is asked once for each request.
-	Patience func() poll.Expired
+	// Deadline is asked once for each request.
+	Deadline func() poll.Expired
 }
 
 // RoundTrip needs a body that can be read again, as client-go's are.
-func (p Patient) RoundTrip(request *http.Request) (response *http.Response, err error) {
-	_, err = poll.Until(request.Context(), p.Patience(), func() (_ bool, err error) {
+func (p RetryTransport) RoundTrip(request *http.Request) (response *http.Response, err error) {
+	_, err = poll.Until(request.Context(), p.Deadline(), func() (_ bool, err error) {
 		attempt := request.Clone(request.Context())
 		if request.GetBody != nil {
 			attempt.Body, _ = request.GetBody() // It is in memory.

@@ -29,16 +29,16 @@ type Fault struct {
 	Times int           `file:"times,min=1" doc:"End after this many hits. A hang or a stall still lasts until it is healed or its callers leave."`
 	For   time.Duration `file:"for" doc:"End this long after the first hit."`
 
-	Each Rotation `file:"each,lower,enum=write|input" doc:"Run the scenario once for each kind of write, or of input read, that it matches. A kind of write is a process, verb and resource that succeeds from this step on, Leases and Events aside. An input is a resource that the subject lists or watches and that a probe, a join or a leave writes. If no kind matches, the scenario is inconclusive, or does not apply if it is built in."`
+	Each Sweep `file:"each,lower,enum=write|input" doc:"Run the scenario once for each kind of write, or of input read, that it matches. A kind of write is a process, verb and resource that succeeds from this step on, Leases and Events aside. An input is a resource that the subject lists or watches and that a probe, a join or a leave writes. If no kind matches, the scenario is inconclusive, or does not apply if it is built in."`
 }
 
-// Rotation is the kinds of request at which a fault aims in turn.
-type Rotation string
+// Sweep is the kinds of request at which a fault aims in turn.
+type Sweep string
 
 // The rotations. An input is a resource that a probe, a join or a leave writes.
 const (
-	EachWrite Rotation = "write"
-	EachInput Rotation = "input"
+	EachWrite Sweep = "write"
+	EachInput Sweep = "input"
 )
 
 // WatchEffect is what a fault does to open watches.
@@ -64,8 +64,8 @@ type Effect struct {
 	// Unnoticed is how long a correct client may take to find out that it was hit.
 	Unnoticed time.Duration
 
-	// Bearable means that a correct subject gets all its work done while it lasts.
-	Bearable bool
+	// AllowsProgress means that a correct subject gets all its work done while it lasts.
+	AllowsProgress bool
 	// letsGo means that it holds a request only for a time of its own.
 	letsGo  bool
 	isAsked func(Fault) bool
@@ -88,7 +88,7 @@ func Effects() []Effect {
 			isAsked: func(f Fault) bool { return f.Hang },
 		},
 		{
-			Key: "delay", Traits: history.Traits{Family: "hold", Holds: true}, Example: Fault{Delay: time.Second}, letsGo: true, Bearable: true,
+			Key: "delay", Traits: history.Traits{Family: "hold", Holds: true}, Example: Fault{Delay: time.Second}, letsGo: true, AllowsProgress: true,
 			isAsked: func(f Fault) bool { return f.Delay != 0 }, detail: func(f Fault) string { return yamlfile.FormatDuration(f.Delay) },
 		},
 		{
@@ -107,7 +107,7 @@ func Effects() []Effect {
 			},
 		},
 		{
-			Key: "pageSize", Traits: history.Traits{Family: "page"}, Example: Fault{PageSize: 1}, Bearable: true,
+			Key: "pageSize", Traits: history.Traits{Family: "page"}, Example: Fault{PageSize: 1}, AllowsProgress: true,
 			isAsked: func(f Fault) bool { return f.PageSize != 0 }, detail: func(f Fault) string { return fmt.Sprint(f.PageSize) },
 			fits: func(r *history.Request) bool { return r.Paged },
 		},

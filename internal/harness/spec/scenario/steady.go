@@ -2,10 +2,10 @@ package scenario
 
 import "strconv"
 
-// SteadyRepeats returns the indexes of the top-level repeats whose last cycle ends with as many members and lasting
+// SteadyStateRepeats returns the indexes of the top-level repeats whose last cycle ends with as many members and lasting
 // faults as their first. The others set a scene or clear it, and their count is part of what the scenario asks.
 // The scenario must be valid.
-func (s *Scenario) SteadyRepeats() []int {
+func (s *Scenario) SteadyStateRepeats() []int {
 	var steady []int
 	r := newRehearsal(s)
 	for i, step := range s.Steps {

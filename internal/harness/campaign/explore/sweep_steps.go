@@ -2,12 +2,12 @@ package explore
 
 import "github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 
-// inflict arms a fault on a kind of request, between the steps that prepare for that request and those that cause it.
-func (d *draft) inflict(sight sighting, f *scenario.Fault, namespace string) {
-	d.prepare(sight.Stage, namespace)
+// faultAndRecover arms a fault on a kind of request, between the steps that prepare for that request and those that cause it.
+func (d *draft) faultAndRecover(req seenRequest, f *scenario.Fault, namespace string) {
+	d.prepare(req.Stage, namespace)
 	d.arm(f)
-	d.provoke(sight, namespace)
-	switch sight.Stage {
+	d.causeRequest(req, namespace)
+	switch req.Stage {
 	case atLeave, atDelete:
 		d.expect(scenario.Expect{Fired: f.Name})
 		d.expectReleased(namespace)
@@ -22,12 +22,12 @@ func (d *draft) inflict(sight sighting, f *scenario.Fault, namespace string) {
 }
 
 // holdAcrossLeave has the tenant leave while the request is in flight, and return.
-func (d *draft) holdAcrossLeave(sight sighting, f *scenario.Fault, namespace string) {
-	d.prepare(sight.Stage, namespace)
+func (d *draft) holdAcrossLeave(req seenRequest, f *scenario.Fault, namespace string) {
+	d.prepare(req.Stage, namespace)
 	d.arm(f)
-	d.provoke(sight, namespace)
-	switch sight.Stage {
-	case atRetire:
+	d.causeRequest(req, namespace)
+	switch req.Stage {
+	case atWithdraw:
 		d.expectServed(namespace)
 	case atStart, atJoin, atWork, atReturn:
 		d.work(namespace)
@@ -38,19 +38,19 @@ func (d *draft) holdAcrossLeave(sight sighting, f *scenario.Fault, namespace str
 	d.join(namespace)
 }
 
-// hide has a stage happen while a watch is disturbed.
-func (d *draft) hide(t target, f *scenario.Fault, namespace string) {
-	d.establish(namespace)
+// changeUnderWatchFault has a stage happen while a watch is disturbed.
+func (d *draft) changeUnderWatchFault(t target, f *scenario.Fault, namespace string) {
+	d.joinAndServe(namespace)
 	changed := namespace
 	if t.Stage == atJoin {
 		changed += "-new"
 	}
 	change := func() {
-		if t.Stage == atRetire {
+		if t.Stage == atWithdraw {
 			d.withdraw(changed)
 			return
 		}
-		if d.provoke(t.sighting, changed); t.Stage == atJoin || t.Stage == atWork {
+		if d.causeRequest(t.seenRequest, changed); t.Stage == atJoin || t.Stage == atWork {
 			d.work(changed)
 		}
 	}
@@ -65,7 +65,7 @@ func (d *draft) hide(t target, f *scenario.Fault, namespace string) {
 		}
 		change()
 	}
-	if d.standings[changed] == member {
+	if d.states[changed] == member {
 		d.expectDone(changed)
 	}
 }
@@ -74,16 +74,16 @@ func (d *draft) prepare(s stage, namespace string) {
 	switch s {
 	case atJoin:
 		d.release(namespace)
-	case atRetire, atUpdate, atDamage, atLeave, atDelete:
-		d.establish(namespace)
+	case atWithdraw, atUpdate, atDamage, atLeave, atDelete:
+		d.joinAndServe(namespace)
 	case atReturn:
-		d.establish(namespace)
+		d.joinAndServe(namespace)
 		d.release(namespace)
 	}
 }
 
-func (d *draft) provoke(sight sighting, namespace string) {
-	switch sight.Stage {
+func (d *draft) causeRequest(req seenRequest, namespace string) {
+	switch req.Stage {
 	case atUpdate:
 		d.update(namespace)
 	case atDamage:
@@ -93,7 +93,7 @@ func (d *draft) provoke(sight sighting, namespace string) {
 	case atDelete:
 		d.delete(namespace)
 	case atStart:
-		d.add(scenario.Step{Restart: sight.Process})
+		d.add(scenario.Step{Restart: req.Process})
 		d.join(namespace)
 	default:
 		d.join(namespace)

@@ -5,17 +5,17 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// admit refuses steps that are not a valid scenario, or that a correct subject could fail.
-func admit(steps []scenario.Step) error {
+// checkSteps refuses steps that are not a valid scenario, or that a correct subject could fail.
+func checkSteps(steps []scenario.Step) error {
 	if err := (&scenario.Scenario{Name: "candidate", Steps: steps}).Validate(); err != nil {
 		return err
 	}
 	return fair.Check(steps)
 }
 
-// races counts the changes of membership that nothing waits for. Where the next change may overtake one,
+// countRaces counts the changes of membership that nothing waits for. Where the next change may overtake one,
 // what the subject sees is up to the scheduler, and a failure may not come again.
-func races(steps []scenario.Step) int {
+func countRaces(steps []scenario.Step) int {
 	count := 0
 	unawaited := map[string]bool{}
 	scenario.Walk(steps, func(step scenario.Step) {

@@ -9,7 +9,7 @@ import (
 // A scenario is steady if it fails in all its replays, of which the quick ones have shortened timeouts.
 const (
 	allReplays   = 6
-	quickReplays = 4
+	shortReplays = 4
 )
 
 // shrunk is the outcome of a search.
@@ -21,27 +21,27 @@ type shrunk struct {
 	failures int
 }
 
-// shrinkSteadily keeps no reduction that fails less often than the original. Most hold at the first try, so a search
+// shrinkReliably keeps no reduction that fails less often than the original. Most hold at the first try, so a search
 // that puts each candidate through all the replays is made only when one has not.
-func shrinkSteadily(original *failure, quickly, patiently attempt) (best shrunk, err error) {
+func shrinkReliably(original *failure, withShortTimeouts, withFullTimeouts attempt) (best shrunk, err error) {
 	var confirmed bool
-	if best.failure, best.minimal, confirmed, err = shrinkAndConfirm(original, quickly, patiently); err != nil {
+	if best.failure, best.minimal, confirmed, err = shrinkAndConfirm(original, withShortTimeouts, withFullTimeouts); err != nil {
 		return best, err
 	}
-	if best.failures, err = countFailures(best.failure, 1, quickly, patiently); confirmed {
+	if best.failures, err = countFailures(best.failure, 1, withShortTimeouts, withFullTimeouts); confirmed {
 		best.failures++
 	}
 	if err != nil || best.failures == allReplays || weight(best.scenario.Steps) == weight(original.scenario.Steps) {
 		return best, err
 	}
 	whole := shrunk{failure: original, keptWhole: true}
-	switch whole.failures, err = countFailures(original, 0, quickly, patiently); {
+	switch whole.failures, err = countFailures(original, 0, withShortTimeouts, withFullTimeouts); {
 	case err != nil, best.failures > 0 && best.failures >= whole.failures:
 		return best, err
 	case whole.failures < allReplays:
 		return whole, nil
 	}
-	if best.failure, best.minimal, err = shrink(original, everyTime(quickly, patiently)); err != nil || best.failure == original {
+	if best.failure, best.minimal, err = shrink(original, everyTime(withShortTimeouts, withFullTimeouts)); err != nil || best.failure == original {
 		return whole, err
 	}
 	best.failures = allReplays
@@ -49,13 +49,13 @@ func shrinkSteadily(original *failure, quickly, patiently attempt) (best shrunk,
 }
 
 // replays returns the attempts that a scenario is put through, the patient ones last.
-func replays(quickly, patiently attempt) []attempt {
-	return append(slices.Repeat([]attempt{quickly}, quickReplays), slices.Repeat([]attempt{patiently}, allReplays-quickReplays)...)
+func replays(withShortTimeouts, withFullTimeouts attempt) []attempt {
+	return append(slices.Repeat([]attempt{withShortTimeouts}, shortReplays), slices.Repeat([]attempt{withFullTimeouts}, allReplays-shortReplays)...)
 }
 
 // countFailures leaves out the patient replays that have been made already.
-func countFailures(f *failure, made int, quickly, patiently attempt) (failures int, err error) {
-	for _, try := range replays(quickly, patiently)[:allReplays-made] {
+func countFailures(f *failure, made int, withShortTimeouts, withFullTimeouts attempt) (failures int, err error) {
+	for _, try := range replays(withShortTimeouts, withFullTimeouts)[:allReplays-made] {
 		again, err := try(f.scenario)
 		if err != nil {
 			return failures, err
@@ -78,9 +78,9 @@ func anyTime(runs int, try attempt) attempt {
 }
 
 // everyTime is an attempt that fails only if all the replays do.
-func everyTime(quickly, patiently attempt) attempt {
+func everyTime(withShortTimeouts, withFullTimeouts attempt) attempt {
 	return func(candidate *scenario.Scenario) (last *failure, err error) {
-		for _, try := range replays(quickly, patiently) {
+		for _, try := range replays(withShortTimeouts, withFullTimeouts) {
 			if last, err = try(candidate); last == nil {
 				break
 			}
@@ -91,20 +91,20 @@ func everyTime(quickly, patiently attempt) attempt {
 
 // shrinkAndConfirm searches quickly and replays the outcome patiently. If that passes, short timeouts or chance
 // misled the search, and it is made again patiently. confirmed is whether the replay of what it returns failed.
-func shrinkAndConfirm(original *failure, quickly, patiently attempt) (found *failure, minimal, confirmed bool, err error) {
-	guess, minimal, err := shrink(original, quickly)
+func shrinkAndConfirm(original *failure, withShortTimeouts, withFullTimeouts attempt) (found *failure, minimal, confirmed bool, err error) {
+	guess, minimal, err := shrink(original, withShortTimeouts)
 	if err != nil {
 		return original, false, false, err
 	}
-	again, err := patiently(guess.scenario)
+	again, err := withFullTimeouts(guess.scenario)
 	switch {
 	case again != nil:
 		return again, minimal, true, nil
 	case err != nil || guess == original:
 		return original, minimal, false, err
 	}
-	if found, minimal, err = shrink(original, patiently); err == nil {
-		again, err = patiently(found.scenario)
+	if found, minimal, err = shrink(original, withFullTimeouts); err == nil {
+		again, err = withFullTimeouts(found.scenario)
 	}
 	return found, minimal, again != nil, err
 }
