@@ -18,6 +18,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/session/goruntime"
 	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -62,7 +63,7 @@ func isVisible(defect specimen.Entry) bool {
 func catalogued(t *testing.T, hotLoops bool) []attempt {
 	listed := 0
 	self, _ := os.Executable()
-	detectsRaces := observe.DetectsRaces(self)
+	detectsRaces := goruntime.DetectsRaces(self)
 
 	var defects, twins []attempt
 	for _, defect := range specimen.Catalogue() {

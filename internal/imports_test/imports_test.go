@@ -100,6 +100,8 @@ func TestImportRules(t *testing.T) {
 			"a verdict depends on the history alone"},
 		{[]string{"internal/harness/run", "internal/harness/gather"}, nil, []string{"internal/harness/campaign", "internal/harness/report"},
 			"recording knows nothing of other runs, or of how results are shown"},
+		{[]string{"internal/harness/session"}, nil, []string{"internal/harness/gather", "internal/harness/run"},
+			"collectors and steps are built on a session, which runs a subject whether or not anything measures it"},
 		{[]string{"cmd"}, nil, []string{ginkgo},
 			"Ginkgo registers flags and adds to the binary"},
 		{[]string{"internal/specimen"}, []string{"internal/specimen/recorded"}, slices.Concat(harnessCode, controllerCode),

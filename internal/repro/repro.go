@@ -18,6 +18,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/run"
+	"github.com/kubechurn/kubechurn/internal/harness/session/goruntime"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
@@ -149,7 +150,7 @@ func (s *show) run(ctx context.Context, bug string, sc *scenario.Scenario) (resu
 
 func builtWithRace() bool {
 	self, err := os.Executable()
-	return err == nil && observe.DetectsRaces(self)
+	return err == nil && goruntime.DetectsRaces(self)
 }
 
 func indent(text string) string {

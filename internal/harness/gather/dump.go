@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/history/live"
 	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
+	"github.com/kubechurn/kubechurn/internal/harness/session/goruntime"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 )
 
@@ -43,7 +43,7 @@ func dumps(s *session.Session, known programs) Collector {
 				s.Prober.HTTP.CloseIdle()
 				s.Proxy.CloseIdle()
 				output, err := process.Abort(program.PID)
-				if dump.Goroutines = interned(s.Recorder, observe.AbortedGoroutines(output, program.Module)); dump.Goroutines == nil {
+				if dump.Goroutines = interned(s.Recorder, goruntime.AbortedGoroutines(output, program.Module)); dump.Goroutines == nil {
 					dump.Unread = notOffered(fmt.Sprintf("%s has no pprof, and gave no dump: %v", process.Name, cmp.Or(err, errors.New("it printed no stacks"))))
 				}
 				return []history.Event{{Dump: dump}}, nil

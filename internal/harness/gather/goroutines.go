@@ -8,12 +8,13 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/history/live"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
+	"github.com/kubechurn/kubechurn/internal/harness/session/goruntime"
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
 )
 
 func goroutines(s *session.Session, listeners *listeners, known programs) gauge {
 	return func(ctx context.Context, process *launch.Process, sample *history.Sample, _ bool) {
-		var stacks []observe.StackCount
+		var stacks []goruntime.StackCount
 		var unread *history.Unread
 		var err error
 		switch {
@@ -23,7 +24,7 @@ func goroutines(s *session.Session, listeners *listeners, known programs) gauge 
 			unread = withoutPprof(known, process)
 		default:
 			program, _ := known.of(process)
-			if stacks, err = s.Prober.HTTP.Goroutines(ctx, *process.Pprof, program.Module); err == nil {
+			if stacks, err = observe.Goroutines(ctx, s.Prober.HTTP, *process.Pprof, program.Module); err == nil {
 				unread = listeners.checkPprof(ctx, process)
 			}
 		}
@@ -48,7 +49,7 @@ func withoutPprof(known programs, process *launch.Process) *history.Unread {
 	return &history.Unread{Cause: history.Deferred, Why: process.Name + " has no pprof, and gives its goroutines as it ends"}
 }
 
-func interned(recorder *live.Recorder, stacks []observe.StackCount) (groups []history.Goroutines) {
+func interned(recorder *live.Recorder, stacks []goruntime.StackCount) (groups []history.Goroutines) {
 	for _, s := range stacks {
 		groups = append(groups, history.Goroutines{Stack: recorder.Intern(s.Stack), Count: s.Count})
 	}

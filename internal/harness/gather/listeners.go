@@ -11,6 +11,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
+	"github.com/kubechurn/kubechurn/internal/harness/session/endpoint"
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
@@ -24,7 +25,7 @@ type listeners struct {
 // checkPprof accepts a helper in front of the process, if the profile that comes through has the process's command line.
 func (l *listeners) checkPprof(ctx context.Context, process *launch.Process) *history.Unread {
 	return l.check("pprof", process, *process.Pprof, func() bool {
-		return l.session.Prober.HTTP.IsProfileOf(ctx, *process.Pprof, process.PIDs())
+		return observe.IsProfileOf(ctx, l.session.Prober.HTTP, *process.Pprof, process.PIDs())
 	})
 }
 
@@ -33,20 +34,20 @@ func (l *listeners) checkMetrics(process *launch.Process) *history.Unread {
 	return l.check("metrics", process, *process.Metrics, func() bool { return true })
 }
 
-func (l *listeners) check(key string, process *launch.Process, endpoint subject.Endpoint, isRelayed func() bool) *history.Unread {
+func (l *listeners) check(key string, process *launch.Process, target subject.Endpoint, isRelayed func() bool) *history.Unread {
 	id := key + " " + process.Name
 	if unread, known := l.known[id]; known {
 		return unread
 	}
 	own := process.PIDs()
-	if process.InProcess != nil || process.ForwardsPort(portOf(endpoint.URL)) {
+	if process.InProcess != nil || process.ForwardsPort(portOf(target.URL)) {
 		own = []int{os.Getpid()}
 	}
-	sockets := observe.ListenersAt(endpoint.URL)
+	sockets := observe.ListenersAt(target.URL)
 	byHelper := func(p *launch.Process) bool { return p.Helper && sockets.HeldBy(p.PIDs()) }
 	if l.known[id] = nil; len(sockets) > 0 && !sockets.HeldBy(own) && (!slices.ContainsFunc(l.session.Group.Processes, byHelper) || !isRelayed()) {
 		l.known[id] = &history.Unread{
-			Cause: history.Foreign, Why: fmt.Sprintf("the %s URL of %s is served by another process: %s", key, process.Name, observe.Printable(endpoint.URL)),
+			Cause: history.Foreign, Why: fmt.Sprintf("the %s URL of %s is served by another process: %s", key, process.Name, endpoint.Printable(target.URL)),
 		}
 	}
 	return l.known[id]

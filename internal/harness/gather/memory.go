@@ -25,7 +25,7 @@ func memory(s *session.Session, listeners *listeners, known programs) Collector 
 			return "", 0, notOffered(process.Name + " shares its memory with the harness")
 		}
 		if process.Pprof != nil && listeners.checkPprof(ctx, process) == nil {
-			if size, err := s.Prober.HTTP.LiveHeap(ctx, *process.Pprof); err == nil {
+			if size, err := observe.LiveHeap(ctx, s.Prober.HTTP, *process.Pprof); err == nil {
 				return history.LiveHeap, size, nil
 			}
 		}

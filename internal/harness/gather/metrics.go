@@ -9,6 +9,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/history/live"
 	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
+	"github.com/kubechurn/kubechurn/internal/harness/session/endpoint"
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
 )
 
@@ -21,7 +22,7 @@ func metrics(s *session.Session, listeners *listeners) Collector {
 			m.Unread = notOffered(process.Name + " has no metrics in the subject file")
 			return m
 		}
-		series, err := s.Prober.HTTP.Series(ctx, *process.Metrics)
+		series, err := observe.ReadSeries(ctx, s.Prober.HTTP, *process.Metrics)
 		if err != nil {
 			m.Unread = &history.Unread{Cause: history.Failed, Why: fmt.Sprintf("the metrics of %s could not be read: %v", process.Name, err)}
 			return m
@@ -29,7 +30,7 @@ func metrics(s *session.Session, listeners *listeners) Collector {
 		if atStart {
 			before[process.Name] = series
 		}
-		m.URL, m.Total, m.Unread = observe.Printable(process.Metrics.URL), len(series), listeners.checkMetrics(process)
+		m.URL, m.Total, m.Unread = endpoint.Printable(process.Metrics.URL), len(series), listeners.checkMetrics(process)
 		if m.Unread == nil {
 			m.Series = series.Naming(s.Namespaces.Made(), before[process.Name])
 		}

@@ -10,11 +10,11 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/history/live"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
 	"github.com/kubechurn/kubechurn/internal/harness/proxy"
+	"github.com/kubechurn/kubechurn/internal/harness/session/endpoint"
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
@@ -189,7 +189,7 @@ func (s *Session) prepareProcesses(ctx context.Context) (_ down, err error) {
 			}
 		}
 	}
-	client := observe.NewClient()
+	client := endpoint.NewClient()
 	s.Group, err = launch.Prepare(launch.Options{
 		Subject: s.Subject, ReadyWithin: s.Timeouts.Ready, Access: access, Containers: s.containers, Recorder: s.Recorder, HTTP: client, Dir: s.dir,
 		ProbeAgent: pod.ProbeAgent(s.host.Cluster.Version), TraceAncestors: s.options.TraceAncestors,

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
+	"github.com/kubechurn/kubechurn/internal/harness/session/endpoint"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
@@ -35,7 +36,7 @@ func (r *rig) countGoroutines(ctx context.Context) (count goroutines, err error)
 			return count, err
 		}
 		if !count.add(string(text)) {
-			return count, fmt.Errorf("GET %s: the answer is no goroutine profile", observe.Printable(profile.URL))
+			return count, fmt.Errorf("GET %s: the answer is no goroutine profile", endpoint.Printable(profile.URL))
 		}
 	}
 	return count, nil

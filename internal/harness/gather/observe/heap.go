@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 
+	"github.com/kubechurn/kubechurn/internal/harness/session/endpoint"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
@@ -13,7 +14,7 @@ var heapAlloc = regexp.MustCompile(`(?m)^# HeapAlloc = (\d+)$`)
 
 // LiveHeap has a Go program collect its garbage, and returns the bytes that are left. It asks twice, since what is in
 // a sync.Pool survives one collection.
-func (c *Client) LiveHeap(ctx context.Context, base subject.Endpoint) (size int64, err error) {
+func LiveHeap(ctx context.Context, c *endpoint.Client, base subject.Endpoint) (size int64, err error) {
 	var profile []byte
 	for range 2 {
 		if profile, err = c.Fetch(ctx, Profile(base, "heap?gc=1&debug=1")); err != nil {
@@ -22,7 +23,7 @@ func (c *Client) LiveHeap(ctx context.Context, base subject.Endpoint) (size int6
 	}
 	found := heapAlloc.FindSubmatch(profile)
 	if found == nil {
-		return 0, fmt.Errorf("%s serves no heap profile", Printable(base.URL))
+		return 0, fmt.Errorf("%s serves no heap profile", endpoint.Printable(base.URL))
 	}
 	return strconv.ParseInt(string(found[1]), 10, 64)
 }

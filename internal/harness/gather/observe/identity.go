@@ -11,6 +11,7 @@ import (
 
 	"github.com/prometheus/procfs"
 
+	"github.com/kubechurn/kubechurn/internal/harness/session/endpoint"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
@@ -45,7 +46,7 @@ func (s Sockets) HeldBy(pids []int) bool {
 }
 
 // IsProfileOf reports whether the pprof handlers at the base URL give the command line of one of the processes.
-func (c *Client) IsProfileOf(ctx context.Context, base subject.Endpoint, pids []int) bool {
+func IsProfileOf(ctx context.Context, c *endpoint.Client, base subject.Endpoint, pids []int) bool {
 	answer, err := c.Fetch(ctx, Profile(base, "cmdline"))
 	return err == nil && anyProcess(pids, func(process procfs.Proc) bool {
 		command, err := process.CmdLine()

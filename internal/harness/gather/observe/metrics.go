@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 
+	"github.com/kubechurn/kubechurn/internal/harness/session/endpoint"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
@@ -28,10 +29,10 @@ var (
 	distributionPart = regexp.MustCompile(`_(?:bucket|sum|count)$`)
 )
 
-// Series reads an endpoint in Prometheus's text format or in OpenMetrics. The samples of a histogram or a summary count
+// ReadSeries reads an endpoint in Prometheus's text format or in OpenMetrics. The samples of a histogram or a summary count
 // as one series.
-func (c *Client) Series(ctx context.Context, endpoint subject.Endpoint) (Series, error) {
-	body, err := c.Fetch(ctx, endpoint)
+func ReadSeries(ctx context.Context, c *endpoint.Client, target subject.Endpoint) (Series, error) {
+	body, err := c.Fetch(ctx, target)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +44,7 @@ func (c *Client) Series(ctx context.Context, endpoint subject.Endpoint) (Series,
 	parser := expfmt.NewTextParser(model.UTF8Validation)
 	families, err := parser.TextToMetricFamilies(bytes.NewReader(body))
 	if err != nil {
-		return nil, fmt.Errorf("GET %s: %w", Printable(endpoint.URL), err)
+		return nil, fmt.Errorf("GET %s: %w", endpoint.Printable(target.URL), err)
 	}
 	series := Series{}
 	for name, family := range families {

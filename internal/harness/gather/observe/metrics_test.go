@@ -10,13 +10,14 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/kubechurn/kubechurn/internal/harness/session/endpoint"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
 func seriesIn(t *testing.T, text string) ([]string, error) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, text) }))
 	defer server.Close()
-	series, err := NewClient().Series(t.Context(), subject.Endpoint{URL: server.URL})
+	series, err := ReadSeries(t.Context(), endpoint.NewClient(), subject.Endpoint{URL: server.URL})
 	return slices.Collect(maps.Keys(series)), err
 }
 

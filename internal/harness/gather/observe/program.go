@@ -10,13 +10,15 @@ import (
 	"strings"
 
 	"github.com/prometheus/procfs"
+
+	"github.com/kubechurn/kubechurn/internal/harness/session/goruntime"
 )
 
 // Program is what does a process's work, behind any shell or `go run` that only waits for it.
 type Program struct {
 	PID    int
 	IsGo   bool
-	Module Module
+	Module goruntime.Module
 	// HasPeers means that other Go programs run beside or below it, of which any may be the one that matters.
 	HasPeers bool
 	// KeepsGarbage means that its resident memory can double while it holds no more, and Opaque says why it tells nothing.
@@ -55,12 +57,12 @@ func buildInfoOf(pid int) (*debug.BuildInfo, error) {
 }
 
 func goProgram(pid int, info *debug.BuildInfo, later []int) Program {
-	program := Program{PID: pid, IsGo: true, Module: Module(info.Main.Path), KeepsGarbage: true}
+	program := Program{PID: pid, IsGo: true, Module: goruntime.Module(info.Main.Path), KeepsGarbage: true}
 	program.HasPeers = slices.ContainsFunc(later, func(peer int) bool {
 		_, err := buildInfoOf(peer)
 		return err == nil
 	})
-	if hasRaceDetector(info) {
+	if goruntime.HasRaceDetector(info) {
 		program.Opaque = "it is built with -race"
 	}
 	return program

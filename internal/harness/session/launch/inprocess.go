@@ -11,14 +11,14 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
+	"github.com/kubechurn/kubechurn/internal/harness/session/goruntime"
 )
 
 // InProcess is a controller that runs as a function in this process.
 type InProcess struct {
 	// Owner marks its goroutines, and BeforeStart is the goroutines that existed before it did.
-	Owner       observe.Owner
-	BeforeStart observe.Checkpoint
+	Owner       goruntime.Owner
+	BeforeStart goruntime.Checkpoint
 
 	run    func(context.Context, *rest.Config) error
 	access Access
@@ -44,7 +44,7 @@ func SettingsFrom(ctx context.Context) (Settings, bool) {
 }
 
 func newInProcess(run func(context.Context, *rest.Config) error, access Access, lookup func(string) (string, bool), log io.Writer) *InProcess {
-	return &InProcess{Owner: observe.NewOwner(), BeforeStart: observe.NewCheckpoint(), run: run, access: access, lookup: lookup, log: log}
+	return &InProcess{Owner: goruntime.NewOwner(), BeforeStart: goruntime.NewCheckpoint(), run: run, access: access, lookup: lookup, log: log}
 }
 
 func (p *InProcess) spawn(args []string) (_ instance, err error) {

@@ -17,11 +17,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/history/live"
 	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/certificate"
+	"github.com/kubechurn/kubechurn/internal/harness/session/endpoint"
 	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
@@ -53,7 +53,7 @@ type Options struct {
 	// Containers has one for each instance that is a Pod.
 	Containers map[string]*pod.Container
 	Recorder   *live.Recorder
-	HTTP       *observe.Client
+	HTTP       *endpoint.Client
 	// ProbeAgent is the User-Agent of probes.
 	ProbeAgent string
 	// TraceAncestors has Go programs record who started each goroutine, which slows them a little.

@@ -16,9 +16,10 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/client-go/rest"
 
-	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/history/live"
+	"github.com/kubechurn/kubechurn/internal/harness/session/endpoint"
+	"github.com/kubechurn/kubechurn/internal/harness/session/goruntime"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
@@ -34,7 +35,7 @@ func prepared(t *testing.T, process subject.Process) (*Group, *Process) {
 	group, err := Prepare(Options{
 		Subject: &subject.Subject{Processes: []subject.Process{process}, Dir: t.TempDir()}, ReadyWithin: patience,
 		Access:   map[string]Access{"manager": {URL: "https://proxy.invalid", Token: token, Namespace: "echo-system"}},
-		Recorder: live.NewRecorder(history.History{}), HTTP: observe.NewClient(), Dir: t.TempDir(),
+		Recorder: live.NewRecorder(history.History{}), HTTP: endpoint.NewClient(), Dir: t.TempDir(),
 		Abort: func(error) {}, Died: func(string) {},
 	})
 	if err != nil {
@@ -58,7 +59,7 @@ func TestAChildGetsOnlyTheVariablesThatItIsGiven(t *testing.T) {
 	g.Expect(p.Start()).To(Succeed())
 	g.Eventually(newsIn, patience).WithArguments(group.options.Recorder).Should(ContainElement(HaveField("What", history.Exited)))
 	g.Expect(strings.Split(strings.TrimSpace(string(p.Output())), "\n")).To(ConsistOf(
-		"PATH="+os.Getenv("PATH"), "LANG=C", "TZ=UTC", "ASKED_FOR=north", "GODEBUG="+observe.TraceAncestors,
+		"PATH="+os.Getenv("PATH"), "LANG=C", "TZ=UTC", "ASKED_FOR=north", "GODEBUG="+goruntime.TraceAncestors,
 		"HOME="+group.tempDir, "TMPDIR="+group.tempDir, HavePrefix("KUBECONFIG="+group.options.Dir),
 	))
 }

@@ -11,7 +11,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
+	"github.com/kubechurn/kubechurn/internal/harness/session/goruntime"
 	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
@@ -53,7 +53,7 @@ func (g *Group) prepare(spec subject.Process, name string, replica int) (*Proces
 		return p, x.err
 	}
 	path, _ := findProgram(run.command[0], g.options.Subject.Dir) // A missing one fails the start.
-	p.detectsRaces, p.spawn = observe.DetectsRaces(path), run.spawnChild
+	p.detectsRaces, p.spawn = goruntime.DetectsRaces(path), run.spawnChild
 	if x.err != nil || !isIsolated {
 		return p, x.err
 	}

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/child"
+	"github.com/kubechurn/kubechurn/internal/harness/session/goruntime"
 	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 )
 
@@ -75,7 +75,7 @@ func (p program) spawnChild() (instance, error) {
 		start.Env["HOME"] = start.Home
 	}
 	if p.options.TraceAncestors {
-		start.Env["GODEBUG"] = strings.TrimSuffix(observe.TraceAncestors+","+start.Env["GODEBUG"], ",")
+		start.Env["GODEBUG"] = strings.TrimSuffix(goruntime.TraceAncestors+","+start.Env["GODEBUG"], ",")
 	}
 	if p.detectsRaces {
 		// The race detector would otherwise hold each exit back for a second. Of two values, it takes the later.

@@ -14,8 +14,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session/endpoint"
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -28,7 +28,7 @@ type Lookup = func(name string) (string, bool)
 // Prober gives work, each piece under a name of its own.
 type Prober struct {
 	Objects *objects.Client
-	HTTP    *observe.Client
+	HTTP    *endpoint.Client
 	Lookup  Lookup
 	// Record, if set, is told of all that is done to work.
 	Record func(history.Event)

@@ -10,7 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
+	"github.com/kubechurn/kubechurn/internal/harness/session/endpoint"
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -76,7 +76,7 @@ func (t objectTarget) Look(ctx context.Context) (Sight, error) {
 }
 
 type httpTarget struct {
-	client *observe.Client
+	client *endpoint.Client
 	// url is asked at each look, since its port follows the leader.
 	url  func() (string, error)
 	want scenario.HTTP
@@ -94,7 +94,7 @@ func (t httpTarget) Address() (resource, name string) {
 }
 
 func (t httpTarget) answering(status int) string {
-	return fmt.Sprintf("status %d from %s", status, observe.Printable(t.want.URL))
+	return fmt.Sprintf("status %d from %s", status, endpoint.Printable(t.want.URL))
 }
 
 func (t httpTarget) Look(ctx context.Context) (Sight, error) {

@@ -1,4 +1,4 @@
-package observe
+package goruntime
 
 import (
 	"runtime/debug"

@@ -1,8 +1,8 @@
-package observe
+// Package goruntime reads what the Go runtime tells of a subject: its goroutine dumps, its build settings, and which
+// goroutines are its own when it runs in this process.
+package goruntime
 
 import (
-	"context"
-	"fmt"
 	"iter"
 	"regexp"
 	"slices"
@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
-	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
 // StackCount is the number of goroutines that have one stack.
@@ -19,30 +18,9 @@ type StackCount struct {
 	Count int
 }
 
-// Profile returns one of the pprof handlers under a base URL.
-func Profile(base subject.Endpoint, name string) subject.Endpoint {
-	base.URL = strings.TrimSuffix(strings.TrimRight(base.URL, "/"), "/debug/pprof") + "/debug/pprof/" + name
-	return base
-}
-
-// Goroutines reads a process's goroutines from the base URL of its pprof handlers. It asks for the text dump,
-// because only that says where each goroutine was created.
-func (c *Client) Goroutines(ctx context.Context, base subject.Endpoint, module Module) ([]StackCount, error) {
-	base = Profile(base, "goroutine?debug=2")
-	dump, err := c.Fetch(ctx, base)
-	if err != nil {
-		return nil, err
-	}
-	stacks := parseDump(string(dump), module)
-	if len(stacks) == 0 {
-		return nil, fmt.Errorf("GET %s: the answer is no goroutine dump", Printable(base.URL))
-	}
-	return stacks, nil
-}
-
 // AbortedGoroutines reads what a Go program prints when it is aborted, without what only that shows of the runtime.
 func AbortedGoroutines(output string, module Module) []StackCount {
-	stacks := slices.DeleteFunc(parseDump(output, module), func(s StackCount) bool {
+	stacks := slices.DeleteFunc(ParseDump(output, module), func(s StackCount) bool {
 		return s.Stack.CreatedBy.Function == "" || strings.HasPrefix(s.Stack.CreatedBy.Function, "runtime.")
 	})
 	for i := range stacks {
@@ -65,8 +43,8 @@ func goroutinesIn(dump string) iter.Seq2[string, string] {
 	}
 }
 
-// parseDump groups the goroutines in the output of runtime.Stack, in order of first appearance.
-func parseDump(dump string, module Module) []StackCount {
+// ParseDump groups the goroutines in the output of runtime.Stack, in order of first appearance.
+func ParseDump(dump string, module Module) []StackCount {
 	var counts []StackCount
 	index := map[string]int{}
 	for _, goroutine := range goroutinesIn(dump) {

@@ -1,4 +1,4 @@
-package observe
+package goruntime
 
 import (
 	"bytes"
@@ -53,7 +53,7 @@ func (o Owner) Goroutines() ([]StackCount, error) {
 }
 
 func (o Owner) goroutinesFromDump(owned map[string]int) []StackCount {
-	counts := keepOwned(parseDump(ownDump(), runningModule()), owned)
+	counts := keepOwned(ParseDump(ownDump(), runningModule()), owned)
 	for i, s := range counts {
 		first, _ := o.known.LoadOrStore(pathOf(outsideRuntime(s.Stack.Frames)), s.Stack)
 		counts[i].Stack = first.(history.Stack)
@@ -99,7 +99,7 @@ func (o Owner) leaked(since Checkpoint, find func(...goleak.Option) error) ([]St
 		}
 	}
 	owned, _, err := o.census()
-	return keepOwned(parseDump(fresh.String(), runningModule()), owned), err
+	return keepOwned(ParseDump(fresh.String(), runningModule()), owned), err
 }
 
 func ownDump() string {

@@ -1,5 +1,5 @@
-// Package observe measures a running subject from outside: its goroutines, descriptors and metric series.
-package observe
+// Package endpoint fetches the URLs that a subject serves: its readiness, its results, its profiles and its metrics.
+package endpoint
 
 import (
 	"context"
@@ -44,23 +44,23 @@ func (c *Client) CloseIdle() {
 }
 
 // Get returns the status and body. Its errors leave out the URL, whose query may hold a secret.
-func (c *Client) Get(ctx context.Context, endpoint subject.Endpoint) (int, []byte, error) {
-	return c.get(ctx, endpoint, "")
+func (c *Client) Get(ctx context.Context, target subject.Endpoint) (int, []byte, error) {
+	return c.get(ctx, target, "")
 }
 
-func (c *Client) get(ctx context.Context, endpoint subject.Endpoint, userAgent string) (int, []byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, endpoint.URL, nil)
+func (c *Client) get(ctx context.Context, target subject.Endpoint, userAgent string) (int, []byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target.URL, nil)
 	if err != nil {
 		return 0, nil, withoutURL(err)
 	}
-	if endpoint.Token != "" {
-		request.Header.Set("Authorization", "Bearer "+endpoint.Token)
+	if target.Token != "" {
+		request.Header.Set("Authorization", "Bearer "+target.Token)
 	}
 	if userAgent != "" {
 		request.Header.Set("User-Agent", userAgent)
 	}
 	client := c.verifying
-	if endpoint.Insecure {
+	if target.Insecure {
 		client = c.insecure
 	}
 	response, err := client.Do(request)
@@ -77,23 +77,23 @@ func (c *Client) get(ctx context.Context, endpoint subject.Endpoint, userAgent s
 }
 
 // Fetch is Get for an answer that must be a success.
-func (c *Client) Fetch(ctx context.Context, endpoint subject.Endpoint) ([]byte, error) {
-	return c.fetch(ctx, endpoint, "")
+func (c *Client) Fetch(ctx context.Context, target subject.Endpoint) ([]byte, error) {
+	return c.fetch(ctx, target, "")
 }
 
 // Probe is Fetch with a kubelet's User-Agent, by which some servers tell a probe from other requests.
-func (c *Client) Probe(ctx context.Context, endpoint subject.Endpoint, userAgent string) error {
-	_, err := c.fetch(ctx, endpoint, userAgent)
+func (c *Client) Probe(ctx context.Context, target subject.Endpoint, userAgent string) error {
+	_, err := c.fetch(ctx, target, userAgent)
 	return err
 }
 
-func (c *Client) fetch(ctx context.Context, endpoint subject.Endpoint, userAgent string) ([]byte, error) {
-	status, body, err := c.get(ctx, endpoint, userAgent)
+func (c *Client) fetch(ctx context.Context, target subject.Endpoint, userAgent string) ([]byte, error) {
+	status, body, err := c.get(ctx, target, userAgent)
 	if err != nil {
-		return nil, fmt.Errorf("GET %s: %w", Printable(endpoint.URL), err)
+		return nil, fmt.Errorf("GET %s: %w", Printable(target.URL), err)
 	}
 	if status/100 != 2 {
-		return nil, fmt.Errorf("GET %s: status %d", Printable(endpoint.URL), status)
+		return nil, fmt.Errorf("GET %s: status %d", Printable(target.URL), status)
 	}
 	return body, nil
 }

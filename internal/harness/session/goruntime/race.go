@@ -1,4 +1,4 @@
-package observe
+package goruntime
 
 import (
 	"debug/buildinfo"
@@ -9,9 +9,10 @@ import (
 // DetectsRaces reports whether the program is a Go executable that was built with the race detector.
 func DetectsRaces(program string) bool {
 	info, err := buildinfo.ReadFile(program)
-	return err == nil && hasRaceDetector(info)
+	return err == nil && HasRaceDetector(info)
 }
 
-func hasRaceDetector(info *debug.BuildInfo) bool {
+// HasRaceDetector reports whether the build used -race.
+func HasRaceDetector(info *debug.BuildInfo) bool {
 	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
