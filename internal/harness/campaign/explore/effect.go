@@ -28,8 +28,8 @@ func families(fits func(effect) bool) (chosen []effect) {
 	return chosen
 }
 
-// sweptEffects starts, for a write, with those that leave it half known. Killing a reader would only be a restart.
-func (req seenRequest) sweptEffects() []effect {
+// requestEffects starts, for a write, with those that leave it half known. Killing a reader would only be a restart.
+func (req seenRequest) requestEffects() []effect {
 	sample := &history.Request{Verb: req.Verb, Paged: req.Paged, Unconditional: req.Unconditional}
 	fits := func(e effect) bool { return !e.OnWatches() && e.Fits(sample) }
 	if !req.writes() {
@@ -47,7 +47,7 @@ func watchEffects(maxUnnoticed time.Duration) []effect {
 
 // familyNames lists all that could hit this kind of request, planned or not.
 func (req seenRequest) familyNames() (names []string) {
-	effects := req.sweptEffects()
+	effects := req.requestEffects()
 	if req.Watched {
 		effects = slices.Concat(effects, families(effect.OnWatches), []effect{gap()})
 	}

@@ -219,8 +219,8 @@ func (w *worker) learn(ctx context.Context, profile *run.Profile) error {
 func (x *exploration) planFrom(traffic Traffic) error {
 	x.traffic, x.deadline = traffic, time.Now().Add(x.Budget)
 	x.planner = newPlanner(x.Options, traffic)
-	x.recording.Console.Println(fmt.Sprintf("Planning for %s: a sweep of %s, and random ones from seed %d",
-		plain.Count(len(traffic.Requests), "kind of request", "kinds of request"), plain.Count(len(x.planner.sweep), "plan", "plans"), x.Seed))
+	x.recording.Console.Println(fmt.Sprintf("Planning for %s: %s, and random ones from seed %d",
+		plain.Count(len(traffic.Requests), "kind of request", "kinds of request"), plain.Count(len(x.planner.systematic), "systematic plan", "systematic plans"), x.Seed))
 	x.planner.next()
 	if x.shard != nil {
 		x.shard.Selection = fingerprint(x.Options, traffic)

@@ -12,10 +12,10 @@ import (
 
 // planner makes an endless series of plans. No result feeds back into it, so shards need not talk to each other.
 type planner struct {
-	subject *subject.Subject
-	traffic Traffic
-	random  *rand.Rand
-	sweep   [][]target
+	subject    *subject.Subject
+	traffic    Traffic
+	random     *rand.Rand
+	systematic [][]target
 	// early counts the plans of the sweep that are still to come before plan number earlyPlans.
 	early int
 	// maxUnnoticed is how long a fault may go unnoticed by a correct subject.
@@ -31,7 +31,7 @@ func newPlanner(o Options, traffic Traffic) *planner {
 	if !o.HTTP1 {
 		p.maxUnnoticed = o.Subject.Timeouts.Served
 	}
-	p.sweep, p.early = sweepOrder(o.Subject, traffic, p.maxUnnoticed, random)
+	p.systematic, p.early = systematicOrder(o.Subject, traffic, p.maxUnnoticed, random)
 	return p
 }
 
@@ -45,12 +45,12 @@ func (p *planner) next() *scenario.Scenario {
 		plan, _ = cycle(p.subject)
 	case p.made == 2:
 		plan = leaveForGood(p.subject)
-	case p.made%2 == 1 && len(p.sweep) > 0, p.early > 0 && p.early > earlyPlans-p.made:
-		plan = sweepPlan(p.subject, p.sweep[0])
-		for _, t := range p.sweep[0] {
+	case p.made%2 == 1 && len(p.systematic) > 0, p.early > 0 && p.early > earlyPlans-p.made:
+		plan = systematicPlan(p.subject, p.systematic[0])
+		for _, t := range p.systematic[0] {
 			p.tried[t.feature()]++
 		}
-		p.sweep, p.early = p.sweep[1:], p.early-1
+		p.systematic, p.early = p.systematic[1:], p.early-1
 	default:
 		plan = p.mostNovel()
 	}

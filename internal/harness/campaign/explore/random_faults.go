@@ -26,7 +26,7 @@ func (g *generator) faultRequest(namespace string) bool {
 		return false
 	}
 	req = req.at(pick(g.random, req.stages()))
-	t := target{req, pick(g.random, req.sweptEffects())}
+	t := target{req, pick(g.random, req.requestEffects())}
 	f := faultFor(req, t.effect, namespace, g.subject.Timeouts)
 	if f.Status != 0 {
 		f.Status = pick(g.random, []int{403, 429, 500, 503, 504})

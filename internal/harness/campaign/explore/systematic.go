@@ -24,9 +24,9 @@ func (t target) feature() string {
 // earlyPlans is how soon every kind of write has been aimed at.
 const earlyPlans = 40
 
-// sweepOrder returns the targets of each plan. The first few have one for every kind of write, and more than one each
+// systematicOrder returns the targets of each plan. The first few have one for every kind of write, and more than one each
 // only if there would otherwise be too many.
-func sweepOrder(s *subject.Subject, traffic Traffic, maxUnnoticed time.Duration, random *rand.Rand) (plans [][]target, early int) {
+func systematicOrder(s *subject.Subject, traffic Traffic, maxUnnoticed time.Duration, random *rand.Rand) (plans [][]target, early int) {
 	var writes, rest []target
 	for _, t := range interleaved(targetsOf(s, traffic, maxUnnoticed), random) {
 		if t.writes() && !slices.ContainsFunc(writes, func(other target) bool { return other.request == t.request }) {
@@ -43,7 +43,7 @@ func sweepOrder(s *subject.Subject, traffic Traffic, maxUnnoticed time.Duration,
 func targetsOf(s *subject.Subject, traffic Traffic, maxUnnoticed time.Duration) (targets []target) {
 	for _, req := range traffic.Requests {
 		for _, now := range req.stages() {
-			for _, e := range req.sweptEffects() {
+			for _, e := range req.requestEffects() {
 				targets = append(targets, target{req.at(now), e})
 			}
 		}
@@ -95,9 +95,9 @@ func interleaved(targets []target, random *rand.Rand) (order []target) {
 	return order
 }
 
-// sweepPlan gives all targets of a stage the same steps around the fault, so that they share their fault-free runs for
+// systematicPlan gives all targets of a stage the same steps around the fault, so that they share their fault-free runs for
 // state-diverged. It gives no work after the fault's, which would take a duplicate away with its input.
-func sweepPlan(s *subject.Subject, targets []target) *scenario.Scenario {
+func systematicPlan(s *subject.Subject, targets []target) *scenario.Scenario {
 	d := newDraft(s)
 	var descriptions []string
 	for i, t := range targets {
