@@ -10,7 +10,7 @@ import (
 
 // cleanChurn is the history of a correct subject whose tenants join, are served and leave three times.
 func cleanChurn(tenants int) *history.History {
-	s := newStory()
+	s := newScript()
 	stack := s.stack("main.main", "main.serve")
 	for range 3 {
 		watches := make([][]int64, tenants)
@@ -26,7 +26,7 @@ func cleanChurn(tenants int) *history.History {
 		for i := range tenants {
 			s.leave(fmt.Sprint("tenant-", i))
 			for _, id := range watches[i] {
-				s.hangUp(id)
+				s.closeWatch(id)
 			}
 			s.wait(time.Millisecond)
 		}

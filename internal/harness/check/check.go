@@ -15,18 +15,18 @@ import (
 // Check is one promise that a subject must keep.
 type Check struct {
 	ID string
-	// lacks says why it had nothing to judge, unless judge knows better.
-	lacks string
-	judge func(*history.History, *judgement)
-	// waits, if set, returns until when it would rather have a later reading than this one, or 0 if this one will do.
-	waits func(w *Wait, reading history.Event) time.Duration
+	// whyNotChecked says why it had nothing to judge, unless judge knows better.
+	whyNotChecked string
+	judge         func(*history.History, *judgement)
+	// waitUntil, if set, returns until when it would rather have a later reading than this one, or 0 if this one will do.
+	waitUntil func(w *Wait, reading history.Event) time.Duration
 }
 
-// list has a method for each check, in that check's own file, so that none can be written and then left out.
-type list struct{}
+// registry has a method for each check, in that check's own file, so that none can be written and then left out.
+type registry struct{}
 
 var all = sync.OnceValue(func() (checks []Check) {
-	for _, method := range reflect.ValueOf(list{}).Methods() {
+	for _, method := range reflect.ValueOf(registry{}).Methods() {
 		checks = append(checks, method.Interface().(func() Check)())
 	}
 	slices.SortFunc(checks, func(a, b Check) int { return strings.Compare(a.ID, b.ID) })

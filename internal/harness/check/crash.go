@@ -11,8 +11,8 @@ import (
 // Crash is violated when a process panics, or exits without an excuse. How it ends once it is told to stop is not judged.
 const Crash = "crash"
 
-func (list) Crash() Check {
-	return Check{ID: Crash, lacks: "no process was started", judge: func(h *history.History, j *judgement) {
+func (registry) Crash() Check {
+	return Check{ID: Crash, whyNotChecked: "no process was started", judge: func(h *history.History, j *judgement) {
 		// fatal holds the identity of each process's fatal panic, of which its exit is part.
 		fatal := map[string]result.Identity{}
 		model.Replay(h, func(s *model.State, e history.Event) {
@@ -23,7 +23,7 @@ func (list) Crash() Check {
 			v := result.Violation{Process: p.Name, Evidence: p.Excerpt, Identity: result.Identity{Exception: p.Exception, Frame: p.Frame}}
 			switch {
 			case p.What == history.Started:
-				j.weighIf(true)
+				j.markCheckedIf(true)
 				delete(fatal, p.Name)
 			case p.What == history.Panicked && !s.Process(p.Name).Terminated:
 				v.Message = fmt.Sprintf("%s panicked: %s", p.Name, p.Detail)
@@ -43,7 +43,7 @@ func (list) Crash() Check {
 				if first, isDying := fatal[p.Name]; isDying {
 					v.Identity = first
 				} else {
-					blameExit(s, p, &v)
+					diagnoseExit(s, p, &v)
 				}
 				j.report(s, v)
 			}
@@ -51,8 +51,8 @@ func (list) Crash() Check {
 	}}
 }
 
-// blameExit is for an exit without a panic. Where the log names no exception, the status and the faults tell exits apart.
-func blameExit(s *model.State, p *history.ProcessNews, v *result.Violation) {
+// diagnoseExit is for an exit without a panic. Where the log names no exception, the status and the faults tell exits apart.
+func diagnoseExit(s *model.State, p *history.ProcessNews, v *result.Violation) {
 	if p.FailedProbe != "" {
 		v.Identity = result.Identity{Exception: p.FailedProbe + " probe", Trigger: faultsThatHit(s, "")}
 		v.Message = fmt.Sprintf("%s was killed for failing its %s probe: %s", p.Name, p.FailedProbe, p.Detail)
@@ -61,7 +61,7 @@ func blameExit(s *model.State, p *history.ProcessNews, v *result.Violation) {
 	}
 	switch {
 	case s.Process(p.Name).HoldsExpiredToken():
-		v.Identity.Trigger, v.LikelyCause = expiredToken, cachesToken
+		v.Identity.Trigger, v.LikelyCause = expiredToken, expiredTokenCause
 	case p.Exception == "":
 		v.Identity.Trigger = faultsThatHit(s, "")
 	}

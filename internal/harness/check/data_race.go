@@ -9,15 +9,15 @@ import (
 // DataRace is violated when a process reports a race, also while it stops.
 const DataRace = "data-race"
 
-func (list) DataRace() Check {
-	return Check{ID: DataRace, lacks: "no process was started", judge: func(h *history.History, j *judgement) {
+func (registry) DataRace() Check {
+	return Check{ID: DataRace, whyNotChecked: "no process was started", judge: func(h *history.History, j *judgement) {
 		model.ReplayWithTeardown(h, func(s *model.State, e history.Event) {
 			switch p := e.Process; {
 			case p == nil:
 			case p.What == history.Started && !p.DetectsRaces:
-				j.blind(p.Name + " is not a child process built with -race")
+				j.addBlindSpot(p.Name + " is not a child process built with -race")
 			case p.What == history.Started:
-				j.weighIf(true)
+				j.markCheckedIf(true)
 			case p.What == history.Raced:
 				j.report(s, result.Violation{
 					Identity: result.Identity{Frame: p.Frame},

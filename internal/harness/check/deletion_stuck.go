@@ -12,24 +12,24 @@ import (
 // DeletionStuck is violated when a finalizer or a webhook keeps a deleted namespace, or an object that a leave deletes.
 const DeletionStuck = "deletion-stuck"
 
-func (list) DeletionStuck() Check {
-	const lacks = "no namespace was deleted, and no leave deleted an object"
-	return Check{ID: DeletionStuck, lacks: lacks, judge: func(h *history.History, j *judgement) {
-		eachOutcome(h, func(s *model.State, o *history.Outcome, past *timeline) {
-			if j.weighIf(true); o.Met {
+func (registry) DeletionStuck() Check {
+	const whyNotChecked = "no namespace was deleted, and no leave deleted an object"
+	return Check{ID: DeletionStuck, whyNotChecked: whyNotChecked, judge: func(h *history.History, j *judgement) {
+		eachOutcome(h, func(s *model.State, o *history.Outcome, past *triggerLog) {
+			if j.markCheckedIf(true); o.Met {
 				return
 			}
 			// A history of an earlier release names no holder.
-			for _, holder := range preferring(append([]string{""}, o.HeldBy...), func(holder string) bool { return holder != "" }) {
-				j.reportUnmet(s, o, blameStuck(s, o, holder, past))
+			for _, holder := range narrowTo(append([]string{""}, o.HeldBy...), func(holder string) bool { return holder != "" }) {
+				j.reportUnmet(s, o, diagnoseStuck(s, o, holder, past))
 			}
 		}, history.Deletion)
 	}}
 }
 
-func blameStuck(s *model.State, o *history.Outcome, holder string, past *timeline) result.Violation {
+func diagnoseStuck(s *model.State, o *history.Outcome, holder string, past *triggerLog) result.Violation {
 	v := result.Violation{
-		Message:  fmt.Sprintf("%s is not gone %s after its deletion: %s", o.Namespace, brief(o.Waited), o.Saw),
+		Message:  fmt.Sprintf("%s is not gone %s after its deletion: %s", o.Namespace, rounded(o.Waited), o.Saw),
 		Identity: result.Identity{Object: withoutTenants(s, holder), Trigger: past.interruption()}, EndedScenario: !o.Forced,
 	}
 	switch t, _ := s.Tenant(o.Namespace); {

@@ -12,10 +12,10 @@ import (
 // DuplicateWatch is violated when identical open watches multiply beyond the subject's own fault-free number.
 const DuplicateWatch = "duplicate-watch"
 
-func (list) DuplicateWatch() Check {
+func (registry) DuplicateWatch() Check {
 	return Check{
-		ID: DuplicateWatch, lacks: "no watch was open after a fault, a leave or a restart", judge: judgeMultipliedWatches,
-		waits: drainsWhile(func(w *Wait, sample *history.Sample) bool {
+		ID: DuplicateWatch, whyNotChecked: "no watch was open after a fault, a leave or a restart", judge: judgeMultipliedWatches,
+		waitUntil: waitToDrainIf(func(w *Wait, sample *history.Sample) bool {
 			return len(multipliedWatches(w.state, w.history.FaultFreeWatches, sample)) > 0
 		}),
 	}
@@ -23,10 +23,10 @@ func (list) DuplicateWatch() Check {
 
 func judgeMultipliedWatches(h *history.History, j *judgement) {
 	model.Replay(h, func(s *model.State, e history.Event) {
-		if settled(e) == nil {
+		if settledSample(e) == nil {
 			return
 		}
-		j.weighIf(s.Perturbed() && len(s.IdenticalWatches(e.Sample.Process)) > 0)
+		j.markCheckedIf(s.Perturbed() && len(s.IdenticalWatches(e.Sample.Process)) > 0)
 		for _, group := range multipliedWatches(s, h.FaultFreeWatches, e.Sample) {
 			w, where := group[0], "cluster-wide"
 			if w.Namespace != "" {

@@ -15,19 +15,19 @@ const targetsShown = 5
 // FDLeak is violated when open descriptors grow with cycles or faults.
 const FDLeak = "fd-leak"
 
-func (list) FDLeak() Check {
-	return Check{ID: FDLeak, lacks: tooFewCycles, judge: judgeDescriptors, waits: drainsWhile(func(w *Wait, sample *history.Sample) bool {
+func (registry) FDLeak() Check {
+	return Check{ID: FDLeak, whyNotChecked: tooFewCycles, judge: judgeDescriptors, waitUntil: waitToDrainIf(func(w *Wait, sample *history.Sample) bool {
 		return len(growingDescriptors(w.state, sample)) > 0
 	})}
 }
 
 func judgeDescriptors(h *history.History, j *judgement) {
 	model.Replay(h, func(s *model.State, e history.Event) {
-		if settled(e) == nil {
+		if settledSample(e) == nil {
 			return
 		}
 		samples := seriesEndingIn(s, e.Sample, hasDescriptors)
-		j.weighSeries(samples, e.Sample.Unread[history.DescriptorGauge])
+		j.markCheckedBySeries(samples, e.Sample.Unread[history.DescriptorGauge])
 		for _, g := range growingDescriptors(s, e.Sample) {
 			j.reportGrowth(s, samples.isShort(), result.Violation{
 				Identity: result.Identity{Resource: g.key},

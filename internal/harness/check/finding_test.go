@@ -10,21 +10,21 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
-func onlyViolation(t *testing.T, tell func(*story)) result.Violation {
+func onlyViolation(t *testing.T, write func(*script)) result.Violation {
 	t.Helper()
-	violations := told(tell).Violations
+	violations := judged(write).Violations
 	NewWithT(t).Expect(violations).To(HaveLen(1))
 	return violations[0]
 }
 
-func (s *story) neverServe(namespace string, probes ...string) {
+func (s *script) neverServe(namespace string, probes ...string) {
 	s.wait(served)
 	for _, probe := range probes {
 		s.outcome(history.Outcome{Of: history.WorkDone, Namespace: namespace, Probe: probe, Want: "a result", Saw: "none", Waited: served})
 	}
 }
 
-func (s *story) outage(r history.Request, times int) {
+func (s *script) outage(r history.Request, times int) {
 	s.arm("outage", "status 500", "")
 	for range times {
 		s.refuse("outage", r)
@@ -32,34 +32,34 @@ func (s *story) outage(r history.Request, times int) {
 	s.heal("outage")
 }
 
-func (s *story) rejoin(namespace string) {
+func (s *script) rejoin(namespace string) {
 	s.join(namespace)
 	s.leave(namespace)
 	s.join(namespace)
 }
 
-func droppedWrite(namespace, resource string, attempts int) func(*story) {
-	return func(s *story) {
+func droppedWrite(namespace, resource string, attempts int) func(*script) {
+	return func(s *script) {
 		s.join(namespace)
 		s.outage(request("create", resource, namespace), attempts)
 		s.neverServe(namespace, "echo")
 	}
 }
 
-func skippedRejoin(s *story) {
+func skippedRejoin(s *script) {
 	s.rejoin("team-a")
 	s.neverServe("team-a", "echo")
 }
 
-func leakedWatches(namespace string, closed []string, leaked ...string) func(*story) {
-	return func(s *story) {
+func leakedWatches(namespace string, closed []string, leaked ...string) func(*script) {
+	return func(s *script) {
 		s.join(namespace)
 		for _, resource := range leaked {
 			s.watch(resource, namespace)
 		}
 		for _, resource := range closed {
 			defer s.wait(2 * released)
-			defer s.hangUp(s.watch(resource, namespace))
+			defer s.closeWatch(s.watch(resource, namespace))
 		}
 		if s.leave(namespace); closed == nil {
 			s.wait(2 * released)
@@ -67,21 +67,21 @@ func leakedWatches(namespace string, closed []string, leaked ...string) func(*st
 	}
 }
 
-func panicIn(function, exception, headline string) func(*story) {
-	return func(s *story) {
+func panicIn(function, exception, headline string) func(*script) {
+	return func(s *script) {
 		s.add(history.Event{Process: &history.ProcessNews{Name: manager, What: history.Panicked, Detail: headline, Exception: exception, Frame: function, Fatal: true}})
 		s.process(history.Exited, "exit status 2")
 	}
 }
 
-func exitAfter(exception, frame string) func(*story) {
-	return func(s *story) {
+func exitAfter(exception, frame string) func(*script) {
+	return func(s *script) {
 		s.add(history.Event{Process: &history.ProcessNews{Name: manager, What: history.Exited, Detail: "exit status 1", Exception: exception, Frame: frame}})
 	}
 }
 
-func stale(of history.Awaited, probe string, before func(*story)) func(*story) {
-	return func(s *story) {
+func stale(of history.Awaited, probe string, before func(*script)) func(*script) {
+	return func(s *script) {
 		s.join("team-a")
 		s.leave("team-a")
 		before(s)
@@ -89,54 +89,54 @@ func stale(of history.Awaited, probe string, before func(*story)) func(*story) {
 	}
 }
 
-func stuck(namespace string, holders ...string) func(*story) {
-	return func(s *story) {
+func stuck(namespace string, holders ...string) func(*script) {
+	return func(s *script) {
 		s.join(namespace)
 		s.outcome(history.Outcome{Of: history.Deletion, Namespace: namespace, HeldBy: holders})
 	}
 }
 
-func expecting(namespace string, o history.Outcome) func(*story) {
-	return func(s *story) {
+func expecting(namespace string, o history.Outcome) func(*script) {
+	return func(s *script) {
 		s.join(namespace)
 		o.Of, o.Namespace = history.ScenarioCondition, namespace
 		s.outcome(o)
 	}
 }
 
-// Each group tells of one defect in several ways.
+// Each group has several histories of one defect.
 func TestOneDefectIsOneFindingAndAnotherIsAnother(t *testing.T) {
-	nothing := func(*story) {}
+	nothing := func(*script) {}
 	defects := map[string]string{}
-	for defect, stories := range map[string][]func(*story){
-		"gives up on a create": {droppedWrite("team-a", "secrets", 6), droppedWrite("team-b", "secrets", 5), func(s *story) {
+	for defect, scripts := range map[string][]func(*script){
+		"gives up on a create": {droppedWrite("team-a", "secrets", 6), droppedWrite("team-b", "secrets", 5), func(s *script) {
 			s.rejoin("team-a")
 			droppedWrite("team-a", "secrets", 6)(s)
 		}},
 		"never retries it":      {droppedWrite("team-a", "secrets", 1), droppedWrite("team-a", "secrets", 2)},
 		"gives up on another":   {droppedWrite("team-a", "services", 6)},
-		"does not retry a list": {then(func(s *story) { s.outage(request("list", "configmaps", ""), 1) }, skippedRejoin)},
-		"skips a rejoin": {skippedRejoin, func(s *story) {
+		"does not retry a list": {then(func(s *script) { s.outage(request("list", "configmaps", ""), 1) }, skippedRejoin)},
+		"skips a rejoin": {skippedRejoin, func(s *script) {
 			s.join("team-a")
 			s.outage(request("create", "secrets", "team-a"), 1)
 			s.leave("team-a")
 			skippedRejoin(s)
 		}},
-		"skips it for another probe": {func(s *story) {
+		"skips it for another probe": {func(s *script) {
 			s.rejoin("team-a")
 			s.neverServe("team-a", "route")
 		}},
-		"ends no watch": {leakedWatches("team-a", nil, "pods"), leakedWatches("team-b", nil, "pods", "secrets"), func(s *story) {
+		"ends no watch": {leakedWatches("team-a", nil, "pods"), leakedWatches("team-b", nil, "pods", "secrets"), func(s *script) {
 			s.join("team-a")
-			s.hangUp(s.watch("pods", "team-a"))
+			s.closeWatch(s.watch("pods", "team-a"))
 			leakedWatches("team-a", nil, "pods")(s)
 		}},
 		"leaves one watch":          {leakedWatches("team-a", []string{"pods"}, "secrets"), leakedWatches("team-b", []string{"services"}, "secrets", "secrets")},
 		"leaves another":            {leakedWatches("team-a", []string{"pods"}, "services")},
 		"keeps a route":             {stale(history.GoneAfterLeave, "route", nothing)},
 		"never cleans up":           {stale(history.GoneAfterLeave, "echo", nothing)},
-		"does not retry a clean-up": {stale(history.GoneAfterLeave, "echo", func(s *story) { s.outage(request("delete", "secrets", "team-a"), 1) })},
-		"misses it while down":      {stale(history.GoneAfterLeave, "echo", func(s *story) { s.process(history.Killed, "") })},
+		"does not retry a clean-up": {stale(history.GoneAfterLeave, "echo", func(s *script) { s.outage(request("delete", "secrets", "team-a"), 1) })},
+		"misses it while down":      {stale(history.GoneAfterLeave, "echo", func(s *script) { s.process(history.Killed, "") })},
 		"keeps an orphan":           {stale(history.GoneAfterDelete, "echo", nothing)},
 		"serves a former tenant":    {stale(history.WorkIgnored, "echo", nothing)},
 		"serves an outsider":        {unmet(history.WorkIgnored)},
@@ -156,14 +156,14 @@ func TestOneDefectIsOneFindingAndAnotherIsAnother(t *testing.T) {
 		"lacks a quota":             {expecting("team-1", history.Outcome{Object: "team-1-quota"}), expecting("team-2", history.Outcome{Object: "team-2-quota"})},
 		"lacks a field of it":       {expecting("team-1", history.Outcome{Object: "team-1-quota", Field: "spec.hard"})},
 	} {
-		id := onlyViolation(t, stories[0]).Finding
+		id := onlyViolation(t, scripts[0]).Finding
 		if other, taken := defects[id]; taken {
 			t.Errorf("%q and %q are both %s", defect, other, id)
 		}
 		defects[id] = defect
-		for i, tell := range stories {
-			if got := onlyViolation(t, tell).Finding; got != id {
-				t.Errorf("story %d of %q is %s, and the first is %s", i, defect, got, id)
+		for i, write := range scripts {
+			if got := onlyViolation(t, write).Finding; got != id {
+				t.Errorf("script %d of %q is %s, and the first is %s", i, defect, got, id)
 			}
 		}
 	}
@@ -171,7 +171,7 @@ func TestOneDefectIsOneFindingAndAnotherIsAnother(t *testing.T) {
 
 func TestTwoGoroutineLeaksAreTwoFindingsWhereverTheirLinesAre(t *testing.T) {
 	findings := func(line int) (ids []string) {
-		res := told(func(s *story) {
+		res := judged(func(s *script) {
 			own := history.Frame{Function: "example.com/op.start", Line: line}
 			informer := func(part string) history.Stack {
 				return history.Stack{Frames: []history.Frame{{Function: "k8s.io/cache." + part}}, CreatedBy: history.Frame{Function: "k8s.io/wait.Start" + part}, Own: own}
@@ -196,7 +196,7 @@ func TestAViolationNamesItsProbeAndWhatBecameOfItsRequests(t *testing.T) {
 		HaveField("LikelyCause", ContainSubstring("a write that failed"))))
 	g.Expect(onlyViolation(t, skippedRejoin)).To(And(HaveField("Probes", ConsistOf("echo")), HaveField("Requests", BeEmpty())))
 
-	g.Expect(onlyViolation(t, func(s *story) {
+	g.Expect(onlyViolation(t, func(s *script) {
 		s.join("team-a")
 		s.join("team-b")
 		s.outage(request("create", "secrets", "team-b"), 1)
@@ -210,7 +210,7 @@ func TestAViolationNamesItsProbeAndWhatBecameOfItsRequests(t *testing.T) {
 }
 
 func TestAnExpiredTokenSaysOnWhichClustersItBites(t *testing.T) {
-	NewWithT(t).Expect(onlyViolation(t, func(s *story) {
+	NewWithT(t).Expect(onlyViolation(t, func(s *script) {
 		s.join("team-a")
 		s.add(history.Event{Response: &history.Response{Request: s.send(request("create", "secrets", "team-a")), Status: 401, TokenExpired: true}})
 		s.neverServe("team-a", "echo")

@@ -13,9 +13,9 @@ import (
 
 // A process gives only one dump, so growth shows between runs: the preflight, the scenario, and that with more cycles.
 const (
-	leastLeakPerCycle = 0.5
-	// keptPace is the share of its first rate at which a leak must go on.
-	keptPace = 0.8
+	minLeakPerCycle = 0.5
+	// minRateKept is the share of its first rate at which a leak must go on.
+	minRateKept = 0.8
 )
 
 func judgeDump(j *judgement, s *model.State, h *history.History, dump *history.Dump) {
@@ -23,13 +23,13 @@ func judgeDump(j *judgement, s *model.State, h *history.History, dump *history.D
 	first, hasFirst := h.FirstDumps[process]
 	switch {
 	case dump.Unread != nil:
-		j.cannotTell(dump.Unread.Why)
+		j.markUndecided(dump.Unread.Why)
 		return
 	case !hasFirst:
-		j.cannotTell(process + " has no pprof, and gave no dump in the preflight")
+		j.markUndecided(process + " has no pprof, and gave no dump in the preflight")
 		return
-	case sleepers(h.Stacks, dump.Goroutines) >= max(1, dump.Cycles/4):
-		j.cannotTell(process + " has no pprof, and ended while reflectors slept out their back-off")
+	case countBackingOff(h.Stacks, dump.Goroutines) >= max(1, dump.Cycles/4):
+		j.markUndecided(process + " has no pprof, and ended while reflectors slept out their back-off")
 		return
 	}
 	if dump.Load.Members < first.Load.Members {
@@ -42,33 +42,33 @@ func judgeDump(j *judgement, s *model.State, h *history.History, dump *history.D
 	for _, origin := range slices.Sorted(maps.Keys(origins)) {
 		count := origins[origin]
 		overall := perCycle(count-first.Origins[origin], dump.Cycles)
-		if overall < leastLeakPerCycle {
+		if overall < minLeakPerCycle {
 			continue
 		}
-		stack := commonest(h.Stacks, dump.Goroutines, origin, history.Stack.Origin)
+		stack := mostCommonStack(h.Stacks, dump.Goroutines, origin, history.Stack.Origin)
 		if !canConfirm {
 			isClear = false
-			j.suspect(process, result.Identity{Frame: stack.Cause()}, fmt.Sprintf("%s ends with %d goroutines started by %s", process, count, stack.CreatedBy.ShortName()))
+			j.needsLongerRun(process, result.Identity{Frame: stack.Cause()}, fmt.Sprintf("%s ends with %d goroutines started by %s", process, count, stack.CreatedBy.ShortName()))
 			continue
 		}
 		from := shorter.Origins[origin]
 		early, late := perCycle(from-first.Origins[origin], shorter.Cycles), perCycle(count-from, dump.Cycles-shorter.Cycles)
 		// Part of the early rate may be goroutines that were still ending.
 		switch pace := min(early, max(math.Round(early), 1)); {
-		case late >= keptPace*leastLeakPerCycle && overall >= keptPace*pace:
+		case late >= minRateKept*minLeakPerCycle && overall >= minRateKept*pace:
 			j.report(s, gainedGoroutines(dump.Process, stack,
 				fmt.Sprintf("%.3g per cycle (%d after %d cycles, %d after %d)", overall, from, shorter.Cycles, count, dump.Cycles)), origin)
-		case late >= keptPace:
+		case late >= minRateKept:
 			isClear = false
-			j.cannotTell(fmt.Sprintf("%s gains goroutines started by %s ever more slowly, which two dumps cannot tell from a pool", process, stack.CreatedBy.ShortName()))
+			j.markUndecided(fmt.Sprintf("%s gains goroutines started by %s ever more slowly, which two dumps cannot tell from a pool", process, stack.CreatedBy.ShortName()))
 		}
 	}
-	j.weighIf(isClear)
+	j.markCheckedIf(isClear)
 }
 
 func perCycle(gained, cycles int) float64 { return float64(gained) / float64(max(cycles, 1)) }
 
-func sleepers(stacks []history.Stack, groups []history.Goroutines) (count int) {
+func countBackingOff(stacks []history.Stack, groups []history.Goroutines) (count int) {
 	for _, g := range groups {
 		if stacks[g.Stack].SleepsOutBackOff() {
 			count += g.Count

@@ -21,10 +21,10 @@ type leakedStack struct {
 // GoroutineLeak is violated when a stack's count grows with cycles or faults, or goleak finds what a function left.
 const GoroutineLeak = "goroutine-leak"
 
-func (list) GoroutineLeak() Check {
-	return Check{ID: GoroutineLeak, lacks: tooFewCycles, waits: awaitGoroutinesEnded, judge: func(h *history.History, j *judgement) {
+func (registry) GoroutineLeak() Check {
+	return Check{ID: GoroutineLeak, whyNotChecked: tooFewCycles, waitUntil: awaitGoroutinesEnded, judge: func(h *history.History, j *judgement) {
 		model.ReplayWithTeardown(h, func(s *model.State, e history.Event) {
-			if sample := settled(e); sample != nil {
+			if sample := settledSample(e); sample != nil {
 				judgeGoroutines(j, s, h.Stacks, sample)
 			}
 			if e.Dump != nil {
@@ -56,16 +56,16 @@ func awaitGoroutinesEnded(w *Wait, reading history.Event) time.Duration {
 		return 0
 	default:
 		if allowForBackOff(sample.Goroutines); sample.Settled && len(growingGoroutines(w.state, stacks, sample)) > 0 {
-			return w.toDrain()
+			return w.drainDeadline()
 		}
-		return w.toAnswer(sample.Unread[history.GoroutineGauge])
+		return w.answerDeadline(sample.Unread[history.GoroutineGauge])
 	}
 }
 
 // judgeGoroutines gives each creator a violation of its own, so that a waiver of one leak excuses no other.
 func judgeGoroutines(j *judgement, s *model.State, stacks []history.Stack, sample *history.Sample) {
 	samples := seriesEndingIn(s, sample, hasGoroutines)
-	j.weighSeries(samples, sample.Unread[history.GoroutineGauge])
+	j.markCheckedBySeries(samples, sample.Unread[history.GoroutineGauge])
 	for _, leak := range growingGoroutines(s, stacks, sample) {
 		j.reportGrowth(s, samples.isShort(), gainedGoroutines(sample.Process, leak.stack, samples.rate(leak.growth)), leak.stack.Origin())
 	}
@@ -121,7 +121,7 @@ func growingGoroutines(s *model.State, stacks []history.Stack, last *history.Sam
 	var leaks []leakedStack
 	explained, byOrigin := map[string]bool{}, tallyBy(stacks, history.Stack.Origin)
 	for _, g := range samples.growing(tallyBy(stacks, callPath)) {
-		stack := commonest(stacks, last.Goroutines, g.key, callPath)
+		stack := mostCommonStack(stacks, last.Goroutines, g.key, callPath)
 		// A fixed set of goroutines may gather in one place, as workers do in an ever longer back-off.
 		if 2*samples.gain(stack.Origin(), byOrigin) < g.to-g.from {
 			continue
@@ -131,7 +131,7 @@ func growingGoroutines(s *model.State, stacks []history.Stack, last *history.Sam
 	}
 	for _, g := range samples.growing(byOrigin) {
 		if !explained[g.key] && 2*g.rises >= len(samples) {
-			leaks = append(leaks, leakedStack{g, commonest(stacks, last.Goroutines, g.key, history.Stack.Origin)})
+			leaks = append(leaks, leakedStack{g, mostCommonStack(stacks, last.Goroutines, g.key, history.Stack.Origin)})
 		}
 	}
 	slices.SortStableFunc(leaks, func(a, b leakedStack) int { return cmp.Compare(b.to-b.from, a.to-a.from) })
@@ -155,7 +155,7 @@ func tallyBy(stacks []history.Stack, keyOf func(history.Stack) string) func(*his
 	}
 }
 
-func commonest(stacks []history.Stack, groups []history.Goroutines, key string, keyOf func(history.Stack) string) history.Stack {
+func mostCommonStack(stacks []history.Stack, groups []history.Goroutines, key string, keyOf func(history.Stack) string) history.Stack {
 	var best history.Goroutines
 	for _, group := range groups {
 		if group.Count > best.Count && keyOf(stacks[group.Stack]) == key {

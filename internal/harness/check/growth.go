@@ -11,22 +11,22 @@ import (
 
 var tooFewCycles = fmt.Sprintf("growth shows only over %d or more cycles", history.MinSamples-1)
 
-// settled returns the event's sample, if that may be judged.
-func settled(e history.Event) *history.Sample {
+// settledSample returns the event's sample, if that may be judged.
+func settledSample(e history.Event) *history.Sample {
 	if e.Sample == nil || !e.Sample.Settled {
 		return nil
 	}
 	return e.Sample
 }
 
-func (j *judgement) weighSeries(samples series, unread *history.Unread) {
-	if j.miss(unread); len(samples) > 0 {
-		j.canSee()
+func (j *judgement) markCheckedBySeries(samples series, unread *history.Unread) {
+	if j.noteUnread(unread); len(samples) > 0 {
+		j.markObservable()
 	}
 	if len(samples) >= history.MinSamples {
 		// Samples around a short repeat add to its number, and could not rise often enough.
 		repeated := samples.repeated()
-		j.weighIf(repeated == 0 || repeated >= history.MinSamples-1)
+		j.markCheckedIf(repeated == 0 || repeated >= history.MinSamples-1)
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 const reflectorBackOff = "k8s.io/client-go/tools/cache.(*Reflector).watchList"
 
 // cycles takes a sample for each count. The last is settled.
-func cycles(s *story, counts []int, sample func(cycle, count int) history.Sample) {
+func cycles(s *script, counts []int, sample func(cycle, count int) history.Sample) {
 	for i, count := range counts {
 		taken := sample(i, count)
 		taken.Settled = i == len(counts)-1
@@ -21,8 +21,8 @@ func cycles(s *story, counts []int, sample func(cycle, count int) history.Sample
 	}
 }
 
-func goroutinesIn(top string, counts ...int) func(*story) {
-	return func(s *story) {
+func goroutinesIn(top string, counts ...int) func(*script) {
+	return func(s *script) {
 		steady, varying := s.stack("main.main", "main.serve"), s.stack("example.com/op.(*Tenant).Start", top)
 		cycles(s, counts, func(_, count int) history.Sample {
 			return history.Sample{Goroutines: []history.Goroutines{{Stack: steady, Count: 500}, {Stack: varying, Count: count}}}
@@ -31,8 +31,8 @@ func goroutinesIn(top string, counts ...int) func(*story) {
 }
 
 // files gives each descriptor a name of its own.
-func files(counts ...int) func(*story) {
-	return func(s *story) {
+func files(counts ...int) func(*script) {
+	return func(s *script) {
 		cycles(s, counts, func(_, count int) history.Sample {
 			open := []history.Descriptor{{Kind: "socket", Count: 9}}
 			for i := range count {
@@ -43,8 +43,8 @@ func files(counts ...int) func(*story) {
 	}
 }
 
-func threads(extra ...int) func(*story) {
-	return func(s *story) {
+func threads(extra ...int) func(*script) {
+	return func(s *script) {
 		cycles(s, extra, func(_, count int) history.Sample { return history.Sample{Threads: 1 + count} })
 	}
 }
@@ -69,9 +69,9 @@ func TestGrowth(t *testing.T) {
 	} {
 		var goroutines, descriptors, inThreads []string
 		if c.leaks {
-			goroutines, descriptors, inThreads = trips(GoroutineLeak), trips(FDLeak), trips(ThreadLeak)
+			goroutines, descriptors, inThreads = violates(GoroutineLeak), violates(FDLeak), violates(ThreadLeak)
 		}
-		judgeTales(t, []tale{
+		judgeCases(t, []testCase{
 			{"goroutines: " + c.name, goroutines, goroutinesIn("main.loop", c.counts...)},
 			{"threads: " + c.name, inThreads, threads(c.counts...)},
 			{"descriptors: " + c.name, descriptors, files(c.counts...)},
@@ -80,34 +80,34 @@ func TestGrowth(t *testing.T) {
 }
 
 func TestGoroutinesAreComparedByStackUnderEqualLoad(t *testing.T) {
-	rising, leak := []int{0, 1, 2, 3, 4, 5, 6, 7, 8}, trips(GoroutineLeak)
-	judgeTales(t, []tale{
+	rising, leak := []int{0, 1, 2, 3, 4, 5, 6, 7, 8}, violates(GoroutineLeak)
+	judgeCases(t, []testCase{
 		{"reflectors that sleep out their back-off", nil, goroutinesIn(reflectorBackOff, rising...)},
-		{"a leak while the total falls", leak, func(s *story) {
+		{"a leak while the total falls", leak, func(s *script) {
 			leaking, draining := s.stack("main.a", "main.loop"), s.stack("main.b", "main.warmUp")
 			cycles(s, rising, func(_, n int) history.Sample {
 				return history.Sample{Goroutines: []history.Goroutines{{Stack: leaking, Count: n}, {Stack: draining, Count: 100 - 5*n}}}
 			})
 		}},
-		{"a leaked loop seen now here, now there", leak, func(s *story) {
+		{"a leaked loop seen now here, now there", leak, func(s *script) {
 			places := []int{s.stack("main.a", "time.Sleep"), s.stack("main.a", "main.poll")}
 			cycles(s, rising, func(cycle, n int) history.Sample {
 				return history.Sample{Goroutines: []history.Goroutines{{Stack: places[cycle%2], Count: n}}}
 			})
 		}},
-		{"a fixed set of workers that gather in their back-off", nil, func(s *story) {
+		{"a fixed set of workers that gather in their back-off", nil, func(s *script) {
 			sleeping, working := s.stack("main.a", "time.Sleep"), s.stack("main.a", "main.try")
 			cycles(s, rising, func(_, n int) history.Sample {
 				return history.Sample{Goroutines: []history.Goroutines{{Stack: sleeping, Count: 22 + 2*n}, {Stack: working, Count: 18 - 2*n}}}
 			})
 		}},
-		{"a leak among busy goroutines of the same origin", leak, func(s *story) {
+		{"a leak among busy goroutines of the same origin", leak, func(s *script) {
 			leaking, working := s.stack("main.a", "main.loop"), s.stack("main.a", "main.try")
 			cycles(s, rising, func(cycle, n int) history.Sample {
 				return history.Sample{Goroutines: []history.Goroutines{{Stack: leaking, Count: n}, {Stack: working, Count: []int{20, 0, 9}[(cycle+2)%3] * min(1, 8-n)}}}
 			})
 		}},
-		{"a second look after one step is no further cycle", leak, func(s *story) {
+		{"a second look after one step is no further cycle", leak, func(s *script) {
 			leaking := s.stack("main.a", "main.loop")
 			holding := func(n int) []history.Goroutines { return []history.Goroutines{{Stack: leaking, Count: n}} }
 			for n := range history.MinSamples {
@@ -115,19 +115,19 @@ func TestGoroutinesAreComparedByStackUnderEqualLoad(t *testing.T) {
 			}
 			s.add(history.Event{Sample: &history.Sample{Process: manager, Step: s.steps, Settled: true, Goroutines: holding(history.MinSamples - 1)}})
 		}},
-		{"two leaks, of which a waiver may excuse one", trips(GoroutineLeak, GoroutineLeak), func(s *story) {
+		{"two leaks, of which a waiver may excuse one", violates(GoroutineLeak, GoroutineLeak), func(s *script) {
 			known, fresh := s.stack("main.a", "main.loop"), s.stack("main.b", "main.loop")
 			cycles(s, rising, func(_, n int) history.Sample {
 				return history.Sample{Goroutines: []history.Goroutines{{Stack: known, Count: n}, {Stack: fresh, Count: n}}}
 			})
 		}},
-		{"more tenants", nil, func(s *story) {
+		{"more tenants", nil, func(s *script) {
 			informer := s.stack("main.a", "main.inform")
 			cycles(s, rising, func(_, n int) history.Sample {
 				return history.Sample{Load: history.Load{Members: n}, Goroutines: []history.Goroutines{{Stack: informer, Count: 9 * n}}}
 			})
 		}},
-		{"warm-ups either side of a restart", nil, func(s *story) {
+		{"warm-ups either side of a restart", nil, func(s *script) {
 			goroutinesIn("main.loop", 0, 1, 2)(s)
 			s.process(history.Started, "")
 			goroutinesIn("main.loop", 3, 4, 5)(s)
@@ -138,7 +138,7 @@ func TestGoroutinesAreComparedByStackUnderEqualLoad(t *testing.T) {
 func TestBoundedCountsNeverLeakAndSteadyGainsAlwaysDo(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		counts := rapid.SliceOfN(rapid.IntRange(0, 3), history.MinSamples, 60).Draw(t, "noise")
-		noisy, leaky := newStory(), newStory()
+		noisy, leaky := newScript(), newScript()
 		goroutinesIn("main.loop", counts...)(noisy)
 		for i := range counts {
 			counts[i] += 4 * i
@@ -152,7 +152,7 @@ func TestBoundedCountsNeverLeakAndSteadyGainsAlwaysDo(t *testing.T) {
 
 func TestLeaksNameTheirRateAndOrigin(t *testing.T) {
 	g := NewWithT(t)
-	s := newStory()
+	s := newScript()
 	goroutinesIn("example.com/op.(*Tenant).loop", 1, 3, 5, 7, 9)(s)
 	files(0, 1, 2, 3, 4)(s)
 	g.Expect(s.judge()).To(HaveExactElements(
@@ -165,8 +165,8 @@ func TestLeaksNameTheirRateAndOrigin(t *testing.T) {
 }
 
 func TestWhatGoleakFinds(t *testing.T) {
-	left := func(atStart, atEnd int, stopped bool, top string) func(*story) {
-		return func(s *story) {
+	left := func(atStart, atEnd int, stopped bool, top string) func(*script) {
+		return func(s *script) {
 			stack := s.stack("main.a", top)
 			s.sample(history.Sample{Goroutines: []history.Goroutines{{Stack: stack, Count: atStart}}})
 			for range 5 {
@@ -179,17 +179,17 @@ func TestWhatGoleakFinds(t *testing.T) {
 			s.add(history.Event{Leftovers: &history.Leftovers{Process: manager, Stopped: stopped, Goroutines: []history.Goroutines{{Stack: stack, Count: atEnd}}}})
 		}
 	}
-	judgeTales(t, []tale{
-		{"one for each membership", trips(GoroutineLeak), left(2, 7, false, "main.loop")},
+	judgeCases(t, []testCase{
+		{"one for each membership", violates(GoroutineLeak), left(2, 7, false, "main.loop")},
 		{"fewer", nil, left(2, 6, false, "main.loop")},
-		{"any, after the stop", trips(GoroutineLeak), left(1, 1, true, "main.loop")},
+		{"any, after the stop", violates(GoroutineLeak), left(1, 1, true, "main.loop")},
 		{"but for a reflector in its back-off", nil, left(0, 1, true, reflectorBackOff)},
 	})
 }
 
 func TestSamplesAroundTooShortARepeatAreNoEvidence(t *testing.T) {
 	for cycles, isChecked := range map[int]bool{3: false, 4: true} {
-		res := told(func(s *story) {
+		res := judged(func(s *script) {
 			idle := s.stack("main.start", "main.idle")
 			for i := range 5 {
 				if i > 0 && i <= cycles {

@@ -16,14 +16,14 @@ const (
 	backOffGrace         = 3 * time.Second
 	maxFailuresPerSecond = 20
 	// client-go's default rate limit holds a loop without any pause to this.
-	doubtfulFailuresPerSecond = 5
+	notedFailuresPerSecond = 5
 	// A busy machine slows a loop down, but nearly all of its retries still follow their failure at once, and none waits long.
 	atOnce    = time.Second / maxFailuresPerSecond
 	longPause = 500 * time.Millisecond
 )
 
-// retries are the failures of one request for one cause.
-type retries struct {
+// retryLoop are the failures of one request for one cause.
+type retryLoop struct {
 	request *history.Request
 	// cause is for the message, and trigger for the finding's identity.
 	cause, trigger string
@@ -38,11 +38,11 @@ type retries struct {
 }
 
 // isUnpaused reports whether all but one of the latest attempts came at once. Short bursts between pauses do not.
-func (r *retries) isUnpaused() bool {
+func (r *retryLoop) isUnpaused() bool {
 	return len(r.pauses) == maxFailuresPerSecond && slices.Sorted(slices.Values(r.pauses))[maxFailuresPerSecond-2] < atOnce
 }
 
-func (r *retries) pausedFor(pause time.Duration) {
+func (r *retryLoop) pausedFor(pause time.Duration) {
 	if r.pauses = append(r.pauses, pause); pause > longPause {
 		r.pauses = nil
 	}
@@ -52,12 +52,12 @@ func (r *retries) pausedFor(pause time.Duration) {
 // HotLoop is violated by more than 20 identical failures a second, or 20 with no pause, once their cause is 3 s old.
 const HotLoop = "hot-loop"
 
-func (list) HotLoop() Check {
-	const lacks = "no request kept failing for 4s, under a fault or in a Terminating namespace"
-	return Check{ID: HotLoop, lacks: lacks, judge: func(h *history.History, j *judgement) {
-		j.weighIf(hasLastingFailure(h))
+func (registry) HotLoop() Check {
+	const whyNotChecked = "no request kept failing for 4s, under a fault or in a Terminating namespace"
+	return Check{ID: HotLoop, whyNotChecked: whyNotChecked, judge: func(h *history.History, j *judgement) {
+		j.markCheckedIf(hasLastingFailure(h))
 		judgeRetries(h, j)
-		j.notes = doubtfulRetries(h)
+		j.notes = notesOnSteadyRetries(h)
 	}}
 }
 
@@ -98,7 +98,7 @@ func refusedWhileTerminating(s *model.State, e history.Event) *history.Request {
 }
 
 func judgeRetries(h *history.History, j *judgement) {
-	replayRetries(h, func(s *model.State, r *retries) {
+	replayRetries(h, func(s *model.State, r *retryLoop) {
 		pace := fmt.Sprintf("more than %d times a second", maxFailuresPerSecond)
 		if len(r.lastSecond) <= maxFailuresPerSecond {
 			if pace = "without a pause"; !r.isUnpaused() || s.Now-r.first < backOffGrace {
@@ -109,24 +109,24 @@ func judgeRetries(h *history.History, j *judgement) {
 			Identity: result.Identity{Resource: r.request.FullResource() + r.request.Path, Trigger: r.trigger},
 			Process:  r.request.Process, Namespace: r.request.Namespace,
 			Message: fmt.Sprintf("%s repeats a failing request %s, %s into %s",
-				r.request.Process, pace, brief(s.Now-r.causeSince), r.cause),
-			Evidence:    []string{fmt.Sprintf("%s, %d times in %s", r.request.Action(), len(r.lastSecond), brief(s.Now-r.lastSecond[0]))},
+				r.request.Process, pace, rounded(s.Now-r.causeSince), r.cause),
+			Evidence:    []string{fmt.Sprintf("%s, %d times in %s", r.request.Action(), len(r.lastSecond), rounded(s.Now-r.lastSecond[0]))},
 			LikelyCause: "the retry has no back-off, or resets it on every attempt.",
 		})
 	})
 }
 
-// doubtfulRetries describes the retries that kept within hot-loop's limit and yet did not back off.
+// notesOnSteadyRetries describes the retries that kept within hot-loop's limit and yet did not back off.
 // A history cannot tell a short fixed pause, which is allowed, from a hot loop that was slowed down.
-func doubtfulRetries(h *history.History) []string {
-	var doubtful []*retries
-	replayRetries(h, func(s *model.State, r *retries) {
-		if s.Now-r.first >= backOffGrace && len(r.lastSecond) >= doubtfulFailuresPerSecond && !slices.Contains(doubtful, r) {
-			doubtful = append(doubtful, r)
+func notesOnSteadyRetries(h *history.History) []string {
+	var steady []*retryLoop
+	replayRetries(h, func(s *model.State, r *retryLoop) {
+		if s.Now-r.first >= backOffGrace && len(r.lastSecond) >= notedFailuresPerSecond && !slices.Contains(steady, r) {
+			steady = append(steady, r)
 		}
 	})
 	var notes []string
-	for _, r := range doubtful {
+	for _, r := range steady {
 		if r.peak <= maxFailuresPerSecond && !r.isUnpaused() && len(notes) < maxEvidence {
 			notes = append(notes, fmt.Sprintf(
 				"%s kept repeating %s %d times a second under %s: %s allows %d, but a busy machine or a rate limit may be hiding a faster loop",
@@ -138,8 +138,8 @@ func doubtfulRetries(h *history.History) []string {
 
 // replayRetries calls failed for each failure whose cause is past its grace.
 // The causes are injected faults, and the API server's refusals in a Terminating namespace.
-func replayRetries(h *history.History, failed func(*model.State, *retries)) {
-	all, sentAt := map[string]*retries{}, map[int64]time.Duration{}
+func replayRetries(h *history.History, failed func(*model.State, *retryLoop)) {
+	all, sentAt := map[string]*retryLoop{}, map[int64]time.Duration{}
 	count := func(s *model.State, request *history.Request, cause, kind string, since time.Duration) {
 		if request == nil {
 			return
@@ -147,7 +147,7 @@ func replayRetries(h *history.History, failed func(*model.State, *retries)) {
 		key := fmt.Sprint(request.Process, "|", request.Namespace, "|", request.Action(), "|", request.Selector, "|", cause, "|", since)
 		r := all[key]
 		if r == nil {
-			r = &retries{request: request, cause: cause, trigger: triggerOf("failed "+readOrWrite(request), kind), causeSince: since, first: s.Now}
+			r = &retryLoop{request: request, cause: cause, trigger: triggerOf("failed "+readOrWrite(request), kind), causeSince: since, first: s.Now}
 			all[key] = r
 		}
 		r.pausedFor(sentAt[request.ID] - r.failedAt)

@@ -22,36 +22,36 @@ type judgement struct {
 	notes      []string
 	// excused describes what would be a violation but for an excuse of the model's.
 	excused []string
-	// weighed means that the check had something to judge.
-	weighed bool
-	// lacks is why it had not. blindSpots are why it could not see some processes.
-	lacks      string
-	blindSpots []string
-	seesAny    bool
-	// exemption is why the check does not apply to some process.
-	exemption string
+	// isChecked means that the check had something to judge.
+	isChecked bool
+	// whyNotChecked is why it had not. blindSpots are why it could not see some processes.
+	whyNotChecked string
+	blindSpots    []string
+	isObservable  bool
+	// whyInapplicable is why the check does not apply to some process.
+	whyInapplicable string
 	// unconfirmed is growth over too few cycles to rule out a pool that fills once. Some of it is a violation already.
 	unconfirmed []result.Violation
 	// undecided means that a blind spot is evidence which allows no verdict.
 	undecided bool
-	// doubt is evidence that was promised and is missing, which leaves the scenario inconclusive.
-	doubt string
+	// whyInconclusive is evidence that was promised and is missing, which leaves the scenario inconclusive.
+	whyInconclusive string
 
 	// reported leads from a finding, a namespace and details to their violation.
 	reported map[[3]string]int
 }
 
 func (c Check) apply(h *history.History) *judgement {
-	j := &judgement{check: c.ID, lacks: c.lacks, reported: map[[3]string]int{}}
+	j := &judgement{check: c.ID, whyNotChecked: c.whyNotChecked, reported: map[[3]string]int{}}
 	c.judge(h, j)
 	return j
 }
 
-func (j *judgement) weighIf(isEvidence bool) { j.weighed = j.weighed || isEvidence }
+func (j *judgement) markCheckedIf(isEvidence bool) { j.isChecked = j.isChecked || isEvidence }
 
 // report keeps the first violation of each finding, namespace and details.
 func (j *judgement) report(s *model.State, v result.Violation, details ...string) {
-	j.weighed, v.Process = true, history.ProcessOf(v.Process)
+	j.isChecked, v.Process = true, history.ProcessOf(v.Process)
 	v.Finding = result.FindingID(j.check, v.Process, v.Identity)
 	key := [3]string{v.Finding, v.Namespace, strings.Join(details, " ")}
 	if at, known := j.reported[key]; known {
@@ -78,18 +78,18 @@ func (j *judgement) excuse(text string) {
 	}
 }
 
-// canSee notes that some process offers what the check needs, so that blind spots are not why it weighed nothing.
-func (j *judgement) canSee() { j.seesAny = true }
+// markObservable notes that some process offers what the check needs, so that blind spots are not why it weighed nothing.
+func (j *judgement) markObservable() { j.isObservable = true }
 
-func (j *judgement) blind(why string) {
+func (j *judgement) addBlindSpot(why string) {
 	if !slices.Contains(j.blindSpots, why) {
 		j.blindSpots = append(j.blindSpots, why)
 	}
 }
 
-func (j *judgement) cannotTell(why string) {
+func (j *judgement) markUndecided(why string) {
 	j.undecided = true
-	j.blind(why)
+	j.addBlindSpot(why)
 }
 
 func (j *judgement) describeBlindSpots() string {
@@ -100,23 +100,23 @@ func (j *judgement) describeBlindSpots() string {
 	return strings.Join(j.blindSpots, "; ")
 }
 
-// miss takes note of a reading that is not there. It does nothing with nil.
-func (j *judgement) miss(unread *history.Unread) {
+// noteUnread takes note of a reading that is not there. It does nothing with nil.
+func (j *judgement) noteUnread(unread *history.Unread) {
 	switch {
 	case unread == nil:
 	case unread.Cause == history.Inapplicable:
-		j.exemption = cmp.Or(j.exemption, unread.Why)
+		j.whyInapplicable = cmp.Or(j.whyInapplicable, unread.Why)
 	case unread.Cause == history.Deferred:
-		j.canSee()
+		j.markObservable()
 	case unread.Cause == history.NotOffered:
-		j.blind(unread.Why)
+		j.addBlindSpot(unread.Why)
 	default:
-		j.blind(unread.Why)
-		j.doubt = cmp.Or(j.doubt, unread.Why)
+		j.addBlindSpot(unread.Why)
+		j.whyInconclusive = cmp.Or(j.whyInconclusive, unread.Why)
 	}
 }
 
-func brief(d time.Duration) time.Duration {
+func rounded(d time.Duration) time.Duration {
 	if d < time.Second {
 		return d.Round(time.Millisecond)
 	}

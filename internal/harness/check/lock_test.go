@@ -8,21 +8,21 @@ import (
 )
 
 func TestDeadlinesWaitForASuccessorThatHasALockOtherThanALease(t *testing.T) {
-	onLock := func(verb string) func(*story) {
-		return func(s *story) {
+	onLock := func(verb string) func(*script) {
+		return func(s *script) {
 			r := request(verb, "configmaps", "system")
 			r.Name = "lock"
 			s.call(r, 200)
 		}
 	}
-	restarts := then(serves("team-a"), leaves, func(s *story) {
+	restarts := then(serves("team-a"), leaves, func(s *script) {
 		s.process(history.Killed, "")
 		s.process(history.Started, "")
 		s.process(history.Ready, "")
 	})
-	cleansUp := func(s *story) { s.call(request("delete", "secrets", "team-a"), 200) }
-	late, wait := trips(TrafficAfterLeave), waits(time.Minute)
-	judgeTales(t, []tale{
+	cleansUp := func(s *script) { s.call(request("delete", "secrets", "team-a"), 200) }
+	late, wait := violates(TrafficAfterLeave), waits(time.Minute)
+	judgeCases(t, []testCase{
 		{"it reads the lock until that has run out", nil, then(onLock("create"), restarts, onLock("get"), wait, onLock("update"), cleansUp)},
 		{"it announces itself at once, as to peers", nil, then(onLock("patch"), restarts, onLock("patch"), wait, cleansUp)},
 		{"it goes on once it works", late, then(onLock("create"), restarts, onLock("get"), wait, cleansUp, waits(2*released), cleansUp)},

@@ -9,7 +9,7 @@ import (
 // UnconfirmedGrowth returns the growth in a history that more cycles might see level off. That includes growth which is
 // no violation until a longer run shows it too. It returns none if the steps were cut short.
 func UnconfirmedGrowth(h *history.History) (growth []result.Violation) {
-	if follow(h).halted {
+	if statusOf(h).halted {
 		return nil
 	}
 	for _, c := range all() {
@@ -28,10 +28,10 @@ func (j *judgement) reportGrowth(s *model.State, mayLevelOff bool, v result.Viol
 	}
 }
 
-// suspect is for growth that is no violation until a longer run shows it too.
-func (j *judgement) suspect(instance string, identity result.Identity, what string) {
+// needsLongerRun is for growth that is no violation until a longer run shows it too.
+func (j *judgement) needsLongerRun(instance string, identity result.Identity, what string) {
 	j.noteUnconfirmed(result.Violation{Process: instance, Identity: identity, Message: what})
-	j.cannotTell(what + ", which no longer run has confirmed")
+	j.markUndecided(what + ", which no longer run has confirmed")
 }
 
 func (j *judgement) noteUnconfirmed(v result.Violation) {

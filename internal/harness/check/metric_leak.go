@@ -15,8 +15,8 @@ import (
 // MetricLeak is violated when series that name a former tenant are not dropped by the release deadline.
 const MetricLeak = "metric-leak"
 
-func (list) MetricLeak() Check {
-	return Check{ID: MetricLeak, lacks: "no metrics were read of a process that had seen a tenant leave for good", judge: judgeSeries, waits: awaitSeriesDropped}
+func (registry) MetricLeak() Check {
+	return Check{ID: MetricLeak, whyNotChecked: "no metrics were read of a process that had seen a tenant leave for good", judge: judgeSeries, waitUntil: awaitSeriesDropped}
 }
 
 func judgeSeries(h *history.History, j *judgement) {
@@ -25,17 +25,17 @@ func judgeSeries(h *history.History, j *judgement) {
 		if m == nil {
 			return
 		}
-		if j.miss(m.Unread); m.Unread != nil {
+		if j.noteUnread(m.Unread); m.Unread != nil {
 			return
 		}
-		if j.canSee(); s.LastLeave() == 0 {
+		if j.markObservable(); s.LastLeave() == 0 {
 			return
 		}
 		if m.Total == 0 && len(m.Series) == 0 && h.FaultFreeSeries[history.ProcessOf(m.Process)] == 0 {
-			j.miss(&history.Unread{Cause: history.Failed, Why: fmt.Sprintf("the metrics of %s have no series, even while it serves a tenant: %s", m.Process, m.URL)})
+			j.noteUnread(&history.Unread{Cause: history.Failed, Why: fmt.Sprintf("the metrics of %s have no series, even while it serves a tenant: %s", m.Process, m.URL)})
 			return
 		}
-		j.weighIf(s.LastLeave() > s.Process(m.Process).StartedAt)
+		j.markCheckedIf(s.LastLeave() > s.Process(m.Process).StartedAt)
 		for _, namespace := range slices.Sorted(maps.Keys(m.Series)) {
 			if t, _ := s.Tenant(namespace); t.Former && s.Now > s.ReleaseDeadline(namespace).At {
 				reportSeries(j, s, m.Process, namespace, m.Series[namespace])
@@ -50,7 +50,7 @@ func reportSeries(j *judgement, s *model.State, process, namespace string, serie
 	for _, metric := range slices.Sorted(maps.Keys(byMetric)) {
 		j.report(s, result.Violation{
 			Process: process, Namespace: namespace, Identity: result.Identity{Resource: metric},
-			Message:  fmt.Sprintf("%s still exports %d series for %s %s after it left", process, len(series), namespace, brief(s.Now-t.LeftAt)),
+			Message:  fmt.Sprintf("%s still exports %d series for %s %s after it left", process, len(series), namespace, rounded(s.Now-t.LeftAt)),
 			Evidence: byMetric[metric], Owed: owedOnRelease(s, namespace, "its series must go"),
 			LikelyCause: "removal does not delete the tenant's label values.",
 		})
@@ -65,7 +65,7 @@ func awaitSeriesDropped(w *Wait, reading history.Event) time.Duration {
 	if reading.Metrics == nil {
 		return 0
 	}
-	until := w.toAnswer(reading.Metrics.Unread)
+	until := w.answerDeadline(reading.Metrics.Unread)
 	for namespace := range reading.Metrics.Series {
 		if t, _ := w.state.Tenant(namespace); t.Former {
 			until = max(until, w.state.ReleaseDeadline(namespace).At)

@@ -11,67 +11,67 @@ import (
 // NotServed is violated when a member's work is not done.
 const NotServed = "not-served"
 
-func (list) NotServed() Check {
-	return Check{ID: NotServed, lacks: "no member's work was waited for", judge: func(h *history.History, j *judgement) {
-		eachObligation(h, func(s *model.State, o model.Obligation, past *timeline) {
+func (registry) NotServed() Check {
+	return Check{ID: NotServed, whyNotChecked: "no member's work was waited for", judge: func(h *history.History, j *judgement) {
+		eachObligation(h, func(s *model.State, o model.Obligation, past *triggerLog) {
 			if o.ForWitness {
 				return
 			}
-			j.weighIf(o.Status == model.Met)
-			if _, _, isBystander := troubleOfAnother(s, o.Namespace); o.Status == model.Breached && !isBystander {
-				j.reportBreach(s, o, blameUnserved(s, o, past))
+			j.markCheckedIf(o.Status == model.Met)
+			if _, _, isBystander := problemOfAnother(s, o.Namespace); o.Status == model.Breached && !isBystander {
+				j.reportBreach(s, o, diagnoseUnserved(s, o, past))
 			}
 		}, model.Appear)
-		eachOutcome(h, func(s *model.State, o *history.Outcome, _ *timeline) {
+		eachOutcome(h, func(s *model.State, o *history.Outcome, _ *triggerLog) {
 			if !o.Met {
-				j.reportUnmet(s, o, blameNoSuccessor(o))
+				j.reportUnmet(s, o, diagnoseNoSuccessor(o))
 			}
 		}, history.ReadyAgain, history.Deposed)
 	}}
 }
 
-// blameNoSuccessor is for a process that did not come back after a restart, or did not take over a Lease.
-func blameNoSuccessor(o *history.Outcome) result.Violation {
+// diagnoseNoSuccessor is for a process that did not come back after a restart, or did not take over a Lease.
+func diagnoseNoSuccessor(o *history.Outcome) result.Violation {
 	if o.Of == history.Deposed {
 		return result.Violation{
 			Identity:    result.Identity{Trigger: "lease"},
-			Message:     fmt.Sprintf("no replica took over from %s within %s", o.Process, brief(o.Waited)),
+			Message:     fmt.Sprintf("no replica took over from %s within %s", o.Process, rounded(o.Waited)),
 			LikelyCause: "a standby does not keep trying for the Lease.", EndedScenario: true,
 		}
 	}
 	return result.Violation{
 		Identity: result.Identity{Trigger: "ready"},
-		Message:  fmt.Sprintf("%s was not ready %s after its restart", o.Process, brief(o.Waited)), EndedScenario: true,
+		Message:  fmt.Sprintf("%s was not ready %s after its restart", o.Process, rounded(o.Waited)), EndedScenario: true,
 	}
 }
 
 // The trigger and the likely cause where a process is refused for its token.
 const (
-	expiredToken = "expired token"
-	cachesToken  = "it goes on sending a token that has expired, and does not read the file again. A stock cluster accepts the old token for a year." +
+	expiredToken      = "expired token"
+	expiredTokenCause = "it goes on sending a token that has expired, and does not read the file again. A stock cluster accepts the old token for a year." +
 		" This bites within the hour where kube-apiserver has --service-account-extend-token-expiration=false," +
 		" or where the Pod mounts a token with an expirationSeconds or an audience of its own."
 )
 
 func unserved(o model.Obligation) result.Violation {
-	return result.Violation{Message: fmt.Sprintf("%s was not served within %s", o.Namespace, brief(o.Waited)), EndedScenario: true}
+	return result.Violation{Message: fmt.Sprintf("%s was not served within %s", o.Namespace, rounded(o.Waited)), EndedScenario: true}
 }
 
-// blameUnserved takes the most direct cause that the history shows for the trigger.
-func blameUnserved(s *model.State, o model.Obligation, past *timeline) result.Violation {
+// diagnoseUnserved takes the most direct cause that the history shows for the trigger.
+func diagnoseUnserved(s *model.State, o model.Obligation, past *triggerLog) result.Violation {
 	v := unserved(o)
 	v.Message += circumstances(s, o.Namespace)
 	t, _ := s.Tenant(o.Namespace)
-	switch dropped := past.dropped(s, o.Namespace, o.Resource); {
+	switch givenUp := past.givenUp(s, o.Namespace, o.Resource); {
 	case s.Step.Number == 0:
 		v.Identity.Trigger = "preflight"
-		v.Message = fmt.Sprintf("probe %s was not served within %s, with one tenant and no fault", o.Probe, brief(o.Waited))
+		v.Message = fmt.Sprintf("probe %s was not served within %s, with one tenant and no fault", o.Probe, rounded(o.Waited))
 	case s.AnyHoldsExpiredToken():
-		v.Identity.Trigger, v.LikelyCause = expiredToken, cachesToken
-	case dropped.trigger != "":
-		v.Identity = result.Identity{Resource: dropped.resources, Trigger: triggerOf(string(o.After), dropped.trigger)}
+		v.Identity.Trigger, v.LikelyCause = expiredToken, expiredTokenCause
+	case givenUp.trigger != "":
+		v.Identity = result.Identity{Resource: givenUp.resources, Trigger: triggerOf(string(o.After), givenUp.trigger)}
 		v.LikelyCause = "a read that failed, or a watch that ended, is given up, or is retried too late."
-		if dropped.isWrite {
+		if givenUp.isWrite {
 			v.LikelyCause = "a write that failed is given up, or is retried too late."
 		}
 	case o.After == history.InputUpdated:
@@ -79,7 +79,7 @@ func blameUnserved(s *model.State, o model.Obligation, past *timeline) result.Vi
 	case o.After != "":
 		v.Identity.Trigger, v.LikelyCause = triggerOf(string(o.After), past.interruption()), "results are not watched, or their events do not lead back to the input."
 	case t.Joins > 1:
-		v.Identity.Trigger = triggerOf(past.wayBack(o.Namespace), past.interruption())
+		v.Identity.Trigger = triggerOf(past.howItReturned(o.Namespace), past.interruption())
 		if len(past.requests.about(s, o.Namespace, "")) == 0 {
 			v.LikelyCause = "state from the earlier membership makes the tenant look registered already."
 		}

@@ -14,11 +14,11 @@ import (
 // ObjectLeak is violated when the objects that the subject makes outside its tenants' namespaces grow with cycles.
 const ObjectLeak = "object-leak"
 
-func (list) ObjectLeak() Check {
-	const lacks = "the subject made nothing outside its tenants' namespaces in a repeat of 5 or more cycles"
-	return Check{ID: ObjectLeak, lacks: lacks, judge: judgeOutside, waits: func(w *Wait, reading history.Event) time.Duration {
+func (registry) ObjectLeak() Check {
+	const whyNotChecked = "the subject made nothing outside its tenants' namespaces in a repeat of 5 or more cycles"
+	return Check{ID: ObjectLeak, whyNotChecked: whyNotChecked, judge: judgeOutside, waitUntil: func(w *Wait, reading history.Event) time.Duration {
 		if reading.Outside != nil && len(growingOutside(outsideEndingIn(w.state, reading.Outside))) > 0 {
-			return w.toDrain()
+			return w.drainDeadline()
 		}
 		return 0
 	}}
@@ -30,7 +30,7 @@ func judgeOutside(h *history.History, j *judgement) {
 			return
 		}
 		readings := outsideEndingIn(s, e.Outside)
-		j.weighIf(readings != nil && len(e.Outside.Kinds) > 0)
+		j.markCheckedIf(readings != nil && len(e.Outside.Kinds) > 0)
 		for _, leak := range growingOutside(readings) {
 			cycles := e.Outside.Cycle - readings[0].Cycle
 			j.reportGrowth(s, e.Outside.Cycles < history.LongRun, result.Violation{

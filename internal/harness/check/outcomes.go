@@ -44,8 +44,8 @@ func (j *judgement) reportUnmet(s *model.State, o *history.Outcome, v result.Vio
 }
 
 // eachOutcome shows visit the outcomes of those kinds.
-func eachOutcome(h *history.History, visit func(*model.State, *history.Outcome, *timeline), kinds ...history.Awaited) {
-	replayWithTimeline(h, func(s *model.State, e history.Event, t *timeline) {
+func eachOutcome(h *history.History, visit func(*model.State, *history.Outcome, *triggerLog), kinds ...history.Awaited) {
+	replayWithTriggers(h, func(s *model.State, e history.Event, t *triggerLog) {
 		if e.Outcome != nil && slices.Contains(kinds, e.Outcome.Of) {
 			visit(s, e.Outcome, t)
 		}

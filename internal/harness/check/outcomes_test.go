@@ -16,16 +16,16 @@ func TestEachWaitHasItsCheck(t *testing.T) {
 		history.WorkIgnored: StaleOutput, history.GoneAfterLeave: StaleOutput, history.GoneAfterDelete: StaleOutput,
 		history.ResultKept: ResultLost, history.Deposed: NotServed, history.Deletion: DeletionStuck, history.ScenarioCondition: Expectation,
 	} {
-		judgeTales(t, []tale{
-			{string(awaited) + " unmet", trips(check), unmet(awaited)},
-			{string(awaited) + " met", nil, func(s *story) { s.outcome(history.Outcome{Of: awaited, Namespace: "team-a", Met: true}) }},
+		judgeCases(t, []testCase{
+			{string(awaited) + " unmet", violates(check), unmet(awaited)},
+			{string(awaited) + " met", nil, func(s *script) { s.outcome(history.Outcome{Of: awaited, Namespace: "team-a", Met: true}) }},
 		})
 	}
 }
 
 func TestBystanderBlocked(t *testing.T) {
-	unserved := func(faults func(*story)) func(*story) {
-		return func(s *story) {
+	unserved := func(faults func(*script)) func(*script) {
+		return func(s *script) {
 			s.join("team-a")
 			s.join("team-b")
 			s.arm("held", "hang", "team-b")
@@ -33,18 +33,18 @@ func TestBystanderBlocked(t *testing.T) {
 			s.outcome(history.Outcome{Of: history.WorkDone, Namespace: "team-a"})
 		}
 	}
-	hold := func(s *story) { s.hit("held", s.send(request("watch", "pods", "team-b"))) }
-	judgeTales(t, []tale{
-		{"while another's fault lasts", trips(BystanderBlocked), unserved(hold)},
-		{"which never fired", trips(NotServed), unserved(func(*story) {})},
-		{"which is healed", trips(NotServed), unserved(func(s *story) { hold(s); s.heal("held") })},
-		{"beside a fault on everyone", trips(NotServed), unserved(func(s *story) { hold(s); s.arm("all", "status 500", "") })},
+	hold := func(s *script) { s.hit("held", s.send(request("watch", "pods", "team-b"))) }
+	judgeCases(t, []testCase{
+		{"while another's fault lasts", violates(BystanderBlocked), unserved(hold)},
+		{"which never fired", violates(NotServed), unserved(func(*script) {})},
+		{"which is healed", violates(NotServed), unserved(func(s *script) { hold(s); s.heal("held") })},
+		{"beside a fault on everyone", violates(NotServed), unserved(func(s *script) { hold(s); s.arm("all", "status 500", "") })},
 	})
 }
 
 func TestOutcomesSayWhatWasSeen(t *testing.T) {
-	s := newStory()
-	s.hangUp(departs(s))
+	s := newScript()
+	s.closeWatch(leavesWithWatch(s))
 	s.join("team-a")
 	for _, probe := range []string{"echo", "route"} {
 		s.outcome(history.Outcome{Of: history.WorkDone, Namespace: "team-a", Probe: probe, Want: "it", Saw: "nothing", Waited: served})
@@ -60,10 +60,10 @@ func TestOutcomesSayWhatWasSeen(t *testing.T) {
 	))
 }
 
-func exports(after time.Duration, namespace string, series int) func(*story) {
-	return func(s *story) {
+func exports(after time.Duration, namespace string, series int) func(*script) {
+	return func(s *script) {
 		s.join("team-b")
-		s.hangUp(departs(s))
+		s.closeWatch(leavesWithWatch(s))
 		s.wait(after)
 		naming := map[string][]string{}
 		for i := range series {
@@ -74,8 +74,8 @@ func exports(after time.Duration, namespace string, series int) func(*story) {
 }
 
 func TestMetricLeak(t *testing.T) {
-	judgeTales(t, []tale{
-		{"a former tenant's series", trips(MetricLeak), exports(released+1, "team-a", 1)},
+	judgeCases(t, []testCase{
+		{"a former tenant's series", violates(MetricLeak), exports(released+1, "team-a", 1)},
 		{"before the deadline", nil, exports(released, "team-a", 1)},
 		{"a member's", nil, exports(time.Hour, "team-b", 1)},
 		{"none", nil, exports(time.Hour, "team-a", 0)},
@@ -83,36 +83,36 @@ func TestMetricLeak(t *testing.T) {
 }
 
 func TestEvidenceIsBounded(t *testing.T) {
-	s := newStory()
+	s := newScript()
 	exports(time.Hour, "team-a", maxEvidence+100)(s)
 	NewWithT(t).Expect(s.judge()).To(ConsistOf(HaveField("Evidence", And(HaveLen(maxEvidence+1), ContainElement("and 100 more lines")))))
 }
 
 func TestProcessFailures(t *testing.T) {
-	news := func(facts ...history.ProcessFact) func(*story) {
-		return func(s *story) {
+	news := func(facts ...history.ProcessFact) func(*script) {
+		return func(s *script) {
 			for _, fact := range facts {
 				s.process(fact, "")
 			}
 		}
 	}
-	stopping := func(fact history.ProcessFact) func(*story) {
-		return func(s *story) { s.stopJudging(); news(history.Stopping, fact)(s) }
+	stopping := func(fact history.ProcessFact) func(*script) {
+		return func(s *script) { s.stopJudging(); news(history.Stopping, fact)(s) }
 	}
-	judgeTales(t, []tale{
-		{"an exit", trips(Crash), news(history.Exited)},
-		{"a recovered panic", trips(Crash), news(history.Panicked)},
-		{"a panic and its exit are one crash", trips(Crash), panicIn("main.f", "panic", "panic: boom")},
-		{"a race", trips(DataRace), news(history.Raced)},
+	judgeCases(t, []testCase{
+		{"an exit", violates(Crash), news(history.Exited)},
+		{"a recovered panic", violates(Crash), news(history.Panicked)},
+		{"a panic and its exit are one crash", violates(Crash), panicIn("main.f", "panic", "panic: boom")},
+		{"a race", violates(DataRace), news(history.Raced)},
 		{"a restart by the harness", nil, news(history.Ready, history.Killed, history.Started, history.Ready)},
 		{"a panic while stopping", nil, stopping(history.Panicked)},
-		{"a race while stopping", trips(DataRace), stopping(history.Raced)},
-		{"two panics, of which a waiver may excuse one", trips(Crash, Crash), func(s *story) {
+		{"a race while stopping", violates(DataRace), stopping(history.Raced)},
+		{"two panics, of which a waiver may excuse one", violates(Crash, Crash), func(s *script) {
 			for _, function := range []string{"main.known", "main.new"} {
 				s.add(history.Event{Process: &history.ProcessNews{Name: manager, What: history.Panicked, Detail: "Observed a panic", Frame: function}})
 			}
 		}},
-		{"a kill for a failed probe", trips(Crash), func(s *story) {
+		{"a kill for a failed probe", violates(Crash), func(s *script) {
 			s.add(history.Event{Process: &history.ProcessNews{Name: manager, What: history.Exited, FailedProbe: "liveness"}})
 		}},
 	})
@@ -120,19 +120,19 @@ func TestProcessFailures(t *testing.T) {
 
 func TestStateDiverged(t *testing.T) {
 	type counts = map[string]int
-	census := func(found counts, faultFree ...counts) func(*story) {
-		return func(s *story) {
-			for _, twin := range faultFree {
-				s.FaultFreeStates = append(s.FaultFreeStates, history.EndState{"team-a": twin})
+	census := func(found counts, faultFree ...counts) func(*script) {
+		return func(s *script) {
+			for _, baseline := range faultFree {
+				s.FaultFreeStates = append(s.FaultFreeStates, history.EndState{"team-a": baseline})
 			}
 			s.add(history.Event{Census: &history.Census{Namespace: "team-a", Counts: found}})
 		}
 	}
 	two := counts{"secrets": 2}
-	judgeTales(t, []tale{
-		{"a duplicate", trips(StateDiverged), census(counts{"secrets": 3}, two, two)},
-		{"a kind missing", trips(StateDiverged), census(nil, two, two)},
-		{"a kind too many", trips(StateDiverged), census(counts{"secrets": 2, "pods": 1}, two, two)},
+	judgeCases(t, []testCase{
+		{"a duplicate", violates(StateDiverged), census(counts{"secrets": 3}, two, two)},
+		{"a kind missing", violates(StateDiverged), census(nil, two, two)},
+		{"a kind too many", violates(StateDiverged), census(counts{"secrets": 2, "pods": 1}, two, two)},
 		{"the same", nil, census(two, two)},
 		{"a difference that no second run confirms", nil, census(counts{"secrets": 3}, two)},
 		{"a count on which fault-free runs differ", nil, census(counts{"secrets": 2, "pods": 7}, two, counts{"secrets": 2, "pods": 1})},

@@ -9,32 +9,32 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
-// excusePauses takes back what was found once the harness itself had been stopped, which leaves the run inconclusive.
+// discardAfterPause takes back what was found once the harness itself had been stopped, which leaves the run inconclusive.
 // A pause does more than use up deadlines: the subject may time out, back off, or lose its Lease and exit.
 // A data race and a panic are bugs whatever led to them, and stand.
-func excusePauses(h *history.History, res *result.Scenario, c *course) {
+func discardAfterPause(h *history.History, res *result.Scenario, status *runStatus) {
 	first, total := h.Pauses()
 	if first == nil {
 		return
 	}
-	stopped := fmt.Sprintf("kubechurn itself was stopped for %s", brief(total))
-	var excused []string
+	stopped := fmt.Sprintf("kubechurn itself was stopped for %s", rounded(total))
+	var discarded []string
 	res.Violations = slices.DeleteFunc(res.Violations, func(v result.Violation) bool {
 		// What the teardown finds is dated at the end of the run.
 		if v.AtSeconds < min(first.Since, h.End).Seconds() || v.Check == DataRace || v.Check == Crash && hasPanicked(h, v.Process) {
 			return false
 		}
-		excused = append(excused, v.Check)
+		discarded = append(discarded, v.Check)
 		return true
 	})
-	if len(excused) == 0 {
+	if len(discarded) == 0 {
 		res.Notes = append(res.Notes, stopped)
 		return
 	}
-	slices.Sort(excused)
-	doubt := fmt.Sprintf("%s, which may be all that broke %s: run the scenario again", stopped, strings.Join(slices.Compact(excused), " and "))
-	if c.doubt = doubt; len(res.Violations) > 0 {
-		res.Notes = append(res.Notes, doubt)
+	slices.Sort(discarded)
+	reason := fmt.Sprintf("%s, which may be all that broke %s: run the scenario again", stopped, strings.Join(slices.Compact(discarded), " and "))
+	if status.whyInconclusive = reason; len(res.Violations) > 0 {
+		res.Notes = append(res.Notes, reason)
 	}
 }
 

@@ -12,10 +12,10 @@ import (
 // ResultLost is violated when a member's finished result goes while its input stays, even if it comes back.
 const ResultLost = "result-lost"
 
-func (list) ResultLost() Check {
-	return Check{ID: ResultLost, lacks: "no finished result of a member was looked at again", judge: func(h *history.History, j *judgement) {
-		eachObligation(h, func(s *model.State, o model.Obligation, past *timeline) {
-			switch j.weighIf(o.IsEvidence); o.Status {
+func (registry) ResultLost() Check {
+	return Check{ID: ResultLost, whyNotChecked: "no finished result of a member was looked at again", judge: func(h *history.History, j *judgement) {
+		eachObligation(h, func(s *model.State, o model.Obligation, past *triggerLog) {
+			switch j.markCheckedIf(o.IsEvidence); o.Status {
 			case model.Excused:
 				j.excuse(fmt.Sprintf("%s lost a finished result (%s). This is no violation, because %s", o.Namespace, evidenceOf(o), o.Excuse))
 			case model.Breached:

@@ -9,7 +9,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 )
 
-func repeatFor(s *story, span, pause time.Duration, attempt func(n int)) {
+func repeatFor(s *script, span, pause time.Duration, attempt func(n int)) {
 	for n := range int(span / pause) {
 		attempt(n)
 		s.wait(pause)
@@ -18,25 +18,25 @@ func repeatFor(s *story, span, pause time.Duration, attempt func(n int)) {
 
 func TestHotLoop(t *testing.T) {
 	const fast = 10 * time.Millisecond
-	write, hot := request("create", "secrets", "team-a"), trips(HotLoop)
-	retries := func(effect string, span, pause time.Duration) func(*story) {
-		return func(s *story) {
+	write, hot := request("create", "secrets", "team-a"), violates(HotLoop)
+	retries := func(effect string, span, pause time.Duration) func(*script) {
+		return func(s *script) {
 			s.join("team-a")
 			s.arm("outage", effect, "team-a")
 			repeatFor(s, span, pause, func(int) { s.refuse("outage", write) })
 		}
 	}
-	refused := func(change history.Change, status int, span, pause time.Duration) func(*story) {
-		return func(s *story) {
+	refused := func(change history.Change, status int, span, pause time.Duration) func(*script) {
+		return func(s *script) {
 			s.join("team-a")
 			s.change("team-a", change)
 			repeatFor(s, span, pause, func(int) { s.call(write, status) })
 		}
 	}
-	judgeTales(t, []tale{
+	judgeCases(t, []testCase{
 		{"25 a second", hot, retries("status 403", 5*time.Second, 40*time.Millisecond)},
 		{"20 a second", nil, retries("status 403", 9*time.Second, 50*time.Millisecond)},
-		{"slowed down by a busy machine", hot, func(s *story) {
+		{"slowed down by a busy machine", hot, func(s *script) {
 			s.arm("outage", "status 403", "team-a")
 			// The time goes before the answer, and not after it.
 			repeatFor(s, 400*time.Millisecond, fast, func(int) {
@@ -45,14 +45,14 @@ func TestHotLoop(t *testing.T) {
 				s.hit("outage", id)
 			})
 		}},
-		{"bursts between pauses", nil, func(s *story) {
+		{"bursts between pauses", nil, func(s *script) {
 			s.arm("outage", "status 403", "team-a")
 			repeatFor(s, 9*time.Second, 300*time.Millisecond, func(int) { repeatFor(s, 5*fast, fast, func(int) { s.refuse("outage", write) }) })
 		}},
 		{"lost responses", hot, retries("loseResponse", 5*time.Second, fast)},
 		{"fast only while the fault is young", nil, retries("status 500", 3*time.Second, fast)},
 		{"late is not failed", nil, retries("delay 10ms", 5*time.Second, fast)},
-		{"many objects, each tried once", nil, func(s *story) {
+		{"many objects, each tried once", nil, func(s *script) {
 			s.arm("outage", "status 500", "")
 			repeatFor(s, 5*time.Second, fast, func(n int) {
 				named := write
@@ -71,35 +71,35 @@ func TestHotLoop(t *testing.T) {
 
 func TestRetriesThatMayBeASlowedHotLoopAreNoted(t *testing.T) {
 	write := request("create", "secrets", "team-a")
-	every := func(pause time.Duration) func(*story) {
-		return func(s *story) { repeatFor(s, 5*time.Second, pause, func(int) { s.refuse("outage", write) }) }
+	every := func(pause time.Duration) func(*script) {
+		return func(s *script) { repeatFor(s, 5*time.Second, pause, func(int) { s.refuse("outage", write) }) }
 	}
-	backOff := func(s *story) {
+	backOff := func(s *script) {
 		for pause := 5 * time.Millisecond; pause < time.Minute; pause *= 2 {
 			s.refuse("outage", write)
 			s.wait(pause)
 		}
 	}
 	for name, c := range map[string]struct {
-		tell func(*story)
-		want string
+		write func(*script)
+		want  string
 	}{
 		"at the limit":              {every(50 * time.Millisecond), "create secrets 20 times a second"},
 		"held by a rate limit":      {every(200 * time.Millisecond), "create secrets 5 times a second"},
 		"a violation needs no note": {every(10 * time.Millisecond), ""},
 		"once a second":             {every(time.Second), ""},
 		"a back-off":                {backOff, ""},
-		"a back-off that starts late": {func(s *story) {
+		"a back-off that starts late": {func(s *script) {
 			s.refuse("outage", request("create", "pods", "team-a"))
 			s.wait(time.Minute)
 			backOff(s)
 		}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newStory()
+			s := newScript()
 			s.join("team-a")
 			s.arm("outage", "status 403", "team-a")
-			c.tell(s)
+			c.write(s)
 			s.stopJudging()
 			got := strings.Join(s.result().Notes, "\n")
 			if (got == "") != (c.want == "") || !strings.Contains(got, c.want) {

@@ -18,7 +18,7 @@ type difference struct {
 
 // compare looks only at that on which all the fault-free runs agree.
 func compare(census *history.Census, baseline history.Baseline) (compared bool, differences []difference) {
-	namespace, faultFree, unlike := census.Namespace, baseline.FaultFreeStates, map[string]bool{}
+	namespace, faultFree, countDiffers := census.Namespace, baseline.FaultFreeStates, map[string]bool{}
 	if len(faultFree) == 0 || slices.ContainsFunc(faultFree, func(state history.EndState) bool { return state[namespace] == nil }) {
 		return false, nil
 	}
@@ -27,7 +27,7 @@ func compare(census *history.Census, baseline history.Baseline) (compared bool, 
 	slices.Sort(resources)
 	for _, resource := range slices.Compact(resources) {
 		got, want := census.Counts[resource], first[resource]
-		unlike[resource] = got != want
+		countDiffers[resource] = got != want
 		if slices.ContainsFunc(faultFree, func(state history.EndState) bool { return state[namespace][resource] != want }) {
 			continue
 		}
@@ -39,35 +39,35 @@ func compare(census *history.Census, baseline history.Baseline) (compared bool, 
 			differences = append(differences, d)
 		}
 	}
-	var twins []history.Contents
+	var baselines []history.Contents
 	for _, contents := range baseline.FaultFreeContents {
-		twins = append(twins, contents[namespace])
+		baselines = append(baselines, contents[namespace])
 	}
-	if len(twins) == 0 {
+	if len(baselines) == 0 {
 		return compared, differences
 	}
-	hasFields, ofFields := compareFields(census.Fields, twins, unlike)
-	return compared || hasFields && namespace != "", slices.Concat(differences, ofFields, compareLives(census.Lives, twins))
+	hasFields, ofFields := compareFields(census.Fields, baselines, countDiffers)
+	return compared || hasFields && namespace != "", slices.Concat(differences, ofFields, compareCreatesAndDeletes(census.Lives, baselines))
 }
 
 // compareFields passes over the resources of which there are more or fewer, since all their fields differ then.
-func compareFields(fields map[string]string, twins []history.Contents, unlike map[string]bool) (compared bool, differences []difference) {
+func compareFields(fields map[string]string, baselines []history.Contents, countDiffers map[string]bool) (compared bool, differences []difference) {
 	resourceOf := func(field string) string { return strings.SplitN(field, " ", 2)[0] }
 	// Where the names of fields vary, a new one means nothing. Nor does it in a status, which may tell of past trouble.
 	hasVaryingNames := map[string]bool{}
-	for _, twin := range twins {
-		for field := range twin.Fields {
-			if slices.ContainsFunc(twins, func(other history.Contents) bool { return other.Fields[field] == "" }) {
+	for _, run := range baselines {
+		for field := range run.Fields {
+			if slices.ContainsFunc(baselines, func(other history.Contents) bool { return other.Fields[field] == "" }) {
 				hasVaryingNames[resourceOf(field)] = true
 			}
 		}
 	}
-	names := slices.AppendSeq(slices.Collect(maps.Keys(fields)), maps.Keys(twins[0].Fields))
+	names := slices.AppendSeq(slices.Collect(maps.Keys(fields)), maps.Keys(baselines[0].Fields))
 	slices.Sort(names)
 	for _, field := range slices.Compact(names) {
-		got, want := fields[field], twins[0].Fields[field]
-		if unlike[resourceOf(field)] || want == "" && (hasVaryingNames[resourceOf(field)] || strings.Contains(field, " .status.")) ||
-			slices.ContainsFunc(twins, func(twin history.Contents) bool { return twin.Fields[field] != want }) {
+		got, want := fields[field], baselines[0].Fields[field]
+		if countDiffers[resourceOf(field)] || want == "" && (hasVaryingNames[resourceOf(field)] || strings.Contains(field, " .status.")) ||
+			slices.ContainsFunc(baselines, func(run history.Contents) bool { return run.Fields[field] != want }) {
 			continue
 		}
 		if compared = true; got == want {
@@ -85,11 +85,11 @@ func compareFields(fields map[string]string, twins []history.Contents, unlike ma
 	return compared, differences
 }
 
-// compareLives allows for fewer creates and deletes, since a subject that is held up may skip a state.
-func compareLives(lives map[string]history.Life, twins []history.Contents) (differences []difference) {
+// compareCreatesAndDeletes allows for fewer creates and deletes, since a subject that is held up may skip a state.
+func compareCreatesAndDeletes(lives map[string]history.Life, baselines []history.Contents) (differences []difference) {
 	for _, object := range slices.Sorted(maps.Keys(lives)) {
-		got, want := lives[object], twins[0].Lives[object]
-		agreed := !slices.ContainsFunc(twins, func(twin history.Contents) bool { return twin.Lives[object] != want })
+		got, want := lives[object], baselines[0].Lives[object]
+		agreed := !slices.ContainsFunc(baselines, func(run history.Contents) bool { return run.Lives[object] != want })
 		if agreed && want.Creates > 0 && (got.Creates > want.Creates || got.Deletes > want.Deletes) {
 			resource, name, _ := strings.Cut(object, " ")
 			differences = append(differences, difference{

@@ -14,10 +14,10 @@ import (
 // StateDiverged is violated when, after faults, a tenant has other objects than without them, or had to make one again.
 const StateDiverged = "state-diverged"
 
-func (list) StateDiverged() Check {
+func (registry) StateDiverged() Check {
 	return Check{
-		ID: StateDiverged, lacks: "it is compared only after a lost response or a kill", judge: judgeEndState,
-		waits: func(w *Wait, reading history.Event) time.Duration {
+		ID: StateDiverged, whyNotChecked: "it is compared only after a lost response or a kill", judge: judgeEndState,
+		waitUntil: func(w *Wait, reading history.Event) time.Duration {
 			if reading.Census == nil {
 				return 0
 			}
@@ -50,12 +50,12 @@ func judgeEndState(h *history.History, j *judgement) {
 	model.Replay(h, func(s *model.State, e history.Event) {
 		switch {
 		case e.Fault != nil && e.Fault.MayCommit && (unconfirmed || len(h.FaultFreeStates) == 0):
-			j.lacks = "the scenario does not run to its end without its faults"
+			j.whyNotChecked = "the scenario does not run to its end without its faults"
 		case e.Fault != nil && e.Fault.MayCommit:
-			j.lacks = "no member ended with objects on which the runs without faults agree"
+			j.whyNotChecked = "no member ended with objects on which the runs without faults agree"
 		case e.Census != nil && !unconfirmed:
 			compared, differences := compare(e.Census, h.Baseline)
-			j.weighIf(compared)
+			j.markCheckedIf(compared)
 			for _, d := range differences {
 				d.Object, d.Field = withoutTenants(s, d.Object), withoutTenants(s, d.Field)
 				j.report(s, result.Violation{

@@ -11,19 +11,19 @@ import (
 // ThreadLeak is violated when the threads of a process that is not a Go program grow with cycles or faults.
 const ThreadLeak = "thread-leak"
 
-func (list) ThreadLeak() Check {
-	return Check{ID: ThreadLeak, lacks: tooFewCycles, judge: judgeThreads, waits: drainsWhile(func(w *Wait, sample *history.Sample) bool {
+func (registry) ThreadLeak() Check {
+	return Check{ID: ThreadLeak, whyNotChecked: tooFewCycles, judge: judgeThreads, waitUntil: waitToDrainIf(func(w *Wait, sample *history.Sample) bool {
 		return len(seriesEndingIn(w.state, sample, hasThreads).growing(countThreads)) > 0
 	})}
 }
 
 func judgeThreads(h *history.History, j *judgement) {
 	model.Replay(h, func(s *model.State, e history.Event) {
-		if settled(e) == nil {
+		if settledSample(e) == nil {
 			return
 		}
 		samples := seriesEndingIn(s, e.Sample, hasThreads)
-		j.weighSeries(samples, e.Sample.Unread[history.ThreadGauge])
+		j.markCheckedBySeries(samples, e.Sample.Unread[history.ThreadGauge])
 		for _, g := range samples.growing(countThreads) {
 			j.reportGrowth(s, samples.isShort(), result.Violation{
 				Process: e.Sample.Process, Message: fmt.Sprintf("%s gains threads: %s", e.Sample.Process, samples.rate(g)),

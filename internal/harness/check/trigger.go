@@ -12,21 +12,21 @@ import (
 // A trigger is what led to a violation, and is part of its finding's identity. So that one bug keeps its ID from run to
 // run, a trigger rests on what the harness did and on coarse facts about the subject's requests, and never on timing.
 
-// fewestAttemptsOfARetry tells a request that is retried from one that is only sent again because a few events came in a row.
-const fewestAttemptsOfARetry = 4
+// minRetryAttempts tells a request that is retried from one that is only sent again because a few events came in a row.
+const minRetryAttempts = 4
 
-// timeline follows a replay, and knows what could have triggered a violation so far.
-type timeline struct {
-	requests troubles
+// triggerLog follows a replay, and knows what could have triggered a violation so far.
+type triggerLog struct {
+	requests failedRequests
 	// These say how the subject may have missed a change.
 	sawOldView, wasRestarted, hadWatchGap bool
 	// deleted holds the namespaces that have been deleted at some time.
 	deleted map[string]bool
 }
 
-// replayWithTimeline is model.Replay for a check that needs triggers.
-func replayWithTimeline(h *history.History, visit func(*model.State, history.Event, *timeline)) {
-	t := newTimeline()
+// replayWithTriggers is model.Replay for a check that needs triggers.
+func replayWithTriggers(h *history.History, visit func(*model.State, history.Event, *triggerLog)) {
+	t := newTriggerLog()
 	model.Replay(h, func(s *model.State, e history.Event) {
 		t.see(s, e)
 		visit(s, e, t)
@@ -34,8 +34,8 @@ func replayWithTimeline(h *history.History, visit func(*model.State, history.Eve
 }
 
 // eachObligation shows visit the obligations of those kinds as they are decided. It leaves out those that lapse.
-func eachObligation(h *history.History, visit func(*model.State, model.Obligation, *timeline), kinds ...model.Kind) {
-	t := newTimeline()
+func eachObligation(h *history.History, visit func(*model.State, model.Obligation, *triggerLog), kinds ...model.Kind) {
+	t := newTriggerLog()
 	model.ReplayObligations(h, t.see, func(s *model.State, o model.Obligation) {
 		if o.Status != model.Lapsed && slices.Contains(kinds, o.Must) {
 			visit(s, o, t)
@@ -43,9 +43,11 @@ func eachObligation(h *history.History, visit func(*model.State, model.Obligatio
 	})
 }
 
-func newTimeline() *timeline { return &timeline{requests: troubles{}, deleted: map[string]bool{}} }
+func newTriggerLog() *triggerLog {
+	return &triggerLog{requests: failedRequests{}, deleted: map[string]bool{}}
+}
 
-func (t *timeline) see(s *model.State, e history.Event) {
+func (t *triggerLog) see(s *model.State, e history.Event) {
 	t.requests.see(s, e)
 	if f := e.Fault; f != nil && f.Phase == history.Armed {
 		t.sawOldView, t.hadWatchGap = t.sawOldView || f.Rewinds, t.hadWatchGap || f.Cuts
@@ -57,7 +59,7 @@ func (t *timeline) see(s *model.State, e history.Event) {
 }
 
 // interruption names the gravest break in the subject's view of the cluster so far, or is "".
-func (t *timeline) interruption() string {
+func (t *triggerLog) interruption() string {
 	switch {
 	case t.sawOldView:
 		return "old view"
@@ -69,8 +71,8 @@ func (t *timeline) interruption() string {
 	return ""
 }
 
-// wayBack says how a tenant that has been a member before came to be one again.
-func (t *timeline) wayBack(namespace string) string {
+// howItReturned says how a tenant that has been a member before came to be one again.
+func (t *triggerLog) howItReturned(namespace string) string {
 	if t.deleted[namespace] {
 		return "re-created namespace"
 	}
@@ -94,32 +96,32 @@ func faultFamilies(faults []model.FaultState) string {
 	return "fault (" + setOf(faults, func(f model.FaultState) string { return f.Family }) + ")"
 }
 
-// dropped describes the requests about a tenant that a fault failed, and that have not got through since.
-type dropped struct {
+// givenUp describes the requests about a tenant that a fault failed, and that have not got through since.
+type givenUp struct {
 	isWrite bool
 	// resources lists theirs in alphabetical order. trigger is empty if there are no such requests.
 	resources, trigger string
 }
 
-// dropped goes by the writes if there are any and, among those, by the ones to the result's own resource.
-func (t *timeline) dropped(s *model.State, namespace, resultResource string) dropped {
-	open := slices.DeleteFunc(t.requests.about(s, namespace, ""), func(t *trouble) bool { return !t.isOpen || t.fault == "" })
-	open = preferring(open, func(t *trouble) bool { return t.request.IsWork() })
+// givenUp goes by the writes if there are any and, among those, by the ones to the result's own resource.
+func (t *triggerLog) givenUp(s *model.State, namespace, resultResource string) givenUp {
+	open := slices.DeleteFunc(t.requests.about(s, namespace, ""), func(f *failedRequest) bool { return !f.stillFails || f.fault == "" })
+	open = narrowTo(open, func(f *failedRequest) bool { return f.request.IsWork() })
 	if len(open) == 0 {
-		return dropped{}
+		return givenUp{}
 	}
 	if !open[0].request.IsWork() {
-		return dropped{
-			resources: setOf(open, func(t *trouble) string { return t.request.GroupResource() }),
-			trigger:   "failed read (" + setOf(open, func(t *trouble) string { return s.Fault(t.fault).Family }) + ")",
+		return givenUp{
+			resources: setOf(open, func(f *failedRequest) string { return f.request.GroupResource() }),
+			trigger:   "failed read (" + setOf(open, func(f *failedRequest) string { return s.Fault(f.fault).Family }) + ")",
 		}
 	}
-	open = preferring(open, func(t *trouble) bool { return t.request.GroupResource() == resultResource })
-	d := dropped{isWrite: true, resources: setOf(open, func(t *trouble) string { return t.request.FullResource() })}
+	open = narrowTo(open, func(f *failedRequest) bool { return f.request.GroupResource() == resultResource })
+	d := givenUp{isWrite: true, resources: setOf(open, func(f *failedRequest) string { return f.request.FullResource() })}
 	switch {
-	case slices.ContainsFunc(open, func(t *trouble) bool { return s.Fault(t.fault).Meddles }):
+	case slices.ContainsFunc(open, func(f *failedRequest) bool { return s.Fault(f.fault).Meddles }):
 		d.trigger = "conflict"
-	case slices.ContainsFunc(open, func(t *trouble) bool { return t.failures >= fewestAttemptsOfARetry }):
+	case slices.ContainsFunc(open, func(f *failedRequest) bool { return f.failures >= minRetryAttempts }):
 		d.trigger = "failed write given up after several attempts"
 	default:
 		d.trigger = "failed write given up at once"
@@ -127,8 +129,8 @@ func (t *timeline) dropped(s *model.State, namespace, resultResource string) dro
 	return d
 }
 
-// preferring returns the things that are wanted, or all of them if none is.
-func preferring[T any](things []T, isWanted func(T) bool) []T {
+// narrowTo returns the things that are wanted, or all of them if none is.
+func narrowTo[T any](things []T, isWanted func(T) bool) []T {
 	if wanted := slices.DeleteFunc(slices.Clone(things), func(thing T) bool { return !isWanted(thing) }); len(wanted) > 0 {
 		return wanted
 	}

@@ -14,8 +14,8 @@ import (
 // TwoLeaders is violated when a process starts a write once another holds its Lease.
 const TwoLeaders = "two-leaders"
 
-func (list) TwoLeaders() Check {
-	return Check{ID: TwoLeaders, lacks: "no work was given while another held a leader's Lease", judge: judgeDeposed, waits: awaitRenewal}
+func (registry) TwoLeaders() Check {
+	return Check{ID: TwoLeaders, whyNotChecked: "no work was given while another held a leader's Lease", judge: judgeDeposed, waitUntil: awaitRenewal}
 }
 
 func judgeDeposed(h *history.History, j *judgement) {
@@ -29,15 +29,15 @@ func judgeDeposed(h *history.History, j *judgement) {
 			isDeposed = false
 		case e.Outcome != nil && e.Outcome.Of == history.Deposed:
 			if known.has(taken) {
-				j.lacks = fmt.Sprintf("%s wrote to the Lease %s/%s while a rival held it, so that Lease is taken for a heartbeat and no election",
+				j.whyNotChecked = fmt.Sprintf("%s wrote to the Lease %s/%s while a rival held it, so that Lease is taken for a heartbeat and no election",
 					e.Outcome.Process, taken.Namespace, taken.Name)
-				j.note(j.lacks)
+				j.note(j.whyNotChecked)
 			} else {
 				isDeposed = e.Outcome.Met
 			}
 			taken = model.Claim{}
 		case e.Tenant != nil:
-			j.weighIf(isDeposed && e.Tenant.Change == history.Touched)
+			j.markCheckedIf(isDeposed && e.Tenant.Change == history.Touched)
 		case r != nil && r.IsWork():
 			if claim, found := s.Usurper(r.Process, known.has); found {
 				j.report(s, result.Violation{

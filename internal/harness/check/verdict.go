@@ -18,15 +18,15 @@ type Waivers interface {
 // Judge gives the verdict on a history. A violation outranks missing evidence, which outranks a scenario that does not
 // fit the subject, which outranks a pass.
 func Judge(h *history.History, waivers Waivers) result.Scenario {
-	course := follow(h)
+	status := statusOf(h)
 	res := result.Scenario{
-		Name: h.Scenario, Violations: []result.Violation{}, History: h, Notes: course.notes, CutShort: course.halted,
+		Name: h.Scenario, Violations: []result.Violation{}, History: h, Notes: status.notes, CutShort: status.halted,
 	}
 	var found []result.Violation
 	for _, c := range all() {
 		j := c.apply(h)
 		found, res.Notes = append(found, j.violations...), append(res.Notes, j.notes...)
-		res.Excused, course.doubt = append(res.Excused, j.excused...), cmp.Or(course.doubt, j.doubt)
+		res.Excused, status.whyInconclusive = append(res.Excused, j.excused...), cmp.Or(status.whyInconclusive, j.whyInconclusive)
 		noteCoverage(&res, j)
 	}
 	slices.SortStableFunc(found, func(a, b result.Violation) int { return cmp.Compare(a.AtSeconds, b.AtSeconds) })
@@ -40,18 +40,18 @@ func Judge(h *history.History, waivers Waivers) result.Scenario {
 		}
 	}
 
-	excusePauses(h, &res, course)
-	ender := slices.IndexFunc(res.Waived, func(v result.Violation) bool { return v.EndedScenario })
-	switch doubt := cmp.Or(course.doubt, course.unproven); {
+	discardAfterPause(h, &res, status)
+	endedBy := slices.IndexFunc(res.Waived, func(v result.Violation) bool { return v.EndedScenario })
+	switch whyInconclusive := cmp.Or(status.whyInconclusive, status.whyNotKnownAlive); {
 	case len(res.Violations) > 0:
 		res.Verdict = result.Fail
-	case ender >= 0:
-		v := res.Waived[ender]
+	case endedBy >= 0:
+		v := res.Waived[endedBy]
 		res.Verdict, res.Reason = result.Skipped, fmt.Sprintf("a waived violation of %s (%s) ended the scenario early", v.Check, v.Waiver)
-	case doubt != "":
-		res.Verdict, res.Reason = result.Inconclusive, doubt
-	case course.misfit != "":
-		res.Verdict, res.Reason, res.Inapplicable = result.Skipped, course.misfit, course.inapplicable && len(res.Waived) == 0
+	case whyInconclusive != "":
+		res.Verdict, res.Reason = result.Inconclusive, whyInconclusive
+	case status.whySkipped != "":
+		res.Verdict, res.Reason, res.Inapplicable = result.Skipped, status.whySkipped, status.inapplicable && len(res.Waived) == 0
 	default:
 		res.Verdict = result.Pass
 	}
@@ -66,12 +66,12 @@ func noteCoverage(res *result.Scenario, j *judgement) {
 		(*into)[j.check] = why
 	}
 	switch blindSpots := j.describeBlindSpots(); {
-	case !j.weighed && blindSpots != "" && (!j.seesAny || j.undecided || j.doubt != ""):
+	case !j.isChecked && blindSpots != "" && (!j.isObservable || j.undecided || j.whyInconclusive != ""):
 		put(&res.NotChecked, blindSpots)
-	case !j.weighed && !j.seesAny:
-		put(&res.NotChecked, cmp.Or(j.exemption, j.lacks))
-	case !j.weighed:
-		put(&res.NotChecked, j.lacks)
+	case !j.isChecked && !j.isObservable:
+		put(&res.NotChecked, cmp.Or(j.whyInapplicable, j.whyNotChecked))
+	case !j.isChecked:
+		put(&res.NotChecked, j.whyNotChecked)
 	case blindSpots != "":
 		put(&res.PartlyChecked, blindSpots)
 	}

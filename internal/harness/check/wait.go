@@ -32,8 +32,8 @@ func (w *Wait) Until(reading ...history.Event) time.Duration {
 		w.history, w.state = h, s
 		for _, c := range all() {
 			for _, e := range reading {
-				if c.waits != nil {
-					until = max(until, c.waits(w, e))
+				if c.waitUntil != nil {
+					until = max(until, c.waitUntil(w, e))
 				}
 			}
 		}
@@ -41,21 +41,21 @@ func (w *Wait) Until(reading ...history.Event) time.Duration {
 	})
 }
 
-// toDrain is the time that a subject gets to let go of what looks like a leak.
-func (w *Wait) toDrain() time.Duration { return w.state.Deadline("", w.since).At }
+// drainDeadline is the time that a subject gets to let go of what looks like a leak.
+func (w *Wait) drainDeadline() time.Duration { return w.state.Deadline("", w.since).At }
 
-// drainsWhile is the wait of a check that sees a leak in a settled sample.
-func drainsWhile(looksLeaked func(*Wait, *history.Sample) bool) func(*Wait, history.Event) time.Duration {
+// waitToDrainIf is the wait of a check that sees a leak in a settled sample.
+func waitToDrainIf(looksLeaked func(*Wait, *history.Sample) bool) func(*Wait, history.Event) time.Duration {
 	return func(w *Wait, reading history.Event) time.Duration {
-		if sample := settled(reading); sample == nil || !looksLeaked(w, sample) {
+		if sample := settledSample(reading); sample == nil || !looksLeaked(w, sample) {
 			return 0
 		}
-		return w.toDrain()
+		return w.drainDeadline()
 	}
 }
 
-// toAnswer is the time that an endpoint gets. It may come up later than the process's sign of readiness.
-func (w *Wait) toAnswer(unread *history.Unread) time.Duration {
+// answerDeadline is the time that an endpoint gets. It may come up later than the process's sign of readiness.
+func (w *Wait) answerDeadline(unread *history.Unread) time.Duration {
 	switch {
 	case unread == nil || unread.Cause != history.Failed:
 		return 0

@@ -14,31 +14,31 @@ import (
 // WatchLeak is violated when a watch on a namespace outlives its membership by the release deadline.
 const WatchLeak = "watch-leak"
 
-func (list) WatchLeak() Check {
-	return Check{ID: WatchLeak, lacks: "no tenant that left had watches of its own", judge: judgeOpenWatches, waits: awaitWatchesClosed}
+func (registry) WatchLeak() Check {
+	return Check{ID: WatchLeak, whyNotChecked: "no tenant that left had watches of its own", judge: judgeOpenWatches, waitUntil: awaitWatchesClosed}
 }
 
 func judgeOpenWatches(h *history.History, j *judgement) {
 	// watchers leads from a namespace to the last process that watched it, unless that was killed.
-	suspects, watchers := map[string]bool{}, map[string]string{}
-	ends := newEndings()
-	replayWithTimeline(h, func(s *model.State, e history.Event, past *timeline) {
-		for _, namespace := range slices.Sorted(maps.Keys(suspects)) {
+	toCheck, watchers := map[string]bool{}, map[string]string{}
+	closed := newClosedWatches()
+	replayWithTriggers(h, func(s *model.State, e history.Event, past *triggerLog) {
+		for _, namespace := range slices.Sorted(maps.Keys(toCheck)) {
 			t, _ := s.Tenant(namespace)
 			overdue := s.OverdueWatches(namespace)
-			reportOverdue(j, s, namespace, overdue, ends, past)
+			reportOverdue(j, s, namespace, overdue, closed, past)
 			if !t.Former {
-				delete(suspects, namespace)
+				delete(toCheck, namespace)
 			} else if len(overdue) == len(s.WatchesOn(namespace)) {
-				j.weighIf(watchers[namespace] != "")
-				delete(suspects, namespace)
+				j.markCheckedIf(watchers[namespace] != "")
+				delete(toCheck, namespace)
 			}
 		}
-		switch ends.see(s, e); {
+		switch closed.see(s, e); {
 		case e.Tenant != nil:
-			suspects[e.Tenant.Namespace] = true
+			toCheck[e.Tenant.Namespace] = true
 		case e.Request != nil && e.Request.IsWatch():
-			suspects[e.Request.Namespace], watchers[e.Request.Namespace] = true, e.Request.Process
+			toCheck[e.Request.Namespace], watchers[e.Request.Namespace] = true, e.Request.Process
 		case e.Process != nil && e.Process.EndsLife():
 			maps.DeleteFunc(watchers, func(_, process string) bool { return process == e.Process.Name })
 		}
@@ -56,18 +56,18 @@ func awaitWatchesClosed(w *Wait, reading history.Event) time.Duration {
 	return s.TrafficDeadline(o.Namespace)
 }
 
-func reportOverdue(j *judgement, s *model.State, namespace string, overdue []model.Watch, ends endings, past *timeline) {
+func reportOverdue(j *judgement, s *model.State, namespace string, overdue []model.Watch, closed closedWatches, past *triggerLog) {
 	byProcess := groupBy(overdue, func(w model.Watch) string { return w.Process })
 	t, _ := s.Tenant(namespace)
 	for _, process := range slices.Sorted(maps.Keys(byProcess)) {
 		v := result.Violation{
 			Process: process, Namespace: namespace, Identity: result.Identity{Resource: "all", Trigger: past.interruption()},
-			Message:  fmt.Sprintf("%s still watches %s %s after it left", process, namespace, brief(s.Now-t.LeftAt)),
+			Message:  fmt.Sprintf("%s still watches %s %s after it left", process, namespace, rounded(s.Now-t.LeftAt)),
 			Evidence: listWatches(byProcess[process]), Owed: owedOnRelease(s, namespace, "its watches must end"),
 			LikelyCause: "informers started on the process's context, not the tenant's, or the removal was missed.",
 		}
 		// Which watches a tenant had at all depends on how far it had got, so they are named only if others did end.
-		if !ends.letGoOfAny(namespace, process) {
+		if !closed.closedAnyAfterLeave(namespace, process) {
 			j.report(s, v)
 			continue
 		}

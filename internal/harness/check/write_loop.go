@@ -24,9 +24,9 @@ const (
 // WriteLoop is violated when writes about a member go on while nothing changes.
 const WriteLoop = "write-loop"
 
-func (list) WriteLoop() Check {
-	const lacks = "no member was left idle for 2s, without faults"
-	return Check{ID: WriteLoop, lacks: lacks, judge: judgeIdleWrites, waits: func(w *Wait, reading history.Event) time.Duration {
+func (registry) WriteLoop() Check {
+	const whyNotChecked = "no member was left idle for 2s, without faults"
+	return Check{ID: WriteLoop, whyNotChecked: whyNotChecked, judge: judgeIdleWrites, waitUntil: func(w *Wait, reading history.Event) time.Duration {
 		if o := reading.Outcome; o != nil && o.Of == history.Idled {
 			if idle := idleFor(w.state, o); idle >= ShortestIdle && idle < idleDeadline(w.history) && len(rewrites(w.history, w.state, o, ShortestIdle)) > 0 {
 				return w.state.Now - idle + idleDeadline(w.history)
@@ -45,8 +45,8 @@ func idleFor(s *model.State, o *history.Outcome) time.Duration {
 }
 
 func judgeIdleWrites(h *history.History, j *judgement) {
-	j.weighIf(hasSilenceThatCounts(h, history.Idled, ShortestIdle) && hasIdled(h))
-	eachOutcome(h, func(s *model.State, o *history.Outcome, _ *timeline) {
+	j.markCheckedIf(hasValidSilence(h, history.Idled, ShortestIdle) && hasIdled(h))
+	eachOutcome(h, func(s *model.State, o *history.Outcome, _ *triggerLog) {
 		if idleFor(s, o) < idleDeadline(h) {
 			return
 		}
@@ -77,7 +77,7 @@ func judgeIdleWrites(h *history.History, j *judgement) {
 }
 
 func hasIdled(h *history.History) (found bool) {
-	eachOutcome(h, func(s *model.State, o *history.Outcome, _ *timeline) {
+	eachOutcome(h, func(s *model.State, o *history.Outcome, _ *triggerLog) {
 		found = found || idleFor(s, o) >= ShortestIdle
 	}, history.Idled)
 	return found

@@ -62,10 +62,10 @@ func endState(ctx context.Context, s *session.Session, members []string) (map[st
 	for _, input := range s.Prober.Objects.Written() {
 		made = append(made, session.Creation{Ref: input})
 	}
-	found, err := survivors(ctx, s, slices.DeleteFunc(made, func(c session.Creation) bool {
+	found, err := stillExisting(ctx, s, slices.DeleteFunc(made, func(c session.Creation) bool {
 		return state[placeOf(c)] == nil || c.Resource.Resource == "leases"
 	}))
-	lives := livesIn(h)
+	lives := countCreatesAndDeletes(h)
 	for _, c := range found {
 		census, resource := state[placeOf(c.Creation)], c.Resource.GroupResource().String()
 		digests[census.Namespace].addObject(resource, c.object)
@@ -88,7 +88,7 @@ func endState(ctx context.Context, s *session.Session, members []string) (map[st
 	return state, err
 }
 
-func livesIn(h *history.History) map[[3]string]history.Life {
+func countCreatesAndDeletes(h *history.History) map[[3]string]history.Life {
 	lives := map[[3]string]history.Life{}
 	for _, w := range h.Writes() {
 		key := [3]string{w.GroupResource(), w.Namespace, cmp.Or(w.Created, w.Name)}

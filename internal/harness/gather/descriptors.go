@@ -37,6 +37,6 @@ func descriptors(s *session.Session) gauge {
 			}
 			why = fmt.Sprintf("the descriptors of %s could not be read: %v", process.Name, err)
 		}
-		leaveUnread(sample, history.DescriptorGauge, notOffered(why))
+		markUnread(sample, history.DescriptorGauge, notOffered(why))
 	}
 }

@@ -16,8 +16,8 @@ var digestKey = maphash.MakeSeed()
 
 var (
 	uidOrTime = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)`)
-	// diary matches the keys under which a subject tells how it got somewhere, which a fault rightly changes.
-	diary = regexp.MustCompile(`(?i)generation|revision|reason|message|retry|retries|attempt|fail|error`)
+	// progressKey matches the keys under which a subject tells how it got somewhere, which a fault rightly changes.
+	progressKey = regexp.MustCompile(`(?i)generation|revision|reason|message|retry|retries|attempt|fail|error`)
 )
 
 // fieldDigests sums the hashes of each field's values, so that the order of objects and of list items does not matter.
@@ -37,13 +37,13 @@ func (d fieldDigests) addObject(resource string, object *unstructured.Unstructur
 	}
 }
 
-func (d fieldDigests) add(field string, value any, mayBeDiary bool) {
+func (d fieldDigests) add(field string, value any, skipProgressKeys bool) {
 	switch value := value.(type) {
 	case nil:
 	case map[string]any:
 		for key, inner := range value {
-			if !mayBeDiary || !diary.MatchString(key) {
-				d.add(field+"."+generalise(key), inner, mayBeDiary)
+			if !skipProgressKeys || !progressKey.MatchString(key) {
+				d.add(field+"."+generalise(key), inner, skipProgressKeys)
 			}
 		}
 	case []any:
@@ -51,7 +51,7 @@ func (d fieldDigests) add(field string, value any, mayBeDiary bool) {
 			// Conditions are told apart by their type.
 			fields, _ := item.(map[string]any)
 			kind, _ := fields["type"].(string)
-			d.add(field+"["+generalise(kind)+"]", item, mayBeDiary)
+			d.add(field+"["+generalise(kind)+"]", item, skipProgressKeys)
 		}
 	default:
 		d[field] += maphash.String(digestKey, generalise(fmt.Sprint(value)))

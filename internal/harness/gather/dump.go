@@ -33,7 +33,7 @@ func dumps(s *session.Session, known programs) Collector {
 			}
 			readings = append(readings, Reading{"dump of " + process.Name, func(ctx context.Context, _ bool) ([]history.Event, error) {
 				dump := &history.Dump{Process: process.Name, Cycles: cycles, Load: m.Load}
-				if program.HasPeers {
+				if program.HasOtherGoPrograms {
 					dump.Unread = notOffered(process.Name + " has no pprof, and runs several Go programs: make each a process")
 					return []history.Event{{Dump: dump}}, nil
 				}

@@ -58,8 +58,8 @@ type Reading struct {
 	Take func(ctx context.Context, last bool) ([]history.Event, error)
 }
 
-// ofOneLife is a reading of a process that yields nothing unless one life of it was ready throughout.
-func ofOneLife(what string, process *launch.Process, take func(ctx context.Context, last bool) ([]history.Event, error)) Reading {
+// readingOf is a reading of a process that yields nothing unless one life of it was ready throughout.
+func readingOf(what string, process *launch.Process, take func(ctx context.Context, last bool) ([]history.Event, error)) Reading {
 	return Reading{what + " of " + process.Name, func(ctx context.Context, last bool) ([]history.Event, error) {
 		life := process.Life()
 		if !process.IsReady() {

@@ -32,7 +32,7 @@ func goroutines(s *session.Session, listeners *listeners, known programs) gauge 
 			unread = &history.Unread{Cause: history.Failed, Why: fmt.Sprintf("the goroutines of %s could not be read: %v", process.Name, err)}
 		}
 		if unread != nil {
-			leaveUnread(sample, history.GoroutineGauge, unread)
+			markUnread(sample, history.GoroutineGauge, unread)
 			return
 		}
 		sample.Goroutines = interned(s.Recorder, stacks)

@@ -12,8 +12,8 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 )
 
-// survivor is an object that was made in the scenario, and is not being deleted.
-type survivor struct {
+// existingObject is an object that was made in the scenario, and is not being deleted.
+type existingObject struct {
 	session.Creation
 	object *unstructured.Unstructured
 }
@@ -25,8 +25,8 @@ func subjectsCreations(h *history.History) []session.Creation {
 	})
 }
 
-// survivors returns each object once, in the order of its first making.
-func survivors(ctx context.Context, s *session.Session, made []session.Creation) (found []survivor, err error) {
+// stillExisting returns each object once, in the order of its first making.
+func stillExisting(ctx context.Context, s *session.Session, made []session.Creation) (found []existingObject, err error) {
 	listed, existing := map[objects.Ref]bool{}, map[objects.Ref]*unstructured.Unstructured{}
 	for _, c := range made {
 		if collection := (objects.Ref{Resource: c.Resource, Namespace: c.Namespace}); !listed[collection] {
@@ -41,7 +41,7 @@ func survivors(ctx context.Context, s *session.Session, made []session.Creation)
 			}
 		}
 		if object := existing[c.Ref]; object != nil && object.GetDeletionTimestamp() == nil {
-			found = append(found, survivor{c, object})
+			found = append(found, existingObject{c, object})
 			delete(existing, c.Ref)
 		}
 	}

@@ -34,8 +34,8 @@ func memory(s *session.Session, listeners *listeners, known programs) Collector 
 			return "", 0, unread
 		}
 		switch usage, err := observe.UsageOf(process.PIDs()); {
-		case program.Opaque != "":
-			return "", 0, notOffered(fmt.Sprintf("%s offers no heap profile, and %s", process.Name, program.Opaque))
+		case program.WhyMemoryUnusable != "":
+			return "", 0, notOffered(fmt.Sprintf("%s offers no heap profile, and %s", process.Name, program.WhyMemoryUnusable))
 		case err != nil:
 			return "", 0, notOffered(fmt.Sprintf("the memory of %s could not be read: %v", process.Name, err))
 		case program.KeepsGarbage:
@@ -50,7 +50,7 @@ func memory(s *session.Session, listeners *listeners, known programs) Collector 
 		}
 		var stored int64
 		for _, process := range s.Group.UnderTest() {
-			readings = append(readings, ofOneLife("memory", process, func(ctx context.Context, _ bool) (_ []history.Event, err error) {
+			readings = append(readings, readingOf("memory", process, func(ctx context.Context, _ bool) (_ []history.Event, err error) {
 				reading := &history.Memory{Process: process.Name, Cycle: m.Cycle, Cycles: m.Cycles, Load: m.Load}
 				if reading.Kind, reading.Bytes, reading.Unread = measure(ctx, process); reading.Unread == nil && stored == 0 {
 					stored, err = storedBytes(ctx, s)

@@ -41,7 +41,7 @@ func metrics(s *session.Session, listeners *listeners) Collector {
 			return nil
 		}
 		for _, process := range s.Group.UnderTest() {
-			readings = append(readings, ofOneLife("metrics", process, func(ctx context.Context, _ bool) ([]history.Event, error) {
+			readings = append(readings, readingOf("metrics", process, func(ctx context.Context, _ bool) ([]history.Event, error) {
 				return []history.Event{{Metrics: read(ctx, process, m.Occasion == AtStart)}}, nil
 			}))
 		}

@@ -26,7 +26,7 @@ func outside(s *session.Session) Collector {
 			made := slices.DeleteFunc(subjectsCreations(s.Recorder.History()), func(c session.Creation) bool {
 				return s.Namespaces.WasMade(c.Namespace) || s.Prober.IsRetained(c.Ref)
 			})
-			found, err := survivors(ctx, s, made)
+			found, err := stillExisting(ctx, s, made)
 			kinds := map[[2]string]history.OutsideKind{}
 			for _, c := range made {
 				key := [2]string{history.ProcessOf(c.Process), c.Resource.GroupResource().String()}

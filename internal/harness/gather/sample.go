@@ -24,11 +24,11 @@ func samples(s *session.Session, gauges ...gauge) Collector {
 			return nil
 		}
 		for _, process := range s.Group.UnderTest() {
-			readings = append(readings, ofOneLife("sample", process, func(ctx context.Context, last bool) ([]history.Event, error) {
+			readings = append(readings, readingOf("sample", process, func(ctx context.Context, last bool) ([]history.Event, error) {
 				// An idle connection costs the subject a descriptor and goroutines, and is no leak.
 				s.Prober.HTTP.CloseIdle()
 				s.Proxy.CloseIdle()
-				sample, err := steadily(ctx, func() *history.Sample {
+				sample, err := measureUntilStable(ctx, func() *history.Sample {
 					sample := &history.Sample{Process: process.Name, Step: m.Step, Load: m.Load, Settled: m.Occasion >= AtRest}
 					for _, measure := range gauges {
 						measure(ctx, process, sample, last)
@@ -42,7 +42,7 @@ func samples(s *session.Session, gauges ...gauge) Collector {
 	}
 }
 
-func steadily(ctx context.Context, measure func() *history.Sample) (sample *history.Sample, err error) {
+func measureUntilStable(ctx context.Context, measure func() *history.Sample) (sample *history.Sample, err error) {
 	_, err = poll.Until(ctx, poll.After(steadyWithin), func() (bool, error) {
 		previous := sample
 		sample = measure()
@@ -62,7 +62,7 @@ func totals(sample *history.Sample) (counts [3]int) {
 	return counts
 }
 
-func leaveUnread(sample *history.Sample, g history.Gauge, unread *history.Unread) {
+func markUnread(sample *history.Sample, g history.Gauge, unread *history.Unread) {
 	if sample.Unread == nil {
 		sample.Unread = map[history.Gauge]*history.Unread{}
 	}

@@ -32,7 +32,7 @@ func threads(known programs) gauge {
 	return func(_ context.Context, process *launch.Process, sample *history.Sample, _ bool) {
 		var unread *history.Unread
 		if sample.Threads, unread = count(process); unread != nil {
-			leaveUnread(sample, history.ThreadGauge, unread)
+			markUnread(sample, history.ThreadGauge, unread)
 		}
 	}
 }

@@ -68,16 +68,16 @@ func (f *Folder) publish(temporary, name, sum string) error {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.isForeign(name) {
-		if f.ledger.matches(name, sum) {
+	if f.belongsToUser(name) {
+		if f.index.matches(name, sum) {
 			return f.root.Remove(temporary)
 		}
 		if err := f.moveAside(name); err != nil {
 			return err
 		}
 	}
-	// A file that the ledger has no room for is still worth having. Later runs merely take it for the user's.
-	_ = f.ledger.record(name, sum)
+	// A file that the file index has no room for is still worth having. Later runs merely take it for the user's.
+	_ = f.index.record(name, sum)
 	return f.root.Rename(temporary, name)
 }
 

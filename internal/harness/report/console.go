@@ -23,11 +23,11 @@ const (
 
 // Console prints a run's progress. It is safe for concurrent use.
 type Console struct {
-	w       io.Writer
-	colours palette
-	total   int
-	folds   bool
-	stop    func()
+	w           io.Writer
+	colours     palette
+	total       int
+	isCondensed bool
+	stop        func()
 
 	mu        sync.Mutex
 	status    *statusLine // nil unless w is a terminal
@@ -45,7 +45,7 @@ type running struct {
 // NewConsole prints to w, with colour and a live status line if that is a terminal.
 // total is the number of scenarios to come, or 0 if that is unknown. Close the Console when the run is over.
 func NewConsole(w io.Writer, total int) *Console {
-	c := &Console{w: w, total: total, folds: total > mostListed, stop: func() {}, status: newStatusLine(w)}
+	c := &Console{w: w, total: total, isCondensed: total > mostListed, stop: func() {}, status: newStatusLine(w)}
 	if c.status != nil {
 		c.colours.on = os.Getenv("NO_COLOR") == ""
 		done := make(chan struct{})
@@ -87,8 +87,8 @@ func (c *Console) Finished(s result.Scenario) {
 		c.failed++
 	}
 	switch done := c.finished * progressParts / max(c.total, 1); {
-	case !c.folds:
-		c.print(announce(&s, c.colours))
+	case !c.isCondensed:
+		c.print(describeBriefly(&s, c.colours))
 	case c.status == nil && done > c.partsDone && done < progressParts:
 		c.partsDone = done
 		c.print("[" + c.count() + "]")

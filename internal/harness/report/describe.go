@@ -31,8 +31,8 @@ func describe(s *result.Scenario, colours palette, perCheck int) string {
 	return strings.Join(p.lines, "\n")
 }
 
-// announce leaves the violations to the findings.
-func announce(s *result.Scenario, colours palette) string {
+// describeBriefly leaves the violations to the findings.
+func describeBriefly(s *result.Scenario, colours palette) string {
 	p := printer{colours: colours}
 	if p.header(s); len(s.Violations) > 0 {
 		p.lines[0] += "  " + plain.Line(digest.Gist(s))

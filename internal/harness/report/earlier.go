@@ -56,15 +56,15 @@ func (f *Folder) moveAside(name string) error {
 	if info, err := f.root.Lstat(name); err != nil || info.IsDir() {
 		return nil
 	}
-	isOurs, aside := f.ledger.owns(name), name+earlierSuffix
-	for n := 2; f.isForeign(aside); n++ {
+	isOurs, aside := f.index.owns(name), name+earlierSuffix
+	for n := 2; f.belongsToUser(aside); n++ {
 		aside = fmt.Sprintf("%s%s-%d", name, earlierSuffix, n)
 	}
 	if err := f.root.Rename(name, aside); err != nil {
 		return err
 	}
 	if isOurs {
-		_ = f.ledger.record(aside, f.ledger.sums[name])
+		_ = f.index.record(aside, f.index.sums[name])
 		return nil
 	}
 	f.notes = append(f.notes, fmt.Sprintf("%s was not as kubechurn wrote it, so it is kept as %s", filepath.Join(f.dir, name), aside))
@@ -86,8 +86,8 @@ func (f *Folder) has(name string) bool {
 
 // Outputs lists the JSON and YAML files that runs have left in dir, if it is an output folder.
 func Outputs(dir string) (paths []string) {
-	// The ledger is a hidden file, which an archive of the folder may lack.
-	if !exists(filepath.Join(dir, ledgerName)) && !exists(filepath.Join(dir, reportHTML)) {
+	// The file index is a hidden file, which an archive of the folder may lack.
+	if !exists(filepath.Join(dir, indexName)) && !exists(filepath.Join(dir, reportHTML)) {
 		return nil
 	}
 	for _, name := range append(ownYAML(dir), reportJSON, benchJSON, newBenchJSON, TrafficJSON) {
@@ -96,21 +96,21 @@ func Outputs(dir string) (paths []string) {
 	return paths
 }
 
-// ownYAML goes by the ledger and not by name, since passing over a user's scenario could turn a failure into a pass.
+// ownYAML goes by the file index and not by name, since passing over a user's scenario could turn a failure into a pass.
 func ownYAML(dir string) []string {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil
 	}
 	defer root.Close()
-	file, err := openRegular(root, ledgerName)
+	file, err := openRegular(root, indexName)
 	if err != nil {
 		return nil
 	}
 	defer file.Close()
-	l := &ledger{root: root, file: file, sums: map[string]string{}}
-	_ = l.read()
-	return slices.DeleteFunc(slices.Collect(maps.Keys(l.sums)), func(name string) bool { return filepath.Ext(name) != ".yaml" || !l.owns(name) })
+	index := &fileIndex{root: root, file: file, sums: map[string]string{}}
+	_ = index.read()
+	return slices.DeleteFunc(slices.Collect(maps.Keys(index.sums)), func(name string) bool { return filepath.Ext(name) != ".yaml" || !index.owns(name) })
 }
 
 func exists(path string) bool {

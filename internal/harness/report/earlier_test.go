@@ -62,7 +62,7 @@ func TestTheUsersFilesAreNeverOverwritten(t *testing.T) {
 func TestDrawingAgainKeepsAnEditedPage(t *testing.T) {
 	dir := save(t, t.TempDir(), runOf())
 	put(t, filepath.Join(dir, reportHTML), "mine")
-	must(t, os.Remove(filepath.Join(dir, ledgerName)))
+	must(t, os.Remove(filepath.Join(dir, indexName)))
 	_, err := Merge([]string{dir}, "")
 	must(t, err)
 	wantFiles(t, dir, "junit.xml", "report.html", "report.html.earlier", "report.json")
@@ -111,7 +111,7 @@ func TestAFolderHasNoVerdictAfterACommandThatDidNotFinish(t *testing.T) {
 			for _, dir := range []string{onlyBaseline, failedRun} {
 				must(t, begin(dir))
 				// An archive of the folder may lack its hidden files.
-				must(t, os.Remove(filepath.Join(dir, ledgerName)))
+				must(t, os.Remove(filepath.Join(dir, indexName)))
 				_, err := Merge([]string{filepath.Join(dir, benchJSON)}, "")
 				must(t, err)
 				_, err = Merge([]string{dir}, "")

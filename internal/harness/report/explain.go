@@ -42,9 +42,9 @@ func Explain(w io.Writer, input, name string, filter story.Filter) error {
 	if err != nil {
 		return badInput("%s: %w", digest.Title(s), err)
 	}
-	told := *s
-	told.Notes = slices.Concat(s.Notes, remarks)
-	_, err = fmt.Fprintf(w, "%s\n\n%s\n", announce(&told, palette{}), strings.Join(lines, "\n"))
+	shown := *s
+	shown.Notes = slices.Concat(s.Notes, remarks)
+	_, err = fmt.Fprintf(w, "%s\n\n%s\n", describeBriefly(&shown, palette{}), strings.Join(lines, "\n"))
 	return err
 }
 

@@ -28,7 +28,7 @@ func (f *Folder) claim(base, extension string) string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	name := base + extension
-	for n := 2; f.isClaimed(name) || f.isForeign(name); n++ {
+	for n := 2; f.isClaimed(name) || f.belongsToUser(name); n++ {
 		name = fmt.Sprintf("%s-%d%s", base, n, extension)
 	}
 	f.markClaimed(name)
@@ -39,7 +39,7 @@ func (f *Folder) isClaimed(name string) bool { return f.claimed[strings.ToLower(
 
 func (f *Folder) markClaimed(name string) { f.claimed[strings.ToLower(name)] = true }
 
-func (f *Folder) isForeign(name string) bool { return f.has(name) && !f.ledger.owns(name) }
+func (f *Folder) belongsToUser(name string) bool { return f.has(name) && !f.index.owns(name) }
 
 func stem(s *result.Scenario) string {
 	if s.Run > 0 {

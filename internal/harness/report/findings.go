@@ -13,14 +13,14 @@ import (
 
 // The findings of a run share evidenceLines, so that many of them still fit on a screen or two.
 const (
-	evidenceLines = 24
-	mostForOne    = 12
+	evidenceLines         = 24
+	maxEvidencePerFinding = 12
 )
 
 func describeFindings(findings []result.Finding, colours palette) (texts []string) {
 	groups := groupAlike(findings)
 	for _, group := range groups {
-		texts = append(texts, describeGroup(group, colours, min(max(evidenceLines/len(groups), 1), mostForOne)))
+		texts = append(texts, describeGroup(group, colours, min(max(evidenceLines/len(groups), 1), maxEvidencePerFinding)))
 	}
 	return texts
 }

@@ -24,14 +24,14 @@ type namedContent struct {
 // written, the others say so, and show a run that did not pass.
 func (f *Folder) Finish(r *result.Report) error {
 	r.Notes = append(r.Notes, f.takeNotes()...)
-	return f.conclude(f.dropEarlierReplays(r), func(trouble error) []namedContent {
-		told := *r
-		told.Error = withTrouble(r.Error, trouble)
-		return append(f.drawings(&told), namedContent{reportJSON, func(w io.Writer) error { return writeJSON(w, &told) }})
+	return f.writeVerdict(f.dropEarlierReplays(r), func(writeErr error) []namedContent {
+		shown := *r
+		shown.Error = withWriteError(r.Error, writeErr)
+		return append(f.renderedFiles(&shown), namedContent{reportJSON, func(w io.Writer) error { return writeJSON(w, &shown) }})
 	})
 }
 
-func (f *Folder) drawings(r *result.Report) []namedContent {
+func (f *Folder) renderedFiles(r *result.Report) []namedContent {
 	return []namedContent{
 		{reportHTML, func(w io.Writer) error { return page.Write(w, r, nil, savedFiles{f.root}) }},
 		{junitXML, func(w io.Writer) error { return writeJUnit(w, r) }},
@@ -44,25 +44,25 @@ func (f *Folder) FinishBench(b *result.Bench, text []byte, baseline string) (not
 	f.mu.Lock()
 	// Left in place, it would be taken for this benchmark.
 	err = f.moveAside(newBenchJSON)
-	hasEarlier, mayReplace := f.has(benchJSON), !f.isForeign(benchJSON) && !sameFile(baseline, filepath.Join(f.dir, benchJSON))
+	hasEarlier, mayReplace := f.has(benchJSON), !f.belongsToUser(benchJSON) && !sameFile(baseline, filepath.Join(f.dir, benchJSON))
 	f.mu.Unlock()
 
 	var name string
-	err = f.conclude(cmp.Or(err, f.dropReplaysExcept(nil)), func(trouble error) []namedContent {
-		told := *b
-		told.Error = withTrouble(b.Error, trouble)
-		isComplete := told.Error == ""
+	err = f.writeVerdict(cmp.Or(err, f.dropReplaysExcept(nil)), func(writeErr error) []namedContent {
+		shown := *b
+		shown.Error = withWriteError(b.Error, writeErr)
+		isComplete := shown.Error == ""
 		if name = benchJSON; hasEarlier && (!mayReplace || !isComplete) {
 			name = newBenchJSON
 		}
-		files := []namedContent{benchPage(&told)}
+		files := []namedContent{benchPage(&shown)}
 		if text != nil && (isComplete || !hasEarlier) {
 			files = append(files, namedContent{benchText, bytesOf(text)})
 		}
 		return append(files, namedContent{name, func(w io.Writer) error {
 			encoder := json.NewEncoder(w)
 			encoder.SetIndent("", "  ")
-			return encoder.Encode(&told)
+			return encoder.Encode(&shown)
 		}})
 	})
 	if notes = f.takeNotes(); name == newBenchJSON && f.has(name) {
@@ -75,37 +75,37 @@ func benchPage(b *result.Bench) namedContent {
 	return namedContent{reportHTML, func(w io.Writer) error { return page.Write(w, nil, b, nil) }}
 }
 
-func withTrouble(earlier string, trouble error) string {
-	if trouble == nil {
+func withWriteError(earlier string, writeErr error) string {
+	if writeErr == nil {
 		return earlier
 	}
-	return strings.TrimSpace(fmt.Sprintf("%s\nwriting the report: %v", earlier, trouble))
+	return strings.TrimSpace(fmt.Sprintf("%s\nwriting the report: %v", earlier, writeErr))
 }
 
-// conclude writes the files that give the verdict. The last is the one from which the others can be drawn again.
+// writeVerdict writes the files that give the verdict. The last is the one from which the others can be drawn again.
 // Trouble changes the verdict, so after any the files are made anew, and none that was made before it remains.
-func (f *Folder) conclude(trouble error, render func(trouble error) []namedContent) error {
-	if trouble == nil {
-		if trouble = f.writeAll(render(nil)); trouble == nil {
+func (f *Folder) writeVerdict(writeErr error, render func(writeErr error) []namedContent) error {
+	if writeErr == nil {
+		if writeErr = f.writeAll(render(nil)); writeErr == nil {
 			return f.clearUnfinished()
 		}
 	}
 	f.mu.Lock()
 	for _, name := range []string{reportHTML, junitXML} {
-		if f.ledger.owns(name) {
-			trouble = errors.Join(trouble, f.root.Remove(name))
+		if f.index.owns(name) {
+			writeErr = errors.Join(writeErr, f.root.Remove(name))
 		}
 	}
 	f.mu.Unlock()
 	// On a disk that is nearly full, the most needed file gets the room. Further errors would only repeat the first.
-	files := render(trouble)
+	files := render(writeErr)
 	slices.Reverse(files)
 	for i, file := range files {
 		if f.writeDurably(file.name, file.body) == nil && i == 0 {
 			_ = f.clearUnfinished()
 		}
 	}
-	return trouble
+	return writeErr
 }
 
 func (f *Folder) writeAll(files []namedContent) error {

@@ -43,8 +43,8 @@ type Folder struct {
 	// root confines every access to the folder, even through links.
 	root *os.Root
 
-	mu     sync.Mutex
-	ledger *ledger
+	mu    sync.Mutex
+	index *fileIndex
 	// claimed holds this run's file names in lower case, since macOS does not tell cases apart.
 	claimed map[string]bool
 	// notes tell of the user's files that were renamed.
@@ -61,7 +61,7 @@ func Open(dir string) (*Folder, error) {
 	if err := f.setAside(); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
-	if err := f.ledger.sweep(isInput); err != nil {
+	if err := f.index.removeOwn(isInput); err != nil {
 		return nil, errors.Join(fmt.Errorf("output folder %s: %w", dir, err), f.Close())
 	}
 	return f, nil
@@ -80,7 +80,7 @@ func openAsIs(dir string) (_ *Folder, err error) {
 	if f.root, err = os.OpenRoot(dir); err != nil {
 		return nil, err
 	}
-	if f.ledger, err = openLedger(f.root); err != nil {
+	if f.index, err = openFileIndex(f.root); err != nil {
 		return nil, errors.Join(err, f.root.Close())
 	}
 	if err := f.checkWritable(); err != nil {
@@ -167,7 +167,7 @@ func (f *Folder) dropEarlierReplays(r *result.Report) error {
 func (f *Folder) dropReplaysExcept(current map[string]bool) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	err := f.ledger.sweep(func(name string) bool { return !isReplay(name) || current[name] || f.isClaimed(name) })
+	err := f.index.removeOwn(func(name string) bool { return !isReplay(name) || current[name] || f.isClaimed(name) })
 	if err != nil {
 		return fmt.Errorf("output folder %s: %w", f.dir, err)
 	}
@@ -182,7 +182,7 @@ func sameFile(a, b string) bool {
 
 // WriteFile atomically writes or replaces a file with a fixed name, such as traffic.json.
 func (f *Folder) WriteFile(name string, data []byte) error {
-	if !filepath.IsLocal(name) || path.Clean(name) == ledgerName {
+	if !filepath.IsLocal(name) || path.Clean(name) == indexName {
 		return fmt.Errorf("%q is no name for a file in %s", name, f.dir)
 	}
 	name = path.Clean(name)
@@ -200,5 +200,5 @@ func (f *Folder) Close() error {
 		return nil
 	}
 	f.closed = true
-	return errors.Join(f.ledger.close(), f.root.Close())
+	return errors.Join(f.index.close(), f.root.Close())
 }

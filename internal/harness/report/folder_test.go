@@ -133,7 +133,7 @@ func TestNothingIsWrittenOrRemovedOutside(t *testing.T) {
 	dir, outside := filepath.Join(parent, "out"), filepath.Join(parent, "outside")
 	save(t, outside, runOf())
 	before := read(t, outside, reportJSON)
-	put(t, filepath.Join(dir, ledgerName), strings.ReplaceAll(read(t, outside, ledgerName), "  ", "  ../outside/"))
+	put(t, filepath.Join(dir, indexName), strings.ReplaceAll(read(t, outside, indexName), "  ", "  ../outside/"))
 	must(t, os.Symlink(outside, filepath.Join(dir, logsDir)))
 	must(t, os.Symlink(filepath.Join(outside, reportJSON), filepath.Join(dir, reportJSON)))
 
@@ -143,7 +143,7 @@ func TestNothingIsWrittenOrRemovedOutside(t *testing.T) {
 	s := leaking("../../outside/x")
 	wantContains(t, fmt.Sprint(f.Add(&s, []byte("x"))), "logs/outside-x.manager.log")
 	wantEqual(t, s.File, "failures/outside-x.yaml")
-	for _, name := range []string{"../outside/x", filepath.Join(outside, "x"), "logs/x", ledgerName, ""} {
+	for _, name := range []string{"../outside/x", filepath.Join(outside, "x"), "logs/x", indexName, ""} {
 		if f.WriteFile(name, nil) == nil {
 			t.Errorf("wrote %q", name)
 		}

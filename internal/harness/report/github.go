@@ -37,13 +37,13 @@ func GitHub(w io.Writer, r *result.Report) error {
 
 func annotations(r *result.Report) string {
 	var lines []string
-	if trouble := runTrouble(r); trouble != "" {
-		lines = append(lines, annotation("title=kubechurn", plain.Text(trouble)))
+	if failure := runError(r); failure != "" {
+		lines = append(lines, annotation("title=kubechurn", plain.Text(failure)))
 	}
 	findings, _ := digest.Findings(r)
 	for _, f := range findings {
 		title := property(digest.Title(f.Shortest) + ": " + digest.Name(f))
-		lines = append(lines, annotation(location(f.Shortest.Source, f.Example.Line)+"title="+title, describeFinding(f, palette{}, mostForOne)))
+		lines = append(lines, annotation(location(f.Shortest.Source, f.Example.Line)+"title="+title, describeFinding(f, palette{}, maxEvidencePerFinding)))
 	}
 	for _, s := range unexplained(r) {
 		title := property(digest.Title(s) + ": " + string(s.Verdict))
@@ -107,7 +107,7 @@ func jobSummary(r *result.Report) string {
 	}
 	findings, _ := digest.Findings(r)
 	for _, f := range findings[:min(len(findings), maxSummaryFindings)] {
-		b.WriteString(fenced(describeFinding(f, palette{}, mostForOne)) + "\n")
+		b.WriteString(fenced(describeFinding(f, palette{}, maxEvidencePerFinding)) + "\n")
 	}
 	lines := caveats(r)
 	for _, line := range lines[:min(len(lines), maxSummaryRows)] {

@@ -57,8 +57,8 @@ func writeJUnit(w io.Writer, r *result.Report) error {
 	for i := range r.Scenarios {
 		suite.add(junitCaseOf(&r.Scenarios[i]))
 	}
-	if trouble := runTrouble(r); trouble != "" {
-		problem := &junitProblem{Message: plain.Lines(trouble)[0], Type: "run", Text: plain.Text(trouble)}
+	if failure := runError(r); failure != "" {
+		problem := &junitProblem{Message: plain.Lines(failure)[0], Type: "run", Text: plain.Text(failure)}
 		suite.add(junitCase{Name: "(run)", Time: junitTime(0), Error: problem})
 	}
 	findings, _ := digest.Findings(r)
@@ -119,8 +119,8 @@ func junitCaseOf(s *result.Scenario) junitCase {
 
 func junitTime(seconds float64) string { return fmt.Sprintf("%.3f", seconds) }
 
-// runTrouble says what kept a run from passing, where no scenario's result does.
-func runTrouble(r *result.Report) string {
+// runError says what kept a run from passing, where no scenario's result does.
+func runError(r *result.Report) string {
 	explained := slices.ContainsFunc(r.Scenarios, func(s result.Scenario) bool { return digest.NeedsAttention(&s) })
 	if r.Error == "" && !explained && r.Count(result.Pass) == 0 {
 		return "no scenario ran"

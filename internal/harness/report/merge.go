@@ -83,11 +83,11 @@ func (f *Folder) merge(runs []*savedRun) (*result.Report, error) {
 	}
 	if len(runs) == 1 && sameFile(first.file, filepath.Join(f.dir, reportJSON)) {
 		// Rewriting report.json would lose any field that a later release has added.
-		err := f.writeAll(f.drawings(first.report))
+		err := f.writeAll(f.renderedFiles(first.report))
 		first.report.Notes = append(first.report.Notes, f.takeNotes()...)
 		return first.report, err
 	}
-	if err := f.gather(runs); err != nil {
+	if err := f.collectFiles(runs); err != nil {
 		return nil, err
 	}
 	merged := combine(runs)
@@ -114,8 +114,8 @@ func (f *Folder) drawBench(run *savedRun) error {
 	return err
 }
 
-// gather brings the runs' files into the folder. Those that are there already keep their names.
-func (f *Folder) gather(runs []*savedRun) error {
+// collectFiles brings the runs' files into the folder. Those that are there already keep their names.
+func (f *Folder) collectFiles(runs []*savedRun) error {
 	var elsewhere []*savedRun
 	for _, run := range runs {
 		if !sameFile(run.dir, f.dir) {
@@ -157,7 +157,7 @@ func (f *Folder) copyRun(run *savedRun) error {
 		s := &run.report.Scenarios[i]
 		old := s.File
 		if s.File = move(old, func() string { return f.replayName(s) }); s.File != "" {
-			s.Replay = repoint(s.Replay, old, filepath.Join(f.dir, s.File))
+			s.Replay = withMergedPath(s.Replay, old, filepath.Join(f.dir, s.File))
 		}
 		s.HistoryFile = move(s.HistoryFile, func() string { return f.historyName(s) })
 		for _, process := range slices.Sorted(maps.Keys(s.Logs)) {
@@ -199,8 +199,8 @@ func ShellWord(word string) string {
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
-// repoint makes a replay command name the merged copy of its file, since a shard's folder was on another machine.
-func repoint(command, oldFile, newPath string) string {
+// withMergedPath makes a replay command name the merged copy of its file, since a shard's folder was on another machine.
+func withMergedPath(command, oldFile, newPath string) string {
 	for _, word := range regexp.MustCompile(`(?:'[^']*'|"[^"]*"|\\.|[^\s'"\\])+`).FindAllStringIndex(command, -1) {
 		if strings.HasSuffix(strings.TrimRight(command[word[0]:word[1]], `'"`), oldFile) {
 			return command[:word[0]] + ShellWord(newPath) + command[word[1]:]

@@ -53,9 +53,9 @@ func TestMergeShards(t *testing.T) {
 }
 
 func TestRepoint(t *testing.T) {
-	wantEqual(t, repoint(`kubechurn run 'it'\''s out/failures/a.yaml' --http1`, "failures/a.yaml", "all of it/a.yaml"),
+	wantEqual(t, withMergedPath(`kubechurn run 'it'\''s out/failures/a.yaml' --http1`, "failures/a.yaml", "all of it/a.yaml"),
 		`kubechurn run 'all of it/a.yaml' --http1`)
-	wantEqual(t, repoint("kubechurn run out/failures/a.yaml", "failures/a.yaml", "all/a.yaml"), "kubechurn run all/a.yaml")
+	wantEqual(t, withMergedPath("kubechurn run out/failures/a.yaml", "failures/a.yaml", "all/a.yaml"), "kubechurn run all/a.yaml")
 }
 
 func TestRedrawInPlace(t *testing.T) {

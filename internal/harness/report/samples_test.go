@@ -286,12 +286,12 @@ func put(t *testing.T, name, text string) {
 	must(t, os.WriteFile(name, []byte(text), 0o666))
 }
 
-// filesIn lists what is under dir, except for folders and the ledger.
+// filesIn lists what is under dir, except for folders and the file index.
 func filesIn(t *testing.T, dir string) []string {
 	t.Helper()
 	var names []string
 	must(t, filepath.WalkDir(dir, func(name string, entry os.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && entry.Name() != ledgerName {
+		if err == nil && !entry.IsDir() && entry.Name() != indexName {
 			names = append(names, strings.TrimPrefix(name, dir+"/"))
 		}
 		return err

@@ -15,7 +15,7 @@ func sortShards(runs []*savedRun) error {
 		return nil
 	}
 	for _, run := range runs {
-		if err := checkSibling(run, runs[0]); err != nil {
+		if err := checkSameRun(run, runs[0]); err != nil {
 			return err
 		}
 	}
@@ -31,7 +31,7 @@ func sortShards(runs []*savedRun) error {
 	return checkComplete(runs)
 }
 
-func checkSibling(run, first *savedRun) error {
+func checkSameRun(run, first *savedRun) error {
 	if run.bench != nil {
 		return badInput("%s: a benchmark cannot be merged; draw it on its own", run.benchFile)
 	}
@@ -92,7 +92,7 @@ func combine(runs []*savedRun) *result.Report {
 		return runs[0].report
 	}
 	merged := &result.Report{Version: result.FormatVersion, Subject: runs[0].report.Subject, Scenarios: []result.Scenario{}}
-	var troubles []string
+	var failures []string
 	for _, run := range runs {
 		r := run.report
 		prefix := "shard " + shardName(r.Shard) + ": "
@@ -112,7 +112,7 @@ func combine(runs []*savedRun) *result.Report {
 			merged.Checked[check] += n
 		}
 		if r.Error != "" {
-			troubles = append(troubles, prefix+r.Error)
+			failures = append(failures, prefix+r.Error)
 		}
 		for _, note := range r.Notes {
 			// A note that some shard lacks, such as an unused waiver, does not hold for the whole run.
@@ -124,6 +124,6 @@ func combine(runs []*savedRun) *result.Report {
 			}
 		}
 	}
-	merged.Error = strings.Join(troubles, "\n")
+	merged.Error = strings.Join(failures, "\n")
 	return merged
 }

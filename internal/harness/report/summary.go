@@ -10,10 +10,10 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
-// recapLimit bounds the scenarios that the summary names, and notesLimit their notes.
+// maxListedUnpassed bounds the scenarios that the summary names, and notesLimit their notes.
 const (
-	recapLimit = 20
-	notesLimit = 3
+	maxListedUnpassed = 20
+	notesLimit        = 3
 )
 
 // Summary prints the findings, the verdict on the whole run, and whatever limits its worth.
@@ -24,7 +24,7 @@ func (c *Console) Summary(r *result.Report) {
 	}
 	p.lines = append(p.lines, "", fmt.Sprintf("%s %s: %s (%s)",
 		c.colours.verdict(digest.Verdict(r)), plain.Line(r.Subject), digest.Counts(r), plain.Seconds(r.Seconds)))
-	p.recap(r, c.folds)
+	p.listUnpassed(r, c.isCondensed)
 	for _, caveat := range digest.Caveats(r) {
 		colour := yellow
 		if caveat.Label == digest.Checked || caveat.Label == digest.Kubernetes {
@@ -35,7 +35,7 @@ func (c *Console) Summary(r *result.Report) {
 	for _, note := range joinAlike(r.Notes) {
 		p.field("Note", faint, note)
 	}
-	if c.folds {
+	if c.isCondensed {
 		p.notesOnPasses(r)
 	}
 	p.field("Error", red, r.Error)
@@ -59,18 +59,18 @@ func joinAlike(notes []string) (joined []string) {
 	return joined
 }
 
-// recap names what did not pass, unless a finding or a waiver does.
-func (p *printer) recap(r *result.Report, withSkipped bool) {
+// listUnpassed names what did not pass, unless a finding or a waiver does.
+func (p *printer) listUnpassed(r *result.Report, withSkipped bool) {
 	bad := slices.DeleteFunc(digest.ByUrgency(r), func(s *result.Scenario) bool {
-		isSkipToTell := withSkipped && s.Verdict == result.Skipped && len(s.Waived) == 0
-		return len(s.Violations) > 0 || !digest.NeedsAttention(s) && !isSkipToTell
+		isListedSkip := withSkipped && s.Verdict == result.Skipped && len(s.Waived) == 0
+		return len(s.Violations) > 0 || !digest.NeedsAttention(s) && !isListedSkip
 	})
-	for _, s := range bad[:min(len(bad), recapLimit)] {
+	for _, s := range bad[:min(len(bad), maxListedUnpassed)] {
 		gist := plain.Cut(plain.Lines(digest.Gist(s))[0], 160)
 		p.lines = append(p.lines, fmt.Sprintf("  %s: %s", plain.Line(fmt.Sprintf("%s (%s)", digest.Title(s), s.Verdict)), gist))
 	}
-	if len(bad) > recapLimit {
-		p.lines = append(p.lines, fmt.Sprintf("  and %d more", len(bad)-recapLimit))
+	if len(bad) > maxListedUnpassed {
+		p.lines = append(p.lines, fmt.Sprintf("  and %d more", len(bad)-maxListedUnpassed))
 	}
 }
 

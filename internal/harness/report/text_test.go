@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
-	telling "github.com/kubechurn/kubechurn/internal/harness/report/story"
+	"github.com/kubechurn/kubechurn/internal/harness/report/story"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -56,7 +56,7 @@ func TestTextStaysTextOnTheTerminal(t *testing.T) {
 		out.WriteString(Describe(s) + "\n")
 	}
 	c.Summary(r)
-	must(t, Explain(&out, save(t, t.TempDir(), r), "", telling.Filter{}))
+	must(t, Explain(&out, save(t, t.TempDir(), r), "", story.Filter{}))
 	wantPrintable(t, out.String())
 	wantEqual(t, regexp.MustCompile(`(?m)^\s*::.*|##\[.*`).FindString(out.String()), "")
 }

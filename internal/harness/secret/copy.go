@@ -27,7 +27,7 @@ var keyedByText = []string{"Contents.Fields", "Contents.Lives"}
 // MaskedCopy applies Mask to the free text within a value: every exported string but identifiers and strings of a named
 // type, such as verdicts.
 func MaskedCopy[T any](value T) T {
-	if kept.current() != nil {
+	if global.current() != nil {
 		maskAt(reflect.ValueOf(&value).Elem(), false)
 	}
 	return value

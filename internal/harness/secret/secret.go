@@ -20,24 +20,24 @@ type Set struct {
 	added func(value string)
 }
 
-// kept belongs to the process, as does the environment from which its values come.
-var kept Set
+// global belongs to the process, as does the environment from which its values come.
+var global Set
 
 // Keep has Mask hide a value from now on.
-func Keep(value string) { kept.Add(value) }
+func Keep(value string) { global.Add(value) }
 
 // OnKeep has tell called with each value that is kept from now on.
 func OnKeep(tell func(value string)) {
-	kept.mu.Lock()
-	defer kept.mu.Unlock()
-	kept.added = tell
+	global.mu.Lock()
+	defer global.mu.Unlock()
+	global.added = tell
 }
 
 // Mask hides every kept value.
-func Mask(text string) string { return kept.Mask(text) }
+func Mask(text string) string { return global.Mask(text) }
 
 // MaskError is Mask for an error's message.
-func MaskError(err error) error { return kept.MaskError(err) }
+func MaskError(err error) error { return global.MaskError(err) }
 
 // Add puts a value in the set.
 func (s *Set) Add(value string) {

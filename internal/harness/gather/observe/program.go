@@ -19,11 +19,11 @@ type Program struct {
 	PID    int
 	IsGo   bool
 	Module goruntime.Module
-	// HasPeers means that other Go programs run beside or below it, of which any may be the one that matters.
-	HasPeers bool
+	// HasOtherGoPrograms means that other Go programs run beside or below it, of which any may be the one that matters.
+	HasOtherGoPrograms bool
 	// KeepsGarbage means that its resident memory can double while it holds no more, and Opaque says why it tells nothing.
-	KeepsGarbage bool
-	Opaque       string
+	KeepsGarbage      bool
+	WhyMemoryUnusable string
 }
 
 // Identify takes a process and its descendants, parents first.
@@ -58,12 +58,12 @@ func buildInfoOf(pid int) (*debug.BuildInfo, error) {
 
 func goProgram(pid int, info *debug.BuildInfo, later []int) Program {
 	program := Program{PID: pid, IsGo: true, Module: goruntime.Module(info.Main.Path), KeepsGarbage: true}
-	program.HasPeers = slices.ContainsFunc(later, func(peer int) bool {
+	program.HasOtherGoPrograms = slices.ContainsFunc(later, func(peer int) bool {
 		_, err := buildInfoOf(peer)
 		return err == nil
 	})
 	if goruntime.HasRaceDetector(info) {
-		program.Opaque = "it is built with -race"
+		program.WhyMemoryUnusable = "it is built with -race"
 	}
 	return program
 }
@@ -75,7 +75,7 @@ func otherProgram(process procfs.Proc) Program {
 	for _, mapping := range mappings {
 		switch file, _, _ := strings.Cut(filepath.Base(mapping.Pathname), "."); file {
 		case "libjvm", "libcoreclr":
-			program.Opaque = "its runtime (" + file + ") keeps garbage for as long as there is room"
+			program.WhyMemoryUnusable = "its runtime (" + file + ") keeps garbage for as long as there is room"
 		case "node", "libnode", "deno", "bun":
 			program.KeepsGarbage = true
 		}

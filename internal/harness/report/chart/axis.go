@@ -14,7 +14,7 @@ type timeAxis struct {
 	knots []time.Duration
 }
 
-func newTimeAxis(s *story, room extent) timeAxis {
+func newTimeAxis(s *timelineData, room extent) timeAxis {
 	knots := []time.Duration{0}
 	for _, step := range s.steps {
 		knots = append(knots, max(step.at, 0))

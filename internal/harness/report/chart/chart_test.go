@@ -18,10 +18,10 @@ func seconds(from, to int) span {
 func TestOverstays(t *testing.T) {
 	twice := []span{seconds(0, 10), seconds(30, 40)}
 	for name, c := range map[string]struct {
-		member  []span
-		watch   span
-		accused time.Duration
-		want    string
+		member     []span
+		watch      span
+		isReported time.Duration
+		want       string
 	}{
 		"closed before the leave":       {twice, seconds(1, 9), 0, "watch 1s-9s"},
 		"closed after it":               {twice, seconds(1, 11), 0, "watch 1s-10s closing 10s-11s"},
@@ -34,11 +34,11 @@ func TestOverstays(t *testing.T) {
 		"never a tenant":                {nil, seconds(1, 60), 0, "watch 1s-1m0s"},
 	} {
 		w := &watch{span: c.watch}
-		var accusedAt []time.Duration
-		if c.accused > 0 {
-			accusedAt = append(accusedAt, c.accused)
+		var reportedAt []time.Duration
+		if c.isReported > 0 {
+			reportedAt = append(reportedAt, c.isReported)
 		}
-		(&lane{member: period{spans: c.member}, watches: []*watch{w}}).markOverstays(time.Minute, accusedAt)
+		(&lane{member: period{spans: c.member}, watches: []*watch{w}}).splitWatches(time.Minute, reportedAt)
 		var got []string
 		for _, p := range w.pieces {
 			got = append(got, fmt.Sprintf("%s %v-%v", p.class, p.from, p.to))
@@ -50,7 +50,7 @@ func TestOverstays(t *testing.T) {
 }
 
 func TestAxisKeepsOrderAndStretchesShortSteps(t *testing.T) {
-	s := &story{end: 10 * time.Second, steps: []step{{at: 0}, {at: time.Millisecond}, {at: time.Millisecond}, {at: 10 * time.Second}}}
+	s := &timelineData{end: 10 * time.Second, steps: []step{{at: 0}, {at: time.Millisecond}, {at: time.Millisecond}, {at: 10 * time.Second}}}
 	axis := newTimeAxis(s, extent{0, 1000})
 	xs := []float64{axis.x(-1), axis.x(time.Millisecond), axis.x(5 * time.Second), axis.x(time.Hour)}
 	if !slices.IsSorted(xs) || xs[0] != 0 || xs[1] < 250 || xs[3] != 1000 {

@@ -17,19 +17,19 @@ const (
 )
 
 func (t *timeline) drawLanes(marks []Mark) {
-	lanes, others := chooseLanes(t.story.lanes, marks)
+	lanes, others := chooseLanes(t.data.lanes, marks)
 	for _, l := range lanes {
 		t.laneY[l.name] = t.drawLane(l, maxTracks)
 	}
 	if len(others) > 0 {
-		shared := share(others)
+		shared := sharedLane(others)
 		y := t.drawLane(shared, 1)
 		for _, l := range others {
 			t.laneY[l.name] = y
 		}
 		t.LeftOut = append(t.LeftOut, shared.name+" share a lane")
 	}
-	t.laneY[""] = t.drawLane(t.story.cluster, maxTracks)
+	t.laneY[""] = t.drawLane(t.data.cluster, maxTracks)
 }
 
 // chooseLanes gives a lane of their own to the namespaces where the most went wrong.
@@ -47,7 +47,7 @@ func chooseLanes(all []*lane, marks []Mark) (own, others []*lane) {
 	return sorted[:maxLanes/2], sorted[maxLanes/2:]
 }
 
-func share(lanes []*lane) *lane {
+func sharedLane(lanes []*lane) *lane {
 	shared := &lane{name: fmt.Sprintf("%d other namespaces", len(lanes))}
 	for _, l := range lanes {
 		shared.member.spans = append(shared.member.spans, l.member.spans...)
@@ -137,7 +137,7 @@ func (t *timeline) drawWatches(row watchRow, limit int) {
 	count := row.name + ": " + plain.Count(len(row.watches), "watch", "watches")
 	leaks := row.leaks()
 	// Leaks come last, so that nothing covers them.
-	for _, style := range [][2]string{{rightful, count}, {closing, count + ", open after the leave but within the deadline"}, {leaked, fmt.Sprintf("%s, %d leaked", count, leaks)}} {
+	for _, style := range [][2]string{{whileMember, count}, {closing, count + ", open after the leave but within the deadline"}, {leaked, fmt.Sprintf("%s, %d leaked", count, leaks)}} {
 		path := ""
 		for i, track := range tracks {
 			extents := t.axis.extents(piecesOf(track, style[0]))

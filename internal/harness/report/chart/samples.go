@@ -29,7 +29,7 @@ type point struct {
 // Samples plots each process's goroutines and descriptors. A count that a check accused is drawn in red.
 func Samples(h *history.History, s *result.Scenario) []Figure {
 	goroutines, descriptors := countSamples(h)
-	accused := func(check, process string) bool {
+	isReported := func(check, process string) bool {
 		return slices.ContainsFunc(slices.Concat(s.Violations, s.Waived), func(v result.Violation) bool {
 			return v.Check == check && (v.Process == history.ProcessOf(process) || v.Process == "")
 		})
@@ -39,7 +39,7 @@ func Samples(h *history.History, s *result.Scenario) []Figure {
 	var figures []Figure
 	omitted := 0
 	for i, process := range slices.Sorted(maps.Keys(all)) {
-		goroutinesLeak, descriptorsLeak := accused(check.GoroutineLeak, process), accused(check.FDLeak, process)
+		goroutinesLeak, descriptorsLeak := isReported(check.GoroutineLeak, process), isReported(check.FDLeak, process)
 		if i >= maxPlottedProcs && !goroutinesLeak && !descriptorsLeak {
 			omitted++
 			continue
@@ -86,7 +86,7 @@ func countSamples(h *history.History) (goroutines, descriptors map[string][]poin
 
 // plot joins the samples under the commonest load, since only like can be compared with like. The count's axis
 // does not start at 0: one goroutine a cycle has to show beside hundreds that belong there.
-func plot(title string, points []point, accused bool) Figure {
+func plot(title string, points []point, isReported bool) Figure {
 	const left, right, top, bottom = 46, plotWidth - 14, 34, plotHeight - 26
 	f := Figure{Title: plain.Line(title), Width: plotWidth, Height: plotHeight}
 	alike, unlike := splitByLoad(points)
@@ -108,7 +108,7 @@ func plot(title string, points []point, accused bool) Figure {
 		greyDots += dot(x(p), y(p.count))
 	}
 	tone := ""
-	if accused {
+	if isReported {
 		tone = " bad"
 	}
 	f.path("sample unlike", greyDots, "samples under another load")

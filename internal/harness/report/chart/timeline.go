@@ -38,8 +38,8 @@ func (m Mark) at() time.Duration { return time.Duration(m.AtSeconds * float64(ti
 
 type timeline struct {
 	Figure
-	story *story
-	axis  timeAxis
+	data *timelineData
+	axis timeAxis
 	// y is the top of the next row.
 	y float64
 	// laneY is the middle of the heading under which each namespace is drawn.
@@ -48,18 +48,18 @@ type timeline struct {
 
 // Timeline draws the judged part of a scenario, with a lane for each namespace.
 func Timeline(h *history.History, s *result.Scenario, marks []Mark) Figure {
-	t := &timeline{Figure: Figure{Title: "Timeline", Width: fullWidth}, story: readStory(h), y: stepsBand, laneY: map[string]float64{}}
-	t.axis = newTimeAxis(t.story, extent{plotLeft, plotRight})
-	accusedAt := map[string][]time.Duration{}
+	t := &timeline{Figure: Figure{Title: "Timeline", Width: fullWidth}, data: readTimelineData(h), y: stepsBand, laneY: map[string]float64{}}
+	t.axis = newTimeAxis(t.data, extent{plotLeft, plotRight})
+	reportedAt := map[string][]time.Duration{}
 	for _, v := range slices.Concat(s.Violations, s.Waived) {
 		if v.Check == check.WatchLeak {
-			accusedAt[v.Namespace] = append(accusedAt[v.Namespace], Mark{Violation: v}.at())
+			reportedAt[v.Namespace] = append(reportedAt[v.Namespace], Mark{Violation: v}.at())
 		}
 	}
-	for _, l := range t.story.lanes {
-		l.markOverstays(t.story.end, accusedAt[l.name])
+	for _, l := range t.data.lanes {
+		l.splitWatches(t.data.end, reportedAt[l.name])
 	}
-	t.story.cluster.markOverstays(t.story.end, nil)
+	t.data.cluster.splitWatches(t.data.end, nil)
 
 	t.drawFaults()
 	t.drawLanes(marks)
@@ -105,7 +105,7 @@ func (t *timeline) dots(class string, instants []span, y float64, tip string) {
 }
 
 func (t *timeline) drawFaults() {
-	faults := t.story.faults
+	faults := t.data.faults
 	if len(faults) == 0 {
 		return
 	}
@@ -144,7 +144,7 @@ func scope(f *fault) string {
 // drawProcesses shows what became of processes after their first start.
 func (t *timeline) drawProcesses() {
 	byFact := map[history.ProcessFact][]span{}
-	for _, news := range t.story.processes {
+	for _, news := range t.data.processes {
 		byFact[news.What] = append(byFact[news.What], instant(news.at))
 	}
 	facts := []history.ProcessFact{history.Killed, history.Terminated, history.Exited, history.Panicked, history.Raced}
@@ -172,7 +172,7 @@ func (t *timeline) drawProcesses() {
 // drawSteps names as many steps as fit, beginning with those in which a promise was broken.
 func (t *timeline) drawSteps(marks []Mark) {
 	pitch := 24.0
-	if len(t.story.steps) > maxCrowdedSteps {
+	if len(t.data.steps) > maxCrowdedSteps {
 		pitch *= 3
 	}
 	var taken []float64
@@ -187,15 +187,15 @@ func (t *timeline) drawSteps(marks []Mark) {
 		room := min(32, int((fullWidth-x)/5.8))
 		t.text(class, x+2, stepsBand-7, fmt.Sprintf("%d %s", s.Number, s.Text), room).Slanted = true
 	}
-	for _, s := range t.story.steps {
+	for _, s := range t.data.steps {
 		if slices.ContainsFunc(marks, func(m Mark) bool { return m.Step == s.Number && !m.Waived }) {
 			place("step bad", s)
 		}
 	}
-	for _, s := range t.story.steps {
+	for _, s := range t.data.steps {
 		place("step", s)
 	}
-	if total := len(t.story.steps); len(taken) < total {
+	if total := len(t.data.steps); len(taken) < total {
 		t.LeftOut = append(t.LeftOut, fmt.Sprintf("%d of %d steps are named", len(taken), total))
 	}
 	t.text("lane", 0, stepsBand-8, "steps", labelRoom)
@@ -205,7 +205,7 @@ func (t *timeline) drawSteps(marks []Mark) {
 func (t *timeline) drawClock() {
 	last := math.Inf(-1)
 	for _, at := range t.axis.knots {
-		if x := t.axis.x(at); at == t.story.end || x >= last+clockPitch && x <= plotRight-clockPitch {
+		if x := t.axis.x(at); at == t.data.end || x >= last+clockPitch && x <= plotRight-clockPitch {
 			t.text("tick", x, t.y+16, plain.Seconds(at.Seconds()), 10)
 			last = x
 		}

@@ -52,7 +52,7 @@ func Caveats(r *result.Report) []Caveat {
 	for _, line := range neverChecked(r) {
 		caveats = append(caveats, Caveat{unchecked, line})
 	}
-	for _, line := range explained(commonest(r, func(s *result.Scenario) map[string]string { return s.PartlyChecked })) {
+	for _, line := range explained(mostCommonReasons(r, func(s *result.Scenario) map[string]string { return s.PartlyChecked })) {
 		caveats = append(caveats, Caveat{partlyChecked, line})
 	}
 	if reasons := inapplicable(r); reasons != nil {
@@ -108,7 +108,7 @@ func explained(reasons map[string]string) (lines []string) {
 // neverChecked lists the checks that judged nothing in the whole run. Reports of the first release hold no counts,
 // and list a check as not checked if it missed any one process, even where it then failed another.
 func neverChecked(r *result.Report) []string {
-	reasons := commonest(r, func(s *result.Scenario) map[string]string { return s.NotChecked })
+	reasons := mostCommonReasons(r, func(s *result.Scenario) map[string]string { return s.NotChecked })
 	maps.DeleteFunc(reasons, func(check, _ string) bool {
 		return r.Checked[check] > 0 || slices.ContainsFunc(r.Scenarios, func(s result.Scenario) bool {
 			isOfCheck := func(v result.Violation) bool { return v.Check == check }
@@ -119,8 +119,8 @@ func neverChecked(r *result.Report) []string {
 	return explained(reasons)
 }
 
-// commonest returns, for each check, the reason that the scenarios which ran give most often.
-func commonest(r *result.Report, reasonsOf func(*result.Scenario) map[string]string) map[string]string {
+// mostCommonReasons returns, for each check, the reason that the scenarios which ran give most often.
+func mostCommonReasons(r *result.Report, reasonsOf func(*result.Scenario) map[string]string) map[string]string {
 	times, best := map[[2]string]int{}, map[string]string{}
 	for i := range r.Scenarios {
 		if !ran(&r.Scenarios[i]) {

@@ -11,10 +11,10 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
 )
 
-// late is how long an answer may take and still share its request's line.
-const late = 250 * time.Millisecond
+// maxInlineDelay is how long an answer may take and still share its request's line.
+const maxInlineDelay = 250 * time.Millisecond
 
-type teller struct {
+type builder struct {
 	entries  []entry
 	requests map[int64]sent
 	works    map[history.WorkID]*history.Terms
@@ -27,25 +27,25 @@ type sent struct {
 }
 
 func entriesOf(h *history.History) []entry {
-	t := teller{requests: map[int64]sent{}, works: map[history.WorkID]*history.Terms{}}
+	b := builder{requests: map[int64]sent{}, works: map[history.WorkID]*history.Terms{}}
 	for _, e := range h.Events {
-		t.tell(e)
+		b.addEvent(e)
 	}
 	for _, o := range model.Decisions(h) {
 		// An obligation without work is an outcome, which has its line already. A lapse is routine, unless a deadline was running.
 		if o.Work != 0 && (o.Status != model.Lapsed || o.Must == model.Vanish) {
-			t.entries = append(t.entries, entry{at: o.At, kind: string(o.Status), namespace: o.Namespace, text: describeDecision(o.Obligation)})
+			b.entries = append(b.entries, entry{at: o.At, kind: string(o.Status), namespace: o.Namespace, text: describeDecision(o.Obligation)})
 		}
 	}
-	return append(t.entries, entry{at: h.End, kind: "end", text: "what follows is the teardown"})
+	return append(b.entries, entry{at: h.End, kind: "end", text: "what follows is the teardown"})
 }
 
-func (t *teller) tell(e history.Event) {
+func (b *builder) addEvent(e history.Event) {
 	add := func(kind, process, namespace, text string) {
-		t.entries = append(t.entries, entry{e.At, kind, process, namespace, text})
+		b.entries = append(b.entries, entry{e.At, kind, process, namespace, text})
 	}
 	about := func(kind string, id int64, news string) {
-		if r, known := t.requests[id]; known {
+		if r, known := b.requests[id]; known {
 			add(kind, r.Process, r.Namespace, r.Describe()+": "+news)
 		}
 	}
@@ -56,22 +56,22 @@ func (t *teller) tell(e history.Event) {
 		add("tenant", "", e.Tenant.Namespace, e.Tenant.Namespace+" "+string(e.Tenant.Change))
 	case e.Work != nil:
 		if e.Work.Terms != nil {
-			t.works[e.Work.ID] = e.Work.Terms
+			b.works[e.Work.ID] = e.Work.Terms
 		}
-		if w := t.works[e.Work.ID]; w != nil && e.Work.Change != history.InputsDeleted {
+		if w := b.works[e.Work.ID]; w != nil && e.Work.Change != history.InputsDeleted {
 			namespace := cmp.Or(e.Work.Namespace, w.Namespace)
 			add("work", "", namespace, fmt.Sprintf("%s of probe %s in %s: %s", w.Name, w.Probe, namespace, e.Work.Change))
 		}
 	case e.Pause != nil:
 		add("pause", "", "", "kubechurn itself was stopped for "+plain.Seconds(e.Pause.Length.Seconds()))
 	case e.Request != nil:
-		t.requests[e.Request.ID] = sent{e.Request, len(t.entries)}
+		b.requests[e.Request.ID] = sent{e.Request, len(b.entries)}
 		add("request", e.Request.Process, e.Request.Namespace, strings.TrimSpace(e.Request.Describe()+" "+e.Request.Selector))
 	case e.Response != nil:
-		if r, known := t.requests[e.Response.Request]; known && e.At-t.entries[r.entry].at < late {
-			t.entries[r.entry].text += " -> " + describeAnswer(e.Response)
+		if r, known := b.requests[e.Response.Request]; known && e.At-b.entries[r.entry].at < maxInlineDelay {
+			b.entries[r.entry].text += " -> " + describeAnswer(e.Response)
 		} else if known {
-			about("answer", r.ID, describeAnswer(e.Response)+" after "+plain.Seconds((e.At-t.entries[r.entry].at).Seconds()))
+			about("answer", r.ID, describeAnswer(e.Response)+" after "+plain.Seconds((e.At-b.entries[r.entry].at).Seconds()))
 		}
 	case e.Closed != nil:
 		about("closed", e.Closed.Request, "ended")

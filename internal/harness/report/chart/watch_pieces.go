@@ -8,9 +8,9 @@ import (
 
 // The classes of the pieces of a watch.
 const (
-	rightful = "watch"
-	closing  = "closing"
-	leaked   = "leaked"
+	whileMember = "watch"
+	closing     = "closing"
+	leaked      = "leaked"
 )
 
 // piece is a part of a watch.
@@ -19,15 +19,15 @@ type piece struct {
 	class string
 }
 
-// markOverstays splits a lane's watches where their membership ends. Every watch outlives that by a moment, and faults
+// splitWatches splits a lane's watches where their membership ends. Every watch outlives that by a moment, and faults
 // postpone its deadline, so the picture follows the verdict: nothing is leaked unless watch-leak accused the namespace.
 // Then so is each watch that was open at an accusation, or that sat out a whole absence.
-func (l *lane) markOverstays(end time.Duration, accusedAt []time.Duration) {
+func (l *lane) splitWatches(end time.Duration, reportedAt []time.Duration) {
 	absences := l.absences(end)
 	for _, w := range l.watches {
 		first := sort.Search(len(absences), func(i int) bool { return absences[i].to > w.from })
-		w.pieces = overstays(w.span, absences[first:], func(absence span) bool {
-			return slices.ContainsFunc(accusedAt, func(at time.Duration) bool {
+		w.pieces = splitWatch(w.span, absences[first:], func(absence span) bool {
+			return slices.ContainsFunc(reportedAt, func(at time.Duration) bool {
 				return w.to >= absence.to || absence.holds(at) && w.holds(at)
 			})
 		})
@@ -39,7 +39,7 @@ func (s span) holds(at time.Duration) bool {
 	return s.from-time.Millisecond <= at && at <= s.to+time.Millisecond
 }
 
-func overstays(w span, absences []span, isLeak func(absence span) bool) []piece {
+func splitWatch(w span, absences []span, isLeak func(absence span) bool) []piece {
 	// A watch that lives through many absences of a soak is drawn no finer than this.
 	const maxPieces = 64
 	var pieces []piece
@@ -53,7 +53,7 @@ func overstays(w span, absences []span, isLeak func(absence span) bool) []piece 
 			continue
 		}
 		if absence.from > at {
-			pieces, at = append(pieces, piece{span{at, absence.from}, rightful}), absence.from
+			pieces, at = append(pieces, piece{span{at, absence.from}, whileMember}), absence.from
 		}
 		if leak {
 			// It stays leaked when the namespace joins again: it belongs to the earlier membership.
@@ -63,7 +63,7 @@ func overstays(w span, absences []span, isLeak func(absence span) bool) []piece 
 		pieces, at = append(pieces, piece{span{at, until}, closing}), until
 	}
 	if at < w.to || len(pieces) == 0 {
-		pieces = append(pieces, piece{span{at, w.to}, rightful})
+		pieces = append(pieces, piece{span{at, w.to}, whileMember})
 	}
 	return pieces
 }

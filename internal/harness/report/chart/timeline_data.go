@@ -14,14 +14,14 @@ type span struct{ from, to time.Duration }
 
 func instant(at time.Duration) span { return span{at, at} }
 
-// story is the judged part of a history, sorted by what each event is about.
-type story struct {
+// timelineData is the judged part of a history, sorted by what each event is about.
+type timelineData struct {
 	end       time.Duration
 	steps     []step
 	lanes     []*lane
 	cluster   *lane
 	faults    []*fault
-	processes []processNews
+	processes []processEvent
 
 	byNamespace map[string]*lane
 	// requests leads from a request's ID to its lane.
@@ -35,7 +35,7 @@ type step struct {
 	at time.Duration
 }
 
-type processNews struct {
+type processEvent struct {
 	history.ProcessNews
 	at time.Duration
 }
@@ -80,8 +80,8 @@ func (p *period) stop(at time.Duration) {
 	}
 }
 
-func readStory(h *history.History) *story {
-	s := &story{
+func readTimelineData(h *history.History) *timelineData {
+	s := &timelineData{
 		end: judgedUntil(h), cluster: &lane{name: "cluster-wide"},
 		byNamespace: map[string]*lane{}, requests: map[int64]*lane{}, openWatches: map[int64]*watch{}, faultByName: map[string]*fault{},
 	}
@@ -110,7 +110,7 @@ func judgedUntil(h *history.History) time.Duration {
 	return max(h.Events[len(h.Events)-1].At, 1)
 }
 
-func (s *story) lane(namespace string) *lane {
+func (s *timelineData) lane(namespace string) *lane {
 	if namespace == "" {
 		return s.cluster
 	}
@@ -122,7 +122,7 @@ func (s *story) lane(namespace string) *lane {
 	return l
 }
 
-func (s *story) read(e *history.Event) {
+func (s *timelineData) read(e *history.Event) {
 	switch {
 	case e.Step != nil:
 		s.steps = append(s.steps, step{*e.Step, e.At})
@@ -148,7 +148,7 @@ func (s *story) read(e *history.Event) {
 			l.unmet = append(l.unmet, instant(e.At))
 		}
 	case e.Process != nil:
-		s.processes = append(s.processes, processNews{*e.Process, e.At})
+		s.processes = append(s.processes, processEvent{*e.Process, e.At})
 	}
 }
 
@@ -157,7 +157,7 @@ func isFailure(status int) bool {
 	return status == 0 || status >= 400 && status != 404 && status != 409
 }
 
-func (s *story) readTenant(at time.Duration, t *history.Tenant) {
+func (s *timelineData) readTenant(at time.Duration, t *history.Tenant) {
 	l := s.lane(t.Namespace)
 	switch t.Change {
 	case history.Joined:
@@ -174,7 +174,7 @@ func (s *story) readTenant(at time.Duration, t *history.Tenant) {
 	}
 }
 
-func (s *story) readRequest(at time.Duration, r *history.Request) {
+func (s *timelineData) readRequest(at time.Duration, r *history.Request) {
 	l := s.lane(r.Namespace)
 	s.requests[r.ID] = l
 	l.requests = append(l.requests, instant(at))
@@ -184,7 +184,7 @@ func (s *story) readRequest(at time.Duration, r *history.Request) {
 	}
 }
 
-func (s *story) readFault(at time.Duration, news *history.Fault) {
+func (s *timelineData) readFault(at time.Duration, news *history.Fault) {
 	f := s.faultByName[news.Name]
 	if f == nil {
 		f = &fault{name: news.Name, effect: news.Effect, namespace: news.Namespace}

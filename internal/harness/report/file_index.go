@@ -11,11 +11,11 @@ import (
 	"syscall"
 )
 
-const ledgerName = ".kubechurn-files"
+const indexName = ".kubechurn-files"
 
-// ledger lists the files that kubechurn wrote in a folder, each with its SHA-256, so that a later run can tell them
-// from the user's. A file that the user has edited is the user's. The ledger's own file is also the folder's lock.
-type ledger struct {
+// fileIndex lists the files that kubechurn wrote in a folder, each with its SHA-256, so that a later run can tell them
+// from the user's. A file that the user has edited is the user's. The file index's own file is also the folder's lock.
+type fileIndex struct {
 	root *os.Root
 	file *os.File
 	sums map[string]string
@@ -23,11 +23,11 @@ type ledger struct {
 
 var errBusy = errors.New("another kubechurn is writing there; give each run its own --out")
 
-func openLedger(root *os.Root) (*ledger, error) {
-	if info, err := root.Lstat(ledgerName); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a regular file", ledgerName)
+func openFileIndex(root *os.Root) (*fileIndex, error) {
+	if info, err := root.Lstat(indexName); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", indexName)
 	}
-	file, err := root.OpenFile(ledgerName, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
+	file, err := root.OpenFile(indexName, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
 	if err != nil {
 		return nil, err
 	}
@@ -36,39 +36,39 @@ func openLedger(root *os.Root) (*ledger, error) {
 		file.Close()
 		return nil, errBusy
 	}
-	l := &ledger{root: root, file: file, sums: map[string]string{}}
-	if err := l.read(); err != nil {
-		return nil, errors.Join(err, l.close())
+	x := &fileIndex{root: root, file: file, sums: map[string]string{}}
+	if err := x.read(); err != nil {
+		return nil, errors.Join(err, x.close())
 	}
-	return l, nil
+	return x, nil
 }
 
-func (l *ledger) read() error {
-	data, err := io.ReadAll(l.file)
+func (x *fileIndex) read() error {
+	data, err := io.ReadAll(x.file)
 	for line := range strings.SplitSeq(string(data), "\n") {
 		if sum, name, ok := strings.Cut(line, "  "); ok {
-			l.sums[name] = sum
+			x.sums[name] = sum
 		}
 	}
 	return err
 }
 
-func (l *ledger) record(name, sum string) error {
-	l.sums[name] = sum
+func (x *fileIndex) record(name, sum string) error {
+	x.sums[name] = sum
 	// The line break comes first, so that a line which a full disk cut short does not spoil the next.
-	_, err := fmt.Fprintf(l.file, "\n%s  %s", sum, name)
+	_, err := fmt.Fprintf(x.file, "\n%s  %s", sum, name)
 	return err
 }
 
 // owns reports whether a file still is what kubechurn wrote.
-func (l *ledger) owns(name string) bool {
-	sum, listed := l.sums[name]
-	return listed && l.matches(name, sum)
+func (x *fileIndex) owns(name string) bool {
+	sum, listed := x.sums[name]
+	return listed && x.matches(name, sum)
 }
 
 // matches reports whether a file has the given SHA-256.
-func (l *ledger) matches(name, sum string) bool {
-	file, err := openRegular(l.root, name)
+func (x *fileIndex) matches(name, sum string) bool {
+	file, err := openRegular(x.root, name)
 	if err != nil {
 		return false
 	}
@@ -78,34 +78,34 @@ func (l *ledger) matches(name, sum string) bool {
 	return err == nil && hex.EncodeToString(hash.Sum(nil)) == sum
 }
 
-// sweep removes kubechurn's own files, except those to keep.
-func (l *ledger) sweep(keep func(name string) bool) error {
+// removeOwn removes kubechurn's own files, except those to keep.
+func (x *fileIndex) removeOwn(keep func(name string) bool) error {
 	var errs []error
-	for name := range l.sums {
+	for name := range x.sums {
 		if keep(name) {
 			continue
 		}
-		if l.owns(name) {
-			if err := l.root.Remove(name); err != nil {
+		if x.owns(name) {
+			if err := x.root.Remove(name); err != nil {
 				errs = append(errs, err)
 				continue
 			}
 		}
-		delete(l.sums, name)
+		delete(x.sums, name)
 	}
-	errs = append(errs, l.file.Truncate(0))
-	for name, sum := range l.sums {
-		if err := l.record(name, sum); err != nil {
+	errs = append(errs, x.file.Truncate(0))
+	for name, sum := range x.sums {
+		if err := x.record(name, sum); err != nil {
 			return err
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func (l *ledger) close() error {
+func (x *fileIndex) close() error {
 	// A child that is between fork and exec shares the descriptor, so closing alone might leave the lock held.
-	_ = syscall.Flock(int(l.file.Fd()), syscall.LOCK_UN)
-	return l.file.Close()
+	_ = syscall.Flock(int(x.file.Fd()), syscall.LOCK_UN)
+	return x.file.Close()
 }
 
 // openRegular refuses a link, and a pipe or device, which could block for ever.
