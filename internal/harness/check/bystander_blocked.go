@@ -11,9 +11,34 @@ import (
 // BystanderBlocked is violated when one tenant's trouble holds up another.
 const BystanderBlocked = "bystander-blocked"
 
+var bystanderBlockedHelp = help{
+	promise: "A problem in one tenant does not hold up another.",
+	judged: []string{
+		"The work and its deadline are those of not-served. A miss gets this name when no active fault can reach the " +
+			"tenant, while a fault has hit another tenant or another is Terminating.",
+	},
+	excused: slices.Concat(
+		excusesFor(model.Appear, "A missing result"),
+		[]string{
+			"A worker that waits for a call which hangs, such as a list. In a built-in scenario or an explored plan, the " +
+				"fault lets such calls through once the bystander has waited timeouts.released or half its time, whichever is " +
+				"less, and a note says so. The fault goes on holding watches, and lists of what the process watched in the " +
+				"preflight's tenant.",
+		},
+	),
+	checkedWhen: "A member's work was waited for while only another tenant had a fault or was Terminating.",
+	findings:    "Probe, resource, field and trigger.",
+	cannotSee: []string{
+		"A delay shorter than the deadline, or a worker pool that more stuck tenants would exhaust.",
+	},
+	fix: "Wait for each tenant's caches in a goroutine of its own, with a deadline and without a shared lock. In a loop " +
+		"over tenants, go on after an error.",
+	rules: []section{triggerRule, pausesRule},
+}
+
 func (registry) BystanderBlocked() Check {
 	const whyNotChecked = "no member's work was waited for while another tenant alone had a fault or was Terminating"
-	return Check{ID: BystanderBlocked, whyNotChecked: whyNotChecked, judge: func(h *history.History, j *judgement) {
+	return Check{ID: BystanderBlocked, help: bystanderBlockedHelp, whyNotChecked: whyNotChecked, judge: func(h *history.History, j *judgement) {
 		eachObligation(h, func(s *model.State, o model.Obligation, past *triggerLog) {
 			problem, trigger, isBystander := problemOfAnother(s, o.Namespace)
 			isBystander = isBystander && !o.ForWitness

@@ -14,7 +14,8 @@ import (
 
 // Check is one promise that a subject must keep.
 type Check struct {
-	ID string
+	ID   string
+	help help
 	// whyNotChecked says why it had nothing to judge, unless judge knows better.
 	whyNotChecked string
 	judge         func(*history.History, *judgement)

@@ -6,13 +6,48 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/threshold"
 )
 
 // Crash is violated when a process panics, or exits without an excuse. How it ends once it is told to stop is not judged.
 const Crash = "crash"
 
+var crashHelp = help{
+	promise: "A process does not panic, and does not exit without good reason.",
+	judged: []string{
+		"Any exit that the harness did not cause is a violation, even with status 0. Being killed for a failed liveness " +
+			"or startup probe counts as an exit.",
+		"So is a log line that starts with \"panic: \" or \"fatal error: \", is the headline of a Rust panic, or contains " +
+			"\"Observed a panic\" or \"http: panic serving\". Recovered panics therefore count. All output is scanned, even where " +
+			"the saved log is cut.",
+		fmt.Sprintf("After an excused exit, the process is started again and a note says why. The pause before that doubles from %v "+
+			"to %v. No exit is excused if the process panicked, died of a signal, is a helper or was sending an expired "+
+			"token.", threshold.FirstRestartPause, threshold.LongestRestartPause),
+		fmt.Sprintf("A process dies of only one thing at a time. So a scenario that ends in an unwaived crash is run a few more "+
+			"times, for up to %v, to collect the crashes that race each other.", threshold.CrashRerunTime),
+	},
+	excused: []string{
+		"However a process ends once it has been told to stop.",
+		"An exit after it lost its Lease: since its last renewal, it saw another holder or a fault hit a request for the " +
+			"Lease. Renewals that have stopped count too, once the pause is twice the longest before it and half the Lease's " +
+			"duration. If a fault has cut a watch, a fifth of the duration is enough.",
+		"Failing fast at start: a fault hit a request outside the scenario's namespaces before the process was both ready " +
+			"and watching. It must still be starting, or have neither got that request through nor served anyone. No fault " +
+			"aimed at one tenant may have hit it since.",
+		"A restart to load its own certificate: it is a Pod that has served nobody yet, has written a Secret in its own " +
+			"namespace, and exits with status 0.",
+	},
+	checkedWhen: "A process was started.",
+	findings:    "Exception and top frame. Where the log names none, exit status and kind of fault.",
+	cannotSee: []string{
+		"A panic that is recovered silently, or another language's caught exception.",
+	},
+	fix:   "Handle DeletedFinalStateUnknown, and do not exit when one tenant's cache fails to sync.",
+	rules: []section{pausesRule},
+}
+
 func (registry) Crash() Check {
-	return Check{ID: Crash, whyNotChecked: "no process was started", judge: func(h *history.History, j *judgement) {
+	return Check{ID: Crash, help: crashHelp, whyNotChecked: "no process was started", judge: func(h *history.History, j *judgement) {
 		// fatal holds the identity of each process's fatal panic, of which its exit is part.
 		fatal := map[string]result.Identity{}
 		model.Replay(h, func(s *model.State, e history.Event) {

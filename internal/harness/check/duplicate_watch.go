@@ -12,9 +12,31 @@ import (
 // DuplicateWatch is violated when identical open watches multiply beyond the subject's own fault-free number.
 const DuplicateWatch = "duplicate-watch"
 
+var duplicateWatchHelp = help{
+	promise: "Identical watches do not multiply.",
+	judged: []string{
+		"The open watches are counted at settled samples, once a fault has hit, a tenant has left or a process was " +
+			"killed. Watches are identical if process, resource, namespace, name and selectors agree.",
+	},
+	excused: []string{
+		fmt.Sprintf("As many identical watches as were open at once in the preflight, or %v of a watch that was not seen there.",
+			unknownShapeAllowance),
+		"That many for each round of work that is outstanding. For a cluster-wide watch, the subject may instead hold " +
+			"that many for each member.",
+		"Watches on a former tenant, which watch-leak judges.",
+	},
+	checkedWhen: "A watch was open after a fault, a leave or a restart.",
+	findings:    "Resource.",
+	cannotSee: []string{
+		"Duplicates that the subject also holds without faults, or that differ in a selector.",
+	},
+	fix:   "Stop the old watch before opening the next.",
+	rules: []section{samplesRule, releaseDeadlineRule, pausesRule},
+}
+
 func (registry) DuplicateWatch() Check {
 	return Check{
-		ID: DuplicateWatch, whyNotChecked: "no watch was open after a fault, a leave or a restart", judge: judgeMultipliedWatches,
+		ID: DuplicateWatch, help: duplicateWatchHelp, whyNotChecked: "no watch was open after a fault, a leave or a restart", judge: judgeMultipliedWatches,
 		waitUntil: waitToDrainIf(func(w *Wait, sample *history.Sample) bool {
 			return len(multipliedWatches(w.state, w.history.FaultFreeWatches, sample)) > 0
 		}),

@@ -15,8 +15,29 @@ const targetsShown = 5
 // FDLeak is violated when open descriptors grow with cycles or faults.
 const FDLeak = "fd-leak"
 
+var fdLeakHelp = help{
+	promise: "Open descriptors do not grow with cycles or faults.",
+	judged: []string{
+		"The descriptors of a process and its descendants are counted at each sample, by kind: file, socket, pipe and so " +
+			"on.",
+	},
+	excused: []string{
+		"Idle connections, which the harness closes before a sample.",
+	},
+	checkedWhen: fmt.Sprintf("A process gave %v comparable samples.", history.MinSamples),
+	findings:    "Kind of descriptor.",
+	cannotSee: []string{
+		"Anything on macOS, or in a subject that runs in the test's process.",
+		"A leaked watch under HTTP/2, which carries all watches on one socket. Only a scenario with \"http1: true\", or " +
+			"--http1, shows it as a descriptor.",
+		"A file that a Go program has dropped, if the garbage collections that memory-leak forces close it.",
+	},
+	fix:   "Close files and response bodies on error paths too, and share one transport between tenants.",
+	rules: []section{samplesRule, growthRule, longerRunRule, releaseDeadlineRule, pausesRule},
+}
+
 func (registry) FDLeak() Check {
-	return Check{ID: FDLeak, whyNotChecked: tooFewCycles, judge: judgeDescriptors, waitUntil: waitToDrainIf(func(w *Wait, sample *history.Sample) bool {
+	return Check{ID: FDLeak, help: fdLeakHelp, whyNotChecked: tooFewCycles, judge: judgeDescriptors, waitUntil: waitToDrainIf(func(w *Wait, sample *history.Sample) bool {
 		return len(growingDescriptors(w.state, sample)) > 0
 	})}
 }

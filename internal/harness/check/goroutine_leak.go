@@ -10,6 +10,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/threshold"
 )
 
 // leakedStack is growth, with a stack that stands for the goroutines in it.
@@ -21,8 +22,41 @@ type leakedStack struct {
 // GoroutineLeak is violated when a stack's count grows with cycles or faults, or goleak finds what a function left.
 const GoroutineLeak = "goroutine-leak"
 
+var goroutineLeakHelp = help{
+	promise: "The number of goroutines with one stack does not grow with cycles or faults.",
+	judged: []string{
+		"With pprof, goroutines are counted by stack. They are also counted by origin, whose count must rise in half of " +
+			"the samples. Each origin gets its own violation.",
+		fmt.Sprintf("The origin is the go statement, and the function of the subject's main module that is behind it. Where a library "+
+			"ran the statement, the message adds \"on behalf of\" and that function. It comes from the goroutine's own stack, "+
+			"or from those of up to %v ancestors.", threshold.TracedAncestors),
+		fmt.Sprintf("Without pprof, on Linux, a Go program gets SIGABRT in place of SIGTERM. It then prints its goroutines, even if "+
+			"it is stripped, and does not shut down. That happens after the preflight, and after a scenario in which the "+
+			"process has run through %v or more cycles. The dump stays out of the log.", history.MinSamples-1),
+		fmt.Sprintf("In a dump, an origin that has gained %v or more goroutines a cycle since the preflight is a leak if it keeps "+
+			"%v%% of that rate in the longer run.", minLeakPerCycle, minRateKept*100),
+		fmt.Sprintf("For a subject that runs in the test's process, only goroutines that descend from its function count, and goleak "+
+			"runs twice. If no tenant is left after %v or more memberships, no stack may have gained one goroutine for each. "+
+			"Once the function has returned, none may remain after timeouts.released.", history.MinSamples),
+	},
+	excused: []string{
+		"A stack whose origin has gained less than half as many goroutines, since a fixed set of workers may gather in " +
+			"one place.",
+		"client-go reflectors that sleep in their back-off.",
+	},
+	checkedWhen: fmt.Sprintf("A process gave %v comparable samples, or a dump.", history.MinSamples),
+	findings:    "Function that starts the goroutines.",
+	cannotSee: []string{
+		"A leak that happens once or rarely. In the test's process, goroutines that timers start.",
+		"Without pprof: a program that catches SIGABRT, hides its standard error, shares its process with other Go " +
+			"programs, or ends while many reflectors back off. Nor growth that slows down and does not stop.",
+	},
+	fix:   "End the goroutine with the tenant's context, remove event handlers and shut down work queues.",
+	rules: []section{samplesRule, growthRule, longerRunRule, releaseDeadlineRule, endpointsRule, pausesRule},
+}
+
 func (registry) GoroutineLeak() Check {
-	return Check{ID: GoroutineLeak, whyNotChecked: tooFewCycles, waitUntil: awaitGoroutinesEnded, judge: func(h *history.History, j *judgement) {
+	return Check{ID: GoroutineLeak, help: goroutineLeakHelp, whyNotChecked: tooFewCycles, waitUntil: awaitGoroutinesEnded, judge: func(h *history.History, j *judgement) {
 		model.ReplayWithTeardown(h, func(s *model.State, e history.Event) {
 			if sample := settledSample(e); sample != nil {
 				judgeGoroutines(j, s, h.Stacks, sample)
@@ -37,13 +71,14 @@ func (registry) GoroutineLeak() Check {
 	}}
 }
 
+// reflectorBackOffCap is client-go's cap of 30 s with its jitter.
+const reflectorBackOffCap = 65 * time.Second
+
 func awaitGoroutinesEnded(w *Wait, reading history.Event) time.Duration {
-	// longestBackOff is client-go's cap of 30 s with its jitter.
-	const longestBackOff = 65 * time.Second
 	stacks := w.history.Stacks
 	// Whatever waits for a reflector that sleeps out its back-off cannot exit either.
 	allowForBackOff := func(groups []history.Goroutines) {
-		if w.state.Now < w.began+longestBackOff &&
+		if w.state.Now < w.began+reflectorBackOffCap &&
 			slices.ContainsFunc(groups, func(g history.Goroutines) bool { return stacks[g.Stack].SleepsOutBackOff() }) {
 			w.since = w.state.Now
 		}

@@ -9,6 +9,12 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/model"
 )
 
+// A leak rises once in every samplesPerRise samples. In a long series, alwaysEnoughRises will do.
+const (
+	samplesPerRise    = 4
+	alwaysEnoughRises = 10
+)
+
 var tooFewCycles = fmt.Sprintf("growth shows only over %d or more cycles", history.MinSamples-1)
 
 // settledSample returns the event's sample, if that may be judged.
@@ -92,7 +98,7 @@ func (ss series) gain(key string, tally func(*history.Sample) map[string]int) in
 // passing. The envelope must rise often, and still rise near the end, which a warm-up or a bounded pool does not.
 func trend(key string, tallies []map[string]int) (growth, bool) {
 	intervals := len(tallies) - 1
-	enough := min(max(history.MinSamples-1, intervals/4), 10)
+	enough := min(max(history.MinSamples-1, intervals/samplesPerRise), alwaysEnoughRises)
 	tail := max(1, intervals/3)
 
 	g := growth{key: key, to: tallies[intervals][key]}

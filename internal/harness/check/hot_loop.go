@@ -15,6 +15,8 @@ const (
 	// A back-off starts fast, so the rate is judged only once it has had time to grow.
 	backOffGrace         = 3 * time.Second
 	maxFailuresPerSecond = 20
+	// minFailureTime is the grace, and the second that it takes to measure a rate.
+	minFailureTime = backOffGrace + time.Second
 	// client-go's default rate limit holds a loop without any pause to this.
 	notedFailuresPerSecond = 5
 	// A busy machine slows a loop down, but nearly all of its retries still follow their failure at once, and none waits long.
@@ -52,9 +54,35 @@ func (r *retryLoop) pausedFor(pause time.Duration) {
 // HotLoop is violated by more than 20 identical failures a second, or 20 with no pause, once their cause is 3 s old.
 const HotLoop = "hot-loop"
 
+var hotLoopHelp = help{
+	promise: "Retries back off.",
+	judged: []string{
+		fmt.Sprintf("It is a violation if more than %v identical requests fail within one second, once the cause is %v old. Requests "+
+			"are identical if process, verb, resource, namespace, name and selectors agree. Creates with generateName have no "+
+			"name, so different ones count as identical.", maxFailuresPerSecond, backOffGrace),
+		"A cause is a fault that fails requests, counted from its first hit, or the 403s of a Terminating namespace.",
+		fmt.Sprintf("On a busy machine a loop may not reach that rate, so retrying without a pause is a violation too. That means "+
+			"that %v of the last %v attempts came within %v of a failure, and none waited over %v.",
+			maxFailuresPerSecond-1, maxFailuresPerSecond, atOnce, longPause),
+	},
+	excused: []string{
+		"Other real errors, such as 404, 409 and 429.",
+		fmt.Sprintf("A request that still fails %v to %v times a second after %v, with pauses. It only gets a note. A short fixed "+
+			"pause is allowed, and looks the same as a hot loop that a client's rate limit or an overloaded machine slows "+
+			"down. Try --parallel 1.", notedFailuresPerSecond, maxFailuresPerSecond, backOffGrace),
+	},
+	checkedWhen: fmt.Sprintf("A fault or a Terminating namespace failed a request, and lasted %v.", minFailureTime),
+	findings:    "Resource, whether the request reads or writes, and whether a fault or a Terminating namespace failed it.",
+	cannotSee: []string{
+		fmt.Sprintf("Anything under a fault shorter than %v, or a loop that uses a new name each time.", minFailureTime),
+	},
+	fix:   "Requeue through a rate limiter, and reset it only after a success.",
+	rules: []section{pausesRule},
+}
+
 func (registry) HotLoop() Check {
-	const whyNotChecked = "no request kept failing for 4s, under a fault or in a Terminating namespace"
-	return Check{ID: HotLoop, whyNotChecked: whyNotChecked, judge: func(h *history.History, j *judgement) {
+	whyNotChecked := fmt.Sprintf("no request kept failing for %s, under a fault or in a Terminating namespace", minFailureTime)
+	return Check{ID: HotLoop, help: hotLoopHelp, whyNotChecked: whyNotChecked, judge: func(h *history.History, j *judgement) {
 		j.markCheckedIf(hasLastingFailure(h))
 		judgeRetries(h, j)
 		j.notes = notesOnSteadyRetries(h)
@@ -63,16 +91,15 @@ func (registry) HotLoop() Check {
 
 // hasLastingFailure reports whether some cause made a request fail, and outlasted its grace by the second that a rate needs.
 func hasLastingFailure(h *history.History) (found bool) {
-	const enough = backOffGrace + time.Second
 	refusedIn := map[string]bool{}
 	model.Replay(h, func(s *model.State, e history.Event) {
 		switch {
 		case e.Fault != nil && e.Fault.Phase == history.Ended:
 			fault := s.Fault(e.Fault.Name)
-			found = found || fault.Fails && fault.Hits > 0 && s.Now-fault.FirstHit >= enough
+			found = found || fault.Fails && fault.Hits > 0 && s.Now-fault.FirstHit >= minFailureTime
 		case e.Tenant != nil && e.Tenant.Change == history.Deleted:
 			t, _ := s.Tenant(e.Tenant.Namespace)
-			found = found || refusedIn[e.Tenant.Namespace] && s.Now-t.DeletingSince >= enough
+			found = found || refusedIn[e.Tenant.Namespace] && s.Now-t.DeletingSince >= minFailureTime
 			delete(refusedIn, e.Tenant.Namespace)
 		default:
 			if r := refusedWhileTerminating(s, e); r != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/threshold"
 )
 
 const (
@@ -25,9 +26,39 @@ const (
 // MemoryLeak is violated when memory still grows with cycles at the end of a long run.
 const MemoryLeak = "memory-leak"
 
+var memoryLeakHelp = help{
+	promise: "Memory does not grow with cycles.",
+	judged: []string{
+		fmt.Sprintf("Memory is read after the cycles of an outermost repeat of %v or more. It is a leak if the median slope reaches "+
+			"the rate below, both over the whole repeat and over its last third. Only a repeat of %v or more cycles can fail, "+
+			"which is usually the longer run.", threshold.MinMemoryCycles, history.LongRun),
+		fmt.Sprintf("Go with pprof: the live heap is read after two forced garbage collections. The rate is %v KiB a cycle.",
+			minHeapLeak>>10),
+		fmt.Sprintf("Any other process, on Linux: resident memory is read, with descendants and without mapped files. The rate is %v "+
+			"KiB a cycle.", minResidentLeak>>10),
+		fmt.Sprintf("Go without pprof, Node, Deno and Bun collect garbage late, so their memory must also reach %v times the first "+
+			"reading.", garbageFactor),
+		fmt.Sprintf("Memory that has grown gets until the release deadline to drain. A live heap gets at least %v, since timers hold "+
+			"on to closed connections.", heapDrainTime),
+	},
+	excused: []string{
+		fmt.Sprintf("Caches. Objects that the scenario made, that still exist and that the subject watches may take %v times their "+
+			"size as JSON.", cacheCost),
+	},
+	checkedWhen: fmt.Sprintf("A process gave %v comparable readings that span most of a repeat of %v or more cycles.",
+		history.MinSamples, threshold.MinMemoryCycles),
+	findings: "Process, and what was measured.",
+	cannotSee: []string{
+		"A slower leak, or anything in a subject that runs in the test's process.",
+		"Resident memory on the JVM or .NET, which keep garbage while there is room, or in a -race build.",
+	},
+	fix:   "Delete a tenant's entries from maps and caches on removal, and bound what is kept for each attempt.",
+	rules: []section{longerRunRule, releaseDeadlineRule, pausesRule},
+}
+
 func (registry) MemoryLeak() Check {
-	const whyNotChecked = "memory is compared only over a repeat of 8 or more cycles, in one life and under one load"
-	return Check{ID: MemoryLeak, whyNotChecked: whyNotChecked, judge: judgeMemory, waitUntil: func(w *Wait, reading history.Event) time.Duration {
+	whyNotChecked := fmt.Sprintf("memory is compared only over a repeat of %d or more cycles, with no restart and under one load", threshold.MinMemoryCycles)
+	return Check{ID: MemoryLeak, help: memoryLeakHelp, whyNotChecked: whyNotChecked, judge: judgeMemory, waitUntil: func(w *Wait, reading history.Event) time.Duration {
 		if m := reading.Memory; m != nil && m.Cycles >= history.LongRun && memoryEndingIn(w.state, m).leakRate() > 0 {
 			if m.Kind == history.LiveHeap {
 				return max(w.drainDeadline(), w.began+heapDrainTime)

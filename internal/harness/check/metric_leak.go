@@ -15,8 +15,29 @@ import (
 // MetricLeak is violated when series that name a former tenant are not dropped by the release deadline.
 const MetricLeak = "metric-leak"
 
+var metricLeakHelp = help{
+	promise: "Series that name a former tenant are dropped.",
+	judged: []string{
+		"At the end, the metrics URL is read until no label value names a former tenant, or until the release deadline " +
+			"has passed.",
+		"A value names a namespace if it contains that name with no lower-case letter or digit on either side, as " +
+			"team-a/web does.",
+	},
+	excused: []string{
+		"Series that existed before the first step.",
+	},
+	checkedWhen: "Metrics were read of a process that had seen a tenant leave for good.",
+	findings:    "Metric.",
+	cannotSee: []string{
+		"A process without a metrics URL, tenants that are labelled by UID or hash, or a tenant that is a member again at " +
+			"the end.",
+	},
+	fix:   "Call DeletePartialMatch on removal.",
+	rules: []section{releaseDeadlineRule, endpointsRule, pausesRule},
+}
+
 func (registry) MetricLeak() Check {
-	return Check{ID: MetricLeak, whyNotChecked: "no metrics were read of a process that had seen a tenant leave for good", judge: judgeSeries, waitUntil: awaitSeriesDropped}
+	return Check{ID: MetricLeak, help: metricLeakHelp, whyNotChecked: "no metrics were read of a process that had seen a tenant leave for good", judge: judgeSeries, waitUntil: awaitSeriesDropped}
 }
 
 func judgeSeries(h *history.History, j *judgement) {

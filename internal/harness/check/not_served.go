@@ -11,8 +11,34 @@ import (
 // NotServed is violated when a member's work is not done.
 const NotServed = "not-served"
 
+var notServedHelp = help{
+	promise: "A member's work is done, also after an update, damage, a return, faults and a restart.",
+	judged: []string{
+		"\"expect: {served: NS}\" gives each probe fresh work. It waits for that work, for all earlier work and for the " +
+			"shared work of other tenants. \"expect: {done: NS}\" waits in the same way, and gives no work.",
+		"The time is timeouts.served, or the step's \"within\". If a leader has died, it counts from when the Lease is " +
+			"taken again, and the wait at most doubles. Only a look that begins after the deadline can fail. A miss drops the " +
+			"remaining steps.",
+		"It is also a violation if a process is not ready within timeouts.ready of a restart, or if no replica takes over " +
+			"in a depose step.",
+		"A probe is not poked while a write of its result that a fault refused has not been tried again. Another poke " +
+			"would be new work, and would hide that the first was dropped.",
+	},
+	excused:     excusesFor(model.Appear, "A missing result"),
+	checkedWhen: "A member's work was waited for.",
+	findings:    "Probe, resource, field and trigger.",
+	cannotSee: []string{
+		"Work that no probe describes, or lost work that a resync picks up within timeouts.served.",
+		"Whether a result is new, if the probe's expect has no $(NAME), $(VALUE) or changed. An old result satisfies such " +
+			"a probe.",
+	},
+	fix: "Clear all per-tenant state on removal, identify a tenant by its namespace's UID, and retry failures. Key work by " +
+		"namespace and name, and watch results as well as inputs.",
+	rules: []section{triggerRule, preflightRule, pausesRule},
+}
+
 func (registry) NotServed() Check {
-	return Check{ID: NotServed, whyNotChecked: "no member's work was waited for", judge: func(h *history.History, j *judgement) {
+	return Check{ID: NotServed, help: notServedHelp, whyNotChecked: "no member's work was waited for", judge: func(h *history.History, j *judgement) {
 		eachObligation(h, func(s *model.State, o model.Obligation, past *triggerLog) {
 			if o.ForWitness {
 				return

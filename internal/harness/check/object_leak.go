@@ -9,14 +9,38 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/threshold"
 )
 
 // ObjectLeak is violated when the objects that the subject makes outside its tenants' namespaces grow with cycles.
 const ObjectLeak = "object-leak"
 
+var objectLeakHelp = help{
+	promise: "Objects that the subject makes outside its tenants' namespaces do not grow with cycles.",
+	judged: []string{
+		fmt.Sprintf("After the cycles of an outermost repeat of %v or more, the harness counts the objects that the subject created "+
+			"elsewhere and that still exist, by process and resource. No probe need name them.", history.MinSamples),
+		fmt.Sprintf("A count that grows gets until the release deadline to drain, and must also grow in the longer run. The evidence "+
+			"names the oldest %v.", threshold.OldestObjectsShown),
+	},
+	excused: []string{
+		"Events, CRDs, objects that are being deleted, and Leases that are named after their holder.",
+		"The results of a probe without \"goneAfter: [delete]\".",
+	},
+	checkedWhen: fmt.Sprintf("The subject made something outside its tenants' namespaces in a repeat of %v or more cycles.",
+		history.MinSamples),
+	findings: "Resource.",
+	cannotSee: []string{
+		"One object that grows, such as a list with an entry for each tenant, or a leftover that a returning tenant uses " +
+			"again.",
+	},
+	fix:   "Give the object an owner reference, or a clean-up that is retried and also runs at start.",
+	rules: []section{growthRule, longerRunRule, releaseDeadlineRule, pausesRule},
+}
+
 func (registry) ObjectLeak() Check {
-	const whyNotChecked = "the subject made nothing outside its tenants' namespaces in a repeat of 5 or more cycles"
-	return Check{ID: ObjectLeak, whyNotChecked: whyNotChecked, judge: judgeOutside, waitUntil: func(w *Wait, reading history.Event) time.Duration {
+	whyNotChecked := fmt.Sprintf("the subject made nothing outside its tenants' namespaces in a repeat of %d or more cycles", history.MinSamples)
+	return Check{ID: ObjectLeak, help: objectLeakHelp, whyNotChecked: whyNotChecked, judge: judgeOutside, waitUntil: func(w *Wait, reading history.Event) time.Duration {
 		if reading.Outside != nil && len(growingOutside(outsideEndingIn(w.state, reading.Outside))) > 0 {
 			return w.drainDeadline()
 		}

@@ -12,8 +12,34 @@ import (
 // ResultLost is violated when a member's finished result goes while its input stays, even if it comes back.
 const ResultLost = "result-lost"
 
+var resultLostHelp = help{
+	promise: "A member's finished result stays while its input does, also through faults and restarts.",
+	judged: []string{
+		"The harness looks at a finished result again in served, done and kept steps, before it changes the work or the " +
+			"membership, and at the end.",
+		"An object is lost if it is gone or has another UID, so a delete that is undone later counts. A URL is lost when " +
+			"it answers goneStatus.",
+		"A loss that a correct subject might also cause is excused, and the report and kubechurn explain show it. After " +
+			"an update or damage, the result must stay again from when it is next seen done.",
+		"In the excuses, \"just before\" means by no more than timeouts.served, or within the release deadline counted from " +
+			"that change. A change inside another tenant excuses only the loss of a shared object outside this one. The " +
+			"result of a probe with poke counts as shared.",
+		"Only a result that has been updated, has several inputs or is shared gets the excuse of timeouts.quiet. The " +
+			"excuse of a quick return ends at the release deadline, counted from the return.",
+	},
+	excused:     excusesFor(model.Stay, "A lost result"),
+	checkedWhen: "A member's finished result was looked at again, at a time when its loss would have had no excuse.",
+	findings:    "Probe, resource, field and trigger.",
+	cannotSee: []string{
+		"An object that is edited and put right again, or a URL that goes and returns between two looks.",
+	},
+	fix: "Never take a failed list for an empty one, or SIGTERM for the end of every tenant. Delete with a UID " +
+		"precondition, and only within the tenant's namespace.",
+	rules: []section{triggerRule, releaseDeadlineRule, pausesRule},
+}
+
 func (registry) ResultLost() Check {
-	return Check{ID: ResultLost, whyNotChecked: "no finished result of a member was looked at again", judge: func(h *history.History, j *judgement) {
+	return Check{ID: ResultLost, help: resultLostHelp, whyNotChecked: "no finished result of a member was looked at again", judge: func(h *history.History, j *judgement) {
 		eachObligation(h, func(s *model.State, o model.Obligation, past *triggerLog) {
 			switch j.markCheckedIf(o.IsEvidence); o.Status {
 			case model.Excused:

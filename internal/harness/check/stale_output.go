@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/model"
@@ -11,9 +12,38 @@ import (
 // StaleOutput is violated when a namespace that is no tenant is served, or a result outlives what it was for.
 const StaleOutput = "stale-output"
 
+var staleOutputHelp = help{
+	promise: "A namespace that is no member is not served, and results marked goneAfter vanish.",
+	judged: []string{
+		"Results must be gone by the release deadline. For a URL that means goneStatus: a 5xx or a refused connection is " +
+			"not gone. The results in one namespace share the deadline of the latest clean-up there.",
+		"Fresh work must then stay undone. A former tenant is offered fresh work until the deadline, since work may race " +
+			"the leave. A namespace that never joined gets one offer.",
+		"An offer is watched for timeouts.quiet, plus the step's \"for\". A slow subject is watched for twice the time that " +
+			"it takes to serve, up to timeouts.released. That time is the preflight's or the tenant's last, whichever is " +
+			"shorter.",
+		"A former tenant that was seen released must also hold no result of the work that members have been given since. " +
+			"The harness looks for that at the tenant's next released step and at the end.",
+	},
+	excused: slices.Concat(
+		excusesFor(model.Vanish, "A result that does not vanish"),
+		excusesFor(model.StayAbsent, "A result in a namespace that is no member"),
+	),
+	checkedWhen: "A goneAfter result was due to vanish, other than with its namespace. Or a namespace that is no member was " +
+		"offered fresh work, in a silence that counts.",
+	findings: "Probe, resource, field and trigger.",
+	cannotSee: []string{
+		"Service that starts after the quiet time, such as at a 60s resync. Raise timeouts.quiet, or set \"for\".",
+		"Service in a deleted namespace, which gets no fresh work. A former tenant gets none from a probe that an old " +
+			"result would satisfy.",
+	},
+	fix:   "Drop routes and cache entries on removal, handle tombstones, and check membership on every path.",
+	rules: []section{releaseDeadlineRule, silenceRule, triggerRule, pausesRule},
+}
+
 func (registry) StaleOutput() Check {
 	const whyNotChecked = "no goneAfter result was due to vanish, and no work with a result of its own was ignored by a subject that could hear"
-	return Check{ID: StaleOutput, whyNotChecked: whyNotChecked, judge: func(h *history.History, j *judgement) {
+	return Check{ID: StaleOutput, help: staleOutputHelp, whyNotChecked: whyNotChecked, judge: func(h *history.History, j *judgement) {
 		j.markCheckedIf(hasIgnoredOffer(h))
 		eachObligation(h, func(s *model.State, o model.Obligation, past *triggerLog) {
 			if j.markCheckedIf(o.Must == model.Vanish && o.IsEvidence); o.Status == model.Breached {

@@ -11,8 +11,25 @@ import (
 // ThreadLeak is violated when the threads of a process that is not a Go program grow with cycles or faults.
 const ThreadLeak = "thread-leak"
 
+var threadLeakHelp = help{
+	promise: "A program that is not written in Go gains no threads with cycles or faults.",
+	judged: []string{
+		"The threads of a process and its descendants are counted together, at each sample.",
+	},
+	excused: []string{
+		"Go programs, whose runtime starts and keeps threads as it sees fit. goroutine-leak judges them.",
+	},
+	checkedWhen: fmt.Sprintf("A process that is no Go program gave %v comparable samples.", history.MinSamples),
+	findings:    "Process.",
+	cannotSee: []string{
+		"Anything on macOS, or tasks and coroutines that have no thread of their own.",
+	},
+	fix:   "End the thread, pool or child process of a tenant or a failed watch before starting the next.",
+	rules: []section{samplesRule, growthRule, longerRunRule, releaseDeadlineRule, pausesRule},
+}
+
 func (registry) ThreadLeak() Check {
-	return Check{ID: ThreadLeak, whyNotChecked: tooFewCycles, judge: judgeThreads, waitUntil: waitToDrainIf(func(w *Wait, sample *history.Sample) bool {
+	return Check{ID: ThreadLeak, help: threadLeakHelp, whyNotChecked: tooFewCycles, judge: judgeThreads, waitUntil: waitToDrainIf(func(w *Wait, sample *history.Sample) bool {
 		return len(seriesEndingIn(w.state, sample, hasThreads).growing(countThreads)) > 0
 	})}
 }

@@ -14,8 +14,29 @@ import (
 // TwoLeaders is violated when a process starts a write once another holds its Lease.
 const TwoLeaders = "two-leaders"
 
+var twoLeadersHelp = help{
+	promise: "A process starts no write once another holds its Lease.",
+	judged: []string{
+		"It is a violation if a process sends a write after it has lost a Lease to another, while it leads by no other " +
+			"Lease. A depose step brings that about. Exiting on the loss is no crash.",
+	},
+	excused: []string{
+		"Writes of Leases and Events.",
+		"A Lease that is a heartbeat and elects nobody. That is one whose name contains its holder's identity, or one " +
+			"that the process writes to while the rival holds and renews it, without waiting for it to run out. A note says " +
+			"so.",
+	},
+	checkedWhen: "Work was given while another held a leader's Lease.",
+	findings:    "Process.",
+	cannotSee: []string{
+		"An election by anything but a Lease, a write that was already under way, or effects outside the API server.",
+	},
+	fix:   "Exit when the Lease is lost, or run every worker on the context that the election cancels.",
+	rules: []section{pausesRule},
+}
+
 func (registry) TwoLeaders() Check {
-	return Check{ID: TwoLeaders, whyNotChecked: "no work was given while another held a leader's Lease", judge: judgeDeposed, waitUntil: awaitRenewal}
+	return Check{ID: TwoLeaders, help: twoLeadersHelp, whyNotChecked: "no work was given while another held a leader's Lease", judge: judgeDeposed, waitUntil: awaitRenewal}
 }
 
 func judgeDeposed(h *history.History, j *judgement) {

@@ -14,8 +14,29 @@ import (
 // WatchLeak is violated when a watch on a namespace outlives its membership by the release deadline.
 const WatchLeak = "watch-leak"
 
+var watchLeakHelp = help{
+	promise: "No watch on a namespace outlives its membership.",
+	judged: []string{
+		"It is a violation if a watch that is scoped to a former tenant is still open at the proxy after the release " +
+			"deadline.",
+		"Streams are counted, so HTTP/2 hides none. The evidence gives the step in which each watch was opened.",
+	},
+	excused: []string{
+		"For a while, a watch that was opened after the release deadline began to run, since it may answer something " +
+			"later than the leave. It gets the deadline of traffic-after-leave.",
+	},
+	checkedWhen: "A tenant that had watches of its own left. With cluster-wide informers, a tenant never has any.",
+	findings:    "Resource that stays watched. A removal that ends no watch at all is one finding for each trigger.",
+	cannotSee: []string{
+		"Cluster-wide watches, or a tenant that returns before the deadline. duplicate-watch and goroutine-leak cover " +
+			"those.",
+	},
+	fix:   "Run a tenant's informers on a context that removal cancels.",
+	rules: []section{releaseDeadlineRule, triggerRule, pausesRule},
+}
+
 func (registry) WatchLeak() Check {
-	return Check{ID: WatchLeak, whyNotChecked: "no tenant that left had watches of its own", judge: judgeOpenWatches, waitUntil: awaitWatchesClosed}
+	return Check{ID: WatchLeak, help: watchLeakHelp, whyNotChecked: "no tenant that left had watches of its own", judge: judgeOpenWatches, waitUntil: awaitWatchesClosed}
 }
 
 func judgeOpenWatches(h *history.History, j *judgement) {

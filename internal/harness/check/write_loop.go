@@ -24,9 +24,33 @@ const (
 // WriteLoop is violated when writes about a member go on while nothing changes.
 const WriteLoop = "write-loop"
 
+var writeLoopHelp = help{
+	promise: "While nothing changes, writes about a member stop or stay rare.",
+	judged: []string{
+		fmt.Sprintf("The harness counts writes while a kept step leaves the member idle. The step needs a \"for\" of %v or more and "+
+			"must be outside parallel. It counts from %v after the last fault or restart.", ShortestIdle, ShortestIdle),
+		fmt.Sprintf("If one object gets %v writes in %v, the step goes on for timeouts.released, and for at least %v.",
+			repeatedWrites, ShortestIdle, ShortestIdle+loopWindow),
+		fmt.Sprintf("It is then a violation if a process made %v or more writes in the last %v, to objects that each got at least %v. "+
+			"Fewer only get a note.", loopWrites, loopWindow, repeatedWrites),
+		"Writes count if they are in the member's namespace or in no tenant's. The creates of one resource count as " +
+			"writes to one object.",
+	},
+	excused: []string{
+		"Writes of Leases and Events, and dry runs.",
+	},
+	checkedWhen: fmt.Sprintf("A kept step left a member idle for %v without faults, in a silence that counts.", ShortestIdle),
+	findings:    "Resource.",
+	cannotSee: []string{
+		"A slower loop.",
+	},
+	fix:   "Write only when something differs, and keep the current time out of what is compared.",
+	rules: []section{silenceRule, pausesRule},
+}
+
 func (registry) WriteLoop() Check {
-	const whyNotChecked = "no member was left idle for 2s, without faults"
-	return Check{ID: WriteLoop, whyNotChecked: whyNotChecked, judge: judgeIdleWrites, waitUntil: func(w *Wait, reading history.Event) time.Duration {
+	whyNotChecked := fmt.Sprintf("no member was left idle for %s, without faults", ShortestIdle)
+	return Check{ID: WriteLoop, help: writeLoopHelp, whyNotChecked: whyNotChecked, judge: judgeIdleWrites, waitUntil: func(w *Wait, reading history.Event) time.Duration {
 		if o := reading.Outcome; o != nil && o.Of == history.Idled {
 			if idle := idleFor(w.state, o); idle >= ShortestIdle && idle < idleDeadline(w.history) && len(rewrites(w.history, w.state, o, ShortestIdle)) > 0 {
 				return w.state.Now - idle + idleDeadline(w.history)

@@ -9,15 +9,15 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
+	"github.com/kubechurn/kubechurn/internal/harness/threshold"
 )
 
 // digestKey is never saved, so that no value can be guessed from its digest.
 var digestKey = maphash.MakeSeed()
 
 var (
-	uidOrTime = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)`)
-	// progressKey matches the keys under which a subject tells how it got somewhere, which a fault rightly changes.
-	progressKey = regexp.MustCompile(`(?i)generation|revision|reason|message|retry|retries|attempt|fail|error`)
+	uidOrTime   = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)`)
+	progressKey = regexp.MustCompile("(?i)" + threshold.ProgressKeys)
 )
 
 // fieldDigests sums the hashes of each field's values, so that the order of objects and of list items does not matter.

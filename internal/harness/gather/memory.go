@@ -13,10 +13,8 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session"
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
+	"github.com/kubechurn/kubechurn/internal/harness/threshold"
 )
-
-// fewestCycles is the shortest repeat in which memory is read. A warm-up would take up all of a shorter one.
-const fewestCycles = 8
 
 // memory reads at the end of each cycle, or of about history.LongRun of them.
 func memory(s *session.Session, listeners *listeners, known programs) Collector {
@@ -45,7 +43,7 @@ func memory(s *session.Session, listeners *listeners, known programs) Collector 
 		}
 	}
 	return func(m Moment) (readings []Reading) {
-		if !m.isCycleToRead(fewestCycles) {
+		if !m.isCycleToRead(threshold.MinMemoryCycles) {
 			return nil
 		}
 		var stored int64

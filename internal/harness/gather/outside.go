@@ -12,9 +12,8 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
+	"github.com/kubechurn/kubechurn/internal/harness/threshold"
 )
-
-const oldestShown = 3
 
 // outside counts, at the end of a cycle, the objects that the subject has made outside the scenario's namespaces.
 func outside(s *session.Session) Collector {
@@ -39,7 +38,7 @@ func outside(s *session.Session) Collector {
 				}
 				key := [2]string{history.ProcessOf(c.Process), c.Resource.GroupResource().String()}
 				kind := kinds[key]
-				if kind.Count++; kind.Count <= oldestShown {
+				if kind.Count++; kind.Count <= threshold.OldestObjectsShown {
 					kind.Oldest = append(kind.Oldest, path.Join(c.Namespace, c.Name))
 				}
 				kinds[key] = kind

@@ -2,17 +2,14 @@ package gather
 
 import (
 	"context"
-	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
+	"github.com/kubechurn/kubechurn/internal/harness/threshold"
 )
-
-// A sample is taken again until two agree, for at most steadyWithin. The checks allow for one that never does.
-const steadyWithin = 100 * time.Millisecond
 
 // gauge fills in its part of a sample, or says there why it cannot.
 type gauge func(ctx context.Context, process *launch.Process, sample *history.Sample, last bool)
@@ -43,7 +40,7 @@ func samples(s *session.Session, gauges ...gauge) Collector {
 }
 
 func measureUntilStable(ctx context.Context, measure func() *history.Sample) (sample *history.Sample, err error) {
-	_, err = poll.Until(ctx, poll.After(steadyWithin), func() (bool, error) {
+	_, err = poll.Until(ctx, poll.After(threshold.SampleRetryTime), func() (bool, error) {
 		previous := sample
 		sample = measure()
 		return previous != nil && totals(previous) == totals(sample), nil
