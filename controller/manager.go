@@ -1,8 +1,3 @@
-// Package controller runs per-namespace work for as long as a namespace is a tenant.
-//
-// A [Manager] watches namespaces. When one becomes a tenant, it calls each [Subscriber] with a
-// context and a [Tenant], through which the subscriber watches resources and starts goroutines.
-// When the namespace leaves, all of that is stopped, so a subscriber needs no removal code.
 package controller
 
 import (

@@ -91,3 +91,14 @@ steps:
 	fmt.Println(scenario.Name())
 	// Output: leave
 }
+
+func ExampleNewScenario() {
+	isServed := harness.Step{"expect": harness.Step{"served": "team-a"}}
+	scenario := must(harness.NewScenario("backend-restarts",
+		harness.Step{"join": "team-a"},
+		isServed,
+		harness.Do("restart the backend", func(context.Context) error { return nil }),
+		isServed))
+	fmt.Println(scenario.Name())
+	// Output: backend-restarts
+}

@@ -1,5 +1,3 @@
-// Package harness runs kubechurn scenarios from Go: against a controller that a subject file describes, or against
-// a function in this process. Package scenarios has the built-in suite.
 package harness
 
 import (

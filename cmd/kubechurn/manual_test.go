@@ -4,19 +4,21 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/kubechurn/kubechurn/internal/catalog"
+	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
 const checkout = "../.."
 
-// eachPage visits the README and every page of the manual and the examples.
+// eachPage visits every page of the manual, and the READMEs of the examples and the specimens.
 func eachPage(t *testing.T, visit func(t *testing.T, path, text string)) {
-	for _, pattern := range []string{"README.md", "docs/*.md", "examples/*/README.md"} {
+	for _, pattern := range []string{"README.md", "docs/*.md", "examples/*/README.md", "internal/specimen/README.md"} {
 		paths, _ := filepath.Glob(filepath.Join(checkout, pattern))
 		if len(paths) == 0 {
 			t.Fatalf("no page matches %s", pattern)
@@ -28,6 +30,35 @@ func eachPage(t *testing.T, visit func(t *testing.T, path, text string)) {
 			}
 			t.Run(strings.TrimPrefix(path, checkout+"/"), func(t *testing.T) { visit(t, path, string(text)) })
 		}
+	}
+}
+
+// isExample reports whether a page is about example controllers or specimens, and so no part of the manual.
+func isExample(path string) bool {
+	return filepath.Base(path) == "README.md" && filepath.Dir(path) != checkout
+}
+
+func TestTheManualIsShortEnoughToRead(t *testing.T) {
+	const maxWords = 18_000
+	words := 0
+	eachPage(t, func(_ *testing.T, path, text string) {
+		if !isExample(path) {
+			words += len(strings.Fields(text))
+		}
+	})
+	if words > maxWords {
+		t.Errorf("README.md and docs/ have %d words, want at most %d: move details to --help, the schema or a package comment", words, maxWords)
+	}
+}
+
+func TestTheManualHasASectionForEachCheck(t *testing.T) {
+	page, err := os.ReadFile(filepath.Join(checkout, "docs/checks.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	sections := slices.Sorted(slices.Values(matches("(?m)^### `(.+)`$", string(page))))
+	if !slices.Equal(sections, check.IDs()) {
+		t.Errorf("docs/checks.md describes %v, want %v", sections, check.IDs())
 	}
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-//go:generate go run ./table ../../docs/suite.md
+//go:generate go run ./table README.md
 
 // Entry describes one specimen.
 type Entry struct {

@@ -27,7 +27,7 @@ func rewrite(path string) error {
 	if !table.Match(page) {
 		return fmt.Errorf("%s has no table of defects", path)
 	}
-	rows := []byte("| Defect | Specimen | Twin | Scenarios | Check |\n|---|---|---|---|---|\n")
+	rows := []byte("| Defect | Specimen | Control | Scenarios | Check |\n|---|---|---|---|---|\n")
 	for _, e := range specimen.Catalogue() {
 		if e.Control != "" {
 			rows = fmt.Appendf(rows, "| %s | `%s` | `%s` | `%s` | `%s` |\n", e.Kind, e.Name, e.Control, strings.Join(e.Scenarios, "`, `"), strings.TrimSuffix(e.Check+"` or `"+e.Otherwise, "` or `"))

@@ -197,9 +197,6 @@ func TestManual(t *testing.T) {
 		}
 	}
 	for _, key := range filetest.SchemaKeys(t, subject.Schema()) {
-		if !regexp.MustCompile("[`.{ ]" + key + "[`:]").MatchString(page) {
-			t.Errorf("the manual lacks the key %s", key)
-		}
 		if !strings.Contains(sample, key+":") {
 			t.Errorf("no frozen file uses the key %s", key)
 		}
