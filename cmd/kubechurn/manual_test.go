@@ -110,7 +110,7 @@ func parseCommand(words []string) error {
 		return err
 	}
 	cmd.InitDefaultHelpFlag()
-	if err := cmd.ParseFlags(rest); err != nil {
+	if err := cmd.ParseFlags(rest); err != nil || cmd.Flags().Changed("help") {
 		return err
 	}
 	if bug := cmd.Flags().Lookup("bug"); bug != nil && bug.Changed {
