@@ -57,7 +57,7 @@ func rootCommand() *cobra.Command {
 		cmd.PreRun = surviveClosedPipe
 		root.AddCommand(cmd)
 	}
-	root.AddCommand(controllerCommand(), listCommand(), validateCommand(), schemaCommand(), explainCommand(), waiveCommand(), versionCommand())
+	root.AddCommand(controllerCommand(), listCommand(), checksCommand(), validateCommand(), schemaCommand(), explainCommand(), waiveCommand(), versionCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
