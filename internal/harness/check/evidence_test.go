@@ -18,6 +18,7 @@ func then(parts ...func(*script)) func(*script) {
 	}
 }
 
+// met records that something other than work was waited for, and came about.
 func met(of history.Awaited, namespace string) func(*script) {
 	return func(s *script) {
 		s.wait(time.Second)
@@ -70,12 +71,12 @@ func evidence() map[string]struct{ enough, short func(*script) } {
 			s.add(history.Event{Census: &history.Census{Namespace: "team-a", Counts: map[string]int{"secrets": 1}}})
 		}
 	}
-	silent := func(of history.Awaited) func(*script) { return then(serves("team-a"), leaves, met(of, "team-a")) }
+	left := then(serves("team-a"), leaves)
 	return map[string]struct{ enough, short func(*script) }{
-		NotServed:         {serves("team-a"), met(history.WitnessServed, "witness")},
+		NotServed:         {serves("team-a"), servesWitness(true)},
 		BystanderBlocked:  {then(holdsB, serves("team-a")), then(holdsB, func(s *script) { s.heal("held") }, serves("team-a"))},
-		StaleOutput:       {then(silent(history.WorkIgnored), serves("team-b")), silent(history.WorkIgnored)},
-		TrafficAfterLeave: {then(silent(history.TrafficEnded), serves("team-b")), then(serves("team-a"), leaves, serves("team-b"))},
+		StaleOutput:       {then(left, ignoresWork("team-a"), serves("team-b")), then(left, ignoresWork("team-a"))},
+		TrafficAfterLeave: {then(left, met(history.TrafficEnded, "team-a"), serves("team-b")), then(serves("team-a"), leaves, serves("team-b"))},
 		WatchLeak:         {watches("team-a"), watches("")},
 		DuplicateWatch:    {watches(""), func(s *script) { s.watch("pods", ""); s.sample(history.Sample{Settled: true}) }},
 		GoroutineLeak:     {goroutinesIn("main.loop", 1, 1, 1, 1, 1), then(goroutinesIn("main.loop", 1, 1, 1, 1), files(1, 1, 1, 1, 1))},
@@ -87,7 +88,7 @@ func evidence() map[string]struct{ enough, short func(*script) } {
 		DeletionStuck:     {met(history.Deletion, "team-a"), then(serves("team-a"), leaves)},
 		Expectation:       {met(history.ScenarioCondition, ""), serves("team-a")},
 		StateDiverged:     {census(history.EndState{"team-a": {"secrets": 1}}), census()},
-		ResultLost:        {met(history.ResultKept, "team-a"), serves("team-a")},
+		ResultLost:        {looksAgain((*work).seeDone), serves("team-a")},
 		WriteLoop:         {then(serves("team-a"), idles(3*time.Second, time.Second), serves("team-a")), then(serves("team-a"), idles(time.Second, time.Second), serves("team-a"))},
 		ObjectLeak:        {keepsOutside(0, 0, 0, 0, 0), keepsOutside(0, 0, 0, 0)},
 		TwoLeaders:        {then(leaseSays("update", "me"), rival(true), givesWork), then(leaseSays("update", "me"), rival(true), rival(false), givesWork)},
@@ -169,8 +170,8 @@ func TestSilenceCountsOnlyWhileTheSubjectGetsEvents(t *testing.T) {
 		"it has served nobody since a restart":                   {restarts, then(), false},
 		"only its successor is seen alive":                       {then(), restarts, false},
 	} {
-		for of, id := range map[history.Awaited]string{history.WorkIgnored: StaleOutput, history.TrafficEnded: TrafficAfterLeave} {
-			res := judged(then(standing, serves("team-a"), leaves, c.before, met(of, "team-a"), c.after, serves("team-b")))
+		for id, isSilent := range map[string]func(*script){StaleOutput: ignoresWork("team-a"), TrafficAfterLeave: met(history.TrafficEnded, "team-a")} {
+			res := judged(then(standing, serves("team-a"), leaves, c.before, isSilent, c.after, serves("team-b")))
 			if why, unchecked := res.NotChecked[id]; unchecked == c.counts {
 				t.Errorf("%s: want %s to count: %t, got %q", name, id, c.counts, why)
 			}

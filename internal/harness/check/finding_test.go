@@ -17,13 +17,6 @@ func onlyViolation(t *testing.T, write func(*script)) result.Violation {
 	return violations[0]
 }
 
-func (s *script) neverServe(namespace string, probes ...string) {
-	s.wait(served)
-	for _, probe := range probes {
-		s.outcome(history.Outcome{Of: history.WorkDone, Namespace: namespace, Probe: probe, Want: "a result", Saw: "none", Waited: served})
-	}
-}
-
 func (s *script) outage(r history.Request, times int) {
 	s.arm("outage", "status 500", "")
 	for range times {
@@ -80,15 +73,6 @@ func exitAfter(exception, frame string) func(*script) {
 	}
 }
 
-func stale(of history.Awaited, probe string, before func(*script)) func(*script) {
-	return func(s *script) {
-		s.join("team-a")
-		s.leave("team-a")
-		before(s)
-		s.outcome(history.Outcome{Of: of, Namespace: "team-a", Probe: probe, Resource: "secrets"})
-	}
-}
-
 func stuck(namespace string, holders ...string) func(*script) {
 	return func(s *script) {
 		s.join(namespace)
@@ -133,13 +117,13 @@ func TestOneDefectIsOneFindingAndAnotherIsAnother(t *testing.T) {
 		}},
 		"leaves one watch":          {leakedWatches("team-a", []string{"pods"}, "secrets"), leakedWatches("team-b", []string{"services"}, "secrets", "secrets")},
 		"leaves another":            {leakedWatches("team-a", []string{"pods"}, "services")},
-		"keeps a route":             {stale(history.GoneAfterLeave, "route", nothing)},
-		"never cleans up":           {stale(history.GoneAfterLeave, "echo", nothing)},
-		"does not retry a clean-up": {stale(history.GoneAfterLeave, "echo", func(s *script) { s.outage(request("delete", "secrets", "team-a"), 1) })},
-		"misses it while down":      {stale(history.GoneAfterLeave, "echo", func(s *script) { s.process(history.Killed, "") })},
-		"keeps an orphan":           {stale(history.GoneAfterDelete, "echo", nothing)},
-		"serves a former tenant":    {stale(history.WorkIgnored, "echo", nothing)},
-		"serves an outsider":        {unmet(history.WorkIgnored)},
+		"keeps a route":             {stale("route", nothing)},
+		"never cleans up":           {stale("echo", nothing)},
+		"does not retry a clean-up": {stale("echo", func(s *script) { s.outage(request("delete", "secrets", "team-a"), 1) })},
+		"misses it while down":      {stale("echo", func(s *script) { s.process(history.Killed, "") })},
+		"keeps an orphan":           {afterDelete((*work).seeDone)},
+		"serves a former tenant":    {then(serves("team-a"), leaves, waits(released), offers("team-a", "echo", (*work).seeDone))},
+		"serves an outsider":        {offers("team-a", "echo", (*work).seeDone)},
 		"panics on a delete":        {panicIn("main.onDelete", "panic", "panic: no team-a at 0x1"), panicIn("main.onDelete", "panic", "panic: other words")},
 		"has a nil map there too":   {panicIn("main.onDelete", "write to a nil map", "panic: no team-a at 0x1")},
 		"panics on an add":          {panicIn("main.onAdd", "panic", "panic: no team-a at 0x1")},

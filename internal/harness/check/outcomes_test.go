@@ -10,14 +10,15 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 )
 
-func TestEachWaitHasItsCheck(t *testing.T) {
+// The runner no longer records outcomes about work, but the histories of earlier releases have them.
+func TestEachOutcomeHasItsCheck(t *testing.T) {
 	for awaited, check := range map[history.Awaited]string{
 		history.WorkDone: NotServed, history.ReadyAgain: NotServed,
 		history.WorkIgnored: StaleOutput, history.GoneAfterLeave: StaleOutput, history.GoneAfterDelete: StaleOutput,
 		history.ResultKept: ResultLost, history.Deposed: NotServed, history.Deletion: DeletionStuck, history.ScenarioCondition: Expectation,
 	} {
 		judgeCases(t, []testCase{
-			{string(awaited) + " unmet", violates(check), unmet(awaited)},
+			{string(awaited) + " unmet", violates(check), func(s *script) { s.outcome(history.Outcome{Of: awaited, Namespace: "team-a"}) }},
 			{string(awaited) + " met", nil, func(s *script) { s.outcome(history.Outcome{Of: awaited, Namespace: "team-a", Met: true}) }},
 		})
 	}
@@ -30,7 +31,7 @@ func TestBystanderBlocked(t *testing.T) {
 			s.join("team-b")
 			s.arm("held", "hang", "team-b")
 			faults(s)
-			s.outcome(history.Outcome{Of: history.WorkDone, Namespace: "team-a"})
+			leavesUnserved(s)
 		}
 	}
 	hold := func(s *script) { s.hit("held", s.send(request("watch", "pods", "team-b"))) }
@@ -42,13 +43,11 @@ func TestBystanderBlocked(t *testing.T) {
 	})
 }
 
-func TestOutcomesSayWhatWasSeen(t *testing.T) {
+func TestViolationsSayWhatWasSeen(t *testing.T) {
 	s := newScript()
 	s.closeWatch(leavesWithWatch(s))
 	s.join("team-a")
-	for _, probe := range []string{"echo", "route"} {
-		s.outcome(history.Outcome{Of: history.WorkDone, Namespace: "team-a", Probe: probe, Want: "it", Saw: "nothing", Waited: served})
-	}
+	s.neverServe("team-a", "echo", "route")
 	s.wait(time.Second)
 	s.step("delete")
 	s.outcome(history.Outcome{Of: history.Deletion, Namespace: "team-a", Saw: "held by finalizer example.com/keep"})

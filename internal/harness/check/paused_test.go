@@ -18,16 +18,15 @@ func TestTheHarnessBeingStoppedIsNotTheSubjectsFailure(t *testing.T) {
 		s.add(history.Event{Pause: pause})
 	}
 	watching := then(serves("team-a"), func(s *script) { s.watch("pods", "team-a") })
-	unserved := func(s *script) { s.outcome(history.Outcome{Of: history.WorkDone, Namespace: "team-a"}) }
 	news := func(what history.ProcessFact) func(*script) { return func(s *script) { s.process(what, "x") } }
 	judgeCases(t, []testCase{
 		{"a watch that is overdue without one", violates(WatchLeak), then(watching, leaves, waits(12*time.Second))},
 		{"during a leave", nil, then(watching, leaves, pauses)},
-		{"while work is waited for", nil, then(watching, pauses, unserved)},
+		{"while work is waited for", nil, then(watching, pauses, leavesUnserved)},
 		{"an exit", nil, then(watching, pauses, news(history.Exited))},
 		{"a panic", violates(Crash), then(watching, pauses, news(history.Panicked))},
 		{"a race", violates(DataRace), then(watching, pauses, news(history.Raced))},
-		{"what was found before", violates(NotServed), then(watching, unserved, waits(time.Second), pauses)},
+		{"what was found before", violates(NotServed), then(watching, leavesUnserved, waits(time.Second), pauses)},
 	})
 	g := NewWithT(t)
 	g.Expect(judged(then(watching, leaves, pauses))).To(And(

@@ -25,6 +25,7 @@ type script struct {
 	now      time.Duration
 	requests int64
 	steps    int
+	works    []*work
 }
 
 func newScript() *script {
@@ -129,12 +130,6 @@ func (s *script) stack(creator, top string) int {
 func (s *script) stopJudging() {
 	s.End = s.now
 	s.wait(time.Millisecond)
-}
-
-// serve has fresh work done.
-func (s *script) serve(namespace string) {
-	s.wait(time.Second)
-	s.outcome(history.Outcome{Of: history.WorkDone, Met: true, Fresh: true, Namespace: namespace, Waited: time.Millisecond})
 }
 
 type noWaivers struct{}

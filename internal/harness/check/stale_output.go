@@ -42,7 +42,7 @@ var staleOutputHelp = help{
 }
 
 func (registry) StaleOutput() Check {
-	const whyNotChecked = "no goneAfter result was due to vanish, and no work with a result of its own was ignored by a subject that could hear"
+	const whyNotChecked = "no goneAfter result was due to vanish, and no fresh work was offered to a non-member while the subject was getting events"
 	return Check{ID: StaleOutput, help: staleOutputHelp, whyNotChecked: whyNotChecked, judge: func(h *history.History, j *judgement) {
 		j.markCheckedIf(hasIgnoredOffer(h))
 		eachObligation(h, func(s *model.State, o model.Obligation, past *triggerLog) {

@@ -73,14 +73,15 @@ func compareFields(fields map[string]string, baselines []history.Contents, count
 		if compared = true; got == want {
 			continue
 		}
-		how := "other values"
+		// how is part of the finding's ID, and must not change.
+		how, text := "other values", "has other values after faults than without"
 		if got == "" {
-			how = "missing"
+			how, text = "missing", "is missing after faults"
 		} else if want == "" {
-			how = "only"
+			how, text = "only", "is there only after faults"
 		}
 		resource, path, _ := strings.Cut(field, " ")
-		differences = append(differences, difference{result.Identity{Resource: resource, Field: path, Trigger: how}, field + ": " + how + " after faults"})
+		differences = append(differences, difference{result.Identity{Resource: resource, Field: path, Trigger: how}, field + " " + text})
 	}
 	return compared, differences
 }

@@ -37,7 +37,7 @@ var trafficAfterLeaveHelp = help{
 
 func (registry) TrafficAfterLeave() Check {
 	return Check{
-		ID: TrafficAfterLeave, help: trafficAfterLeaveHelp, whyNotChecked: "no former tenant was watched for requests while the subject could hear", judge: judgeLateTraffic,
+		ID: TrafficAfterLeave, help: trafficAfterLeaveHelp, whyNotChecked: "no former tenant was watched for requests while the subject was getting events", judge: judgeLateTraffic,
 		waitUntil: func(w *Wait, reading history.Event) time.Duration {
 			if o := reading.Outcome; o != nil && o.Of == history.TrafficEnded {
 				return w.state.TrafficDecidedAt(o.Namespace)

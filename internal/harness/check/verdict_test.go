@@ -2,7 +2,6 @@ package check
 
 import (
 	"testing"
-	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -41,26 +40,28 @@ func TestVerdicts(t *testing.T) {
 		"served to the end":        {ends, "", result.Pass, "", false},
 		"the record breaks off":    {serves("team-a"), "", result.Inconclusive, "ended before", true},
 		"nobody was served":        {finishes, "", result.Inconclusive, "silence proves nothing", false},
-		"it ends in silence":       {then(serves("team-a"), met(history.WorkIgnored, "team-b"), finishes), "", result.Inconclusive, "silence", false},
-		"only old results remain":  {then(serves("team-a"), met(history.WorkDone, "team-a"), finishes), "", result.Inconclusive, "silence", false},
+		"it ends in silence":       {then(serves("team-a"), ignoresWork("team-b"), finishes), "", result.Inconclusive, "silence", false},
+		"only old results remain":  {then(serves("team-a"), seesOldResults, finishes), "", result.Inconclusive, "silence", false},
 		"a process is stopped":     {then(func(s *script) { s.sample(history.Sample{Frozen: true}) }, ends), "", result.Inconclusive, "stopped by a signal", false},
 		"a fault never fired":      {then(idle, ends), "", result.Inconclusive, "never fired", false},
 		"in a generic scenario":    {then(generic, idle, ends), "", result.Skipped, "did not send", false},
-		"of a wedged subject":      {then(generic, idle, unmet(history.WitnessServed), finishes), "", result.Inconclusive, "does not serve", true},
+		"of a wedged subject":      {then(generic, idle, servesWitness(false), finishes), "", result.Inconclusive, "does not serve", true},
 		"it fired only once":       {then(failsWritesFor(0), idle, ends), "", result.Inconclusive, "must fire each time", false},
 		"so in a generic scenario": {then(generic, failsWritesFor(0), idle, ends), "", result.Skipped, "only some of the times", false},
 		"work that began before a kill": {then(func(s *script) {
+			w := s.give("team-a", "echo").expectDone()
+			s.wait(moment)
 			s.process(history.Killed, "")
-			s.outcome(history.Outcome{Of: history.WorkDone, Met: true, Fresh: true, Waited: time.Millisecond})
+			w.seeDone()
 		}, finishes), "", result.Inconclusive, "silence", false},
 		"or only the second time":    {then(idle, failsWritesFor(0), ends), "", result.Inconclusive, "never fired", false},
 		"or after steps gave up":     {then(func(s *script) { s.arm("late", "hang", "") }, halts(history.Unfired, "late"), func(s *script) { s.hit("late", 0) }, ends), "", result.Inconclusive, "never fired", true},
 		"a step was impossible":      {then(generic, halts(history.Impossible, "no such kind"), ends), "", result.Inconclusive, "no such kind", true},
 		"a fault obstructed one":     {then(generic, halts(history.Obstructed, "held"), ends), "", result.Skipped, "held", true},
-		"a violation outranks all":   {then(generic, idle, unmet(history.WorkDone)), "", result.Fail, "", true},
-		"a waived one that ends it":  {then(unmet(history.WorkDone), finishes), NotServed, result.Skipped, "not-served (known)", true},
+		"a violation outranks all":   {then(generic, idle, leavesUnserved), "", result.Fail, "", true},
+		"a waived one that ends it":  {then(leavesUnserved, finishes), NotServed, result.Skipped, "not-served (known)", true},
 		"a waived fatal panic":       {fatalPanic, Crash, result.Skipped, "crash (known)", true},
-		"a waived one that does not": {then(unmet(history.GoneAfterLeave), ends), StaleOutput, result.Pass, "", false},
+		"a waived one that does not": {then(stale("echo", then()), ends), StaleOutput, result.Pass, "", false},
 		"metrics without any series": {then(serves("team-a"), leaves, exportsSeries(0), ends), "", result.Inconclusive, "http://127.0.0.1:1/metrics", false},
 		"with series only for members": {
 			then(func(s *script) { s.FaultFreeSeries = map[string]int{manager: 1} }, serves("team-a"), leaves, exportsSeries(0), ends), "", result.Pass, "", false,
@@ -90,8 +91,4 @@ func TestOfAHelperOnlyAnExitIsJudged(t *testing.T) {
 		{"as a helper", nil, then(helper, misbehaves)},
 		{"which exits", violates(Crash), then(helper, func(s *script) { s.process(history.Exited, "") })},
 	})
-}
-
-func unmet(of history.Awaited) func(*script) {
-	return func(s *script) { s.outcome(history.Outcome{Of: of, Namespace: "team-a"}) }
 }

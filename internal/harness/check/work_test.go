@@ -109,11 +109,10 @@ func TestTwoLeaders(t *testing.T) {
 }
 
 func TestATerminatingTenantMakesTheOthersBystanders(t *testing.T) {
-	unserved := func(s *script) { s.outcome(history.Outcome{Of: history.WorkDone, Namespace: "team-a"}) }
 	deleting := func(s *script) { s.change("team-b", history.Deleting) }
 	judgeCases(t, []testCase{
-		{"while it lasts", violates(BystanderBlocked), then(serves("team-a"), deleting, unserved)},
-		{"once it has gone", violates(NotServed), then(serves("team-a"), deleting, func(s *script) { s.change("team-b", history.Deleted) }, unserved)},
+		{"while it lasts", violates(BystanderBlocked), then(serves("team-a"), deleting, leavesUnserved)},
+		{"once it has gone", violates(NotServed), then(serves("team-a"), deleting, func(s *script) { s.change("team-b", history.Deleted) }, leavesUnserved)},
 	})
 }
 

@@ -46,7 +46,7 @@ func withoutPprof(known programs, process *launch.Process) *history.Unread {
 	case !program.IsGo:
 		return inapplicable(process.Name + " is not a Go program")
 	}
-	return &history.Unread{Cause: history.Deferred, Why: process.Name + " has no pprof, and gives its goroutines as it ends"}
+	return &history.Unread{Cause: history.Deferred, Why: process.Name + " has no pprof, so its goroutines are dumped when it ends"}
 }
 
 func interned(recorder *live.Recorder, stacks []goruntime.StackCount) (groups []history.Goroutines) {

@@ -19,11 +19,11 @@ func (known programs) of(process *launch.Process) (observe.Program, *history.Unr
 		return program, nil
 	}
 	if !observe.CanCountDescriptors() {
-		return program, notOffered("this platform cannot look into " + process.Name)
+		return program, notOffered("this platform cannot inspect " + process.Name)
 	}
 	program, err := observe.Identify(process.PIDs())
 	if err != nil {
-		return program, notOffered(fmt.Sprintf("%s could not be looked into: %v", process.Name, err))
+		return program, notOffered(fmt.Sprintf("%s could not be inspected: %v", process.Name, err))
 	}
 	known[life] = program
 	return program, nil

@@ -35,7 +35,8 @@ func Caveats(r *result.Report) []Caveat {
 		caveats = append(caveats, Caveat{waiverLabel, use.String()})
 	}
 	if names := withExcusedLosses(r); names != nil {
-		caveats = append(caveats, Caveat{excused, "results were lost in a way that a correct controller may cause, in " + someOf(names) + ". kubechurn explain says why"})
+		text := fmt.Sprintf("a finished result was lost in %s, in a way that a correct controller may cause too; kubechurn explain says why", someOf(names))
+		caveats = append(caveats, Caveat{excused, text})
 	}
 	if r.Kubernetes != "" {
 		caveats = append(caveats, Caveat{Kubernetes, r.Kubernetes})

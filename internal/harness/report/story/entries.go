@@ -34,7 +34,8 @@ func entriesOf(h *history.History) []entry {
 	for _, o := range model.Decisions(h) {
 		// An obligation without work is an outcome, which has its line already. A lapse is routine, unless a deadline was running.
 		if o.Work != 0 && (o.Status != model.Lapsed || o.Must == model.Vanish) {
-			b.entries = append(b.entries, entry{at: o.At, kind: string(o.Status), namespace: o.Namespace, text: describeDecision(o.Obligation)})
+			text := b.works[o.Work].Name + ": " + describeDecision(o.Obligation)
+			b.entries = append(b.entries, entry{at: o.At, kind: string(o.Status), namespace: o.Namespace, text: text})
 		}
 	}
 	return append(b.entries, entry{at: h.End, kind: "end", text: "what follows is the teardown"})
@@ -60,8 +61,10 @@ func (b *builder) addEvent(e history.Event) {
 		}
 		if w := b.works[e.Work.ID]; w != nil && e.Work.Change != history.InputsDeleted {
 			namespace := cmp.Or(e.Work.Namespace, w.Namespace)
-			add("work", "", namespace, fmt.Sprintf("%s of probe %s in %s: %s", w.Name, w.Probe, namespace, e.Work.Change))
+			add("work", "", namespace, fmt.Sprintf("%s: %s of probe %s for %s", w.Name, describeChange(e.Work.Change), w.Probe, namespace))
 		}
+	case e.Applied != nil:
+		add("apply", "", e.Applied.Namespace, "the step changes something in "+cmp.Or(e.Applied.Namespace, "the cluster"))
 	case e.Pause != nil:
 		add("pause", "", "", "kubechurn itself was stopped for "+plain.Seconds(e.Pause.Length.Seconds()))
 	case e.Request != nil:
@@ -100,13 +103,31 @@ func describeAnswer(r *history.Response) string {
 	return strings.TrimSpace(text + " " + r.Refusal)
 }
 
+// workChanges has the words for what happened to a piece of work. "of probe NAME" follows them.
+var workChanges = map[history.WorkChange]string{
+	history.WorkGiven:        "the harness applies the inputs",
+	history.WorkAdmitted:     "the API server has accepted the shared inputs",
+	history.ResultInherited:  "earlier work with this name has left a result",
+	history.InputUpdated:     "the harness updates the inputs",
+	history.ResultEdited:     "the harness edits the result",
+	history.ResultDeleted:    "the harness deletes the result",
+	history.InputOverwritten: "the harness overwrites an input",
+	history.WorkWithdrawn:    "the harness deletes the inputs",
+	history.InputsPurged:     "the deletion of the namespace has removed the inputs",
+}
+
+// describeChange falls back on the stored name, for a change that a later release has recorded.
+func describeChange(change history.WorkChange) string {
+	return cmp.Or(workChanges[change], string(change))
+}
+
 func describeDecision(o model.Obligation) string {
 	text := o.Describe()
 	if o.Status == model.Met {
-		return text + ": " + o.Want
+		return text + ". Saw " + o.Want
 	}
 	if o.Want != "" {
-		text += fmt.Sprintf(": wanted %s, saw %s", o.Want, o.Saw)
+		text += fmt.Sprintf(". Wanted %s, saw %s", o.Want, o.Saw)
 	}
 	if o.Excuse != "" {
 		text += ". This is no violation, because " + string(o.Excuse)
