@@ -8,7 +8,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/model"
 )
 
-// BystanderBlocked is violated when one tenant's trouble holds up another.
+// BystanderBlocked is violated when a problem in one tenant holds up another.
 const BystanderBlocked = "bystander-blocked"
 
 var bystanderBlockedHelp = help{
@@ -53,7 +53,8 @@ func (registry) BystanderBlocked() Check {
 	}}
 }
 
-// problemOfAnother describes a fault that has hit another tenant, or its deletion, if no active fault can reach this one.
+// problemOfAnother describes a fault that has hit another tenant, or another tenant's deletion. It finds nothing if an
+// active fault can reach this tenant too.
 func problemOfAnother(s *model.State, namespace string) (problem, trigger string, found bool) {
 	own, others := s.ActiveFaults(namespace)
 	switch at := slices.IndexFunc(others, func(f model.FaultState) bool { return f.Hits > 0 }); {

@@ -7,8 +7,8 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/model"
 )
 
-// closedWatches follows a replay, and knows the watches that the subject itself closed when their tenant left.
-// A history shows a leave only once it is complete, so they are counted from the start of its step.
+// closedWatches tracks which processes closed a watch on a tenant when it left. The history records a leave only once
+// it is complete, so a watch counts if it was closed at any time from the start of the leave's step.
 type closedWatches struct {
 	// open holds the watches that neither a fault nor the end of their process has touched.
 	open map[int64]*history.Request
@@ -40,6 +40,7 @@ func (c closedWatches) see(s *model.State, e history.Event) {
 	}
 }
 
+// closedAnyAfterLeave reports whether the process has closed some watch on the namespace since that last left.
 func (c closedWatches) closedAnyAfterLeave(namespace, process string) bool {
 	step, found := c.closedIn[[2]string{namespace, process}]
 	return found && step >= c.leftIn[namespace]

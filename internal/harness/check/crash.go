@@ -48,7 +48,7 @@ var crashHelp = help{
 
 func (registry) Crash() Check {
 	return Check{ID: Crash, help: crashHelp, whyNotChecked: "no process was started", judge: func(h *history.History, j *judgement) {
-		// fatal holds the identity of each process's fatal panic, of which its exit is part.
+		// fatal holds the identity of each process's fatal panic. The exit that follows belongs to the same finding.
 		fatal := map[string]result.Identity{}
 		model.Replay(h, func(s *model.State, e history.Event) {
 			p := e.Process
@@ -69,7 +69,7 @@ func (registry) Crash() Check {
 				}
 				j.report(s, v)
 			case p.What == history.Exited && p.Excuse != "":
-				// What happens at every first start is said once for the run, by the preflight.
+				// An exit before the first step happens at every start. The preflight notes it once for the whole run.
 				if s.Step.Number > 0 {
 					j.note(p.Restart())
 				}
@@ -86,7 +86,8 @@ func (registry) Crash() Check {
 	}}
 }
 
-// diagnoseExit is for an exit without a panic. Where the log names no exception, the status and the faults tell exits apart.
+// diagnoseExit fills in the violation for an exit without a panic. If the log names no exception, the exit status and
+// the faults that hit make the finding's identity.
 func diagnoseExit(s *model.State, p *history.ProcessNews, v *result.Violation) {
 	if p.FailedProbe != "" {
 		v.Identity = result.Identity{Exception: p.FailedProbe + " probe", Trigger: faultsThatHit(s, "")}

@@ -66,7 +66,8 @@ func judgeMultipliedWatches(h *history.History, j *judgement) {
 	})
 }
 
-// unknownShapeAllowance covers watches that no fault-free run showed: two standing ones on a path are ordinary.
+// unknownShapeAllowance is how many identical watches are allowed if the preflight showed none like them. Correct
+// controllers often hold two on one path.
 const unknownShapeAllowance = 2
 
 func multipliedWatches(s *model.State, faultFree map[string]int, sample *history.Sample) [][]model.Watch {
@@ -78,7 +79,8 @@ func multipliedWatches(s *model.State, faultFree map[string]int, sample *history
 		if !known {
 			allowed = unknownShapeAllowance
 		}
-		// The fault-free number is for one tenant with one round of work. A subject may hold as many again for each more.
+		// The preflight's number is for one tenant with one round of work. A subject may hold as many again for each
+		// further round or tenant.
 		load := sample.Load
 		if t, made := s.Tenant(group[0].Namespace); made {
 			return t.Former || len(group) <= allowed*(1+max(0, load.Objects-load.Members))

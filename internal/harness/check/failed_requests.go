@@ -37,7 +37,7 @@ type repeatedAnswer struct {
 	times int
 }
 
-// failedRequests follows a replay. A list and a watch of the same things are one request, and so are a create and an update.
+// failedRequests collects them during a replay, by retryKey.
 type failedRequests map[[5]string]*failedRequest
 
 func (fs failedRequests) see(s *model.State, e history.Event) {
@@ -57,6 +57,8 @@ func (fs failedRequests) see(s *model.State, e history.Event) {
 	}
 }
 
+// retryKey is the same for a request and its retries. A watch may retry a list of the same things, and an update a
+// create.
 func retryKey(r *history.Request) [5]string {
 	return [5]string{history.ProcessOf(r.Process), fmt.Sprint(r.IsRead(), r.IsDelete()), r.FullResource() + r.Path, r.Namespace, r.Name + r.Selector}
 }
@@ -108,8 +110,9 @@ func (f *failedRequest) note(answer string) {
 	f.answers[len(f.answers)-1].times++
 }
 
-// about returns those that a fault hit or that are still open, for the tenant or for all. The open ones come first,
-// then writes, then the latest.
+// about returns the requests that a fault hit or that still fail. An empty namespace or process matches all. Those that
+// still fail come first, and among them the ones that a fault hit, writes before reads. Within each group the latest is
+// first.
 func (fs failedRequests) about(s *model.State, namespace, process string) []*failedRequest {
 	found := slices.DeleteFunc(slices.Collect(maps.Values(fs)), func(f *failedRequest) bool {
 		return !f.stillFails && f.fault == "" || namespace != "" && !s.Concerns(f.request, namespace) ||
@@ -152,7 +155,7 @@ func (f *failedRequest) String() string {
 	return strings.TrimSuffix(text+": "+strings.Join(answers, ", "), ": ")
 }
 
-// addRequests gives each of the violations, which are in order of time, the troubles that came before it.
+// addRequests adds to each violation the requests that had failed before it. The violations must be in order of time.
 func addRequests(h *history.History, violations []result.Violation) {
 	if len(violations) == 0 {
 		return

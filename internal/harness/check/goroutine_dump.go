@@ -11,10 +11,11 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
-// A process gives only one dump, so growth shows between runs: the preflight, the scenario, and that with more cycles.
+// A dump ends its process, so each run gives only one. Growth therefore shows between three runs: the preflight, the
+// scenario, and the scenario with more cycles.
 const (
 	minLeakPerCycle = 0.5
-	// minRateKept is the share of its first rate at which a leak must go on.
+	// minRateKept is the share of its first rate that a leak must keep in the longer run.
 	minRateKept = 0.8
 )
 
@@ -33,7 +34,7 @@ func judgeDump(j *judgement, s *model.State, h *history.History, dump *history.D
 		return
 	}
 	if dump.Load.Members < first.Load.Members {
-		// What the preflight's tenant had would be taken off a leak.
+		// The preflight had more members. Subtracting their goroutines would hide a leak.
 		first.Origins = nil
 	}
 	shorter, hasShorter := h.ShorterDumps[process]

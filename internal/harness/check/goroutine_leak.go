@@ -13,7 +13,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/threshold"
 )
 
-// leakedStack is growth, with a stack that stands for the goroutines in it.
+// leakedStack is a growing count of goroutines, with the stack that most of them have.
 type leakedStack struct {
 	growth
 	stack history.Stack
@@ -76,7 +76,8 @@ const reflectorBackOffCap = 65 * time.Second
 
 func awaitGoroutinesEnded(w *Wait, reading history.Event) time.Duration {
 	stacks := w.history.Stacks
-	// Whatever waits for a reflector that sleeps out its back-off cannot exit either.
+	// A reflector does not end while it sleeps in its back-off, and nor does whatever waits for it. So the time to drain
+	// starts again.
 	allowForBackOff := func(groups []history.Goroutines) {
 		if w.state.Now < w.began+reflectorBackOffCap &&
 			slices.ContainsFunc(groups, func(g history.Goroutines) bool { return stacks[g.Stack].SleepsOutBackOff() }) {
@@ -97,7 +98,7 @@ func awaitGoroutinesEnded(w *Wait, reading history.Event) time.Duration {
 	}
 }
 
-// judgeGoroutines gives each creator a violation of its own, so that a waiver of one leak excuses no other.
+// judgeGoroutines reports each origin separately, so that the waiver of one leak covers no other.
 func judgeGoroutines(j *judgement, s *model.State, stacks []history.Stack, sample *history.Sample) {
 	samples := seriesEndingIn(s, sample, hasGoroutines)
 	j.markCheckedBySeries(samples, sample.Unread[history.GoroutineGauge])
@@ -134,7 +135,8 @@ func judgeLeftovers(j *judgement, s *model.State, stacks []history.Stack, left *
 	}
 }
 
-// leftBehind allows a subject that still runs to have grown once: a stack must have gained a goroutine for every membership.
+// leftBehind returns the goroutines from goleak that count as leaked. While the subject runs, one-time growth is
+// allowed, so a stack must have gained a goroutine for every membership.
 func leftBehind(s *model.State, stacks []history.Stack, left *history.Leftovers) []history.Goroutines {
 	atStart := map[int]int{}
 	if samples := s.Process(left.Process).Samples; len(samples) > 0 {
@@ -149,8 +151,9 @@ func leftBehind(s *model.State, stacks []history.Stack, left *history.Leftovers)
 
 func hasGoroutines(sample *history.Sample) bool { return sample.Goroutines != nil }
 
-// growingGoroutines looks at whole stacks first. A leaked loop that is seen now here and now there spreads over several
-// stacks, so it then looks at origins, where it asks for a steadier rise since an origin mixes unrelated goroutines.
+// growingGoroutines returns the leaks, largest first. It counts by whole stack, and then by origin, because the
+// goroutines of a leaked loop may be seen at different places in that loop. An origin also mixes unrelated goroutines,
+// so its count must rise more steadily.
 func growingGoroutines(s *model.State, stacks []history.Stack, last *history.Sample) []leakedStack {
 	samples := seriesEndingIn(s, last, hasGoroutines)
 	var leaks []leakedStack

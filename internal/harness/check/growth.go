@@ -17,7 +17,8 @@ const (
 
 var tooFewCycles = fmt.Sprintf("growth shows only over %d or more cycles", history.MinSamples-1)
 
-// settledSample returns the event's sample, if that may be judged.
+// settledSample returns the event's sample if the subject had time to drain before it, and otherwise nil. Only such
+// samples can fail.
 func settledSample(e history.Event) *history.Sample {
 	if e.Sample == nil || !e.Sample.Settled {
 		return nil
@@ -25,18 +26,20 @@ func settledSample(e history.Event) *history.Sample {
 	return e.Sample
 }
 
+// markCheckedBySeries marks the check as checked if there are enough samples to show growth.
 func (j *judgement) markCheckedBySeries(samples series, unread *history.Unread) {
 	if j.noteUnread(unread); len(samples) > 0 {
 		j.markObservable()
 	}
 	if len(samples) >= history.MinSamples {
-		// Samples around a short repeat add to its number, and could not rise often enough.
+		// The samples before and after a short repeat make the series look long enough, but its few cycles could not show
+		// enough rises.
 		repeated := samples.repeated()
 		j.markCheckedIf(repeated == 0 || repeated >= history.MinSamples-1)
 	}
 }
 
-// series is the samples of one run of a process that were taken under the same load as the last.
+// series is the samples of one process, since it last started, that were taken under the same load as the last one.
 type series []model.TimedSample
 
 func seriesEndingIn(s *model.State, last *history.Sample, measured func(*history.Sample) bool) series {
@@ -52,7 +55,7 @@ func seriesEndingIn(s *model.State, last *history.Sample, measured func(*history
 	return same.with(model.TimedSample{Sample: last, Hits: s.Hits(), Cycles: s.Process(last.Process).Cycles})
 }
 
-// with keeps one sample for each step, since no cycle lies between two of the same one.
+// with appends a sample. It replaces an earlier one from the same step, since no cycle lies between the two.
 func (ss series) with(sample model.TimedSample) series {
 	if len(ss) > 0 && ss[len(ss)-1].Step == sample.Step {
 		ss = ss[:len(ss)-1]
@@ -94,8 +97,9 @@ func (ss series) gain(key string, tally func(*history.Sample) map[string]int) in
 	return counts[len(ss)-1] - slices.Min(counts)
 }
 
-// trend judges the lower envelope of a count: what leaked never goes away, so anything above a later sample was only
-// passing. The envelope must rise often, and still rise near the end, which a warm-up or a bounded pool does not.
+// trend reports whether a count leaks. What has leaked never goes away, so it looks only at the low points, and ignores
+// any count that is above a later one. The low points must rise often, and still rise near the end. A warm-up or a
+// bounded pool does not do that.
 func trend(key string, tallies []map[string]int) (growth, bool) {
 	intervals := len(tallies) - 1
 	enough := min(max(history.MinSamples-1, intervals/samplesPerRise), alwaysEnoughRises)
@@ -116,7 +120,8 @@ func trend(key string, tallies []map[string]int) (growth, bool) {
 
 func (ss series) repeated() int { return ss[len(ss)-1].Cycles - ss[0].Cycles }
 
-// cycles counts those of repeats, in each of which there may be several samples. Without any, each sample ends one.
+// cycles returns the number of cycles that the series spans. A cycle of a repeat may have several samples. Without a
+// repeat, each sample counts as a cycle.
 func (ss series) cycles() int {
 	if repeated := ss.repeated(); repeated >= history.MinSamples-1 {
 		return min(repeated, len(ss)-1)
@@ -124,7 +129,7 @@ func (ss series) cycles() int {
 	return len(ss) - 1
 }
 
-// rate words the growth per cycle and, where faults hit in between, per fault.
+// rate describes the growth per cycle and, if faults hit meanwhile, per fault.
 func (ss series) rate(g growth) string {
 	gained, cycles := float64(g.to-g.from), ss.cycles()
 	text := fmt.Sprintf("%.3g per cycle", gained/float64(cycles))

@@ -17,29 +17,32 @@ const (
 	maxFailuresPerSecond = 20
 	// minFailureTime is the grace, and the second that it takes to measure a rate.
 	minFailureTime = backOffGrace + time.Second
-	// client-go's default rate limit holds a loop without any pause to this.
+	// notedFailuresPerSecond gets a note. client-go's default rate limit slows a loop without any pause down to this.
 	notedFailuresPerSecond = 5
 	// A busy machine slows a loop down, but nearly all of its retries still follow their failure at once, and none waits long.
 	atOnce    = time.Second / maxFailuresPerSecond
 	longPause = 500 * time.Millisecond
 )
 
-// retryLoop are the failures of one request for one cause.
+// retryLoop is the repeated failures of one request for one cause.
 type retryLoop struct {
 	request *history.Request
 	// cause is for the message, and trigger for the finding's identity.
 	cause, trigger string
 	// causeSince is when the cause began, and first when this request first failed for it.
 	causeSince, first time.Duration
-	// lastSecond holds the times of the latest failures, without those in the cause's grace.
+	// lastSecond holds the times of the failures in the last second. It leaves out those within backOffGrace of the
+	// cause's start.
 	lastSecond []time.Duration
 	peak       int
-	// pauses are those before each of the latest attempts, since the last long one. failedAt is the latest failure.
+	// pauses holds the pause before each of the latest attempts, since the last long pause. failedAt is the time of the
+	// latest failure.
 	pauses   []time.Duration
 	failedAt time.Duration
 }
 
-// isUnpaused reports whether all but one of the latest attempts came at once. Short bursts between pauses do not.
+// isUnpaused reports whether all but one of the latest attempts came at once after a failure. Short bursts with pauses
+// between them do not count.
 func (r *retryLoop) isUnpaused() bool {
 	return len(r.pauses) == maxFailuresPerSecond && slices.Sorted(slices.Values(r.pauses))[maxFailuresPerSecond-2] < atOnce
 }
@@ -51,7 +54,7 @@ func (r *retryLoop) pausedFor(pause time.Duration) {
 	r.pauses = r.pauses[max(0, len(r.pauses)-maxFailuresPerSecond):]
 }
 
-// HotLoop is violated by more than 20 identical failures a second, or 20 with no pause, once their cause is 3 s old.
+// HotLoop is violated when a failing request is retried without a back-off.
 const HotLoop = "hot-loop"
 
 var hotLoopHelp = help{
@@ -89,7 +92,7 @@ func (registry) HotLoop() Check {
 	}}
 }
 
-// hasLastingFailure reports whether some cause made a request fail, and outlasted its grace by the second that a rate needs.
+// hasLastingFailure reports whether some cause made a request fail, and lasted long enough for a hot loop to show.
 func hasLastingFailure(h *history.History) (found bool) {
 	refusedIn := map[string]bool{}
 	model.Replay(h, func(s *model.State, e history.Event) {
@@ -163,8 +166,8 @@ func notesOnSteadyRetries(h *history.History) []string {
 	return notes
 }
 
-// replayRetries calls failed for each failure whose cause is past its grace.
-// The causes are injected faults, and the API server's refusals in a Terminating namespace.
+// replayRetries calls failed for each failure whose cause is at least backOffGrace old. The causes are injected faults,
+// and the API server's refusals in a Terminating namespace.
 func replayRetries(h *history.History, failed func(*model.State, *retryLoop)) {
 	all, sentAt := map[string]*retryLoop{}, map[int64]time.Duration{}
 	count := func(s *model.State, request *history.Request, cause, kind string, since time.Duration) {

@@ -15,7 +15,7 @@ import (
 // maxEvidence bounds the lines under one violation.
 const maxEvidence = 24
 
-// judgement is what one check makes of one history.
+// judgement collects what one check finds in one history.
 type judgement struct {
 	check      string
 	violations []result.Violation
@@ -24,20 +24,21 @@ type judgement struct {
 	excused []string
 	// isChecked means that the check had something to judge.
 	isChecked bool
-	// whyNotChecked is why it had not. blindSpots are why it could not see some processes.
+	// whyNotChecked says why it had nothing to judge.
 	whyNotChecked string
-	blindSpots    []string
-	isObservable  bool
+	// blindSpots say why it could not judge some processes, and isObservable means that it could read at least one.
+	blindSpots   []string
+	isObservable bool
 	// whyInapplicable is why the check does not apply to some process.
 	whyInapplicable string
 	// unconfirmed is growth over too few cycles to rule out a pool that fills once. Some of it is a violation already.
 	unconfirmed []result.Violation
-	// undecided means that a blind spot is evidence which allows no verdict.
+	// undecided means that the check saw something which may or may not be a violation.
 	undecided bool
-	// whyInconclusive is evidence that was promised and is missing, which leaves the scenario inconclusive.
+	// whyInconclusive names evidence that the subject file promised and that is missing.
 	whyInconclusive string
 
-	// reported leads from a finding, a namespace and details to their violation.
+	// reported maps a finding's ID, a namespace and details to the index of their violation.
 	reported map[[3]string]int
 }
 
@@ -47,9 +48,10 @@ func (c Check) apply(h *history.History) *judgement {
 	return j
 }
 
+// markCheckedIf records that the check had something to judge, if that is so. A later false does not undo it.
 func (j *judgement) markCheckedIf(isEvidence bool) { j.isChecked = j.isChecked || isEvidence }
 
-// report keeps the first violation of each finding, namespace and details.
+// report adds a violation, unless there is one already with the same finding, namespace and details.
 func (j *judgement) report(s *model.State, v result.Violation, details ...string) {
 	j.isChecked, v.Process = true, history.ProcessOf(v.Process)
 	v.Finding = result.FindingID(j.check, v.Process, v.Identity)
@@ -78,7 +80,8 @@ func (j *judgement) excuse(text string) {
 	}
 }
 
-// markObservable notes that some process offers what the check needs, so that blind spots are not why it weighed nothing.
+// markObservable records that some process offers what the check needs. If nothing is checked in the end, the blind
+// spots are then not given as the reason.
 func (j *judgement) markObservable() { j.isObservable = true }
 
 func (j *judgement) addBlindSpot(why string) {
@@ -87,6 +90,7 @@ func (j *judgement) addBlindSpot(why string) {
 	}
 }
 
+// markUndecided records evidence that allows neither a pass nor a violation.
 func (j *judgement) markUndecided(why string) {
 	j.undecided = true
 	j.addBlindSpot(why)
@@ -100,7 +104,7 @@ func (j *judgement) describeBlindSpots() string {
 	return strings.Join(j.blindSpots, "; ")
 }
 
-// noteUnread takes note of a reading that is not there. It does nothing with nil.
+// noteUnread records why a reading is missing. It does nothing with nil.
 func (j *judgement) noteUnread(unread *history.Unread) {
 	switch {
 	case unread == nil:
@@ -116,6 +120,7 @@ func (j *judgement) noteUnread(unread *history.Unread) {
 	}
 }
 
+// rounded rounds a duration for a message.
 func rounded(d time.Duration) time.Duration {
 	if d < time.Second {
 		return d.Round(time.Millisecond)

@@ -17,7 +17,8 @@ const (
 	minResidentLeak = 512 << 10
 	// cacheCost is how many times its size as JSON an object may take up, decoded and in several caches.
 	cacheCost = 8
-	// heapDrainTime outlasts the timers of 30 s by which Go's HTTP/2 client, for one, holds on to what has been closed.
+	// heapDrainTime is longer than the 30 s timers by which Go's HTTP/2 client, among others, holds on to closed
+	// connections.
 	heapDrainTime = 35 * time.Second
 	// garbageFactor is how far a heap may grow before it is collected, with a margin.
 	garbageFactor = 2.5
@@ -96,10 +97,11 @@ func judgeMemory(h *history.History, j *judgement) {
 	})
 }
 
-// memorySeries is the comparable readings of one life in one repeat.
+// memorySeries is the comparable memory readings of one process in one repeat, with no restart between them.
 type memorySeries []*history.Memory
 
-// memoryEndingIn returns nil unless the reading is the repeat's last, and those like it cover most of the repeat.
+// memoryEndingIn returns the series that ends in this reading. It returns nil unless that is the repeat's last, and the
+// comparable readings cover most of the repeat.
 func memoryEndingIn(s *model.State, last *history.Memory) memorySeries {
 	if last.Unread != nil || last.Cycle != last.Cycles {
 		return nil

@@ -56,7 +56,8 @@ func (registry) NotServed() Check {
 	}}
 }
 
-// diagnoseNoSuccessor is for a process that did not come back after a restart, or did not take over a Lease.
+// diagnoseNoSuccessor makes the violation for a process that did not come back after a restart, or did not take over a
+// Lease.
 func diagnoseNoSuccessor(o *history.Outcome) result.Violation {
 	if o.Of == history.Deposed {
 		return result.Violation{
@@ -71,7 +72,7 @@ func diagnoseNoSuccessor(o *history.Outcome) result.Violation {
 	}
 }
 
-// The trigger and the likely cause where a process is refused for its token.
+// These are the trigger and the likely cause for a process whose requests are refused because its token has expired.
 const (
 	expiredToken      = "expired token"
 	expiredTokenCause = "it goes on sending a token that has expired, and does not read the file again. A stock cluster accepts the old token for a year." +
@@ -83,7 +84,8 @@ func unserved(o model.Obligation) result.Violation {
 	return result.Violation{Message: fmt.Sprintf("%s was not served within %s", o.Namespace, rounded(o.Waited)), EndedScenario: true}
 }
 
-// diagnoseUnserved takes the most direct cause that the history shows for the trigger.
+// diagnoseUnserved makes the violation for work that was not done. Its trigger is the most direct cause that the
+// history shows.
 func diagnoseUnserved(s *model.State, o model.Obligation, past *triggerLog) result.Violation {
 	v := unserved(o)
 	v.Message += circumstances(s, o.Namespace)

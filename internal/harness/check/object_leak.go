@@ -69,7 +69,8 @@ func judgeOutside(h *history.History, j *judgement) {
 	})
 }
 
-// outsideEndingIn returns nil unless the count is its repeat's last, and enough others had the same load.
+// outsideEndingIn returns the counts that can be compared with this one. It returns nil unless this is its repeat's
+// last, and enough others were taken under the same load.
 func outsideEndingIn(s *model.State, last *history.Outside) []*history.Outside {
 	readings := slices.DeleteFunc(append(s.OutsideBefore(last), last), func(o *history.Outside) bool { return o.Load != last.Load })
 	if last.Cycle != last.Cycles || len(readings) < history.MinSamples {

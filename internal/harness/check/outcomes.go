@@ -28,7 +28,8 @@ func evidenceOf(o model.Obligation) string {
 	return fmt.Sprintf("probe %s: %s", o.Probe, wantedAndSaw(o.Want, o.Saw))
 }
 
-// owedOnRelease is Obligation.Describe for the other things that a subject must let go of when a tenant leaves.
+// owedOnRelease writes a violation's Owed line for the watches and series that must go when a tenant leaves. It reads
+// like Obligation.Describe.
 func owedOnRelease(s *model.State, namespace, what string) string {
 	t, _ := s.Tenant(namespace)
 	return fmt.Sprintf("%s left at %.1fs, so %s, %s", namespace, t.LeftAt.Seconds(), what, s.ReleaseDeadline(namespace).Describe())
@@ -43,7 +44,7 @@ func (j *judgement) reportUnmet(s *model.State, o *history.Outcome, v result.Vio
 	j.report(s, v, details...)
 }
 
-// eachOutcome shows visit the outcomes of those kinds.
+// eachOutcome calls visit for each outcome of those kinds.
 func eachOutcome(h *history.History, visit func(*model.State, *history.Outcome, *triggerLog), kinds ...history.Awaited) {
 	replayWithTriggers(h, func(s *model.State, e history.Event, t *triggerLog) {
 		if e.Outcome != nil && slices.Contains(kinds, e.Outcome.Of) {

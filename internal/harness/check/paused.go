@@ -9,9 +9,9 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
-// discardAfterPause takes back what was found once the harness itself had been stopped, which leaves the run inconclusive.
-// A pause does more than use up deadlines: the subject may time out, back off, or lose its Lease and exit.
-// A data race and a panic are bugs whatever led to them, and stand.
+// discardAfterPause drops the violations that came after kubechurn itself was stopped, and makes the run inconclusive.
+// A pause does more than use up deadlines: the subject may time out, back off, or lose its Lease and exit. A data race
+// and a panic are bugs whatever led to them, so they are kept.
 func discardAfterPause(h *history.History, res *result.Scenario, status *runStatus) {
 	first, total := h.Pauses()
 	if first == nil {

@@ -39,7 +39,8 @@ var resultLostHelp = help{
 }
 
 func (registry) ResultLost() Check {
-	return Check{ID: ResultLost, help: resultLostHelp, whyNotChecked: "no finished result of a member was looked at again", judge: func(h *history.History, j *judgement) {
+	const whyNotChecked = "no finished result of a member was looked at again at a time when its loss would have had no excuse"
+	return Check{ID: ResultLost, help: resultLostHelp, whyNotChecked: whyNotChecked, judge: func(h *history.History, j *judgement) {
 		eachObligation(h, func(s *model.State, o model.Obligation, past *triggerLog) {
 			switch j.markCheckedIf(o.IsEvidence); o.Status {
 			case model.Excused:

@@ -8,19 +8,23 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/model"
 )
 
-// runStatus says whether a run went as its scenario meant it to, whatever the checks find. Each reason is the first of its kind.
+// runStatus says whether a run went as its scenario intended, whatever the checks find. Of several reasons of one kind,
+// it keeps the first.
 type runStatus struct {
+	// halted means that the steps did not run to their end.
 	halted bool
-	// whyInconclusive is why the run is short of evidence, and unproven why its silences mean nothing.
+	// whyInconclusive says what evidence is missing. whyNotKnownAlive says why the subject may have been frozen, in which
+	// case its silence proves nothing.
 	whyInconclusive, whyNotKnownAlive string
-	// whySkipped is why the scenario cannot test this subject.
+	// whySkipped says why the scenario cannot test this subject.
 	whySkipped string
 	// inapplicable means that the subject does not do what the scenario is about.
 	inapplicable bool
 	notes        []string
 
+	// generic means that the scenario was written for any subject, as the built-in ones are.
 	generic bool
-	// unfired names the faults of which some arming hit nothing.
+	// unfired names the faults that hit nothing in at least one of the times that they were armed.
 	unfired []string
 }
 
@@ -85,14 +89,14 @@ func (rs *runStatus) halt(halt *history.Halt) {
 }
 
 func (rs *runStatus) noteIfUnfired(arming model.FaultState) {
-	// A conflict needs an object that still exists.
+	// A conflict fault may hit a request and still not refuse it, if the object no longer exists.
 	if arming.Hits == 0 || arming.Meddles && arming.Refusals == 0 {
 		rs.unfired = append(rs.unfired, arming.Name)
 	}
 }
 
-// explainUnfired leaves a generic scenario unfit, which counts only once the subject has been judged and found alive.
-// Correct subjects differ in what they send a second time.
+// explainUnfired gives the reason for a fault that did not fire. A generic scenario is then skipped, because correct
+// subjects differ in what they send. In a user's own scenario the fault was meant to fire, so that is inconclusive.
 func (rs *runStatus) explainUnfired(fault model.FaultState) {
 	switch {
 	case rs.generic && fault.EverHit:

@@ -151,7 +151,7 @@ func judged(write func(*script)) result.Scenario {
 	return s.result()
 }
 
-// testCase is a history and the checks that it must violate: none, for correct behaviour.
+// testCase is a history and the checks that it must violate. Correct behaviour violates none.
 type testCase struct {
 	name  string
 	want  []string

@@ -7,10 +7,10 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/model"
 )
 
-// silenceTracker follows a replay, and finds out whether some wait for silence proves anything. It does if the subject was
-// getting events throughout, and did fresh work afterwards without a restart in between.
+// silenceTracker finds out whether any of the subject's silences proves something. One does if the subject was getting
+// events throughout, and did fresh work afterwards with no restart in between.
 type silenceTracker struct {
-	// endedAt is when the first such wait ended, in the present life of the processes.
+	// endedAt is when the first such silence ended, since the last restart.
 	endedAt time.Duration
 	counts  bool
 }
@@ -29,7 +29,7 @@ func (tracker *silenceTracker) see(s *model.State, e history.Event) {
 	}
 }
 
-// hasValidSilence is for the waits that end in an outcome of that kind, and cover the window before it.
+// hasValidSilence reports whether some outcome of that kind followed a silence that counts, of the length of window.
 func hasValidSilence(h *history.History, of history.Awaited, window time.Duration) bool {
 	var tracker silenceTracker
 	model.Replay(h, func(s *model.State, e history.Event) {
@@ -40,7 +40,7 @@ func hasValidSilence(h *history.History, of history.Awaited, window time.Duratio
 	return tracker.counts
 }
 
-// hasIgnoredOffer is the same for work that was offered to a namespace which is no member.
+// hasIgnoredOffer reports whether work that was offered to a non-member stayed undone, in a silence that counts.
 func hasIgnoredOffer(h *history.History) bool {
 	var tracker silenceTracker
 	model.ReplayObligations(h, tracker.see, func(s *model.State, o model.Obligation) {

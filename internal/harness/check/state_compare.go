@@ -10,13 +10,14 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
-// difference is one way in which an end state is unlike that of the runs without faults.
+// difference is one way in which an end state differs from that of the baseline runs, which had no faults.
 type difference struct {
 	result.Identity
 	text string
 }
 
-// compare looks only at that on which all the fault-free runs agree.
+// compare finds the differences between an end state and the baseline runs. It looks only at what all those runs agree
+// on.
 func compare(census *history.Census, baseline history.Baseline) (compared bool, differences []difference) {
 	namespace, faultFree, countDiffers := census.Namespace, baseline.FaultFreeStates, map[string]bool{}
 	if len(faultFree) == 0 || slices.ContainsFunc(faultFree, func(state history.EndState) bool { return state[namespace] == nil }) {
@@ -50,10 +51,12 @@ func compare(census *history.Census, baseline history.Baseline) (compared bool, 
 	return compared || hasFields && namespace != "", slices.Concat(differences, ofFields, compareCreatesAndDeletes(census.Lives, baselines))
 }
 
-// compareFields passes over the resources of which there are more or fewer, since all their fields differ then.
+// compareFields compares the digests of fields. It skips the resources whose counts differ, since all their fields
+// differ then.
 func compareFields(fields map[string]string, baselines []history.Contents, countDiffers map[string]bool) (compared bool, differences []difference) {
 	resourceOf := func(field string) string { return strings.SplitN(field, " ", 2)[0] }
-	// Where the names of fields vary, a new one means nothing. Nor does it in a status, which may tell of past trouble.
+	// An extra field means nothing in a resource whose field names vary between baseline runs. Nor does it in a status,
+	// which may record a past failure.
 	hasVaryingNames := map[string]bool{}
 	for _, run := range baselines {
 		for field := range run.Fields {
@@ -86,7 +89,8 @@ func compareFields(fields map[string]string, baselines []history.Contents, count
 	return compared, differences
 }
 
-// compareCreatesAndDeletes allows for fewer creates and deletes, since a subject that is held up may skip a state.
+// compareCreatesAndDeletes finds the objects that were created or deleted more often than without faults. Fewer times
+// are allowed, since a subject that is held up may skip a state.
 func compareCreatesAndDeletes(lives map[string]history.Life, baselines []history.Contents) (differences []difference) {
 	for _, object := range slices.Sorted(maps.Keys(lives)) {
 		got, want := lives[object], baselines[0].Lives[object]

@@ -69,12 +69,13 @@ func (registry) StateDiverged() Check {
 	}
 }
 
-// isUnconfirmed reports whether the end state differs from that of the only fault-free run, which may be chance.
+// isUnconfirmed reports whether the end state differs and there is only one baseline run. Such a difference may be
+// chance.
 func isUnconfirmed(h *history.History) bool {
 	return len(h.FaultFreeStates) == 1 && Diverges(h)
 }
 
-// Diverges reports whether the end state differs in something on which all the fault-free runs agree.
+// Diverges reports whether the end state differs in something on which all the baseline runs agree.
 func Diverges(h *history.History) bool {
 	return slices.ContainsFunc(h.Events, func(e history.Event) bool {
 		if e.Census == nil {

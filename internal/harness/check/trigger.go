@@ -12,10 +12,11 @@ import (
 // A trigger is what led to a violation, and is part of its finding's identity. So that one bug keeps its ID from run to
 // run, a trigger rests on what the harness did and on coarse facts about the subject's requests, and never on timing.
 
-// minRetryAttempts tells a request that is retried from one that is only sent again because a few events came in a row.
+// minRetryAttempts is how often a request must have failed to count as retried. Fewer attempts may only be due to a few
+// events in a row.
 const minRetryAttempts = 4
 
-// triggerLog follows a replay, and knows what could have triggered a violation so far.
+// triggerLog remembers, during a replay, what has happened so far that could trigger a violation.
 type triggerLog struct {
 	requests failedRequests
 	// These say how the subject may have missed a change.
@@ -33,7 +34,7 @@ func replayWithTriggers(h *history.History, visit func(*model.State, history.Eve
 	})
 }
 
-// eachObligation shows visit the obligations of those kinds as they are decided. It leaves out those that lapse.
+// eachObligation calls visit for each obligation of those kinds, as it is decided. It leaves out those that lapse.
 func eachObligation(h *history.History, visit func(*model.State, model.Obligation, *triggerLog), kinds ...model.Kind) {
 	t := newTriggerLog()
 	model.ReplayObligations(h, t.see, func(s *model.State, o model.Obligation) {
@@ -58,7 +59,7 @@ func (t *triggerLog) see(s *model.State, e history.Event) {
 	t.wasRestarted = t.wasRestarted || e.Process != nil && e.Process.EndsLife()
 }
 
-// interruption names the gravest break in the subject's view of the cluster so far, or is "".
+// interruption names the most serious break in the subject's view of the cluster so far, or returns "".
 func (t *triggerLog) interruption() string {
 	switch {
 	case t.sawOldView:
@@ -79,8 +80,8 @@ func (t *triggerLog) howItReturned(namespace string) string {
 	return "rejoin"
 }
 
-// faultsThatHit lists the families of the faults that have hit the tenant's requests or cluster-wide ones. It leaves out
-// those that are an interruption.
+// faultsThatHit lists the families of the faults that have hit the tenant's requests or cluster-wide ones. It leaves
+// out the faults that triggerLog.interruption names.
 func faultsThatHit(s *model.State, namespace string) string {
 	hit := slices.DeleteFunc(s.Faults(), func(f model.FaultState) bool {
 		_, aimsAtATenant := s.Tenant(f.Namespace)
@@ -99,11 +100,12 @@ func faultFamilies(faults []model.FaultState) string {
 // givenUp describes the requests about a tenant that a fault failed, and that have not got through since.
 type givenUp struct {
 	isWrite bool
-	// resources lists theirs in alphabetical order. trigger is empty if there are no such requests.
+	// resources lists the requests' resources in alphabetical order. trigger is empty if there are no such requests.
 	resources, trigger string
 }
 
-// givenUp goes by the writes if there are any and, among those, by the ones to the result's own resource.
+// givenUp finds the requests that the subject seems to have given up on. It looks only at writes if there are any, and
+// among those only at writes to the result's own resource if there are any.
 func (t *triggerLog) givenUp(s *model.State, namespace, resultResource string) givenUp {
 	open := slices.DeleteFunc(t.requests.about(s, namespace, ""), func(f *failedRequest) bool { return !f.stillFails || f.fault == "" })
 	open = narrowTo(open, func(f *failedRequest) bool { return f.request.IsWork() })
@@ -142,7 +144,7 @@ func triggerOf(circumstances ...string) string {
 	return strings.Join(slices.DeleteFunc(circumstances, func(c string) bool { return c == "" }), ", ")
 }
 
-// readOrWrite is for a trigger that is a request.
+// readOrWrite names the kind of a request, for a trigger.
 func readOrWrite(r *history.Request) string {
 	if r.IsRead() {
 		return "read"
@@ -150,7 +152,7 @@ func readOrWrite(r *history.Request) string {
 	return "write"
 }
 
-// setOf names things that come in any order and number.
+// setOf joins the names of things, sorted and without repeats, so that their order and number do not change an ID.
 func setOf[T any](things []T, nameOf func(T) string) string {
 	var names []string
 	for _, thing := range things {
@@ -171,7 +173,8 @@ func groupBy[T any](things []T, keyOf func(T) string) map[string][]T {
 
 var nameInText = regexp.MustCompile(`[a-z0-9]+(-[a-z0-9]+)*`)
 
-// withoutTenants puts a placeholder for each tenant's name, which differs from cycle to cycle.
+// withoutTenants replaces each tenant's name in a text with a placeholder, because the names differ from cycle to
+// cycle.
 func withoutTenants(s *model.State, text string) string {
 	return nameInText.ReplaceAllStringFunc(text, func(name string) string {
 		// A tenant's name may be only a part of it, as in "team-a-quota".

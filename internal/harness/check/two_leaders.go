@@ -76,9 +76,10 @@ type heartbeats map[[2]string]bool
 
 func (h heartbeats) has(c model.Claim) bool { return h[[2]string{c.Namespace, c.Name}] }
 
-// findHeartbeats goes by what a process does with a Lease that the rival holds. A candidate in an election leaves it
-// alone until it seems to have run out. The owner of a heartbeat writes at its next renewal, whoever the holder is.
-// Its attempt counts even if it fails, since it may conflict with the rival's own renewals.
+// findHeartbeats tells heartbeats from elections by what a process does with a Lease that the rival holds. A candidate
+// in an election leaves the Lease alone until it seems to have run out. The owner of a heartbeat writes at its next
+// renewal, whoever the holder is. That attempt counts even if it fails, since it may conflict with the rival's own
+// renewals.
 func findHeartbeats(h *history.History) heartbeats {
 	found := heartbeats{}
 	// firstSeen is when each instance first read the rival's name in a Lease.
@@ -113,7 +114,8 @@ func findHeartbeats(h *history.History) heartbeats {
 	return found
 }
 
-// awaitRenewal has the rival keep a Lease for one more term if its old holder has gone on writing.
+// awaitRenewal makes the rival keep a Lease for one more term if the old holder has gone on writing. That is long
+// enough to see whether the Lease is a heartbeat.
 func awaitRenewal(w *Wait, reading history.Event) (until time.Duration) {
 	if reading.Rival == nil {
 		return 0

@@ -58,6 +58,7 @@ func Judge(h *history.History, waivers Waivers) result.Scenario {
 	return res
 }
 
+// noteCoverage records in the result whether the check judged nothing, or only some processes, and why.
 func noteCoverage(res *result.Scenario, j *judgement) {
 	put := func(into *map[string]string, why string) {
 		if *into == nil {

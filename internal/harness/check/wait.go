@@ -26,7 +26,7 @@ func NewWait(recorder *live.Recorder) *Wait {
 	return &Wait{recorder: recorder, began: now, since: now}
 }
 
-// Until returns the time up to which some check would rather have a later reading, or 0 if none would.
+// Until returns the time up to which some check wants a later reading in place of this one, or 0 if none does.
 func (w *Wait) Until(reading ...history.Event) time.Duration {
 	return live.AskOfHistory(w.recorder, func(h *history.History, s *model.State) (until time.Duration) {
 		w.history, w.state = h, s
@@ -41,10 +41,10 @@ func (w *Wait) Until(reading ...history.Event) time.Duration {
 	})
 }
 
-// drainDeadline is the time that a subject gets to let go of what looks like a leak.
+// drainDeadline is when the subject must have released what looks like a leak.
 func (w *Wait) drainDeadline() time.Duration { return w.state.Deadline("", w.since).At }
 
-// waitToDrainIf is the wait of a check that sees a leak in a settled sample.
+// waitToDrainIf returns a waitUntil that gives the subject time to drain when a settled sample looks like a leak.
 func waitToDrainIf(looksLeaked func(*Wait, *history.Sample) bool) func(*Wait, history.Event) time.Duration {
 	return func(w *Wait, reading history.Event) time.Duration {
 		if sample := settledSample(reading); sample == nil || !looksLeaked(w, sample) {
@@ -54,7 +54,7 @@ func waitToDrainIf(looksLeaked func(*Wait, *history.Sample) bool) func(*Wait, hi
 	}
 }
 
-// answerDeadline is the time that an endpoint gets. It may come up later than the process's sign of readiness.
+// answerDeadline is when an endpoint that could not be read must answer. It may come up after the process is ready.
 func (w *Wait) answerDeadline(unread *history.Unread) time.Duration {
 	switch {
 	case unread == nil || unread.Cause != history.Failed:

@@ -40,7 +40,8 @@ func (registry) WatchLeak() Check {
 }
 
 func judgeOpenWatches(h *history.History, j *judgement) {
-	// watchers leads from a namespace to the last process that watched it, unless that was killed.
+	// toCheck holds the namespaces that may have overdue watches. watchers maps a namespace to the last process that
+	// watched it, unless that process has ended.
 	toCheck, watchers := map[string]bool{}, map[string]string{}
 	closed := newClosedWatches()
 	replayWithTriggers(h, func(s *model.State, e history.Event, past *triggerLog) {
@@ -87,7 +88,8 @@ func reportOverdue(j *judgement, s *model.State, namespace string, overdue []mod
 			Evidence: listWatches(byProcess[process]), Owed: owedOnRelease(s, namespace, "its watches must end"),
 			LikelyCause: "informers started on the process's context, not the tenant's, or the removal was missed.",
 		}
-		// Which watches a tenant had at all depends on how far it had got, so they are named only if others did end.
+		// Which watches a tenant had depends on how far the subject had got with it. So the resources are part of the
+		// finding only if the removal ended some other watch.
 		if !closed.closedAnyAfterLeave(namespace, process) {
 			j.report(s, v)
 			continue

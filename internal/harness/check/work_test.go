@@ -101,7 +101,7 @@ func TestTwoLeaders(t *testing.T) {
 		{"beside a replica", violates(TwoLeaders), then(leads, replicaLeads, writes)},
 		{"reads and Events", nil, then(leads, rival(true), sends(request("list", "secrets", "team-a")), sends(request("create", "events", "system")))},
 		{"once it leads again", nil, then(leads, rival(true), rival(false), leaseSays("update", "me"), writes)},
-		{"in a life in which it never led", nil, then(leads, rival(true), restarts, writes)},
+		{"after a restart, when it has not led", nil, then(leads, rival(true), restarts, writes)},
 		{"a lock that it had given back", nil, then(leads, leaseSays("update", ""), replicaLeads, writes)},
 		{"a heartbeat, which it writes over", nil, then(leads, rival(true), writes, leaseSays("update", "me"))},
 	})
@@ -152,7 +152,7 @@ func TestAPanicOnSIGTERMIsNotJudged(t *testing.T) {
 	terminates := func(s *script) { s.process(history.Terminated, "") }
 	judgeCases(t, []testCase{
 		{"as it stops", nil, then(terminates, panics)},
-		{"in its next life", violates(Crash), then(terminates, func(s *script) { s.process(history.Started, "") }, panics)},
+		{"after its restart", violates(Crash), then(terminates, func(s *script) { s.process(history.Started, "") }, panics)},
 	})
 }
 

@@ -13,9 +13,10 @@ import (
 )
 
 const (
-	// ShortestIdle is the silence that shows writes to have stopped.
+	// ShortestIdle is how long a member must be left alone before the writes about it are judged.
 	ShortestIdle = 2 * time.Second
-	// A loop still makes loopWrites in the last loopWindow of the time for a release, to objects that each get repeatedWrites.
+	// It is a loop if a process makes loopWrites in the last loopWindow of the idle time, to objects that each get at
+	// least repeatedWrites.
 	loopWindow     = 4 * time.Second
 	loopWrites     = 10
 	repeatedWrites = 3
@@ -107,7 +108,7 @@ func hasIdled(h *history.History) (found bool) {
 	return found
 }
 
-// rewrite is the writes to one object, and the first of them.
+// rewrite counts the writes to one object. It embeds the first of them.
 type rewrite struct {
 	*history.Request
 	count int

@@ -14,7 +14,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
-// census describes, for the members that the moment names, the objects that the subject made and the inputs.
+// census records the end state of the members that the moment names: the objects that the subject made, and the inputs.
 func census(s *session.Session) Collector {
 	return func(m Moment) []Reading {
 		if len(m.Census) == 0 {
@@ -30,7 +30,7 @@ func census(s *session.Session) Collector {
 	}
 }
 
-// steadyEndState looks until no count has changed for the quiet time, or the time for a release has run out.
+// steadyEndState reads the end state until no count has changed for timeouts.quiet, or timeouts.released has passed.
 func steadyEndState(ctx context.Context, s *session.Session, members []string) (state map[string]*history.Census, err error) {
 	_, err = poll.Until(ctx, poll.After(s.Timeouts.Released), func() (bool, error) {
 		if state, err = endState(ctx, s, members); err != nil {
@@ -79,7 +79,7 @@ func endState(ctx context.Context, s *session.Session, members []string) (map[st
 			census.Lives[key] = history.Life{Creates: max(census.Lives[key].Creates, life.Creates), Deletes: max(census.Lives[key].Deletes, life.Deletes)}
 		}
 	}
-	// How often work was poked is chance, and may show in any field.
+	// How often work was poked varies from run to run, and may show in any field. So no fields are recorded then.
 	if !slices.ContainsFunc(s.Subject.Tenant.Probes, func(p subject.Probe) bool { return len(p.Poke) > 0 }) {
 		for namespace, census := range state {
 			census.Fields = digests[namespace].texts()

@@ -66,4 +66,5 @@ func (d fieldDigests) texts() map[string]string {
 	return texts
 }
 
+// generalise replaces what differs from run to run: the names and values of work, UIDs and timestamps.
 func generalise(text string) string { return uidOrTime.ReplaceAllString(probe.Generalise(text), "*") }

@@ -15,7 +15,8 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 )
 
-// dumps ends each Go program without pprof by having it print its goroutines, if it has lived through enough cycles.
+// dumps aborts each Go program without pprof, which makes it print its goroutines. It does so only after the preflight,
+// or if the process has run through enough cycles to show a leak.
 func dumps(s *session.Session, known programs) Collector {
 	return func(m Moment) (readings []Reading) {
 		if m.Occasion != BeforeStop {

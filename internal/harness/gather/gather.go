@@ -18,9 +18,10 @@ type Occasion int
 const (
 	// AtStart is when the subject has become ready, before the first step.
 	AtStart Occasion = iota
-	// InPassing is between steps, where there is no time to wait for anything.
+	// InPassing is between steps. The runner does not wait for a better reading there.
 	InPassing
-	// AtRest is after a repeat or before a restart, and AtEnd after the final settling.
+	// AtRest is after a repeat or before a restart, and AtEnd is after the last wait of the scenario. At both, the
+	// subject gets time to drain.
 	AtRest
 	AtEnd
 	// AfterCycle is when an outermost repeat has been through its steps once more.
@@ -31,7 +32,7 @@ const (
 	AfterStop
 )
 
-// Moment is what the runner knows and the collectors cannot see.
+// Moment tells the collectors where in the scenario the runner is.
 type Moment struct {
 	Occasion Occasion
 	Step     int
@@ -45,7 +46,8 @@ type Moment struct {
 	Drain      time.Duration
 }
 
-// isCycleToRead is true at the end of each cycle, or of about history.LongRun of them, in a repeat that is long enough.
+// isCycleToRead reports whether this is the end of a cycle in a repeat of at least that many. In a very long repeat it
+// picks about history.LongRun cycles, evenly spaced.
 func (m Moment) isCycleToRead(fewest int) bool {
 	return m.Occasion == AfterCycle && m.Cycles >= fewest && (m.Cycles-m.Cycle)%max(1, m.Cycles/history.LongRun) == 0
 }
@@ -54,11 +56,12 @@ func (m Moment) isCycleToRead(fewest int) bool {
 type Reading struct {
 	// Name tells it from the others, and is the same at every moment.
 	Name string
-	// Take may go to more trouble when it is told that this will be the last time.
+	// Take takes the reading. last is true if it will not be taken again, so that it can add details which are costly to
+	// read.
 	Take func(ctx context.Context, last bool) ([]history.Event, error)
 }
 
-// readingOf is a reading of a process that yields nothing unless one life of it was ready throughout.
+// readingOf makes a reading of a process. It yields nothing if the process is not ready, or ends or restarts meanwhile.
 func readingOf(what string, process *launch.Process, take func(ctx context.Context, last bool) ([]history.Event, error)) Reading {
 	return Reading{what + " of " + process.Name, func(ctx context.Context, last bool) ([]history.Event, error) {
 		life := process.Life()
@@ -73,7 +76,7 @@ func readingOf(what string, process *launch.Process, take func(ctx context.Conte
 	}}
 }
 
-// Collector says what it reads at a moment.
+// Collector returns the readings to take at a moment.
 type Collector func(Moment) []Reading
 
 // Collectors returns every collector for a session, in the order in which they read.

@@ -9,8 +9,8 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session"
 )
 
-// leftovers asks goleak about an in-process subject once it has stopped, and before that if all its tenants are gone.
-// goleak is slow, so it is spared the second where there were too few memberships to tell a leak from a warm-up.
+// leftovers asks goleak about an in-process subject once it has stopped. It also asks at the end of the scenario if no
+// tenant is left, and there were enough memberships to tell a leak from a warm-up. goleak is too slow to ask in vain.
 func leftovers(s *session.Session) Collector {
 	return func(m Moment) (readings []Reading) {
 		stopped := m.Occasion == AfterStop

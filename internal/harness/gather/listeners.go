@@ -22,14 +22,15 @@ type listeners struct {
 	known   map[string]*history.Unread
 }
 
-// checkPprof accepts a helper in front of the process, if the profile that comes through has the process's command line.
+// checkPprof returns nil if the pprof URL belongs to the process. A helper may relay it, if the command line that comes
+// through is the process's.
 func (l *listeners) checkPprof(ctx context.Context, process *launch.Process) *history.Unread {
 	return l.check("pprof", process, *process.Pprof, func() bool {
 		return observe.IsProfileOf(ctx, l.session.Prober.HTTP, *process.Pprof, process.PIDs())
 	})
 }
 
-// checkMetrics accepts a helper in front of the process, or one that exports on its behalf.
+// checkMetrics returns nil if the metrics URL belongs to the process, or to a helper that relays or exports for it.
 func (l *listeners) checkMetrics(process *launch.Process) *history.Unread {
 	return l.check("metrics", process, *process.Metrics, func() bool { return true })
 }

@@ -18,14 +18,16 @@ type existingObject struct {
 	object *unstructured.Unstructured
 }
 
-// subjectsCreations leaves out Events, which expire, and CRDs, which stay installed.
+// subjectsCreations lists the objects that the subject created. It leaves out Events, which expire, and CRDs, which
+// stay installed.
 func subjectsCreations(h *history.History) []session.Creation {
 	return slices.DeleteFunc(session.Creations(h), func(c session.Creation) bool {
 		return c.Resource.Resource == "events" || c.IsCRD() || h.IsHelper(c.Process)
 	})
 }
 
-// stillExisting returns each object once, in the order of its first making.
+// stillExisting returns those of the objects that exist and are not being deleted, each once, in the order in which
+// they were first created.
 func stillExisting(ctx context.Context, s *session.Session, made []session.Creation) (found []existingObject, err error) {
 	listed, existing := map[objects.Ref]bool{}, map[objects.Ref]*unstructured.Unstructured{}
 	for _, c := range made {

@@ -16,7 +16,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/threshold"
 )
 
-// memory reads at the end of each cycle, or of about history.LongRun of them.
+// memory reads each process's memory at the end of the cycles of a long enough repeat.
 func memory(s *session.Session, listeners *listeners, known programs) Collector {
 	measure := func(ctx context.Context, process *launch.Process) (history.MemoryKind, int64, *history.Unread) {
 		if process.InProcess != nil {
@@ -61,8 +61,8 @@ func memory(s *session.Session, listeners *listeners, known programs) Collector 
 	}
 }
 
-// storedBytes weighs what the harness and the subject have made and not deleted, of the kinds that it watches.
-// A cache rightly holds that.
+// storedBytes adds up the size as JSON of the objects that the harness and the subject have made and not deleted, of
+// the kinds that the subject watches. A correct cache holds those.
 func storedBytes(ctx context.Context, s *session.Session) (total int64, err error) {
 	h, made, watched := s.Recorder.History(), s.Prober.Objects.Written(), map[string]bool{}
 	for _, e := range h.Events {

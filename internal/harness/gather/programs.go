@@ -9,7 +9,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
 )
 
-// programs remembers what each life of a child process runs.
+// programs remembers which program a child process runs, until it restarts.
 type programs map[context.Context]observe.Program
 
 func (known programs) of(process *launch.Process) (observe.Program, *history.Unread) {

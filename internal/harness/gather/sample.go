@@ -70,7 +70,8 @@ func notOffered(why string) *history.Unread {
 	return &history.Unread{Cause: history.NotOffered, Why: why}
 }
 
-// frozen sees a stopped process that no probe would miss.
+// frozen records whether a signal has stopped the process. The probes may not notice that, if another process does
+// their work.
 func frozen(_ context.Context, process *launch.Process, sample *history.Sample, _ bool) {
 	sample.Frozen = observe.AnyStopped(process.PIDs())
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
 )
 
-// threads leaves out Go programs, whose runtime starts threads as it sees fit and keeps them.
+// threads counts a process's threads. It leaves out Go programs, whose runtime starts threads as it sees fit and keeps
+// them.
 func threads(known programs) gauge {
 	count := func(process *launch.Process) (int, *history.Unread) {
 		isGo := inapplicable("a Go program's goroutines are counted in place of its threads")

@@ -76,12 +76,13 @@ func (f *Folder) publish(temporary, name, sum string) error {
 			return err
 		}
 	}
-	// A file that the file index has no room for is still worth having. Later runs merely take it for the user's.
+	// The file is worth having even if the index cannot be written. Later runs then take it for the user's.
 	_ = f.index.record(name, sum)
 	return f.root.Rename(temporary, name)
 }
 
-// checkWritable finds out now, and not after a long run. It also clears the partial files of a run that was killed.
+// checkWritable tries to write a file, so that a bad folder is reported before a long run. It also removes the partial
+// files of a run that was killed.
 func (f *Folder) checkWritable() error {
 	_, _, probeErr := f.writeTemporary(bytesOf([]byte{'\n'}), false)
 	entries, err := fs.ReadDir(f.root.FS(), ".")

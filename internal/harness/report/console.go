@@ -16,7 +16,7 @@ import (
 
 const (
 	redrawEvery = 100 * time.Millisecond
-	// A run of more than mostListed scenarios tells of its progress in so many parts, and not by name.
+	// A run of more than mostListed scenarios prints no line for each. It reports its progress in progressParts steps.
 	mostListed    = 20
 	progressParts = 4
 )
@@ -75,7 +75,7 @@ func (c *Console) Step(name, text string) {
 	}
 }
 
-// Finished tells of a result, and takes its scenario off the status line.
+// Finished prints a result, and takes its scenario off the status line.
 func (c *Console) Finished(s result.Scenario) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -95,7 +95,7 @@ func (c *Console) Finished(s result.Scenario) {
 	}
 }
 
-// PassedOver takes a scenario off the status line, and out of the total.
+// PassedOver takes a scenario that does not apply to the subject off the status line, and out of the total.
 func (c *Console) PassedOver(s result.Scenario) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

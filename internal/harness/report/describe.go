@@ -16,7 +16,7 @@ import (
 // Describe explains a result in plain text, without a final line break.
 func Describe(s result.Scenario) string { return describe(&s, palette{}, math.MaxInt) }
 
-// violationsPerCheck bounds the formats that people scroll through. report.json has every violation.
+// violationsPerCheck is how many violations of one check the formats for people show. report.json has all of them.
 const violationsPerCheck = 5
 
 func describe(s *result.Scenario, colours palette, perCheck int) string {
@@ -31,7 +31,8 @@ func describe(s *result.Scenario, colours palette, perCheck int) string {
 	return strings.Join(p.lines, "\n")
 }
 
-// describeBriefly leaves the violations to the findings.
+// describeBriefly prints a scenario's verdict and notes. It leaves out the violations, which the summary prints as
+// findings.
 func describeBriefly(s *result.Scenario, colours palette) string {
 	p := printer{colours: colours}
 	if p.header(s); len(s.Violations) > 0 {

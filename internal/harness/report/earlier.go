@@ -9,15 +9,17 @@ import (
 	"slices"
 )
 
-// earlierSuffix takes a file out of reach of whatever looks for junit.xml or *.xml.
+// earlierSuffix is added to the name of an earlier run's file, so that tools which look for junit.xml or *.xml do not
+// find it.
 const earlierSuffix = ".earlier"
 
 // unfinishedMark is an empty file that is in a folder from the start of a command until its verdict is saved. While it
 // is there, nothing else in the folder counts as a verdict. It is not hidden, so that an archive of the folder has it.
 const unfinishedMark = "kubechurn-unfinished"
 
-// SetAside withdraws the verdict in dir, so that a command which never saves its own cannot be credited with that one.
-// It returns a note for each of the user's files that it renamed. It leaves a folder alone while another run is writing there.
+// SetAside renames the files that hold the verdict in dir, so that a command which fails before it saves its own
+// verdict does not seem to have that one. It returns a note for each of the user's files that it renamed. It leaves a
+// folder alone while another run is writing there.
 func SetAside(dir string) (notes []string, err error) {
 	isThere := func(name string) bool { return exists(filepath.Join(dir, name)) }
 	if !slices.ContainsFunc(append(verdictFiles(), benchJSON, newBenchJSON), isThere) {
@@ -96,7 +98,8 @@ func Outputs(dir string) (paths []string) {
 	return paths
 }
 
-// ownYAML goes by the file index and not by name, since passing over a user's scenario could turn a failure into a pass.
+// ownYAML lists the YAML files that kubechurn wrote in dir. It goes by the file index and not by name, because skipping
+// a user's scenario could turn a failure into a pass.
 func ownYAML(dir string) []string {
 	root, err := os.OpenRoot(dir)
 	if err != nil {

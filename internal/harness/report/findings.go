@@ -11,7 +11,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
-// The findings of a run share evidenceLines, so that many of them still fit on a screen or two.
+// All the findings of a run share evidenceLines, so that many findings still fit on a screen or two.
 const (
 	evidenceLines         = 24
 	maxEvidencePerFinding = 12

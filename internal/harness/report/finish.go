@@ -82,8 +82,9 @@ func withWriteError(earlier string, writeErr error) string {
 	return strings.TrimSpace(fmt.Sprintf("%s\nwriting the report: %v", earlier, writeErr))
 }
 
-// writeVerdict writes the files that give the verdict. The last is the one from which the others can be drawn again.
-// Trouble changes the verdict, so after any the files are made anew, and none that was made before it remains.
+// writeVerdict writes the files that give the verdict. render returns them, and the last one is the file from which the
+// others can be made again. An error in writing changes the verdict, so after one all the files are rendered again with
+// that error, and no file from before it remains.
 func (f *Folder) writeVerdict(writeErr error, render func(writeErr error) []namedContent) error {
 	if writeErr == nil {
 		if writeErr = f.writeAll(render(nil)); writeErr == nil {

@@ -36,8 +36,8 @@ const (
 
 // Folder is the output folder of one run, which holds it locked until Close. It is safe for concurrent use.
 //
-// A folder gives the verdict of the last command that was pointed at it, or none. To that end kubechurn removes and
-// replaces only its own files, and of those it keeps what a later command can take as input until there is a successor.
+// A folder holds the verdict of the last command that wrote to it, or none. kubechurn removes and replaces only its own
+// files. It keeps those that a later command can read as input, until it has written newer ones.
 type Folder struct {
 	dir string
 	// root confines every access to the folder, even through links.
@@ -47,12 +47,13 @@ type Folder struct {
 	index *fileIndex
 	// claimed holds this run's file names in lower case, since macOS does not tell cases apart.
 	claimed map[string]bool
-	// notes tell of the user's files that were renamed.
+	// notes name the user's files that were renamed.
 	notes  []string
 	closed bool
 }
 
-// Open creates dir if need be, withdraws its verdict, and removes what an earlier run wrote there, except for inputs.
+// Open creates dir if need be, sets its earlier verdict aside, and removes what an earlier run wrote there, except for
+// files that a later command may read.
 func Open(dir string) (*Folder, error) {
 	f, err := openAsIs(dir)
 	if err != nil {
@@ -128,7 +129,7 @@ func (f *Folder) Add(s *result.Scenario, replay []byte) error {
 		}
 	}
 	s.Output, s.History = nil, nil
-	// The first error stands for all: on a full disk they are the same.
+	// Only the first error is returned, since on a full disk all are the same.
 	return cmp.Or(errs...)
 }
 
@@ -148,7 +149,8 @@ func writeJSON(w io.Writer, r *result.Report) error {
 	return encoder.Encode(stored)
 }
 
-// dropEarlierReplays spares them when nothing ran, and when this run replays one, as the next may replay another.
+// dropEarlierReplays removes the replay files of earlier runs. It keeps them if nothing ran, or if this run replays one
+// of them, since the user may replay another next.
 func (f *Folder) dropEarlierReplays(r *result.Report) error {
 	if len(r.Scenarios) == 0 {
 		return nil

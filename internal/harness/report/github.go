@@ -139,8 +139,8 @@ func summaryTable(b *strings.Builder, scenarios []*result.Scenario) {
 	}
 }
 
-// markdown makes a code span, because GitHub finds links, mentions and emoji even in escaped text.
-// It spells out the two characters that could end the span or its table cell.
+// markdown puts text in a code span, because GitHub finds links, mentions and emoji even in escaped text. It escapes
+// the two characters that could end the span or its table cell.
 func markdown(text string, most int) string {
 	text = strings.TrimFunc(plain.Cut(plain.Line(text), most), unicode.IsSpace)
 	if text == "" {

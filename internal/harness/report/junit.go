@@ -119,7 +119,7 @@ func junitCaseOf(s *result.Scenario) junitCase {
 
 func junitTime(seconds float64) string { return fmt.Sprintf("%.3f", seconds) }
 
-// runError says what kept a run from passing, where no scenario's result does.
+// runError says what kept a run from passing, if no scenario's result explains that.
 func runError(r *result.Report) string {
 	explained := slices.ContainsFunc(r.Scenarios, func(s result.Scenario) bool { return digest.NeedsAttention(&s) })
 	if r.Error == "" && !explained && r.Count(result.Pass) == 0 {
@@ -128,7 +128,7 @@ func runError(r *result.Report) string {
 	return r.Error
 }
 
-// caveats are the lines that qualify a whole run.
+// caveats returns the lines that say what a whole run does and does not show.
 func caveats(r *result.Report) []string {
 	var lines []string
 	for _, caveat := range digest.Caveats(r) {

@@ -102,7 +102,7 @@ func (d document) errorAt(offset int, format string, args ...any) error {
 	return badInput("%s:%d: %s", d.name, line, fmt.Sprintf(format, args...))
 }
 
-// errorAtField blames the first line where a key has a value.
+// errorAtField returns an error that points at the first line where the key has that value.
 func (d document) errorAtField(key string, value any, format string, args ...any) error {
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
@@ -134,8 +134,8 @@ func readDocument(name string) (document, error) {
 	return document{name, data}, nil
 }
 
-// decode reads the version first, since a newer format may have changed anything else. It allows unknown fields,
-// which a later release may add to this version.
+// decode reads a saved JSON file. It checks the version first, since a newer format may have changed anything else. It
+// allows unknown fields, which a later release may add to this version.
 func decode(name, requiredKey string, into any) (document, error) {
 	doc, err := readDocument(name)
 	if err != nil {
@@ -207,7 +207,8 @@ func (run *savedRun) validate(doc document) error {
 	return nil
 }
 
-// checkReference lets a missing file pass: a report.json is worth drawing on its own.
+// checkReference checks that a file which the report names is inside its folder. The file may be missing, because a
+// report.json is of use on its own.
 func checkReference(root *os.Root, name string) error {
 	if name == "" {
 		return nil

@@ -86,6 +86,7 @@ func TestExplainShowsWorkAndWhatBecameOfEachObligation(t *testing.T) {
 			"This is no violation, because " + string(model.AppliedByStep) + "\n",
 		"breached  work-1: " + owedAfterRestart + ". Wanted Secret work-1-echo gone, saw it\n",
 		"VIOLATION stale-output-",
+		"end       what follows is the teardown",
 	} {
 		var found bool
 		if _, rest, found = strings.Cut(rest, line); !found {

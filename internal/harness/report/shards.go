@@ -50,7 +50,8 @@ func checkSameRun(run, first *savedRun) error {
 	return nil
 }
 
-// checkOneKubernetes passes over a shard that started no API server.
+// checkOneKubernetes checks that all shards ran on one version of Kubernetes. It ignores a shard that started no API
+// server.
 func checkOneKubernetes(runs []*savedRun) error {
 	started := slices.DeleteFunc(slices.Clone(runs), func(run *savedRun) bool { return run.report.Kubernetes == "" })
 	for _, run := range started {

@@ -16,7 +16,7 @@ const (
 	notesLimit        = 3
 )
 
-// Summary prints the findings, the verdict on the whole run, and whatever limits its worth.
+// Summary prints the findings, the verdict on the whole run, and what the run did not show.
 func (c *Console) Summary(r *result.Report) {
 	p := printer{colours: c.colours}
 	if findings, _ := digest.Findings(r); len(findings) > 0 {
@@ -59,7 +59,7 @@ func joinAlike(notes []string) (joined []string) {
 	return joined
 }
 
-// listUnpassed names what did not pass, unless a finding or a waiver does.
+// listUnpassed lists the scenarios that did not pass, unless a finding or a waiver already names them.
 func (p *printer) listUnpassed(r *result.Report, withSkipped bool) {
 	bad := slices.DeleteFunc(digest.ByUrgency(r), func(s *result.Scenario) bool {
 		isListedSkip := withSkipped && s.Verdict == result.Skipped && len(s.Waived) == 0
@@ -74,7 +74,7 @@ func (p *printer) listUnpassed(r *result.Report, withSkipped bool) {
 	}
 }
 
-// notesOnPasses shows what qualifies the passes that had no line of their own.
+// notesOnPasses prints the notes of scenarios that passed, for a run that printed no line for each scenario.
 func (p *printer) notesOnPasses(r *result.Report) {
 	var notes []string
 	for _, s := range r.Scenarios {

@@ -2,17 +2,17 @@ package result
 
 import "slices"
 
-// The names that the other rows of a benchmark are read against.
+// These names mark the rows with which the other rows of a benchmark are compared.
 const (
 	// MetricFloor is the time until a bare watcher sees a change, which no controller can beat.
 	MetricFloor = "floor"
 	// MetricAddFloor is the time until a bare client has also opened the watches that the subject opens for a tenant.
 	MetricAddFloor = "add-floor"
-	// MetricAdd is the one that is read against MetricAddFloor.
+	// MetricAdd is the time to take on a tenant. It is compared with MetricAddFloor.
 	MetricAdd = "add"
-	// OfWatch is the Of of both floors.
+	// OfWatch is the value of Latency.Of for both floors.
 	OfWatch = "watch"
-	// OfSubject is the Of of the controller under test. A baseline goes by its own name.
+	// OfSubject is the value of Latency.Of for the controller under test. A baseline controller has its own name there.
 	OfSubject = "subject"
 )
 
@@ -32,7 +32,7 @@ type Bench struct {
 	Error string `json:"error,omitempty"`
 }
 
-// FloorOf returns the metric against which another is read. A run of the first release has no floor for adds.
+// FloorOf returns the floor with which a metric is compared. A run of the first release has no floor for adds.
 func (b *Bench) FloorOf(metric string) string {
 	if metric == MetricAdd && slices.ContainsFunc(b.Results, func(l Latency) bool { return l.Metric == MetricAddFloor }) {
 		return MetricAddFloor

@@ -7,7 +7,7 @@ func TestExitCode(t *testing.T) {
 	violation := []Violation{{Check: "crash"}}
 	for name, c := range map[string]struct {
 		scenarios []Scenario
-		trouble   string
+		runError  string
 		want      int
 	}{
 		"all passed":               {[]Scenario{pass, pass}, "", 0},
@@ -23,7 +23,7 @@ func TestExitCode(t *testing.T) {
 		"a named scenario skipped": {[]Scenario{pass, {Verdict: Skipped, Requested: true}}, "", 3},
 		"no verdict":               {[]Scenario{pass, {}}, "", 3},
 	} {
-		if got := (&Report{Scenarios: c.scenarios, Error: c.trouble}).ExitCode(); got != c.want {
+		if got := (&Report{Scenarios: c.scenarios, Error: c.runError}).ExitCode(); got != c.want {
 			t.Errorf("%s: exit code %d, want %d", name, got, c.want)
 		}
 	}

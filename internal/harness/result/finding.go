@@ -13,7 +13,7 @@ type Finding struct {
 	Process  string   `json:"process,omitempty"`
 	Identity Identity `json:"identity,omitzero"`
 	Summary  string   `json:"summary"`
-	// Scenarios show it, the shortest first, which File replays.
+	// Scenarios names the scenarios that show the finding, the shortest first. File replays that one.
 	Scenarios []string `json:"scenarios"`
 	File      string   `json:"file,omitempty"`
 	// Waiver is set if every one of its violations is waived.
@@ -24,7 +24,8 @@ type Finding struct {
 	Shortest *Scenario `json:"-"`
 }
 
-// Group returns the findings of the scenarios. Those that count come first, and the most widespread of them.
+// Group gathers the scenarios' violations into findings. Those that fail the run come before the waived ones, and
+// within each part those in the most scenarios come first.
 func Group(scenarios []Scenario) []Finding {
 	shortestFirst := make([]*Scenario, len(scenarios))
 	for i := range scenarios {

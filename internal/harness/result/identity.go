@@ -44,7 +44,7 @@ func FindingID(check, process string, identity Identity) string {
 
 var findingID = regexp.MustCompile(`^(.+)-[0-9a-f]{6}$`)
 
-// CheckOfFinding returns "" for what is no finding's ID.
+// CheckOfFinding returns the check in a finding's ID, or "" if the text is no such ID.
 func CheckOfFinding(id string) string {
 	if match := findingID.FindStringSubmatch(id); match != nil {
 		return match[1]

@@ -26,12 +26,12 @@ type Report struct {
 	// Kubernetes is the API server's version, as in "v1.34.3", if one started. The first release has none.
 	Kubernetes string  `json:"kubernetes,omitempty"`
 	Seconds    float64 `json:"seconds"`
-	// Findings is what Group makes of Scenarios. It is stored for scripts, and never read back.
+	// Findings is the result of Group on Scenarios. It is stored for scripts, and never read back.
 	Findings  []Finding  `json:"findings"`
 	Scenarios []Scenario `json:"scenarios"`
 	// Checked counts, for every check, the scenarios in which it had something to judge. The first release has none.
 	Checked map[string]int `json:"checked,omitempty"`
-	// NotApplicable maps each built-in scenario that is about something which the subject does not do to why.
+	// NotApplicable has the built-in scenarios that test something which the subject does not do, each with the reason.
 	NotApplicable map[string]string `json:"notApplicable,omitempty"`
 	// Notes qualify the whole run: a process that ran as cluster admin, skipped manifests, unused waivers.
 	Notes []string `json:"notes,omitempty"`
@@ -67,13 +67,13 @@ type Scenario struct {
 	Excused []string `json:"excused,omitempty"`
 	// Reason explains an inconclusive or skipped verdict.
 	Reason string `json:"reason,omitempty"`
-	// NotChecked maps every check that had nothing to judge to why.
+	// NotChecked has every check that had nothing to judge, with the reason.
 	NotChecked map[string]string `json:"notChecked,omitempty"`
-	// PartlyChecked maps a check that judged some processes to why it could not judge another.
+	// PartlyChecked has every check that judged some processes and not another, with the reason.
 	PartlyChecked map[string]string `json:"partlyChecked,omitempty"`
-	// Tried names the kinds of request with which the scenario passed, if its fault has each.
+	// Tried names the kinds of request with which the scenario passed, if its fault sets "each".
 	Tried []string `json:"tried,omitempty"`
-	// Steps counts those that the scenario has when it runs to its end.
+	// Steps is the number of steps that the scenario takes when it runs to its end.
 	Steps int `json:"steps,omitempty"`
 	// CutShort means that not all the steps ran.
 	CutShort    bool     `json:"cutShort,omitempty"`
@@ -109,13 +109,14 @@ type Violation struct {
 	Finding string `json:"finding,omitempty"`
 	// Identity is the evidence from which that ID is made.
 	Identity Identity `json:"identity,omitzero"`
-	// Probes are those whose work it is about. Only reports of earlier releases have more than one.
+	// Probes names the probes whose work the violation is about. Only reports of earlier releases have more than one.
 	Probes []string `json:"probes,omitempty"`
 	// Evidence is printed under the message, a line each: the watches left open, a stack, a log excerpt.
 	Evidence []string `json:"evidence,omitempty"`
 	// Owed says what the subject owed, by when, and what moved that deadline.
 	Owed string `json:"owed,omitempty"`
-	// Requests are those that were held or refused on the way to it, and Log is what the subject printed about it.
+	// Requests describes the requests that were held or refused before the violation. Log is what the subject printed
+	// about it.
 	Requests    []string `json:"requests,omitempty"`
 	Log         []string `json:"log,omitempty"`
 	LikelyCause string   `json:"likelyCause,omitempty"`

@@ -33,7 +33,7 @@ func MaskedCopy[T any](value T) T {
 	return value
 }
 
-// maskAt changes v, and copies whatever v only refers to.
+// maskAt masks v in place. Whatever v points to is copied first, so that the original stays as it was.
 func maskAt(v reflect.Value, withKeys bool) {
 	if v.IsZero() {
 		return
@@ -74,7 +74,8 @@ func maskAt(v reflect.Value, withKeys bool) {
 	}
 }
 
-// holdsOnlyText keeps a struct from escaping because its field has the name of an identifier, as Event.Process does.
+// holdsOnlyText reports whether a type is a string, or a slice or map of strings. Only those can be identifiers: a
+// struct such as Event.Process must be masked although its field has an identifier's name.
 func holdsOnlyText(t reflect.Type) bool {
 	if t.Kind() == reflect.Slice || t.Kind() == reflect.Map {
 		t = t.Elem()
@@ -89,7 +90,7 @@ func masked(v reflect.Value) reflect.Value {
 	return own
 }
 
-// maskLines keeps the number of a log's lines, since the history has a time for each.
+// maskLines masks a log line by line. The number of lines must not change, since the history has a time for each.
 func maskLines(log []byte) []byte {
 	lines := bytes.Split(log, []byte{'\n'})
 	for i, line := range lines {

@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	// shortestLine spares the brackets of a value that is a JSON document.
+	// shortestLine is the length from which one line of a value is masked by itself. It spares the brackets of a JSON
+	// document.
 	shortestLine = 4
 	// shortestWithinWords is the length from which a value is masked inside a word too. A shorter one is in most words by
 	// chance, and masking it there would both garble the text and show which letter it is.
@@ -21,8 +22,8 @@ const (
 	shortestEncoded = 8
 )
 
-// form is one text that gives a secret away. Encoders differ in which characters they escape, and how, so each character
-// may have any of its spellings.
+// form is one text that would reveal a secret. Encoders differ in which characters they escape, and how, so each
+// character may have any of its spellings.
 type form struct {
 	characters [][]string
 	// canStart has the first bytes of the first character's spellings.

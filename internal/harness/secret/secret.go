@@ -10,7 +10,7 @@ import (
 
 const mark = "[secret]"
 
-// Set is some secrets, in each form in which programs tend to print them. Its zero value is empty.
+// Set holds secret values, in each form in which programs tend to print them. Its zero value is empty.
 type Set struct {
 	mu     sync.RWMutex
 	values []string
@@ -20,20 +20,21 @@ type Set struct {
 	added func(value string)
 }
 
-// global belongs to the process, as does the environment from which its values come.
+// global holds the values that Mask hides. There is one set for the whole process, because the values come from its
+// environment.
 var global Set
 
-// Keep has Mask hide a value from now on.
+// Keep makes Mask hide a value from now on.
 func Keep(value string) { global.Add(value) }
 
-// OnKeep has tell called with each value that is kept from now on.
+// OnKeep registers a function that is called with each new value that is given to Keep.
 func OnKeep(tell func(value string)) {
 	global.mu.Lock()
 	defer global.mu.Unlock()
 	global.added = tell
 }
 
-// Mask hides every kept value.
+// Mask hides every value that was given to Keep.
 func Mask(text string) string { return global.Mask(text) }
 
 // MaskError is Mask for an error's message.

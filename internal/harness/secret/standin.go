@@ -19,9 +19,9 @@ const shortestQuoted = 8
 
 var reference = regexp.MustCompile(`\$\(\w+\)`)
 
-// WithStandIns returns a printed scenario in which each literal value of a Secret has given way to a made-up one.
-// Where the scenario repeats the value, in another object or in what it expects of a URL, the stand-in is repeated too,
-// so that the scenario still asks the same of the subject. Variables stay.
+// WithStandIns returns a printed scenario in which each literal value of a Secret is replaced with a made-up one. Where
+// the scenario repeats the value, in another object or in what it expects of a URL, the stand-in is repeated too, so
+// that the scenario still asks the same of the subject. Variables stay.
 func WithStandIns(scenario []byte) (rewritten []byte, isChanged bool) {
 	var root yaml.Node
 	if yaml.Unmarshal(scenario, &root) != nil {
@@ -124,7 +124,7 @@ func isObject(n *yaml.Node) bool {
 	return child(n, "apiVersion").Value != "" && child(n, "kind").Value != ""
 }
 
-// eachObject also visits an object inside another, such as a Secret in a template.
+// eachObject visits each Kubernetes object in n, also one inside another, such as a Secret in a template.
 func eachObject(n *yaml.Node, visit func(*yaml.Node)) {
 	if isObject(n) {
 		visit(n)

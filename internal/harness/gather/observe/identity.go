@@ -15,7 +15,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
-// Sockets are spelled as the targets of descriptors are.
+// Sockets names sockets in the way that /proc shows the targets of descriptors, as in "socket:[123]".
 type Sockets []string
 
 // ListenersAt returns the sockets that may answer at a loopback URL. It returns none where it cannot tell.
@@ -37,7 +37,8 @@ func ListenersAt(address string) (sockets Sockets) {
 	return sockets
 }
 
-// HeldBy reports whether one of the processes may hold one of the sockets, as one whose descriptors are hidden may.
+// HeldBy reports whether one of the processes holds one of the sockets. It also says yes for a process whose
+// descriptors cannot be read.
 func (s Sockets) HeldBy(pids []int) bool {
 	return slices.ContainsFunc(pids, func(pid int) bool {
 		targets, err := targetsOf(pid)

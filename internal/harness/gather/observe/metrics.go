@@ -66,8 +66,8 @@ func ReadSeries(ctx context.Context, c *endpoint.Client, target subject.Endpoint
 	return series, nil
 }
 
-// Naming groups the series by the namespace that a label value names. Series that were there before any of the
-// namespaces existed only happen to spell one.
+// Naming groups the series by the namespace that a label value names. It skips the series in before: they existed
+// before any of the namespaces did, so they contain such a name only by chance.
 func (s Series) Naming(namespaces []string, before Series) map[string][]string {
 	naming := map[string][]string{}
 	for series, values := range s {

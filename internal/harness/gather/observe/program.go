@@ -14,19 +14,20 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session/goruntime"
 )
 
-// Program is what does a process's work, behind any shell or `go run` that only waits for it.
+// Program is the executable that does a process's work. A shell or `go run` that only waits for it does not count.
 type Program struct {
 	PID    int
 	IsGo   bool
 	Module goruntime.Module
 	// HasOtherGoPrograms means that other Go programs run beside or below it, of which any may be the one that matters.
 	HasOtherGoPrograms bool
-	// KeepsGarbage means that its resident memory can double while it holds no more, and Opaque says why it tells nothing.
+	// KeepsGarbage means that its runtime collects garbage late, so that resident memory can double without a leak.
+	// WhyMemoryUnusable is set if resident memory says nothing about leaks at all.
 	KeepsGarbage      bool
 	WhyMemoryUnusable string
 }
 
-// Identify takes a process and its descendants, parents first.
+// Identify finds the program among the PIDs of a process and its descendants, which must list parents first.
 func Identify(pids []int) (Program, error) {
 	for i, pid := range pids {
 		process, err := procfs.NewProc(pid)
@@ -68,7 +69,7 @@ func goProgram(pid int, info *debug.BuildInfo, later []int) Program {
 	return program
 }
 
-// otherProgram knows the runtimes that collect garbage late.
+// otherProgram describes a program that is not written in Go. It recognises the runtimes that collect garbage late.
 func otherProgram(process procfs.Proc) Program {
 	program := Program{PID: process.PID}
 	mappings, _ := process.ProcMaps()
@@ -90,7 +91,7 @@ type Usage struct {
 	Resident int64
 }
 
-// UsageOf leaves out a descendant that has just exited.
+// UsageOf adds up the usage of a process and its descendants. It leaves out one that has just exited.
 func UsageOf(pids []int) (usage Usage, err error) {
 	for _, pid := range pids {
 		if process, err := procfs.NewProc(pid); err == nil {

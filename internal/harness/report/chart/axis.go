@@ -10,7 +10,7 @@ import (
 // ten-second timeout would squeeze the steps that caused it into a few pixels.
 type timeAxis struct {
 	extent
-	// knots are the start, the steps' starts and the end, each once.
+	// knots holds the times of the run's start, each step's start and the run's end, without repeats.
 	knots []time.Duration
 }
 

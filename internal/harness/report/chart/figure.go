@@ -65,7 +65,7 @@ func horizontal(left, right, y float64) string {
 	return fmt.Sprintf("M%g %gH%g", round(left), round(y), round(right))
 }
 
-// dot has no length: the style's round line cap draws it.
+// dot returns a path of no length. The style's round line cap makes it a dot.
 func dot(x, y float64) string { return fmt.Sprintf("M%g %gh0", round(x), round(y)) }
 
 // extent is a horizontal range of pixels.

@@ -43,7 +43,7 @@ func chooseLanes(all []*lane, marks []Mark) (own, others []*lane) {
 	if len(sorted) <= maxLanes {
 		return sorted, nil
 	}
-	// Among so many, a few show what the rest are like.
+	// With this many namespaces, a few are enough to show what the rest are like.
 	return sorted[:maxLanes/2], sorted[maxLanes/2:]
 }
 
@@ -62,7 +62,7 @@ func sharedLane(lanes []*lane) *lane {
 	return shared
 }
 
-// drawLane returns the middle of the lane's heading.
+// drawLane draws a lane, and returns the y of the middle of its heading.
 func (t *timeline) drawLane(l *lane, tracks int) float64 {
 	class := "lane"
 	if l.leaks() {
@@ -142,7 +142,7 @@ func (t *timeline) drawWatches(row watchRow, limit int) {
 		for i, track := range tracks {
 			extents := t.axis.extents(piecesOf(track, style[0]))
 			if style[0] == closing {
-				// Widened to be visible, a soak's prompt closings would cover its watches.
+				// Skip pieces under a pixel wide. In a long soak, widening each of them would cover the watches.
 				extents = slices.DeleteFunc(extents, func(e extent) bool { return e.right-e.left < 1 })
 			}
 			path += boxes(extents, t.y+2+pitch*float64(i), pitch-1, 2)

@@ -26,7 +26,7 @@ type point struct {
 	load         history.Load
 }
 
-// Samples plots each process's goroutines and descriptors. A count that a check accused is drawn in red.
+// Samples plots each process's goroutines and descriptors. A count that a check reported as a leak is drawn in red.
 func Samples(h *history.History, s *result.Scenario) []Figure {
 	goroutines, descriptors := countSamples(h)
 	isReported := func(check, process string) bool {
@@ -84,8 +84,8 @@ func countSamples(h *history.History) (goroutines, descriptors map[string][]poin
 	return goroutines, descriptors
 }
 
-// plot joins the samples under the commonest load, since only like can be compared with like. The count's axis
-// does not start at 0: one goroutine a cycle has to show beside hundreds that belong there.
+// plot draws a line through the samples that were taken under the most common load, since only those can be compared.
+// The axis does not start at 0, so that one goroutine a cycle shows beside hundreds that belong there.
 func plot(title string, points []point, isReported bool) Figure {
 	const left, right, top, bottom = 46, plotWidth - 14, 34, plotHeight - 26
 	f := Figure{Title: plain.Line(title), Width: plotWidth, Height: plotHeight}
@@ -133,7 +133,8 @@ func plot(title string, points []point, isReported bool) Figure {
 
 func byCount(a, b point) int { return a.count - b.count }
 
-// splitByLoad takes all samples as alike when no two are.
+// splitByLoad separates the samples under the most common load from the others. If no two have the same load, it takes
+// all as alike.
 func splitByLoad(points []point) (alike, unlike []point) {
 	seen := map[history.Load]int{}
 	commonest := points[0].load
@@ -152,7 +153,8 @@ func splitByLoad(points []point) (alike, unlike []point) {
 	return alike, unlike
 }
 
-// thin keeps the extremes of each stretch, so that no spike is lost.
+// thin reduces the points to about maxPoints. It keeps the lowest and highest of each stretch, so that no spike is
+// lost.
 func thin(points []point) []point {
 	if len(points) <= maxPoints {
 		return points

@@ -88,7 +88,7 @@ func (t *timeline) bars(class string, spans []span, y, height float64, tip strin
 	t.path(class, boxes(t.axis.extents(spans), y, height, 2), tip)
 }
 
-// dots skips those that would mostly cover the one before.
+// dots draws a dot for each instant, but skips one that would mostly cover the one before.
 func (t *timeline) dots(class string, instants []span, y float64, tip string) {
 	xs := make([]float64, len(instants))
 	for i, s := range instants {

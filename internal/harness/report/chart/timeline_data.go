@@ -24,7 +24,7 @@ type timelineData struct {
 	processes []processEvent
 
 	byNamespace map[string]*lane
-	// requests leads from a request's ID to its lane.
+	// requests maps a request's ID to its lane.
 	requests    map[int64]*lane
 	openWatches map[int64]*watch
 	faultByName map[string]*fault
@@ -91,7 +91,7 @@ func readTimelineData(h *history.History) *timelineData {
 		}
 	}
 	for _, o := range model.Decisions(h) {
-		// An obligation without work is an outcome, which has its dot already.
+		// An obligation without work was read from an outcome event, which has its dot already.
 		if l := s.lane(o.Namespace); o.Work != 0 && o.Status == model.Met && o.IsEvidence {
 			l.met = append(l.met, instant(o.At))
 		} else if o.Work != 0 && o.Status == model.Breached {
@@ -102,7 +102,8 @@ func readTimelineData(h *history.History) *timelineData {
 	return s
 }
 
-// judgedUntil takes all of a history that was cut short before it had an end.
+// judgedUntil returns the end of the judged part. For a history that was cut short before it had an end, that is its
+// last event.
 func judgedUntil(h *history.History) time.Duration {
 	if h.End > 0 || len(h.Events) == 0 {
 		return max(h.End, 1)
@@ -152,7 +153,8 @@ func (s *timelineData) read(e *history.Event) {
 	}
 }
 
-// isFailure leaves out "not found" and "conflict", which a healthy controller meets all the time.
+// isFailure reports whether a status is drawn as an error. "Not found" and "conflict" are not, since a healthy
+// controller gets them all the time.
 func isFailure(status int) bool {
 	return status == 0 || status >= 400 && status != 404 && status != 409
 }

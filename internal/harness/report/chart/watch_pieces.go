@@ -19,9 +19,9 @@ type piece struct {
 	class string
 }
 
-// splitWatches splits a lane's watches where their membership ends. Every watch outlives that by a moment, and faults
-// postpone its deadline, so the picture follows the verdict: nothing is leaked unless watch-leak accused the namespace.
-// Then so is each watch that was open at an accusation, or that sat out a whole absence.
+// splitWatches splits a lane's watches where their membership ends. Every watch outlives the membership by a moment,
+// and faults postpone its deadline, so the picture follows the verdict. A watch is drawn as leaked only if watch-leak
+// reported its namespace, and it was open at such a report or throughout an absence.
 func (l *lane) splitWatches(end time.Duration, reportedAt []time.Duration) {
 	absences := l.absences(end)
 	for _, w := range l.watches {
@@ -34,7 +34,8 @@ func (l *lane) splitWatches(end time.Duration, reportedAt []time.Duration) {
 	}
 }
 
-// holds allows for the rounding of a violation's time, which may be the very moment at which a watch closed.
+// holds reports whether a time is in the span. It allows for the rounding of a violation's time, which may be the very
+// moment at which a watch closed.
 func (s span) holds(at time.Duration) bool {
 	return s.from-time.Millisecond <= at && at <= s.to+time.Millisecond
 }

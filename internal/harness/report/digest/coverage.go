@@ -28,7 +28,8 @@ const (
 	notApplicable = "Not applicable"
 )
 
-// Caveats says what each waiver excused, which checks judged something and how often, and which did not and why.
+// Caveats says what each waiver covered, where a lost result was excused, which checks judged something and how often,
+// and which did not and why.
 func Caveats(r *result.Report) []Caveat {
 	var caveats []Caveat
 	for _, use := range waiverUses(r) {

@@ -1,5 +1,5 @@
-// Package digest draws the conclusions from a report that every format states, so that all formats agree.
-// What it returns is raw text, which each format has to make inert in its own way.
+// Package digest works out what every format says about a report, so that all formats agree. It returns raw text, which
+// each format must escape in its own way.
 package digest
 
 import (
@@ -41,7 +41,7 @@ func Counts(r *result.Report) string {
 	return cmp.Or(strings.Join(parts, ", "), "nothing ran")
 }
 
-// Title tells the runs of a repeated scenario apart.
+// Title is a scenario's name, with the number of the run if it was repeated.
 func Title(s *result.Scenario) string {
 	if s.Run > 0 {
 		return fmt.Sprintf("%s #%d", s.Name, s.Run)

@@ -31,7 +31,8 @@ func PlaceOf(f result.Finding) string {
 // Others names the scenarios besides the shortest.
 func Others(f result.Finding) string { return strings.Join(f.Scenarios[1:], ", ") }
 
-// Evidence returns the most telling lines on a violation: some of each kind, before more of one.
+// Evidence returns at most that many lines on a violation. It takes them in turn from its evidence, its requests and
+// its log, so that each kind gets some.
 func Evidence(v result.Violation, most int) []string {
 	var log []string
 	for _, line := range v.Log {

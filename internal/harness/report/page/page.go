@@ -80,7 +80,7 @@ type summary struct {
 	Counts   string
 	Caveats  []digest.Caveat
 	Findings []finding
-	// Index lists what keeps the run from passing, and is in no finding.
+	// Index lists the scenarios that keep the run from passing and are in no finding.
 	Index     []indexEntry
 	Unindexed int
 }

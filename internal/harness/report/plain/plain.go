@@ -1,4 +1,4 @@
-// Package plain turns names, messages and logs, which a subject or a file may fill with anything, into inert text.
+// Package plain makes names, messages and logs safe to print. A subject or a file may fill them with anything.
 package plain
 
 import (
@@ -30,7 +30,8 @@ func Line(s string) string {
 	return defuse(b.String())
 }
 
-// defuse knows that GitHub obeys "::" after any indentation and "##[" anywhere, and Azure Pipelines "##vso[".
+// defuse escapes the markers of CI commands. GitHub obeys "::" after any indentation and "##[" anywhere, and Azure
+// Pipelines obeys "##vso[".
 func defuse(line string) string {
 	if strings.HasPrefix(strings.TrimSpace(line), "::") {
 		line = strings.Replace(line, "::", `\::`, 1)

@@ -32,13 +32,15 @@ func entriesOf(h *history.History) []entry {
 		b.addEvent(e)
 	}
 	for _, o := range model.Decisions(h) {
-		// An obligation without work is an outcome, which has its line already. A lapse is routine, unless a deadline was running.
+		// An obligation without work was read from an outcome event, which has its line already. Obligations lapse all the
+		// time, so that is shown only for a clean-up, whose deadline was running.
 		if o.Work != 0 && (o.Status != model.Lapsed || o.Must == model.Vanish) {
 			text := b.works[o.Work].Name + ": " + describeDecision(o.Obligation)
 			b.entries = append(b.entries, entry{at: o.At, kind: string(o.Status), namespace: o.Namespace, text: text})
 		}
 	}
-	return append(b.entries, entry{at: h.End, kind: "end", text: "what follows is the teardown"})
+	// A violation that the last event shows is listed a microsecond after it, and is no part of the teardown.
+	return append(b.entries, entry{at: h.End + 2*time.Microsecond, kind: "end", text: "what follows is the teardown"})
 }
 
 func (b *builder) addEvent(e history.Event) {

@@ -1,4 +1,4 @@
-// Package story tells a history as lines of text on one clock.
+// Package story prints a history for kubechurn explain, as lines of text in order of time.
 package story
 
 import (
@@ -14,11 +14,11 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
-// Filter narrows a story. Steps, and what concerns everyone, always stay.
+// Filter chooses which lines are printed. Steps, and lines that concern every namespace and process, always are.
 type Filter struct {
 	// Namespace keeps what is about it, and the log lines that name it.
 	Namespace string
-	// Process is one of the subject file, or a replica.
+	// Process is the name of a process in the subject file, or of one of its replicas.
 	Process string
 }
 
@@ -30,7 +30,8 @@ type entry struct {
 
 const logKind = "log"
 
-// Tell returns inert lines. It refuses a filter that names what the history does not know.
+// Tell returns the lines for a history, safe to print. It refuses a filter that names a namespace or a process which
+// the history does not have.
 func Tell(h *history.History, s *result.Scenario, log []history.LogLine, filter Filter) (lines []string, err error) {
 	entries := entriesOf(h)
 	for _, line := range log {
