@@ -1,17 +1,10 @@
-// Package fakes supplies what a bare API server, such as envtest's, lacks:
-//
-//   - a namespace controller, which empties a deleted namespace, honours finalizers and then lets it go;
-//   - a garbage collector, which follows owner references;
-//   - a kubelet, which turns each Deployment into Ready Pods that answer HTTP on 127.0.0.1.
-//
-// They cover custom resources whenever their definitions are installed. They delete objects and run no containers, so
-// they are for throwaway control planes only.
 package fakes
 
 import (
 	"context"
 	"fmt"
 	"net"
+	"net/http"
 	"sync"
 
 	"github.com/go-logr/logr"
@@ -21,9 +14,25 @@ import (
 	"k8s.io/client-go/util/connrotation"
 )
 
+// Options configure the fakes. The zero value gives the defaults.
+type Options struct {
+	// PodHandler answers the HTTP requests to all Pods, and is called concurrently. Three request headers say which Pod
+	// was called: Kubechurn-Namespace, Kubechurn-Pod, and Kubechurn-Image for the image of its first container.
+	// A panic in it ends the program. The default is [DescribePod].
+	PodHandler http.Handler
+}
+
+// Start is [Options.Start] with the defaults.
+func Start(ctx context.Context, config *rest.Config) (stop func(), err error) {
+	return Options{}.Start(ctx, config)
+}
+
 // Start starts the fakes with an administrator's config. Cancelling ctx abandons the start, and means nothing once
 // Start has returned. The fakes run until stop, which returns when they have ended and may be called again.
-func Start(ctx context.Context, config *rest.Config) (stop func(), err error) {
+func (o Options) Start(ctx context.Context, config *rest.Config) (stop func(), err error) {
+	if o.PodHandler == nil {
+		o.PodHandler = http.HandlerFunc(DescribePod)
+	}
 	config, dialer := ownConfig(config)
 	// What goes wrong is retried, or shows in an object's status. None of it belongs on the caller's terminal.
 	life, cancel := context.WithCancel(logr.NewContext(context.Background(), logr.Discard()))
@@ -34,7 +43,7 @@ func Start(ctx context.Context, config *rest.Config) (stop func(), err error) {
 		dialer.CloseAll()
 	}
 	detach := context.AfterFunc(ctx, cancel)
-	err = start(run, config)
+	err = start(run, config, o)
 	if !detach() {
 		err = ctx.Err()
 	}
@@ -59,7 +68,7 @@ func ownConfig(config *rest.Config) (*rest.Config, *connrotation.Dialer) {
 	return config, dialer
 }
 
-func start(run *runner, config *rest.Config) error {
+func start(run *runner, config *rest.Config, options Options) error {
 	client, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return err
@@ -83,6 +92,6 @@ func start(run *runner, config *rest.Config) error {
 		namespaces.observe(before, after)
 		collector.observe(before, after)
 	}
-	startKubelet(run, typed, namespaces.terminating)
+	startKubelet(run, typed, namespaces.terminating, options.PodHandler)
 	return kinds.start()
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"sync"
 
@@ -25,6 +26,7 @@ type kubelet struct {
 	run         *runner
 	client      kubernetes.Interface
 	terminating func(namespace string) bool
+	podHandler  http.Handler
 	deployments cache.Store
 	queue       queue[cache.ObjectName]
 
@@ -42,9 +44,9 @@ type replica struct {
 	ready      bool        // used only while syncing its Deployment
 }
 
-func startKubelet(run *runner, client kubernetes.Interface, terminating func(string) bool) {
+func startKubelet(run *runner, client kubernetes.Interface, terminating func(string) bool, podHandler http.Handler) {
 	k := &kubelet{
-		run: run, client: client, terminating: terminating, queue: newQueue[cache.ObjectName](run),
+		run: run, client: client, terminating: terminating, podHandler: podHandler, queue: newQueue[cache.ObjectName](run),
 		running: map[cache.ObjectName]*replica{}, replicas: map[types.UID][]*replica{},
 	}
 	var deployments cache.Controller
@@ -147,7 +149,7 @@ func (k *kubelet) replicasOf(d *appsv1.Deployment) []*replica {
 
 func (k *kubelet) create(ctx context.Context, d *appsv1.Deployment) (*replica, error) {
 	pod := podFor(d)
-	server, err := startPodServer(k.run, pod)
+	server, err := startPodServer(k.run, pod, k.podHandler)
 	if err != nil {
 		return nil, err
 	}

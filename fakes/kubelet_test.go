@@ -2,7 +2,6 @@ package fakes_test
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"io"
 	"net/http"
@@ -64,6 +63,7 @@ func call(pod corev1.Pod, method, path, body string) string {
 		return err.Error()
 	}
 	request.Close = true
+	request.Header.Set("Kubechurn-Pod", "not-this-one") // as if one Pod had passed on its own request
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return err.Error()
@@ -78,20 +78,24 @@ func (w *world) awaitSilence(pod corev1.Pod) {
 	w.EventuallyWithOffset(1, call).WithArguments(pod, "GET", "/", "").ShouldNot(ContainSubstring(pod.Name))
 }
 
+// This test is not parallel, because a handler answers for all Pods of the control plane.
 func TestPodAnswers(t *testing.T) {
-	t.Parallel()
 	w := newWorld(t, faked)
 	w.deploy(1)
 	pod := w.awaitPods(1)[0]
-	identity := "200 namespace=" + pod.Namespace + " pod=" + pod.Name + " image=one function="
+	identity := "200 namespace=" + pod.Namespace + " pod=" + pod.Name + " image=one"
 	w.Expect(pod.Status.PodIP).To(Equal("127.0.0.1"))
-	w.Expect(call(pod, "GET", "/specialize", "")).To(Equal(identity))
-	w.Expect(call(pod, "POST", "/specialize", `{"function": "hello"}`)).To(Equal("200 "))
-	w.Expect(call(pod, "POST", "/specialize", `{`)).To(HavePrefix("400 "))
-	w.Expect(call(pod, "PUT", "/any/path", "")).To(Equal(identity + "hello"))
-	w.Expect(call(pod, "POST", "/build", `{"source": "fine"}`)).To(Equal(fmt.Sprintf(`200 {"artifact":"sha256:%x"}`, sha256.Sum256([]byte("fine")))))
-	w.Expect(call(pod, "POST", "/build", `{"source": ""}`)).To(HavePrefix("422 build failed"))
-	w.Expect(call(pod, "POST", "/build", `{"source": "an error here"}`)).To(HavePrefix("422 build failed"))
+	w.Expect(call(pod, "PUT", "/any/path", "")).To(Equal(identity))
+
+	restore := faked.HandlePods(http.HandlerFunc(func(answer http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		answer.WriteHeader(http.StatusAccepted)
+		fmt.Fprintln(answer, r.Method, r.URL, string(body), r.Header["Kubechurn-Namespace"], r.Header["Kubechurn-Pod"], r.Header["Kubechurn-Image"])
+	}))
+	answer := call(pod, "POST", "/load?a=b", "hello")
+	restore()
+	w.Expect(answer).To(Equal(fmt.Sprintf("202 POST /load?a=b hello [%s] [%s] [one]\n", pod.Namespace, pod.Name)))
+	w.Expect(call(pod, "POST", "/load", "")).To(Equal(identity))
 }
 
 func TestPodsFollowTheirDeployment(t *testing.T) {

@@ -31,7 +31,9 @@ func BenchmarkDefaultSuite(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	s.Processes[0].Command[0], _ = os.Executable()
+	for _, process := range s.Processes {
+		process.Command[0], _ = os.Executable()
+	}
 	jobs, err := catalog.Resolve(nil)
 	if err != nil {
 		b.Fatal(err)

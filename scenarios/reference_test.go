@@ -27,6 +27,7 @@ func TestReferenceController(t *testing.T) {
 
 func TestTheSuiteRunsWithoutGinkgo(t *testing.T) {
 	g := NewWithT(t)
+	putKubechurnOnPath(t)
 	path, err := reference.WriteSubject(t.TempDir())
 	g.Expect(err).NotTo(HaveOccurred())
 	subject, err := harness.LoadSubject(path)
@@ -48,11 +49,7 @@ var _ = BeforeSuite(func(ctx SpecContext) {
 	path, err := reference.WriteSubject(dir)
 	Expect(err).NotTo(HaveOccurred())
 
-	// The subject files call kubechurn, for which this binary stands in.
-	self, err := os.Executable()
-	Expect(err).NotTo(HaveOccurred())
-	Expect(os.Symlink(self, filepath.Join(dir, "kubechurn"))).To(Succeed())
-	GinkgoT().Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
+	putKubechurnOnPath(GinkgoTB())
 
 	binary, err = harness.LoadSubject(path)
 	Expect(err).NotTo(HaveOccurred())
@@ -64,6 +61,15 @@ var _ = BeforeSuite(func(ctx SpecContext) {
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(env.Stop)
 })
+
+// The subject files call kubechurn, for which this binary stands in.
+func putKubechurnOnPath(t testing.TB) {
+	g, dir := NewWithT(t), t.TempDir()
+	self, err := os.Executable()
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(os.Symlink(self, filepath.Join(dir, "kubechurn"))).To(Succeed())
+	t.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
+}
 
 func inProcessWith(subject *harness.Subject, flags ...string) *harness.Subject {
 	return subject.InProcess(func(ctx context.Context, config *rest.Config) error {

@@ -137,9 +137,11 @@ func TestTheModelHasNoClock(t *testing.T) {
 }
 
 func TestTheHarnessKnowsNothingOfFission(t *testing.T) {
+	// Its name, the routes of its pods, and their answer.
+	fission := regexp.MustCompile(`(?i)fission|/specialize\b|[" ]/build\b|function=`)
 	for p, source := range choose(t, packages(t), harnessCode, nil) {
-		if bytes.Contains(bytes.ToLower(source), []byte("fission")) {
-			t.Errorf("%s mentions Fission: what the harness knows of a controller must come from its subject file", p.ImportPath)
+		if mention := fission.Find(source); mention != nil {
+			t.Errorf("%s mentions %q: what the harness knows of a controller must come from its subject file", p.ImportPath, mention)
 		}
 	}
 }

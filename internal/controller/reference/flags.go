@@ -22,6 +22,7 @@ type settings struct {
 	bug      string
 	baseline string
 	logLevel slog.Level
+	podStub  string
 }
 
 func (s *settings) register(flags *pflag.FlagSet) {
@@ -38,6 +39,7 @@ func (s *settings) register(flags *pflag.FlagSet) {
 	flags.DurationVar(&s.ColdStartWait, "cold-start-wait", 10*time.Second, "how long a call waits for a pod before it gets 503")
 	flags.IntVar(&s.Lifecycle.MaxStarting, "max-starting", 16, "how many tenants may be starting at once")
 	flags.TextVar(&s.logLevel, "log-level", slog.LevelInfo, "`level` of the log: debug, info, warn or error")
+	flags.StringVar(&s.podStub, "pod-stub", "", "run no controller, but answer at this `address` for its function and builder pods")
 	// Only kubechurn bench passes this one, so it is no part of the command's interface.
 	flags.StringVar(&s.baseline, "baseline", "", "informer design to run on in place of the library's")
 	_ = flags.MarkHidden("baseline")
@@ -62,6 +64,9 @@ func (s *settings) validate() error {
 		hostPort("router-listen", s.RouterListen),
 		hostPort("admin-listen", s.AdminListen),
 		hostPort("executor-listen", s.ExecutorListen),
+	}
+	if s.podStub != "" {
+		errs = append(errs, hostPort("pod-stub", s.podStub))
 	}
 	if s.bug != "" {
 		errs = append(errs, oneOf("bug", s.bug, bugNames()))

@@ -1,4 +1,3 @@
-// Package reference is the way into the reference controller: its command, its historic bugs and its subject file.
 package reference
 
 import (
@@ -18,6 +17,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/controller/baseline"
 	"github.com/kubechurn/kubechurn/internal/controller/historic"
 	"github.com/kubechurn/kubechurn/internal/controller/platform"
+	"github.com/kubechurn/kubechurn/internal/controller/podstub"
 )
 
 // Bug describes a historic variant, which --bug selects.
@@ -57,7 +57,7 @@ func Command() *cobra.Command {
 			platform.TenantSelector + ". With --bug, one part is swapped for a historic, broken one.",
 		Args: cobra.NoArgs,
 		PreRunE: func(*cobra.Command, []string) (err error) {
-			if err := s.validate(); err != nil {
+			if err := s.validate(); err != nil || s.podStub != "" {
 				return err
 			}
 			config, err = loadConfig(kubeconfig)
@@ -89,6 +89,9 @@ func Run(ctx context.Context, config *rest.Config, args []string) error {
 }
 
 func (s *settings) run(ctx context.Context, config *rest.Config, log io.Writer) error {
+	if s.podStub != "" {
+		return podstub.Serve(ctx, s.podStub)
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	s.Lifecycle.Logger = slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: s.logLevel}))

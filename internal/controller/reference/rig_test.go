@@ -25,6 +25,7 @@ import (
 
 	v1 "github.com/kubechurn/kubechurn/internal/controller/api/v1"
 	"github.com/kubechurn/kubechurn/internal/controller/platform"
+	"github.com/kubechurn/kubechurn/internal/controller/podstub"
 	"github.com/kubechurn/kubechurn/internal/controller/reference"
 	"github.com/kubechurn/kubechurn/internal/controller/testkit"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
@@ -59,6 +60,7 @@ func runTests(m *testing.M) (err error) {
 	if _, err := shared.Install(ctx, crds, rbac); err != nil {
 		return err
 	}
+	defer shared.HandlePods(&podstub.Handler{})()
 	m.Run()
 	return nil
 }

@@ -89,7 +89,7 @@ func (h *Host) Open(parent context.Context, subj *subject.Subject, options Optio
 	s.abort = abort
 	for _, up := range []part{
 		s.followCluster, s.watchDescriptors, s.lock, s.keepClusterClean, s.makeDir, s.startProxy, s.openContainers, s.prepareProcesses,
-		s.routeServices, s.injectCAs,
+		s.handlePods, s.routeServices, s.injectCAs,
 	} {
 		undo, err := up(ctx)
 		if err != nil {

@@ -18,6 +18,11 @@ processes:
     ready: http://127.0.0.1:$(PORT_ADMIN)/readyz
     pprof: http://127.0.0.1:$(PORT_ADMIN)
     metrics: http://127.0.0.1:$(PORT_ADMIN)/metrics
+  - name: pod-stub # Stands in for the function runtimes and builders.
+    helper: true
+    command: [kubechurn, controller, "--pod-stub=127.0.0.1:$(PORT_PODS)"]
+    ready: http://127.0.0.1:$(PORT_PODS)/
+podHandler: http://127.0.0.1:$(PORT_PODS)
 tenant:
   join:
     labels: {fission.io/managed: "true"}

@@ -64,7 +64,8 @@ type Cluster struct {
 	// storedVersions has the version of each resource that a webhook converts.
 	storedVersions sync.Map
 	servers        []*server
-	stopFakes      func() // nil without fakes
+	podHandler     atomic.Pointer[http.Handler] // nil for the default
+	stopFakes      func()                       // nil without fakes
 	cleanups       []func()
 
 	died     chan struct{}
@@ -124,7 +125,8 @@ func (c *Cluster) start(ctx context.Context, binaries assets.Binaries, options O
 	if options.NoFakes {
 		return nil
 	}
-	if c.stopFakes, err = fakes.Start(ctx, c.byToken()); err != nil {
+	withHandler := fakes.Options{PodHandler: http.HandlerFunc(c.servePod)}
+	if c.stopFakes, err = withHandler.Start(ctx, c.byToken()); err != nil {
 		return err
 	}
 	c.onStop(c.stopFakes)

@@ -22,6 +22,7 @@ func (s *Subject) Fingerprint() []byte {
 		processes = append(processes, process{p, p.Func != nil})
 	}
 	hash := sha256.New()
+	hash.Write([]byte(s.PodHandlerURL))
 	_ = json.NewEncoder(hash).Encode([]any{s.Name, processes, s.Tenant, s.Timeouts, s.Waivers}) // All of it was read from YAML.
 	return hash.Sum(nil)
 }

@@ -3,6 +3,7 @@ package subject
 
 import (
 	"context"
+	"net/http"
 	"regexp"
 	"slices"
 	"time"
@@ -26,6 +27,9 @@ type Subject struct {
 	Waivers   []Waiver `file:"waive" doc:"Known violations: still shown, but no failure."`
 	// Exclusive runs one copy at a time, for subjects with fixed ports.
 	Exclusive bool `file:"exclusive" doc:"Run one copy at a time, for fixed ports."`
+	// PodHandlerURL is where requests to the fake Pods are forwarded. PodHandler, which has no form in a file, wins over it.
+	PodHandlerURL string `file:"podHandler" doc:"An http URL on 127.0.0.1, usually a helper's, that answers the requests to the fake Pods. The headers Kubechurn-Namespace, Kubechurn-Pod and Kubechurn-Image say which Pod was called."`
+	PodHandler    http.Handler
 
 	// File is the subject file as the user named it, if there is one.
 	File string

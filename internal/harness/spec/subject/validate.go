@@ -19,8 +19,9 @@ import (
 )
 
 var (
-	envName    = regexp.MustCompile(`^[^=\s\x00]+$`)
-	dottedPath = regexp.MustCompile(`^[^.\s]+(\.[^.\s]+)*$`)
+	envName     = regexp.MustCompile(`^[^=\s\x00]+$`)
+	loopbackURL = regexp.MustCompile(`^http://(127\.0\.0\.1|localhost):(\d+|\$\(PORT_\w+\))(/|$)`)
+	dottedPath  = regexp.MustCompile(`^[^.\s]+(\.[^.\s]+)*$`)
 )
 
 // validator keeps the first error. Its methods take pointers to decoded fields, which lead to their lines.
@@ -43,6 +44,7 @@ func validate(doc *document, source yamlfile.Source) error {
 		processes = v.uniqueName("process", &p.Name, processes)
 		v.process(p, everywhere.With(vars.Kubeconfig, vars.Token, vars.CertDir, vars.Replica))
 	}
+	v.podHandler(&doc.PodHandlerURL, everywhere)
 	v.tenant(doc.TenantSection, everywhere.With(vars.Namespace))
 	for i := range doc.Waivers {
 		v.waiver(&doc.Waivers[i], processes, doc.TenantSection.ProbeEntries)
@@ -134,6 +136,17 @@ func (v *validator) process(p *Process, scope vars.Scope) {
 			v.report(&e.URL, scenario.CheckURL(e.URL))
 		}
 	}
+}
+
+// podHandler keeps the Pods' traffic on this machine.
+func (v *validator) podHandler(address *string, scope vars.Scope) {
+	if *address == "" {
+		return
+	}
+	v.variables(scope, address)
+	v.report(address, scenario.CheckURL(*address))
+	v.refuseIf(!loopbackURL.MatchString(*address), address,
+		"podHandler must be an http URL on this machine, such as http://127.0.0.1:$(PORT_PODS), not %s", yamlfile.Quote(*address))
 }
 
 // entries returns those of a map in the order of the file.

@@ -1,0 +1,49 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+
+	"github.com/kubechurn/kubechurn/internal/harness/plane/fdlimit"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
+)
+
+// handlePods lets the subject's own handler, if it has one, answer for the fake Pods during this session.
+func (s *Session) handlePods(context.Context) (down, error) {
+	handler := s.Subject.PodHandler
+	if handler == nil && s.Subject.PodHandlerURL != "" {
+		expanded, err := vars.Expand(s.Subject.PodHandlerURL, s.Group.Lookup)
+		if err != nil {
+			return nil, fmt.Errorf("podHandler: %w", err)
+		}
+		target, err := url.Parse(expanded)
+		if err != nil {
+			return nil, fmt.Errorf("podHandler: %w", err)
+		}
+		handler = forwardTo(target)
+	}
+	if handler == nil {
+		return always(func() {}), nil
+	}
+	return always(s.host.Cluster.HandlePods(handler)), nil
+}
+
+// forwardTo keeps no idle connection, so a restart of the target fails only the requests that it interrupts.
+func forwardTo(target *url.URL) http.Handler {
+	return &httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(target)
+			r.Out.Host = r.In.Host
+		},
+		Transport: &http.Transport{DialContext: fdlimit.Dial, DisableKeepAlives: true, DisableCompression: true},
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
+			http.Error(w, "kubechurn: the subject's podHandler did not answer: "+err.Error(), http.StatusBadGateway)
+		},
+		ErrorLog: log.New(io.Discard, "", 0),
+	}
+}
