@@ -10,16 +10,15 @@ import (
 
 	"github.com/kubechurn/kubechurn/harness"
 	"github.com/kubechurn/kubechurn/internal/catalog"
-	"github.com/kubechurn/kubechurn/scenarios/builtin"
 )
 
 // Named returns a built-in scenario. `kubechurn list` shows the names.
 func Named(name string) (*harness.Scenario, error) {
-	text, err := builtin.Files.ReadFile(name + ".yaml")
+	path, text, err := catalog.Source(name)
 	if err != nil {
 		return nil, fmt.Errorf("there is no built-in scenario %q", name)
 	}
-	sc, err := harness.ParseScenario("scenarios/builtin/"+name+".yaml", string(text))
+	sc, err := harness.ParseScenario(path, string(text))
 	if err != nil {
 		return nil, err
 	}

@@ -15,11 +15,25 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
+	repro "github.com/kubechurn/kubechurn/internal/repro/scenarios"
 	"github.com/kubechurn/kubechurn/scenarios/builtin"
 )
 
 // SlowSet names all the slow built-in scenarios at once.
 const SlowSet = "slow"
+
+// slowExecutor is the one scenario of repro that can also be run by name. It is in no set.
+const slowExecutor = "slow-executor"
+
+// Source returns the file of a built-in scenario: its path in the repository, and its text.
+func Source(name string) (path string, text []byte, err error) {
+	files, dir := builtin.Files, "scenarios/builtin/"
+	if name == slowExecutor {
+		files, dir = repro.Files, repro.Dir
+	}
+	text, err = files.ReadFile(name + ".yaml")
+	return dir + name + ".yaml", text, err
+}
 
 // Builtin returns every built-in scenario, by name.
 func Builtin() ([]*scenario.Scenario, error) {
@@ -27,13 +41,17 @@ func Builtin() ([]*scenario.Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	var all []*scenario.Scenario
+	names := []string{slowExecutor}
 	for _, entry := range entries {
-		data, err := builtin.Files.ReadFile(entry.Name())
+		names = append(names, strings.TrimSuffix(entry.Name(), ".yaml"))
+	}
+	var all []*scenario.Scenario
+	for _, name := range names {
+		path, data, err := Source(name)
 		if err != nil {
 			return nil, err
 		}
-		sc, err := scenario.Parse("scenarios/builtin/"+entry.Name(), data)
+		sc, err := scenario.Parse(path, data)
 		if err != nil {
 			return nil, err
 		}
@@ -64,7 +82,7 @@ func Resolve(names []string) ([]suite.Job, error) {
 func set(all []*scenario.Scenario, slow bool) []suite.Job {
 	var jobs []suite.Job
 	for _, sc := range all {
-		if sc.Slow == slow {
+		if sc.Slow == slow && sc.Name != slowExecutor {
 			jobs = append(jobs, suite.Job{Scenario: sc, Generic: true})
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -22,7 +23,7 @@ func inFolderWith(t *testing.T, files map[string]string) {
 	}
 }
 
-func TestEveryBuiltinIsInOneSetAndKnownByName(t *testing.T) {
+func TestEveryBuiltinIsKnownByNameAndOnlyGeneralOnesAreInASet(t *testing.T) {
 	g := NewWithT(t)
 	all, err := Builtin()
 	g.Expect(err).NotTo(HaveOccurred())
@@ -35,7 +36,8 @@ func TestEveryBuiltinIsInOneSetAndKnownByName(t *testing.T) {
 	slow, _ := Resolve([]string{SlowSet})
 	g.Expect(quick).To(HaveEach(And(HaveField("Scenario.Slow", false), HaveField("Requested", false))))
 	g.Expect(slow).To(HaveEach(HaveField("Scenario.Slow", true)))
-	g.Expect(all).To(HaveLen(len(quick) + len(slow)))
+	g.Expect(slices.Concat(quick, slow)).To(And(HaveLen(len(all)-1), HaveEach(HaveField("Scenario.Subject", ""))))
+	g.Expect(Resolve([]string{"slow-executor"})).To(ConsistOf(HaveField("Scenario.Subject", "reference")))
 }
 
 func TestFilesAndFolders(t *testing.T) {

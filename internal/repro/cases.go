@@ -2,7 +2,6 @@
 package repro
 
 import (
-	"embed"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,10 +9,8 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/repro/scenarios"
 )
-
-//go:embed scenarios/*.yaml
-var files embed.FS
 
 // symptom is a check that must be violated in a given step, counting executed steps from 1.
 type symptom struct {
@@ -41,7 +38,7 @@ func reproductions(countsDescriptors bool) map[string]reproduction {
 		"informer-leak":        {"churn", leaks},
 		"stale-routes":         {"leave", []symptom{at(4, check.StaleOutput)}},
 		"resolver-stale":       {"readd", []symptom{at(6, check.NotServed)}},
-		"serial-dispatch":      {"held-executor", []symptom{at(4, check.NotServed)}},
+		"serial-dispatch":      {"slow-executor", []symptom{at(4, check.NotServed)}},
 		"stuck-failed":         {"outage-at-join", []symptom{at(5, check.NotServed)}},
 		"track-only":           {"leave", []symptom{at(4, check.WatchLeak), at(4, check.StaleOutput)}},
 		"stale-function-cache": {"call-then-leave", []symptom{{anyOf: []string{check.TrafficAfterLeave}, step: 4, orSettling: true}}},
@@ -50,12 +47,12 @@ func reproductions(countsDescriptors bool) map[string]reproduction {
 }
 
 func (r reproduction) load() (*scenario.Scenario, error) {
-	file := "scenarios/" + r.scenario + ".yaml"
-	data, err := files.ReadFile(file)
+	file := r.scenario + ".yaml"
+	data, err := scenarios.Files.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}
-	return scenario.Parse("internal/repro/"+file, data)
+	return scenario.Parse(scenarios.Dir+file, data)
 }
 
 // missing describes the first symptom that the result lacks. Any other failure is no reproduction.

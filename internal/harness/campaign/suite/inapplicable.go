@@ -8,18 +8,12 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
-// passedOver is a built-in scenario that is about something which the subject does not do.
-type passedOver struct {
-	result.Scenario
-	// isAnothers means that it was written for another subject, and is not worth a mention.
-	isAnothers bool
-}
-
-func (r *Recording) passOver(position int, res result.Scenario, isAnothers bool) {
+// passOver sets aside a built-in scenario that is about something which the subject does not do.
+func (r *Recording) passOver(position int, res result.Scenario) {
 	r.Console.PassedOver(res)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.passedOver[position] = passedOver{res, isAnothers}
+	r.passedOver[position] = res
 }
 
 // accountForPassedOver runs once the workers have returned. It lists those scenarios as skipped only if there is
@@ -27,15 +21,13 @@ func (r *Recording) passOver(position int, res result.Scenario, isAnothers bool)
 func (r *Recording) accountForPassedOver() (unlisted int, err error) {
 	if len(r.Results()) == 0 {
 		for _, position := range slices.Sorted(maps.Keys(r.passedOver)) {
-			err = errors.Join(err, r.Add(position, r.passedOver[position].Scenario, nil))
+			err = errors.Join(err, r.Add(position, r.passedOver[position], nil))
 		}
 		return 0, err
 	}
 	r.report.NotApplicable = map[string]string{}
 	for _, p := range r.passedOver {
-		if !p.isAnothers {
-			r.report.NotApplicable[p.Name] = p.Reason
-		}
+		r.report.NotApplicable[p.Name] = p.Reason
 	}
 	return len(r.passedOver), nil
 }

@@ -105,8 +105,8 @@ func TestWhatCannotApplyIsListedAsSkippedOnlyIfNothingElseRan(t *testing.T) {
 	finish := func(others ...result.Scenario) *result.Report {
 		recording, err := Record(Output{Terminal: io.Discard, Dir: t.TempDir()}, "op", 3, nil)
 		g.Expect(err).NotTo(HaveOccurred())
-		recording.passOver(0, check.Unrun("lease", result.Skipped, "no Lease"), false)
-		recording.passOver(1, check.Unrun("anothers", result.Skipped, "not for it"), true)
+		recording.passOver(0, check.Unrun("lease", result.Skipped, "no Lease"))
+		recording.passOver(1, check.Unrun("token", result.Skipped, "no Pod"))
 		for _, res := range others {
 			g.Expect(recording.Add(2, res, nil)).To(Succeed())
 		}
@@ -114,6 +114,6 @@ func TestWhatCannotApplyIsListedAsSkippedOnlyIfNothingElseRan(t *testing.T) {
 		return recording.Finish(nil)
 	}
 	g.Expect(finish(result.Scenario{Name: "ran", Verdict: result.Pass})).To(And(
-		HaveField("Scenarios", HaveLen(1)), HaveField("NotApplicable", Equal(map[string]string{"lease": "no Lease"})), HaveField("ExitCode()", 0)))
+		HaveField("Scenarios", HaveLen(1)), HaveField("NotApplicable", Equal(map[string]string{"lease": "no Lease", "token": "no Pod"})), HaveField("ExitCode()", 0)))
 	g.Expect(finish()).To(And(HaveField("Scenarios", HaveLen(2)), HaveField("ExitCode()", 3)))
 }

@@ -1,8 +1,0 @@
-version: 1
-name: held-executor
-description: The router learns of a tenant while an executor still waits for its cache.
-steps:
-  - fault: {name: held, match: {namespace: team-a, resource: services, verbs: [list, watch]}, hang: true}
-  - join: team-a
-  - expect: {fired: held}
-  - expect: {served: team-a, probes: [route], within: 5s}
