@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -26,32 +27,40 @@ import (
 // specimenCommand, as the first argument, turns the test binary into a specimen.
 const specimenCommand = "specimen"
 
-var shared *trial.Environment
+// started is the shared control plane, or nil while no test has needed it.
+var started *trial.Environment
+
+var shared = sync.OnceValues(func() (_ *trial.Environment, err error) {
+	started, err = trial.Start(context.Background(), os.Stderr)
+	return started, err
+})
 
 func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == specimenCommand {
 		os.Exit(specimen.Main(os.Args[2:]))
 	}
-	// These are defaults: the command line, which is parsed later, can ask for other seeds and more cases.
-	err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "12"))
-	if err == nil {
-		shared, err = trial.Start(context.Background(), os.Stderr)
-	}
-	if err != nil {
+	// The seed makes rapid draw the same cases on every run. -rapid.seed and -rapid.checks can ask for others, and more.
+	if err := flag.Set("rapid.seed", "1"); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 	status := m.Run()
-	if err := shared.Stop(); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		status = 1
+	if started != nil {
+		if err := started.Stop(); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			status = 1
+		}
 	}
 	os.Exit(status)
 }
 
 func specimenSubject(t *testing.T, variant string) *subject.Subject {
+	return specimenSubjectFrom(t, specimen.Usual, variant)
+}
+
+func specimenSubjectFrom(t *testing.T, file specimen.File, variant string) *subject.Subject {
 	g := NewWithT(t)
-	path, err := specimen.WriteSubject(t.TempDir(), specimen.Usual)
+	path, err := specimen.WriteSubject(t.TempDir(), file)
 	g.Expect(err).NotTo(HaveOccurred())
 	s, err := subject.Load(path)
 	g.Expect(err).NotTo(HaveOccurred())
@@ -64,7 +73,11 @@ func specimenSubject(t *testing.T, variant string) *subject.Subject {
 }
 
 func onShared(ctx context.Context, _ int, _ io.Writer, work func(context.Context, *trial.Environment) error) error {
-	return work(ctx, shared)
+	env, err := shared()
+	if err != nil {
+		return err
+	}
+	return work(ctx, env)
 }
 
 func explore(ctx context.Context, t *testing.T, options Options, terminal io.Writer) (report *result.Report, dir string) {
@@ -101,7 +114,9 @@ func TestFindsADuplicateAfterALostResponse(t *testing.T) {
 
 	g.Expect(failed.Violations).To(ConsistOf(HaveField("Check", check.StateDiverged)))
 	g.Expect(countSteps(saved.Steps)).To(BeNumerically("<=", 8))
-	g.Expect(shared.Run(t.Context(), s, saved, trial.Options{})).To(HaveField("Violations", ConsistOf(HaveField("Check", check.StateDiverged))))
+	env, err := shared()
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(env.Run(t.Context(), s, saved, trial.Options{})).To(HaveField("Violations", ConsistOf(HaveField("Check", check.StateDiverged))))
 }
 
 // The specimen trusts a mark that an earlier process left, so any end of a process can bring that out.

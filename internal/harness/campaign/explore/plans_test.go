@@ -74,6 +74,22 @@ func drawTraffic(t *rapid.T) Traffic {
 	return Traffic{Version: trafficVersion, Requests: requests, Leaders: []string{"router"}, KeepsApart: true}
 }
 
+// drawPlans draws traffic and a seed, and then n plans from anywhere in that exploration. Making all the plans that
+// come before them would spend the test's time on few subjects and little traffic.
+func drawPlans(t *rapid.T, s *subject.Subject, n int) (plans []*scenario.Scenario) {
+	p := newPlanner(Options{Subject: s, Seed: rapid.Uint64().Draw(t, "seed")}, drawTraffic(t))
+	for range n {
+		// With these two counts, next makes a plan without faults, a systematic one, or a random one.
+		p.made, p.early = rapid.SampledFrom([]int{3, 2, 3, 2, 3, 1, 0}).Draw(t, "plans made"), 0
+		if len(p.systematic) > 0 {
+			i := rapid.IntRange(0, len(p.systematic)-1).Draw(t, "systematic plan")
+			p.systematic[0], p.systematic[i] = p.systematic[i], p.systematic[0]
+		}
+		plans = append(plans, p.next())
+	}
+	return plans
+}
+
 func firstPlans(s *subject.Subject, traffic Traffic, seed uint64, n int) (plans []*scenario.Scenario) {
 	p := newPlanner(Options{Subject: s, Seed: seed}, traffic)
 	for range n {
@@ -102,7 +118,7 @@ func TestPlansAreValidAndFairAndSurvivePrinting(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		g, s := NewWithT(t), drawSubject(t)
-		for _, plan := range firstPlans(s, drawTraffic(t), rapid.Uint64().Draw(t, "seed"), 40) {
+		for _, plan := range drawPlans(t, s, 3) {
 			g.Expect(checkSteps(plan.Steps)).To(Succeed(), "%s", scenario.Print(plan))
 			g.Expect(s.Accepts(plan)).To(Succeed())
 			parsed := reread(g, plan)
@@ -116,7 +132,7 @@ func TestPlansAskOnlyWhatTheSubjectCanDo(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		g, s := NewWithT(t), drawSubject(t)
-		for _, plan := range firstPlans(s, drawTraffic(t), rapid.Uint64().Draw(t, "seed"), 60) {
+		for _, plan := range drawPlans(t, s, 8) {
 			scenario.Walk(plan.Steps, func(step scenario.Step) {
 				if s.Tenant.Join.Everyone() {
 					g.Expect(slices.Concat(step.Leave, step.Create)).To(BeEmpty(), "every namespace is a tenant")

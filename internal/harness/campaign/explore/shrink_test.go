@@ -43,8 +43,7 @@ func TestShrunkPlansStayValidAndStillFail(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		g := NewWithT(t)
-		plans := firstPlans(drawSubject(t), drawTraffic(t), rapid.Uint64().Draw(t, "seed"), rapid.IntRange(1, 30).Draw(t, "plan"))
-		plan := reread(g, plans[len(plans)-1])
+		plan := reread(g, drawPlans(t, drawSubject(t), 1)[0])
 		trigger := slices.DeleteFunc(triggerOf(plan.Steps, firstTenant), func(string) bool { return rapid.Bool().Draw(t, "irrelevant") })
 		fails := failsOn(g, trigger...)
 		original, _ := fails(plan)
