@@ -49,7 +49,7 @@ var goroutineLeakHelp = help{
 	cannotSee: []string{
 		"A leak that happens once or rarely. In the test's process, goroutines that timers start.",
 		"Without pprof: a program that catches SIGABRT, hides its standard error, shares its process with other Go " +
-			"programs, or ends while many reflectors back off. Nor growth that slows down and does not stop.",
+			"programs, or ends while many reflectors back off. It also misses growth that slows down and never stops.",
 	},
 	fix:   "End the goroutine with the tenant's context, remove event handlers and shut down work queues.",
 	rules: []section{samplesRule, growthRule, longerRunRule, releaseDeadlineRule, endpointsRule, pausesRule},
