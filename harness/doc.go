@@ -15,7 +15,7 @@
 // as in the longer run that confirms a leak. A scenario with a function has no replay file.
 //
 // [Subject.WithProbe] adds a probe whose result a function looks for, such as a row in a database. Such a probe makes no
-// promise about goneAfter, updates or damage.
+// promise about goneAfter, updates or damage. [Subject.WithPodHandler] gives the fake Pods answers of your own.
 //
 // # In process
 //
