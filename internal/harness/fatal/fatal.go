@@ -1,4 +1,4 @@
-// Package fatal keeps a bug of kubechurn's own from passing for the subject's.
+// Package fatal keeps a panic in kubechurn from being mistaken for a bug in the subject.
 package fatal
 
 import (

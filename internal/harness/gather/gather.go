@@ -64,7 +64,7 @@ type Reading struct {
 // readingOf makes a reading of a process. It yields nothing if the process is not ready, or ends or restarts meanwhile.
 func readingOf(what string, process *launch.Process, take func(ctx context.Context, last bool) ([]history.Event, error)) Reading {
 	return Reading{what + " of " + process.Name, func(ctx context.Context, last bool) ([]history.Event, error) {
-		life := process.Life()
+		life := process.RunContext()
 		if !process.IsReady() {
 			return nil, nil
 		}

@@ -13,7 +13,7 @@ import (
 type programs map[context.Context]observe.Program
 
 func (known programs) of(process *launch.Process) (observe.Program, *history.Unread) {
-	life := process.Life()
+	life := process.RunContext()
 	program, isKnown := known[life]
 	if isKnown {
 		return program, nil

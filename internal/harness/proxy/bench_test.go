@@ -76,7 +76,7 @@ func BenchmarkBesideWatches(b *testing.B) {
 }
 
 func BenchmarkStartAndClose(b *testing.B) {
-	options := proxy.Options{Upstream: shared.upstream, Processes: []string{subject}, Record: new(ledger).record}
+	options := proxy.Options{Upstream: shared.upstream, Processes: []string{subject}, Record: new(eventLog).record}
 	for b.Loop() {
 		p, err := proxy.Start(options)
 		if err != nil {

@@ -29,17 +29,17 @@ type connection struct {
 	tls     *tls.Conn
 	server  *http.Server
 	gone    chan struct{}
-	// swallowing drops whatever is sent either way.
-	swallowing atomic.Bool
+	// blackHoled drops whatever is sent in either direction.
+	blackHoled atomic.Bool
 
 	mu          sync.Mutex
 	multiplexed bool
 	state       http.ConnState
 	// since is when the state last changed, and zero during the handshake.
 	since time.Time
-	// heard is set when bytes have come in since then.
-	heard   bool
-	retired bool
+	// receivedBytes is set if bytes have arrived since that change.
+	receivedBytes bool
+	isClosing     bool
 }
 
 func (p *Proxy) listen(process string) error {
@@ -79,7 +79,7 @@ func (p *Proxy) accept(listener *net.TCPListener, process string) {
 		}
 		c := &connection{TCPConn: socket, process: process, gone: make(chan struct{})}
 		c.tls = tls.Server(c, config)
-		if !p.adopt(c) {
+		if !p.track(c) {
 			_ = c.Close()
 			return
 		}
@@ -91,7 +91,7 @@ func (p *Proxy) accept(listener *net.TCPListener, process string) {
 func (p *Proxy) serve(c *connection) {
 	if err := c.tls.Handshake(); err != nil {
 		_ = c.Close()
-		p.forget(c)
+		p.untrack(c)
 		return
 	}
 	c.server = &http.Server{
@@ -102,17 +102,17 @@ func (p *Proxy) serve(c *connection) {
 		ConnState: func(_ net.Conn, state http.ConnState) {
 			c.setState(state)
 			if state == http.StateClosed {
-				p.forget(c)
+				p.untrack(c)
 			}
 		},
 	}
 	c.mu.Lock()
 	c.multiplexed = c.tls.ConnectionState().NegotiatedProtocol == "h2"
 	c.mu.Unlock()
-	_ = c.server.Serve(&handover{conn: c.tls})
+	_ = c.server.Serve(&singleConnListener{conn: c.tls})
 }
 
-func (p *Proxy) adopt(c *connection) bool {
+func (p *Proxy) track(c *connection) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.ctx.Err() != nil {
@@ -123,7 +123,7 @@ func (p *Proxy) adopt(c *connection) bool {
 	return true
 }
 
-func (p *Proxy) forget(c *connection) {
+func (p *Proxy) untrack(c *connection) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	delete(p.connections, c)
@@ -140,11 +140,11 @@ func (p *Proxy) openConnections() []*connection {
 func (c *connection) setState(state http.ConnState) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.state, c.since, c.heard = state, time.Now(), false
+	c.state, c.since, c.receivedBytes = state, time.Now(), false
 }
 
 func (c *connection) Write(b []byte) (int, error) {
-	if c.swallowing.Load() {
+	if c.blackHoled.Load() {
 		return len(b), nil
 	}
 	return c.TCPConn.Write(b)
@@ -152,7 +152,7 @@ func (c *connection) Write(b []byte) (int, error) {
 
 func (c *connection) Read(b []byte) (int, error) {
 	n, err := c.TCPConn.Read(b)
-	for c.swallowing.Load() {
+	for c.blackHoled.Load() {
 		if err != nil {
 			return 0, err
 		}
@@ -160,21 +160,21 @@ func (c *connection) Read(b []byte) (int, error) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.retired && !c.multiplexed {
+	if c.isClosing && !c.multiplexed {
 		// The answer could not be delivered, so the request must not be forwarded.
 		return 0, net.ErrClosed
 	}
-	c.heard = c.heard || n > 0
+	c.receivedBytes = c.receivedBytes || n > 0
 	return n, err
 }
 
-// handover is a listener that yields one connection.
-type handover struct {
+// singleConnListener is a listener that yields one connection.
+type singleConnListener struct {
 	conn  net.Conn
 	taken bool
 }
 
-func (h *handover) Accept() (net.Conn, error) {
+func (h *singleConnListener) Accept() (net.Conn, error) {
 	if h.taken {
 		return nil, net.ErrClosed
 	}
@@ -182,5 +182,5 @@ func (h *handover) Accept() (net.Conn, error) {
 	return h.conn, nil
 }
 
-func (h *handover) Close() error   { return nil }
-func (h *handover) Addr() net.Addr { return h.conn.LocalAddr() }
+func (h *singleConnListener) Close() error   { return nil }
+func (h *singleConnListener) Addr() net.Addr { return h.conn.LocalAddr() }

@@ -8,8 +8,8 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// effect says where a fault acts and what it does there. Matching, counting, lifetimes, silencing and the history
-// are the injector's work.
+// effect says where a fault acts and what it does there. The injector handles the rest: matching, counting, lifetimes,
+// silencing and the history.
 type effect struct {
 	// selects, if set, narrows the fault's match to the requests that the effect makes sense for.
 	selects func(*history.Request) bool
@@ -17,7 +17,8 @@ type effect struct {
 	onRequest func(x *exchange, ended <-chan struct{}) (forward bool)
 	// onAnswer runs in place of delivering the API server's answer, and must abort.
 	onAnswer func(x *exchange, response history.Response)
-	// cut ends watches: when it hits them or, if it silences them, when the fault ends.
+	// cut, if set, ends watches. It does so when the fault hits them or, for a fault that silences them, when the fault
+	// ends.
 	cut *cut
 }
 

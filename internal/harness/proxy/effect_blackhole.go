@@ -4,7 +4,7 @@ package proxy
 // Not even a ping is answered, so only a client that gives up on the connection recovers.
 func blackHoleWatch() effect {
 	return effect{cut: &cut{finish: func(r *relay) {
-		r.conn.swallowing.Store(true)
+		r.conn.blackHoled.Store(true)
 		<-r.context().Done()
 		abort()
 	}}}

@@ -16,7 +16,7 @@ func conflict(spec scenario.Fault) effect {
 	return effect{
 		selects: spec.Effect().Fits,
 		onRequest: func(x *exchange, _ <-chan struct{}) bool {
-			x.overtaken = x.proxy.options.BumpVersion(x.context(), x.request) || x.overtaken
+			x.versionBumped = x.proxy.options.BumpVersion(x.context(), x.request) || x.versionBumped
 			return true
 		},
 	}
@@ -25,11 +25,11 @@ func conflict(spec scenario.Fault) effect {
 // lostRace reports whether the API server refused the request because of the write that a conflict fault made first.
 // A JSON patch whose test of the version fails gets 422, and every other write 409.
 func (x *exchange) lostRace(status int) bool {
-	return x.overtaken && (status == http.StatusConflict || status == http.StatusUnprocessableEntity && isJSONPatch(x.in.Header))
+	return x.versionBumped && (status == http.StatusConflict || status == http.StatusUnprocessableEntity && isJSONPatch(x.in.Header))
 }
 
-// namesVersion reports whether an update, a patch or a delete holds only for one resourceVersion. No other write can
-// conflict: the API server itself tries it again on the newer object. Some resources refuse an update that names no
+// namesVersion reports whether an update, a patch or a delete is conditional on a resourceVersion. Only such a write
+// can conflict, since the API server retries any other on the newer object. Some resources refuse an update without a
 // version, but they do so whether or not another write came first.
 func namesVersion(verb string, header http.Header, body []byte) bool {
 	switch {

@@ -35,7 +35,8 @@ func (x *exchange) hold(ended <-chan struct{}, due <-chan time.Time) (forward bo
 	return true
 }
 
-// timeLimit is none for what the API server counts as long-running. A caller can shorten it, but not lengthen it.
+// timeLimit returns how long the API server lets a request take. Long-running ones have no limit. A caller can ask for
+// a shorter one, but not for a longer one.
 func timeLimit(r *history.Request, asked string) (limit time.Duration, isLimited bool) {
 	if r.IsWatch() || slices.Contains([]string{"attach", "exec", "log", "portforward", "proxy"}, r.Subresource) {
 		return 0, false

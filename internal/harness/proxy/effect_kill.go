@@ -6,7 +6,7 @@ import "github.com/kubechurn/kubechurn/internal/harness/history"
 func kill() effect {
 	return effect{onAnswer: func(x *exchange, response history.Response) {
 		process := x.request.Process
-		// Requests that are hit together share one death. A second would strike the restarted process.
+		// Requests that are hit together share one kill. A second would kill the restarted process.
 		_, _, _ = x.proxy.kills.Do(process, func() (any, error) {
 			x.proxy.options.Kill(process)
 			return nil, nil

@@ -28,10 +28,10 @@ type exchange struct {
 
 	request  *history.Request
 	answered bool
-	// lastFault is the serial of the latest fault that has had its chance at this request.
+	// lastFault is the serial of the latest fault that has been checked against this request.
 	lastFault int
-	// overtaken means that a conflict fault has written to the request's object first.
-	overtaken bool
+	// versionBumped means that a conflict fault has written to the request's object first.
+	versionBumped bool
 	// stream is set for a watch that is going to be forwarded.
 	stream *stream
 	// socket is set for a watch that asks for WebSocket.
@@ -66,12 +66,13 @@ func (p *Proxy) handle(c *connection, w http.ResponseWriter, r *http.Request) {
 		x.refuse(http.StatusRequestEntityTooLarge, "the request's body is too large")
 	case r.Header.Get("Upgrade") != "" && x.socket == nil:
 		x.refuse(http.StatusNotImplemented, "only a watch can be upgraded, and only to WebSocket")
-	case x.meetFaults():
+	case x.applyRequestFaults():
 		x.forward()
 	}
 }
 
-// readBody comes before any fault, since over HTTP/1.1 a caller's leaving is noticed only once its body is read.
+// readBody reads the whole body. That comes before any fault, since over HTTP/1.1 the server notices that a caller has
+// left only once its body is read.
 func (x *exchange) readBody() (tooLarge bool) {
 	if x.in.ContentLength == 0 {
 		return false
@@ -110,26 +111,26 @@ func (x *exchange) resumesFrom() uint64 {
 	return parseVersion(x.query.Get("resourceVersion"))
 }
 
-// meetFaults applies the matching faults in the order of arming, and reports whether to forward the request.
-func (x *exchange) meetFaults() bool {
+// applyRequestFaults applies the matching faults in the order of arming, and reports whether to forward the request.
+func (x *exchange) applyRequestFaults() bool {
 	for {
 		x.abortIfAbandoned()
-		f, letGo := x.proxy.faults.hitRequest(x)
+		f, released := x.proxy.faults.hitRequest(x)
 		if f == nil {
 			return true
 		}
-		if !x.suffer(f, letGo) {
+		if !x.applyFault(f, released) {
 			return false
 		}
 	}
 }
 
-func (x *exchange) suffer(f *fault, letGo <-chan struct{}) (forward bool) {
+func (x *exchange) applyFault(f *fault, released <-chan struct{}) (forward bool) {
 	defer x.proxy.faults.release(f, x)
-	return f.onRequest(x, letGo)
+	return f.onRequest(x, released)
 }
 
-// useQuery has the query forwarded as a fault has changed it.
+// useQuery makes the forwarded request use the query that a fault has changed.
 func (x *exchange) useQuery() {
 	x.in = x.in.Clone(x.context())
 	x.in.URL.RawQuery = x.query.Encode()

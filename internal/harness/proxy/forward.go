@@ -19,7 +19,8 @@ func (x *exchange) forward() {
 	case x.stream != nil:
 		ctx, via = x.stream.ctx, x.proxy.options.Upstream.watches
 	case x.request.MayCreate():
-		// It may commit although its caller has left or was killed, and only the answer says what it made.
+		// A create may commit even if its caller has left or was killed. Wait for the answer anyway, since only that
+		// says what it made.
 		ctx = x.proxy.ctx
 	}
 	if before := x.proxy.options.BeforeWrite; before != nil && !x.request.IsRead() {
@@ -32,7 +33,7 @@ func (x *exchange) forward() {
 	succeeded := err == nil && answer.StatusCode == http.StatusOK
 	if x.stream != nil && !succeeded {
 		// A silenced watch does not hear of errors either.
-		x.proxy.faults.pass(x.stream)
+		x.proxy.faults.awaitUnsilenced(x.stream)
 	}
 	switch {
 	case err != nil:
@@ -82,7 +83,7 @@ func (x *exchange) relayWhole(answer *http.Response) {
 		return
 	}
 	response := x.examine(answer, body.Bytes())
-	x.meetAnswerFaults(response)
+	x.applyAnswerFaults(response)
 	if body.Len() > 0 {
 		answer.Header.Set("Content-Length", strconv.Itoa(body.Len()))
 	}
@@ -93,7 +94,7 @@ func (x *exchange) relayWhole(answer *http.Response) {
 // relayUnbounded passes on a body that may never end, such as a followed log.
 func (x *exchange) relayUnbounded(answer *http.Response) {
 	response := history.Response{Status: answer.StatusCode}
-	x.meetAnswerFaults(response)
+	x.applyAnswerFaults(response)
 	x.sendHeader(answer, response)
 	x.send(nil)
 	chunk := make([]byte, 4096)
@@ -109,7 +110,7 @@ func (x *exchange) relayUnbounded(answer *http.Response) {
 	}
 }
 
-// examine takes from an answer the little that the history holds, and notes the version that it hands out.
+// examine extracts what the history keeps of an answer, and notes the resourceVersion that it gives the subject.
 func (x *exchange) examine(answer *http.Response, body []byte) history.Response {
 	response := history.Response{Status: answer.StatusCode, Injected: x.lostRace(answer.StatusCode)}
 	switch {
@@ -133,8 +134,8 @@ func (x *exchange) examine(answer *http.Response, body []byte) history.Response 
 	return response
 }
 
-// meetAnswerFaults does not return if a fault takes the answer away.
-func (x *exchange) meetAnswerFaults(response history.Response) {
+// applyAnswerFaults applies a fault that drops the answer, if one matches. It does not return then.
+func (x *exchange) applyAnswerFaults(response history.Response) {
 	f := x.proxy.faults.hitAnswer(x)
 	if f == nil {
 		return

@@ -9,19 +9,19 @@ import (
 	"time"
 )
 
-// HTTP/1.1 cannot close a connection without racing the next request, so it must first have been quiet for a while:
-// longer if it was never used, since somebody has just dialled it for a reason.
+// Over HTTP/1.1, closing a connection races with the next request on it, so it must have been quiet for a while first.
+// One that was never used must be quiet for longer, since its client has just dialled it in order to send something.
 const (
 	quietAfterUse  = 25 * time.Millisecond
 	quietAfterDial = 250 * time.Millisecond
 )
 
-// fewMultiplexed is how many HTTP/2 connections a process may keep though they are idle. So few cannot pass for growth,
-// whereas closing them would: Go keeps each closed one on its heap for a while.
-const fewMultiplexed = 3
+// maxIdleHTTP2 is how many idle HTTP/2 connections a process may keep. So few cannot be mistaken for growth. Closing
+// them could be, since Go keeps each closed connection on its heap for a while.
+const maxIdleHTTP2 = 3
 
-// goAwayPatience bounds the wait for an HTTP/2 connection that took a request as it was told to go.
-const goAwayPatience = 2 * time.Second
+// goAwayTimeout bounds the wait for an HTTP/2 connection that accepted a request just as it was sent GOAWAY.
+const goAwayTimeout = 2 * time.Second
 
 // CloseIdle closes the subject's connections that have no request in flight, and returns how many.
 func (p *Proxy) CloseIdle() int {
@@ -35,12 +35,12 @@ func (p *Proxy) CloseIdle() int {
 	}
 	for _, c := range open {
 		since, quiet, idle := c.idleSince()
-		if !idle || c.isMultiplexed() && multiplexed[c.process] <= fewMultiplexed {
+		if !idle || c.isMultiplexed() && multiplexed[c.process] <= maxIdleHTTP2 {
 			continue
 		}
 		closing.Go(func() {
 			time.Sleep(time.Until(since.Add(quiet)))
-			if c.retire(since) {
+			if c.markClosing(since) {
 				c.hangUp()
 				closed.Add(1)
 			}
@@ -50,7 +50,8 @@ func (p *Proxy) CloseIdle() int {
 	return int(closed.Load())
 }
 
-// idleSince also tells how long the connection must stay idle before it may be closed.
+// idleSince reports whether the connection is idle and since when, and how long it must stay so before it may be
+// closed.
 func (c *connection) idleSince() (since time.Time, quiet time.Duration, idle bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -64,14 +65,14 @@ func (c *connection) idleSince() (since time.Time, quiet time.Duration, idle boo
 	}
 }
 
-// retire claims the connection for closing, unless it has stirred since the given time.
-func (c *connection) retire(since time.Time) bool {
+// markClosing claims the connection for closing. It returns false if the connection has been used since the given time.
+func (c *connection) markClosing(since time.Time) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.retired || !c.since.Equal(since) || !c.multiplexed && (c.heard || c.hasUnreadBytes()) {
+	if c.isClosing || !c.since.Equal(since) || !c.multiplexed && (c.receivedBytes || c.hasUnreadBytes()) {
 		return false
 	}
-	c.retired = true
+	c.isClosing = true
 	return true
 }
 
@@ -105,6 +106,6 @@ func (c *connection) hangUp() {
 	}
 	select {
 	case <-c.gone:
-	case <-time.After(goAwayPatience):
+	case <-time.After(goAwayTimeout):
 	}
 }

@@ -43,7 +43,7 @@ func newInjector(record func(history.Event), helpers []string) *injector {
 	return &injector{record: record, helpers: helpers, streams: map[int64]*stream{}}
 }
 
-// arm returns nil once the injector is closed.
+// arm starts a fault, and ends any other of the same name. It returns nil once the injector is closed.
 func (in *injector) arm(spec scenario.Fault, description string, traits history.Traits, e effect) *fault {
 	in.mu.Lock()
 	defer in.mu.Unlock()
@@ -76,9 +76,9 @@ func (in *injector) close() {
 	in.endWhere(func(*fault) bool { return true })
 }
 
-// hitRequest returns the next fault to act on a request before it is forwarded, which the caller must release.
-// When there is none, a watch becomes a stream in the same breath, so that no gap can open in between.
-func (in *injector) hitRequest(x *exchange) (_ *fault, letGo <-chan struct{}) {
+// hitRequest returns the next fault that acts on a request before it is forwarded. The caller must release that fault.
+// If there is none, a watch is registered as a stream under the same lock, so that no gap can open in between.
+func (in *injector) hitRequest(x *exchange) (_ *fault, released <-chan struct{}) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	for _, f := range in.armed {
@@ -95,8 +95,8 @@ func (in *injector) hitRequest(x *exchange) (_ *fault, letGo <-chan struct{}) {
 	return nil, nil
 }
 
-// hitAnswer returns the fault that takes a request's answer, which the caller must release. It must have been armed
-// before the request was forwarded.
+// hitAnswer returns the fault that drops a request's answer, or nil. The caller must release it. Only a fault that was
+// armed before the request was forwarded counts.
 func (in *injector) hitAnswer(x *exchange) *fault {
 	in.mu.Lock()
 	defer in.mu.Unlock()
@@ -154,8 +154,8 @@ func (in *injector) endWhere(chosen func(*fault) bool) {
 		}
 		in.record(history.Event{Fault: &history.Fault{Name: f.Name, Phase: history.Ended}})
 
-		for _, letGo := range f.held {
-			close(letGo)
+		for _, released := range f.held {
+			close(released)
 		}
 		return true
 	})

@@ -13,7 +13,7 @@ import (
 )
 
 // OldView answers as an API server whose cache is behind: a list from version 0 shows the past, and the watch that
-// follows it hears nothing yet. Other reads, and all writes, stay live.
+// follows it gets no events yet. Other reads, and all writes, stay live.
 type OldView struct {
 	proxy *Proxy
 	fault *fault
@@ -24,7 +24,7 @@ type OldView struct {
 	listedAt        time.Time
 }
 
-// OpenOldView shows the matching lists the cluster at a revision.
+// OpenOldView makes the matching lists show the cluster as it was at a revision.
 func (p *Proxy) OpenOldView(name string, match scenario.Match, revision uint64) *OldView {
 	v := &OldView{proxy: p, refused: map[collection]bool{}, listed: map[collection]bool{}}
 	refuse := status(scenario.Fault{Name: name, Status: http.StatusInternalServerError}).onRequest
@@ -35,7 +35,7 @@ func (p *Proxy) OpenOldView(name string, match scenario.Match, revision uint64) 
 			defer v.mu.Unlock()
 			switch r := x.request; {
 			case r.StreamingList:
-				// A streaming list may not be old. When it fails, client-go lists from version 0.
+				// A streaming list is never allowed to be stale, so fail it. client-go then lists from version 0.
 				v.refused[collectionOf(r)] = true
 				return refuse(x, ended)
 			case r.AnyVersion:
@@ -70,7 +70,7 @@ func (v *OldView) LastShown() time.Time {
 	return v.listedAt
 }
 
-// CatchUp ends the view for the chosen requests, whose watches then hear all that has happened since.
+// CatchUp ends the view for the chosen requests. Their watches then get all the events that were withheld.
 func (v *OldView) CatchUp(chosen func(*history.Request) bool) {
 	in := v.proxy.faults
 	in.mu.Lock()

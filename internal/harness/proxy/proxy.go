@@ -1,5 +1,3 @@
-// Package proxy stands between a subject and the API server. It writes every request into the history and
-// injects faults on the wire, so that they reach a client in any language.
 package proxy
 
 import (
@@ -27,7 +25,7 @@ type Options struct {
 	Upstream *Upstream
 	// Processes name the instances. Each gets a listener, by which its traffic is told apart.
 	Processes []string
-	// Helpers are the processes that only a fault which names them hits.
+	// Helpers are the processes that are not under test. A fault hits one only if it names it.
 	Helpers []string
 	// HTTP1 offers the subject only HTTP/1.1.
 	HTTP1 bool
@@ -35,9 +33,10 @@ type Options struct {
 	Record func(history.Event)
 	// Kill blocks until the process is dead. Without it, kill faults cannot be armed.
 	Kill func(process string)
-	// BumpVersion changes the object of a write, and reports whether there was one. Without it, conflicts cannot be armed.
+	// BumpVersion gives the object of a write a new resourceVersion, and reports whether the object exists. Without it,
+	// conflicts cannot be armed.
 	BumpVersion func(context.Context, *history.Request) bool
-	// BeforeWrite, if set, is shown each write just before it is forwarded.
+	// BeforeWrite, if set, is called for each write just before it is forwarded.
 	BeforeWrite func(context.Context, *history.Request)
 	// MaxStreams limits the streams on one HTTP/2 connection. 0 means 100, as on a real API server.
 	MaxStreams int
@@ -52,7 +51,7 @@ type Proxy struct {
 	lastID    atomic.Int64
 	kills     singleflight.Group
 	buffers   sync.Pool
-	// expired holds credentials.
+	// expired holds the credentials that Expire has revoked.
 	expired sync.Map
 
 	ctx     context.Context
@@ -91,7 +90,8 @@ func Start(options Options) (*Proxy, error) {
 	return p, nil
 }
 
-// Endpoint is where the process finds the API and whom it must trust there. Both are empty for an unknown process.
+// Endpoint returns the URL at which the process finds the API, and the CA that it must trust there. Both are empty for
+// an unknown process.
 func (p *Proxy) Endpoint(process string) (url string, caPEM []byte) {
 	listener, ok := p.listeners[process]
 	if !ok {

@@ -15,9 +15,10 @@ import (
 )
 
 const (
-	// readAhead is all the buffer that an idle watch keeps.
+	// readAhead is the size of a watch's read buffer. It is small, since there may be thousands of idle watches.
 	readAhead = 512
-	// initialPause is the silence taken for the end of the initial events, on a watch that has no marker for it.
+	// initialPause is how long a silence must last to count as the end of the initial events, on a watch that does not
+	// mark their end.
 	initialPause = 250 * time.Millisecond
 )
 
@@ -39,7 +40,7 @@ func (x *exchange) relayWatch(answer *http.Response) {
 		return
 	}
 	response := history.Response{Status: http.StatusOK}
-	x.meetAnswerFaults(response)
+	x.applyAnswerFaults(response)
 	expired := x.proxy.faults.versions.expired(x.request, x.resumesFrom())
 	response.Injected = expired
 	if x.socket == nil {
@@ -52,11 +53,11 @@ func (x *exchange) relayWatch(answer *http.Response) {
 	}
 }
 
-// run returns if the watch ends cleanly, and otherwise aborts.
+// run relays the watch. It returns if the watch ends cleanly, and otherwise aborts the handler.
 func (r *relay) run(expired bool) {
 	r.begin()
 	defer r.stopPause()
-	if expired && r.proxy.faults.pass(r.stream) {
+	if expired && r.proxy.faults.awaitUnsilenced(r.stream) {
 		// The API server, too, accepts a watch from a compacted version and fails it in the stream.
 		r.sendExpired()
 		return
@@ -100,12 +101,12 @@ func (r *relay) copyEvent() error {
 	}
 	faults := r.proxy.faults
 	kind, version := r.encoding.inspect(frame.Bytes())
-	// Noted before the event may pass, so that an expiry covers every version that has passed.
+	// Note the version before the event is delivered, so that an expiry covers every version that the subject has seen.
 	faults.versions.saw(version)
 	if r.pause != nil && kind != watch.Added {
 		r.endInitial()
 	}
-	if !faults.pass(r.stream) {
+	if !faults.awaitUnsilenced(r.stream) {
 		return r.stream.ctx.Err()
 	}
 	endsList := r.initial && kind == watch.Bookmark && bytes.Contains(frame.Bytes(), []byte(metav1.InitialEventsAnnotationKey))
@@ -140,9 +141,10 @@ func (r *relay) stopPause() {
 	}
 }
 
-// finish ends the watch as a fault says or, once nothing silences it, as the API server did.
+// finish ends the watch as a fault says, or else as the API server did. It first waits until no fault silences the
+// watch.
 func (r *relay) finish(upstream error) {
-	r.proxy.faults.pass(r.stream)
+	r.proxy.faults.awaitUnsilenced(r.stream)
 	r.abortIfAbandoned()
 	if cut := r.proxy.faults.cutOf(r.stream); cut != nil {
 		cut.finish(r)

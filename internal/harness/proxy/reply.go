@@ -13,9 +13,9 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 )
 
-// newStatus has the reason that the API server gives with this code.
+// newStatus returns a Status with the reason that the API server gives for this code.
 func newStatus(code int, message string) *metav1.Status {
-	// With no verb, 409 is Conflict. AlreadyExists would be a lie that a correct controller believes.
+	// Passing no verb makes 409 a Conflict. AlreadyExists would be false, and a correct controller would believe it.
 	reason := apierrors.NewGenericServerResponse(code, "", schema.GroupResource{}, "", "", 0, false).ErrStatus.Reason
 	switch code {
 	case http.StatusGone:
@@ -29,7 +29,7 @@ func newStatus(code int, message string) *metav1.Status {
 	}
 }
 
-// refuse answers for the proxy itself, with no fault involved.
+// refuse answers with an error of the proxy's own, in which no fault is involved.
 func (x *exchange) refuse(code int, message string) {
 	x.recordResponse(history.Response{Status: code})
 	x.writeStatus(newStatus(code, "kubechurn proxy: "+message))

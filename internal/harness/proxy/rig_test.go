@@ -74,7 +74,7 @@ func over(t *testing.T, test func(*rig), wires ...wire) {
 type rig struct {
 	*WithT
 	wire
-	ledger
+	eventLog
 	t         testing.TB
 	ctx       context.Context
 	proxy     *proxy.Proxy

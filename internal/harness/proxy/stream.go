@@ -11,13 +11,14 @@ import (
 // stream is the injector's view of a forwarded watch.
 type stream struct {
 	request *history.Request
-	// ctx is that of the request to the API server. Interrupting it wakes the relay wherever it waits.
+	// ctx is the context of the request to the API server. interrupt cancels it, which wakes the relay wherever it
+	// waits.
 	ctx       context.Context
 	interrupt context.CancelFunc
 	// lastFault is the serial of the latest fault armed before the watch was forwarded.
 	lastFault int
 
-	// unsilenced wakes the relay when one of the silencers has let go.
+	// unsilenced wakes the relay when one of the silencers has ended.
 	unsilenced chan struct{}
 
 	// The injector's lock guards the rest.
@@ -95,8 +96,8 @@ func (in *injector) goLive(s *stream) {
 	}
 }
 
-// pass blocks while a watch is silenced. It returns false once the watch is cut or its caller has left.
-func (in *injector) pass(s *stream) bool {
+// awaitUnsilenced blocks while a watch is silenced. It returns false once the watch is cut or its caller has left.
+func (in *injector) awaitUnsilenced(s *stream) bool {
 	for {
 		in.mu.Lock()
 		interrupted, silenced := s.ctx.Err() != nil, len(s.silencers) > 0
@@ -111,7 +112,7 @@ func (in *injector) pass(s *stream) bool {
 	}
 }
 
-// cutOf is how a fault has ended the watch, if one has.
+// cutOf returns the way in which a fault has ended the watch, or nil.
 func (in *injector) cutOf(s *stream) *cut {
 	in.mu.Lock()
 	defer in.mu.Unlock()
@@ -127,7 +128,8 @@ func (in *injector) unsilence(f *fault) {
 	for _, s := range in.streams {
 		if s.unsilence(f) && f.cut != nil {
 			if s.phase == unmarked {
-				// What waits behind the silence cannot be told from initial events, and must not be delivered.
+				// The withheld events cannot be told from initial ones, and must not be delivered. So cut the watch at
+				// once.
 				s.phase = live
 			}
 			s.cut(f)

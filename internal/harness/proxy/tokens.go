@@ -2,11 +2,12 @@ package proxy
 
 import "strings"
 
-// credential is a token in the hands of one instance. Replicas may share a token, and lose it at different times.
+// credential is a token as used by one instance. Replicas may share a token, and it may expire for them at different
+// times.
 type credential struct{ process, token string }
 
-// Expire has the process's later requests with the token refused, as the API server refuses one that has run out.
-// Its open watches go on, as they do there.
+// Expire makes the proxy refuse the process's later requests with that token, as the API server refuses an expired one.
+// Its open watches continue, as they would there.
 func (p *Proxy) Expire(process, token string) { p.expired.Store(credential{process, token}, true) }
 
 func (x *exchange) hasExpiredToken() bool {

@@ -20,7 +20,7 @@ type Upstream struct {
 	url    *url.URL
 	dialer *connrotation.Dialer
 	// Watches have connections of their own: to write a frame, Go's HTTP/2 server visits every stream on the connection.
-	requests, watches *lane
+	requests, watches *pool
 
 	certificate tls.Certificate
 	caPEM       []byte
@@ -45,37 +45,37 @@ func NewUpstream(config *rest.Config) (*Upstream, error) {
 	if u.certificate, u.caPEM, err = certificate.New(); err != nil {
 		return nil, fmt.Errorf("making the proxy's certificate: %w", err)
 	}
-	u.requests, u.watches = newLane(trust, u.dialer), newLane(trust, u.dialer)
+	u.requests, u.watches = newPool(trust, u.dialer), newPool(trust, u.dialer)
 	return u, nil
 }
 
 // Close drops the connections to the API server. Close the proxies first.
 func (u *Upstream) Close() { u.dialer.CloseAll() }
 
-// lane is a pool of HTTP/2 connections to the API server.
-type lane struct {
+// pool is a pool of HTTP/2 connections to the API server.
+type pool struct {
 	transport *http.Transport
-	// seeking admits one request at a time to look for a connection. Otherwise, whenever the connections are full,
-	// net/http dials one for each request that waits.
-	seeking chan struct{}
+	// dialSlot lets only one request at a time look for a connection. Otherwise, whenever the connections are full,
+	// net/http dials a new one for each waiting request.
+	dialSlot chan struct{}
 }
 
-func newLane(trust *tls.Config, dialer *connrotation.Dialer) *lane {
+func newPool(trust *tls.Config, dialer *connrotation.Dialer) *pool {
 	transport := &http.Transport{
 		TLSClientConfig: trust.Clone(), DialContext: dialer.DialContext, DisableCompression: true, Protocols: new(http.Protocols),
 	}
 	transport.Protocols.SetHTTP2(true)
-	return &lane{transport: transport, seeking: make(chan struct{}, 1)}
+	return &pool{transport: transport, dialSlot: make(chan struct{}, 1)}
 }
 
-func (l *lane) roundTrip(r *http.Request) (*http.Response, error) {
+func (p *pool) roundTrip(r *http.Request) (*http.Response, error) {
 	select {
-	case l.seeking <- struct{}{}:
+	case p.dialSlot <- struct{}{}:
 	case <-r.Context().Done():
 		return nil, r.Context().Err()
 	}
-	found := sync.OnceFunc(func() { <-l.seeking })
+	found := sync.OnceFunc(func() { <-p.dialSlot })
 	defer found()
 	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { found() }}
-	return l.transport.RoundTrip(r.WithContext(httptrace.WithClientTrace(r.Context(), trace)))
+	return p.transport.RoundTrip(r.WithContext(httptrace.WithClientTrace(r.Context(), trace)))
 }

@@ -9,8 +9,9 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// versions plays etcd's compaction for the subject alone. The proxy has no credentials with which to ask for the
-// current revision, and needs none: any version that the subject could resume from has passed through it.
+// versions simulates etcd's compaction, for the subject alone. It tracks the newest resourceVersion that has passed
+// through the proxy. That is enough, since the subject cannot resume from any other, and the proxy has no credentials
+// with which to ask for the current one.
 type versions struct {
 	mu       sync.Mutex
 	newest   uint64

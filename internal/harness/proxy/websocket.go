@@ -19,13 +19,14 @@ const tokenProtocol = "base64url.bearer.authorization.k8s.io."
 type socket struct {
 	// protocols are those that the caller offered, without its token.
 	protocols []string
-	// leave ends the request's context, which net/http no longer does once the connection is taken from it.
+	// leave cancels the request's context. net/http no longer does that once the connection is hijacked.
 	leave  context.CancelFunc
 	conn   *websocket.Conn
 	reader sync.WaitGroup
 }
 
-// expectSocket makes a plain request of a WebSocket handshake, and keeps that for the answer.
+// expectSocket prepares to forward a WebSocket handshake as a plain watch. It keeps the offered subprotocols for the
+// answer.
 func (x *exchange) expectSocket() {
 	ctx, leave := context.WithCancel(x.context())
 	x.socket, x.in = &socket{leave: leave}, x.in.Clone(ctx)
@@ -39,7 +40,7 @@ func (x *exchange) expectSocket() {
 	}
 }
 
-// acceptSocket stands in place of the answer's header.
+// acceptSocket completes the WebSocket handshake, instead of sending the answer's header.
 func (x *exchange) acceptSocket(response history.Response) {
 	s := x.socket
 	upgrader := websocket.Upgrader{Subprotocols: s.protocols, CheckOrigin: func(*http.Request) bool { return true }}
@@ -71,18 +72,18 @@ func (s *socket) send(e encoding, frame []byte) {
 	}
 }
 
-// end is the clean end of a watch. One that is aborted gets no such message.
+// end sends the close frame that ends a watch cleanly. An aborted watch gets none.
 func (s *socket) end() {
 	_ = s.conn.WriteMessage(websocket.CloseMessage, websocket.FormatCloseMessage(websocket.CloseNormalClosure, ""))
 }
 
-// closeSocket does what net/http does for the connections that it keeps.
+// closeSocket closes a hijacked connection and stops tracking it, as net/http would for any other.
 func (x *exchange) closeSocket() {
 	defer x.socket.leave()
 	if x.conn.isHijacked() {
 		_ = x.conn.Close()
 		x.socket.reader.Wait()
-		x.proxy.forget(x.conn)
+		x.proxy.untrack(x.conn)
 	}
 }
 

@@ -9,9 +9,10 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// CleanUp waits for a process to begin a clean-up.
+// CleanUp records the deletes by which a process cleans up. The rewind step uses it to find the cluster's state from
+// before them.
 type CleanUp struct {
-	// Revision is the cluster's just before its first delete.
+	// Revision is the cluster's revision just before the first delete, or 0 if there was none.
 	Revision uint64
 	Deletes  []*history.Request
 	match    scenario.Match
@@ -22,7 +23,7 @@ type cleanUps struct {
 	open []*CleanUp
 }
 
-// TrackCleanUp fills in a mark from the matching deletes, until stop returns it.
+// TrackCleanUp records the matching deletes until stop is called, which returns them.
 func (s *Session) TrackCleanUp(match scenario.Match) (stop func() *CleanUp) {
 	cleanUp := &CleanUp{match: match}
 	s.cleanUps.mu.Lock()
@@ -39,12 +40,12 @@ func (s *Session) TrackCleanUp(match scenario.Match) (stop func() *CleanUp) {
 func (s *Session) beforeWrite(ctx context.Context, r *history.Request) {
 	s.keepOriginal(ctx, r)
 	if container := s.containers[r.Process]; container != nil {
-		container.SeeWrite(r)
+		container.NoteWrite(r)
 	}
 	if !r.IsDelete() || !r.IsWork() || slices.Contains(s.Subject.Helpers(), history.ProcessOf(r.Process)) {
 		return
 	}
-	// The lock keeps every delete back while the revision is read.
+	// The lock holds back all other deletes while the revision is read.
 	s.cleanUps.mu.Lock()
 	defer s.cleanUps.mu.Unlock()
 	for _, cleanUp := range s.cleanUps.open {

@@ -15,12 +15,13 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
-// IsExclusive reports whether two copies of the subject would collide, as a Pod's fixed ports do on the host.
+// IsExclusive reports whether only one copy of the subject can run at a time, as when its Pod's fixed ports are opened
+// on the host.
 func IsExclusive(s *subject.Subject) bool {
 	return s.Exclusive || slices.ContainsFunc(s.Processes, func(p subject.Process) bool { return p.Pod && !pod.IsIsolated(p) })
 }
 
-// lockSubject keeps other workers and other processes, such as those of ginkgo -p, from running the same subject.
+// lockSubject takes a file lock, so that no other worker or process (as under ginkgo -p) runs the same subject.
 func lockSubject(ctx context.Context, name string) (unlock func(), err error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {

@@ -6,10 +6,10 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/plane/fdlimit"
 )
 
-// watchDescriptors ends the session when the harness runs out of descriptors. Close then fails, so that no verdict is
-// given on what was recorded.
-func (s *Session) watchDescriptors(ctx context.Context) (down, error) {
-	// A shortage also counts if something that it caused has ended the session first.
+// watchDescriptors aborts the session when the harness runs out of file descriptors. Close then fails, so that the
+// recording gets no verdict.
+func (s *Session) watchDescriptors(ctx context.Context) (teardown, error) {
+	// Keep watching after the session's context ends, since the shortage may be what ended it.
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	shortage := make(chan error, 1)
 	go func() {

@@ -1,5 +1,5 @@
-// Package session gives a subject one life on a control plane: it installs the subject, puts it behind a proxy,
-// and leaves the cluster as it found it.
+// Package session runs one copy of a subject on a control plane, for one scenario. It installs the subject, puts it
+// behind a proxy, and afterwards leaves the cluster as it found it.
 package session
 
 import (
@@ -16,17 +16,18 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
-// Host is a control plane with room for one session at a time.
+// Host is a control plane on which one session runs at a time.
 type Host struct {
 	Cluster *cluster.Cluster
 
 	upstream  *proxy.Upstream
 	installed *installation
-	// previous holds each subject's latest processes, of which a function may have refused to return.
+	// previous holds each subject's latest processes. An in-process subject may not have returned, and no new copy may
+	// start until it has.
 	previous map[*subject.Subject]*launch.Group
-	// spoiled is set when a session could not be cleaned up, after which no verdict could be trusted.
-	spoiled error
-	// recorder is that of the latest session.
+	// cleanupErr is set when a session could not be cleaned up. No later verdict on this host could be trusted.
+	cleanupErr error
+	// recorder belongs to the latest session.
 	recorder atomic.Pointer[live.Recorder]
 }
 
@@ -52,16 +53,18 @@ func (h *Host) Stop() error {
 	return h.Cluster.Stop()
 }
 
-// Err says why the host can hold no more sessions, if it cannot.
-func (h *Host) Err() error { return errors.Join(h.Cluster.Err(), h.spoiled) }
+// Err says why the host cannot run another session, or returns nil.
+func (h *Host) Err() error { return errors.Join(h.Cluster.Err(), h.cleanupErr) }
 
-// IsWaiting reports whether a scenario is under way, and uses next to no processor time. Any goroutine may ask.
+// IsWaiting reports whether the running scenario is only waiting, and so uses almost no processor time. Any goroutine
+// may call it.
 func (h *Host) IsWaiting() bool {
 	recorder := h.recorder.Load()
 	return recorder != nil && recorder.IsAtRest()
 }
 
-// Explain prefers an interruption, a shortage of descriptors or the death of a server to the errors that follow from it.
+// Explain returns the likely root cause of err: an interruption, a shortage of file descriptors, or the exit of a
+// server. If there is none of these, it returns err.
 func (h *Host) Explain(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)

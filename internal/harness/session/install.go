@@ -15,11 +15,11 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
-// installation is what the cluster holds for the present subject.
+// installation is what has been installed in the cluster for the current subject. Sessions of one subject share it.
 type installation struct {
 	subject *subject.Subject
 	plan    *webhook.Plan
-	// tokens are by process, and pods by instance. Only those of workloads are stored.
+	// tokens is keyed by process, and pods by instance. Only the Pods of workloads exist in the API server.
 	tokens  map[string]string
 	pods    map[string]*corev1.Pod
 	skipped []string
@@ -56,12 +56,12 @@ func (h *Host) install(ctx context.Context, s *subject.Subject) (err error) {
 			return fmt.Errorf("process %s: %w", process.Name, err)
 		}
 	}
-	next.skipped, next.stale = append(slices.DeleteFunc(installed.Skipped, next.isRun), next.plan.Skipped...), false
+	next.skipped, next.stale = append(slices.DeleteFunc(installed.Skipped, next.runsAsProcess), next.plan.Skipped...), false
 	return nil
 }
 
-// isRun reports whether a line of what was skipped is about a workload for which a process stands.
-func (i *installation) isRun(skipped string) bool {
+// runsAsProcess reports whether an entry of the skipped list names a workload that one of the processes runs.
+func (i *installation) runsAsProcess(skipped string) bool {
 	return slices.ContainsFunc(i.subject.Processes, func(p subject.Process) bool {
 		w := p.Workload
 		return w != nil && (strings.HasPrefix(skipped, w.Kind+" "+w.ID()+" ") || strings.HasPrefix(skipped, w.Kind+" "+w.Name+" "))
@@ -86,7 +86,7 @@ func (h *Host) installProcess(ctx context.Context, process subject.Process) (err
 	return nil
 }
 
-// podNamed finds the Pod that another container of the same workload has stored.
+// podNamed returns the Pod of that name that was already created for another container of the same workload, or nil.
 func (i *installation) podNamed(like *corev1.Pod) *corev1.Pod {
 	for _, p := range i.pods {
 		if p.UID != "" && p.Namespace == like.Namespace && p.Name == like.Name {

@@ -19,7 +19,8 @@ import (
 
 const renewalsPerTerm = 8
 
-// freeLeases gives up a dead instance's Leases as its graceful exit would have. Waiting them out would test nothing.
+// freeLeases releases the Leases of an instance that has died, as its graceful exit would have. Waiting for them to
+// expire would take long and test nothing.
 func (s *Session) freeLeases(ctx context.Context, instance string) {
 	for _, claim := range live.Ask(s.Recorder, func(state *model.State) []model.Claim { return state.Claims(instance) }) {
 		s.freeLease(ctx, claim)
@@ -35,16 +36,16 @@ func (s *Session) patchLease(ctx context.Context, claim model.Claim, operations 
 	holder, _ := json.Marshal(claim.Holder) // A string always encodes.
 	patch := fmt.Appendf(nil, `[{"op": "test", "path": "/spec/holderIdentity", "value": %s}, %s]`, holder, operations)
 	_, err := s.host.Cluster.Typed.CoordinationV1().Leases(claim.Namespace).Patch(ctx, claim.Name, types.JSONPatchType, patch, metav1.PatchOptions{})
-	// A failed test makes the patch invalid.
+	// The API server answers Invalid when the patch's test fails, which means that the holder has changed.
 	if err != nil && !apierrors.IsInvalid(err) && !apierrors.IsNotFound(err) {
 		s.abort(fmt.Errorf("writing to the Lease %s/%s: %w", claim.Namespace, claim.Name, err))
 	}
 }
 
-// TakeLease makes the harness the holder, and renews the Lease several times in each term until giveUp frees it.
-// A standby that goes by a term of its own, whatever the Lease says, would otherwise rightly take it back.
+// TakeLease makes the harness the holder of a Lease, until giveUp is called. It renews the Lease several times in each
+// term, because some standbys ignore the duration in the Lease and go by their own, and would rightly take it back.
 func (s *Session) TakeLease(ctx context.Context, claim model.Claim, term time.Duration) (giveUp func(), err error) {
-	// A standby that believes the Lease waits even if the harness is held up.
+	// The duration is a day, so that a standby which honours it keeps waiting even if the harness is slow to renew.
 	patch := fmt.Appendf(nil, `{"spec": {"holderIdentity": %q, "leaseDurationSeconds": 86400, "acquireTime": %[2]q, "renewTime": %[2]q}}`,
 		history.RivalName, leaseTime())
 	if _, err := s.host.Cluster.Typed.CoordinationV1().Leases(claim.Namespace).Patch(ctx, claim.Name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {

@@ -14,7 +14,7 @@ import (
 )
 
 // handlePods lets the subject's own handler, if it has one, answer for the fake Pods during this session.
-func (s *Session) handlePods(context.Context) (down, error) {
+func (s *Session) handlePods(context.Context) (teardown, error) {
 	handler := s.Subject.PodHandler
 	if handler == nil && s.Subject.PodHandlerURL != "" {
 		expanded, err := vars.Expand(s.Subject.PodHandlerURL, s.Group.Lookup)
@@ -28,9 +28,9 @@ func (s *Session) handlePods(context.Context) (down, error) {
 		handler = forwardTo(target)
 	}
 	if handler == nil {
-		return always(func() {}), nil
+		return neverFails(func() {}), nil
 	}
-	return always(s.host.Cluster.HandlePods(handler)), nil
+	return neverFails(s.host.Cluster.HandlePods(handler)), nil
 }
 
 // forwardTo keeps no idle connection, so a restart of the target fails only the requests that it interrupts.

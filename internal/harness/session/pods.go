@@ -8,8 +8,8 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 )
 
-// openContainers gives each instance that is a Pod its volumes.
-func (s *Session) openContainers(ctx context.Context) (down, error) {
+// openContainers sets up the volumes of each instance that runs as a Pod.
+func (s *Session) openContainers(ctx context.Context) (teardown, error) {
 	c, installed := s.host.Cluster, s.host.installed
 	s.containers = map[string]*pod.Container{}
 	for _, process := range s.Subject.Processes {
@@ -23,14 +23,15 @@ func (s *Session) openContainers(ctx context.Context) (down, error) {
 			}
 		}
 	}
-	return always(func() {
+	return neverFails(func() {
 		for _, container := range s.containers {
 			container.Close()
 		}
 	}), nil
 }
 
-// RotateToken mounts a new token for each replica of a process that runs in a Pod. The old one is good until expire is called.
+// RotateToken mounts a new token for each replica of a process that runs in a Pod. The old tokens stay valid until
+// expire is called.
 func (s *Session) RotateToken(ctx context.Context, name string) (expire func(), err error) {
 	old := map[string]string{}
 	for _, process := range s.Group.Replicas(name) {

@@ -8,15 +8,15 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 )
 
-// The subject's admission policies are in force when its webhooks are: while it is tested, and not while the harness
-// sets up or cleans up.
+// Like its webhooks, the subject's admission policies are in force only while it is being tested, and not while the
+// harness sets up or cleans up.
 
 // BindPolicies puts the admission policies among the subject's manifests in force.
 func (s *Session) BindPolicies(ctx context.Context) error {
 	return s.host.Cluster.BindPolicies(ctx, s.policyBindings())
 }
 
-// UnbindPolicies lifts them, and those that the subject or a step has made.
+// UnbindPolicies deletes their bindings, and any that the subject or a step has created.
 func (s *Session) UnbindPolicies(ctx context.Context) error {
 	const resource = "validatingadmissionpolicybindings"
 	isMade := slices.ContainsFunc(Creations(s.Recorder.History()), func(c Creation) bool { return c.Resource.Resource == resource }) ||

@@ -23,7 +23,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
-// Session is one copy of a subject behind a proxy of its own, with the means to drive it.
+// Session is one copy of a subject behind its own proxy, with the clients that steps use to drive it.
 type Session struct {
 	Subject    *subject.Subject
 	Timeouts   subject.Timeouts
@@ -38,19 +38,20 @@ type Session struct {
 	dir        string
 	originals  *objects.Originals
 	abort      context.CancelCauseFunc
-	downs      []down
+	teardowns  []teardown
 	cleanUps   cleanUps
 	containers map[string]*pod.Container
-	// isServing is set while the subject has been started, and its webhooks are worth waiting for.
+	// isServing is set from the subject's start until the teardown. Only then is it worth waiting for its webhooks.
 	isServing atomic.Bool
 }
 
 // Options adjust a session.
 type Options struct {
 	HTTP1 bool
-	// TraceAncestors helps to name the source of a leak, and would spoil a benchmark.
+	// TraceAncestors has Go programs record who started each goroutine. That helps to find the source of a leak, but
+	// would distort a benchmark.
 	TraceAncestors bool
-	// Timeouts, if set, replaces the subject's timeouts.
+	// Timeouts, if set, replace the subject's own.
 	Timeouts subject.Timeouts
 	// Scenario, Generic and Baseline go into the history.
 	Scenario string
@@ -58,20 +59,20 @@ type Options struct {
 	Baseline history.Baseline
 }
 
-// part brings one thing up, and returns how to take it down.
-type part func(context.Context) (down, error)
+// component sets up one part of a session, and returns the function that tears it down.
+type component func(context.Context) (teardown, error)
 
-type down func(context.Context) error
+type teardown func(context.Context) error
 
-func always(undo func()) down {
+func neverFails(undo func()) teardown {
 	return func(context.Context) error {
 		undo()
 		return nil
 	}
 }
 
-// Open installs the subject if need be and readies a session, but starts no process yet. The returned context also ends
-// when a process exits, the control plane dies or the harness runs out of descriptors.
+// Open installs the subject if necessary and sets up a session, but starts no process yet. The returned context also
+// ends when a process crashes, the control plane dies or the harness runs out of file descriptors.
 func (h *Host) Open(parent context.Context, subj *subject.Subject, options Options) (*Session, context.Context, error) {
 	if err := cmp.Or(h.Err(), h.previous[subj].StillRunning()); err != nil {
 		return nil, nil, err
@@ -87,20 +88,20 @@ func (h *Host) Open(parent context.Context, subj *subject.Subject, options Optio
 	h.recorder.Store(s.Recorder)
 	ctx, abort := context.WithCancelCause(parent)
 	s.abort = abort
-	for _, up := range []part{
-		s.followCluster, s.watchDescriptors, s.lock, s.keepClusterClean, s.makeDir, s.startProxy, s.openContainers, s.prepareProcesses,
+	for _, setUp := range []component{
+		s.abortIfClusterDies, s.watchDescriptors, s.lock, s.trackWrites, s.makeDir, s.startProxy, s.openContainers, s.prepareProcesses,
 		s.handlePods, s.routeServices, s.injectCAs,
 	} {
-		undo, err := up(ctx)
+		undo, err := setUp(ctx)
 		if err != nil {
 			return nil, nil, h.Explain(parent, errors.Join(err, s.takeDown(parent)))
 		}
-		s.downs = append(s.downs, undo)
+		s.teardowns = append(s.teardowns, undo)
 	}
 	return s, ctx, nil
 }
 
-// StopJudging begins the teardown, in which an exit is no crash.
+// StopJudging marks the start of the teardown in the history. From then on, an exit does not count as a crash.
 func (s *Session) StopJudging() {
 	for _, process := range s.Group.Processes {
 		process.FlushLog()
@@ -118,10 +119,10 @@ func (s *Session) Close(ctx context.Context) error {
 	return nil
 }
 
-// takeDown goes through the parts in reverse, so that each ends while those on which it depends are still up.
+// takeDown tears the components down in reverse order, so that each ends while those that it depends on are still up.
 func (s *Session) takeDown(ctx context.Context) (err error) {
 	defer s.abort(nil)
-	for _, undo := range slices.Backward(s.downs) {
+	for _, undo := range slices.Backward(s.teardowns) {
 		err = errors.Join(err, undo(ctx))
 	}
 	return err
@@ -130,7 +131,7 @@ func (s *Session) takeDown(ctx context.Context) (err error) {
 // SkippedManifests names what was left out of the installation, each with its reason.
 func (s *Session) SkippedManifests() []string { return s.host.installed.skipped }
 
-func (s *Session) followCluster(ctx context.Context) (down, error) {
+func (s *Session) abortIfClusterDies(ctx context.Context) (teardown, error) {
 	var following sync.WaitGroup
 	following.Go(func() {
 		select {
@@ -139,27 +140,27 @@ func (s *Session) followCluster(ctx context.Context) (down, error) {
 		case <-ctx.Done():
 		}
 	})
-	return always(func() {
+	return neverFails(func() {
 		s.abort(nil)
 		following.Wait()
 	}), nil
 }
 
-func (s *Session) lock(ctx context.Context) (down, error) {
+func (s *Session) lock(ctx context.Context) (teardown, error) {
 	if !IsExclusive(s.Subject) {
-		return always(func() {}), nil
+		return neverFails(func() {}), nil
 	}
 	unlock, err := lockSubject(ctx, s.Subject.Name)
-	return always(unlock), err
+	return neverFails(unlock), err
 }
 
-func (s *Session) makeDir(context.Context) (down, error) {
+func (s *Session) makeDir(context.Context) (teardown, error) {
 	dir, remove, err := cluster.TempDir("subject")
 	s.dir = dir
-	return always(remove), err
+	return neverFails(remove), err
 }
 
-func (s *Session) startProxy(context.Context) (_ down, err error) {
+func (s *Session) startProxy(context.Context) (_ teardown, err error) {
 	var names []string
 	for _, process := range s.Subject.Processes {
 		names = append(names, process.Instances()...)
@@ -174,10 +175,10 @@ func (s *Session) startProxy(context.Context) (_ down, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return always(s.Proxy.Close), nil
+	return neverFails(s.Proxy.Close), nil
 }
 
-func (s *Session) prepareProcesses(ctx context.Context) (_ down, err error) {
+func (s *Session) prepareProcesses(ctx context.Context) (_ teardown, err error) {
 	access := map[string]launch.Access{}
 	for _, process := range s.Subject.Processes {
 		namespace, _, _ := strings.Cut(process.ServiceAccount, "/")
@@ -200,7 +201,7 @@ func (s *Session) prepareProcesses(ctx context.Context) (_ down, err error) {
 	}
 	s.host.previous[s.Subject] = s.Group
 	s.Prober.HTTP, s.Prober.Lookup = client, s.Group.Lookup
-	return always(func() {
+	return neverFails(func() {
 		if forced := s.Group.Stop(); forced != nil {
 			s.Recorder.Record(history.Event{Note: forced.Error()})
 		}

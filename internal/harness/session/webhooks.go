@@ -19,7 +19,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session/webhook"
 )
 
-// Start registers the subject's webhooks and starts its processes, which may want to fill in their caBundles.
+// Start registers the subject's webhooks and then starts its processes, which may fill in the webhooks' caBundles.
 func (s *Session) Start(ctx context.Context) error {
 	if err := s.host.Cluster.AddWebhooks(ctx, s.host.installed.plan.Configurations); err != nil {
 		return err
@@ -28,24 +28,24 @@ func (s *Session) Start(ctx context.Context) error {
 	return s.Group.Start(ctx)
 }
 
-func (s *Session) routeServices(context.Context) (down, error) {
+func (s *Session) routeServices(context.Context) (teardown, error) {
 	stop := s.host.Cluster.RouteServices(s.dialService)
-	return always(func() {
+	return neverFails(func() {
 		s.isServing.Store(false)
 		stop()
 	}), nil
 }
 
-// injectCAs does the part of cert-manager's CA injector for as long as the session lasts.
-func (s *Session) injectCAs(ctx context.Context) (down, error) {
+// injectCAs stands in for cert-manager's CA injector for as long as the session lasts.
+func (s *Session) injectCAs(ctx context.Context) (teardown, error) {
 	if !s.Subject.HasWorkload() {
-		return always(func() {}), nil
+		return neverFails(func() {}), nil
 	}
-	return always(s.host.installed.plan.InjectCAs(ctx, s.host.Cluster)), nil
+	return neverFails(s.host.installed.plan.InjectCAs(ctx, s.host.Cluster)), nil
 }
 
-// dialService connects to a replica to which the Service would send. It reads the Service afresh, since the subject may
-// have made it.
+// dialService connects to a replica that the Service would route to. It reads the Service on every call, since the
+// subject may have created it.
 func (s *Session) dialService(ctx context.Context, name types.NamespacedName, port int) (net.Conn, error) {
 	service, err := s.host.Cluster.Typed.CoreV1().Services(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
 	if err != nil {
@@ -67,7 +67,8 @@ func (s *Session) dialService(ctx context.Context, name types.NamespacedName, po
 			}
 		}
 		if conn, err := p.Dial(ctx, w.Port(service.Spec.Ports[at].TargetPort)); err == nil {
-			// The API server keeps its connections, and would go on calling a Pod that is no longer ready.
+			// Close the connection when the Pod stops being ready. The API server reuses connections, and would
+			// otherwise keep calling it.
 			for _, container := range inService {
 				context.AfterFunc(container, func() { _ = conn.Close() })
 			}
@@ -77,7 +78,8 @@ func (s *Session) dialService(ctx context.Context, name types.NamespacedName, po
 	return nil, errors.New("no ready process answers")
 }
 
-// podInService returns what InService does for each container of the process's Pod, or nil unless all are in service.
+// podInService returns the context from InService for each container of the process's Pod, or nil unless all of them
+// are in service.
 func (s *Session) podInService(ctx context.Context, p *launch.Process) (containers []context.Context) {
 	for _, other := range s.Group.Processes {
 		if p.Container.SharesPodWith(other.Container) {
@@ -91,8 +93,9 @@ func (s *Session) podInService(ctx context.Context, p *launch.Process) (containe
 	return containers
 }
 
-// awaitingWebhooks has the harness's own requests wait for a webhook whose process is on its way back.
-func (s *Session) awaitingWebhooks(transport http.RoundTripper) http.RoundTripper {
+// retryWhileWebhookIsDown makes the harness's own requests wait for a webhook whose process is restarting. They give up
+// if a step has stopped a process, if the ready timeout passes, or sooner while a fault is active.
+func (s *Session) retryWhileWebhookIsDown(transport http.RoundTripper) http.RoundTripper {
 	return webhook.RetryTransport{Transport: transport, Deadline: func() poll.Expired {
 		atLatest, underFaults := poll.After(s.Timeouts.Ready), poll.After(s.Timeouts.Released)
 		return func() bool {

@@ -13,8 +13,9 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 )
 
-// timeAddFloor has the bare watcher do the least that an add takes: see a label, and open the subject's watches.
-func (r *rig) timeAddFloor(ctx context.Context) (time.Duration, error) {
+// timeAddFloor measures the least time that an add can take: the bare watcher sees a label, and opens the same watches
+// as the subject would.
+func (r *runner) timeAddFloor(ctx context.Context) (time.Duration, error) {
 	if err := r.pause(ctx, serverTick); err != nil {
 		return 0, err
 	}
@@ -23,7 +24,7 @@ func (r *rig) timeAddFloor(ctx context.Context) (time.Duration, error) {
 		err    error
 	}
 	openings := make(chan opening, len(r.watched))
-	all := r.ledger.when(floorNamespace, func(t traffic) bool { return t.established >= len(r.watched) })
+	all := r.watchCounter.when(floorNamespace, func(t traffic) bool { return t.established >= len(r.watched) })
 	sent, seen, err := r.setFloorLabel(ctx, `"true"`, watch.Added, func() {
 		for _, like := range r.watched {
 			go func() {
@@ -58,7 +59,8 @@ func (r *rig) timeAddFloor(ctx context.Context) (time.Duration, error) {
 	})
 }
 
-// watchLike leaves out the selector, since the namespace is empty.
+// watchLike builds a watch like one of the subject's, in the floor's namespace. It leaves out the selector, since that
+// namespace is empty.
 func (f *floor) watchLike(like *history.Request) *rest.Request {
 	root := path.Join("/apis", like.Group, like.Version)
 	if like.Group == "" {

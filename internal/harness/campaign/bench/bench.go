@@ -1,4 +1,6 @@
-// Package bench measures how fast a subject lets go of a tenant and takes one on, and what a tenant costs it.
+// Package bench measures how fast a subject lets go of a tenant and takes one on, and what a tenant costs it. One
+// measured tenant leaves and joins, beside a number of background tenants that stay. Each latency is compared with a
+// floor: the time that a bare watcher needs to see the same kind of change.
 package bench
 
 import (
@@ -22,11 +24,11 @@ const (
 	Add              = result.MetricAdd
 	RemoveByDeletion = "remove-by-deletion"
 	RemoveUnder429   = "remove-under-429"
-	// Exit and ExitUnder429 last until the tenant's goroutines have exited. They are taken without resident tenants,
-	// since a goroutine profile of a busy process takes far longer than what is being timed.
+	// Exit and ExitUnder429 last until the tenant's goroutines have exited. They are measured without background
+	// tenants, since a goroutine profile of a busy process takes far longer than what is being timed.
 	Exit         = "exit"
 	ExitUnder429 = "exit-under-429"
-	// Cost is no latency: it stands for a result.Cost.
+	// Cost is not a latency. It asks for a result.Cost.
 	Cost = "cost"
 )
 
@@ -35,8 +37,9 @@ func Metrics() []string {
 	return []string{Remove, Add, RemoveByDeletion, RemoveUnder429, Exit, ExitUnder429, Cost}
 }
 
-// mostToCleanUp is the most resident tenants that are worth deleting.
-const mostToCleanUp = 100
+// maxToCleanUp is the most background tenants that are deleted afterwards. With more, it is quicker to discard the
+// control plane.
+const maxToCleanUp = 100
 
 // Contender is a subject, and the name under which its rows are reported.
 type Contender struct {
@@ -48,7 +51,7 @@ type Contender struct {
 type Plan struct {
 	Subject   *subject.Subject
 	Baselines []Contender
-	// Tenants are the numbers of resident tenants.
+	// Tenants are the numbers of background tenants at which to measure.
 	Tenants []int
 	// Samples is the number for floor, remove and add. The other metrics, which take longer, get fewer.
 	Samples int
@@ -58,8 +61,9 @@ type Plan struct {
 	Progress func(task string, done, total int)
 }
 
-// stages returns what is measured at each number of residents. Exits come last: a subject that leaks fails only them.
-func (p Plan) stages() []Stage {
+// measurements lists what is measured for each contender and each number of background tenants. The exit metrics come
+// last, so that a subject which leaks goroutines fails only those.
+func (p Plan) measurements() []Measurement {
 	var exits, others []string
 	for _, metric := range p.Metrics {
 		if metric == Exit || metric == ExitUnder429 {
@@ -68,25 +72,25 @@ func (p Plan) stages() []Stage {
 			others = append(others, metric)
 		}
 	}
-	var stages []Stage
-	add := func(residents int, metrics []string) {
+	var measurements []Measurement
+	add := func(background int, metrics []string) {
 		for _, c := range append([]Contender{{result.OfSubject, p.Subject}}, p.Baselines...) {
 			if len(metrics) > 0 {
-				stages = append(stages, Stage{Contender: c, Residents: residents, Samples: p.Samples, Metrics: metrics, HTTP1: p.HTTP1, Progress: p.Progress})
+				measurements = append(measurements, Measurement{Contender: c, Background: background, Samples: p.Samples, Metrics: metrics, HTTP1: p.HTTP1, Progress: p.Progress})
 			}
 		}
 	}
-	for _, residents := range slices.Compact(slices.Sorted(slices.Values(p.Tenants))) {
-		add(residents, others)
+	for _, background := range slices.Compact(slices.Sorted(slices.Values(p.Tenants))) {
+		add(background, others)
 	}
 	add(0, exits)
-	return stages
+	return measurements
 }
 
 // Run carries out the plan. If it cannot, the result holds the rows that were completed, and its Error says why.
 func Run(ctx context.Context, plan Plan, firstRunProgress io.Writer) *result.Bench {
 	b := &result.Bench{Version: 1, Subject: plan.Subject.Name, HTTP1: plan.HTTP1, Results: []result.Latency{}}
-	err := runStages(ctx, plan.stages(), firstRunProgress, b)
+	err := runMeasurements(ctx, plan.measurements(), firstRunProgress, b)
 	if err == nil && len(b.Costs) == 0 && !slices.ContainsFunc(b.Results, isOfSubject) {
 		err = errors.New("none of the metrics could be measured for this subject")
 	}
@@ -97,37 +101,37 @@ func Run(ctx context.Context, plan Plan, firstRunProgress io.Writer) *result.Ben
 	return b
 }
 
-// runStages has the contenders for one number of residents side by side, unless they have so many that even at
-// rest they would disturb each other.
-func runStages(ctx context.Context, stages []Stage, progress io.Writer, into *result.Bench) (err error) {
-	for len(stages) > 0 && ctx.Err() == nil {
+// runMeasurements runs the contenders for one number of background tenants side by side. With very many tenants they
+// run one after the other, since even idle ones would disturb each other.
+func runMeasurements(ctx context.Context, measurements []Measurement, progress io.Writer, into *result.Bench) (err error) {
+	for len(measurements) > 0 && ctx.Err() == nil {
 		n := 1
-		for n < len(stages) && stages[n].Residents == stages[0].Residents && !stages[n].spoilsCluster() {
+		for n < len(measurements) && measurements[n].Background == measurements[0].Background && !measurements[n].skipsCleanUp() {
 			n++
 		}
-		stageErr := runTogether(ctx, stages[:n], progress, into)
-		if _, cannotStart := errors.AsType[*run.PreflightError](stageErr); cannotStart {
-			return errors.Join(err, stageErr)
+		groupErr := runTogether(ctx, measurements[:n], progress, into)
+		if _, cannotStart := errors.AsType[*run.PreflightError](groupErr); cannotStart {
+			return errors.Join(err, groupErr)
 		}
-		err, stages = errors.Join(err, stageErr), stages[n:]
+		err, measurements = errors.Join(err, groupErr), measurements[n:]
 	}
 	return cmp.Or(context.Cause(ctx), err)
 }
 
-func runTogether(ctx context.Context, stages []Stage, progress io.Writer, into *result.Bench) error {
-	parts, errs, members := make([]result.Bench, len(stages)), make([]error, len(stages)), newCrew(len(stages))
+func runTogether(ctx context.Context, measurements []Measurement, progress io.Writer, into *result.Bench) error {
+	parts, errs, workers := make([]result.Bench, len(measurements)), make([]error, len(measurements)), newWorkers(len(measurements))
 	var working sync.WaitGroup
-	for i, stage := range stages {
-		if stage.member = members[i]; i > 0 {
-			// They keep pace with the first.
-			stage.Progress = func(string, int, int) {}
+	for i, measurement := range measurements {
+		if measurement.worker = workers[i]; i > 0 {
+			// Only the first reports progress, since the others keep pace with it.
+			measurement.Progress = func(string, int, int) {}
 		}
 		working.Go(func() {
-			defer stage.member.leave()
+			defer measurement.worker.leave()
 			env, err := trial.Start(ctx, progress)
 			if errs[i] = err; err == nil {
 				parts[i].Kubernetes = env.Cluster.Version
-				errs[i] = errors.Join(stage.Measure(ctx, env, &parts[i]), env.Stop())
+				errs[i] = errors.Join(measurement.Measure(ctx, env, &parts[i]), env.Stop())
 			}
 		})
 	}

@@ -28,7 +28,7 @@ type Change struct {
 	Tenants int
 	// Before and After are medians, as multiples of their own run's floor.
 	Before, After float64
-	// P is that of a Mann-Whitney U test.
+	// P is the p-value of a Mann-Whitney U test.
 	P float64
 	// Verdict is Skipped for a row that the earlier run lacks, and Inconclusive for one that should have been compared.
 	Verdict result.Verdict
@@ -62,8 +62,8 @@ func (p Plan) CheckBaseline(before *result.Bench) error {
 // asked returns the subject's rows in a run that the plan also asks for.
 func (p Plan) asked(b *result.Bench) []result.Latency {
 	return slices.DeleteFunc(slices.Clone(b.Results), func(l result.Latency) bool {
-		return !isOfSubject(l) || !slices.ContainsFunc(p.stages(), func(s Stage) bool {
-			return s.Residents == l.Tenants && slices.Contains(s.Metrics, l.Metric)
+		return !isOfSubject(l) || !slices.ContainsFunc(p.measurements(), func(s Measurement) bool {
+			return s.Background == l.Tenants && slices.Contains(s.Metrics, l.Metric)
 		})
 	})
 }

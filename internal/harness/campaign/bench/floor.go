@@ -25,15 +25,15 @@ const (
 	floorWatchSeconds = 30 * 24 * 60 * 60
 )
 
-// floor is a bare watcher behind the proxy. It follows a label of its own, so that no work of the subject's competes
-// with it, as that would raise the floor and flatter the subject.
+// floor is a bare watcher behind the proxy, whose latency no subject can beat. It watches its own label, which the
+// subject ignores. Otherwise the subject's work would slow it down, and make the subject look better by comparison.
 type floor struct {
 	stream watch.Interface
 	client rest.Interface
 	dialer *connrotation.Dialer
 }
 
-func (r *rig) watchFloor(ctx context.Context) (*floor, error) {
+func (r *runner) watchFloor(ctx context.Context) (*floor, error) {
 	if err := r.Namespaces.Create(ctx, floorNamespace); err != nil {
 		return nil, err
 	}
@@ -65,9 +65,9 @@ func (f *floor) stop() {
 	f.dialer.CloseAll()
 }
 
-// setFloorLabel sets the label to a JSON value, and returns when that was sent and when the watcher saw it.
-// react is called at that moment.
-func (r *rig) setFloorLabel(ctx context.Context, value string, want watch.EventType, react func()) (sent, seen time.Duration, err error) {
+// setFloorLabel sets the label to a JSON value, and returns the times at which that was sent and at which the watcher
+// saw it. It calls react as soon as the watcher has seen it.
+func (r *runner) setFloorLabel(ctx context.Context, value string, want watch.EventType, react func()) (sent, seen time.Duration, err error) {
 	patch := fmt.Appendf(nil, `{"metadata":{"labels":{%q:%s}}}`, floorLabel, value)
 	patched := make(chan error, 1)
 	go func() {
@@ -83,7 +83,7 @@ func (r *rig) setFloorLabel(ctx context.Context, value string, want watch.EventT
 	return sent, seen, err
 }
 
-// await needs no context: the stream ends with the one that opened it.
+// await waits for an event of that type. It needs no context, since the stream ends with the one that opened it.
 func (f *floor) await(want watch.EventType, within time.Duration) error {
 	timeout := time.After(within)
 	for {

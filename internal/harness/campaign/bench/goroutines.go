@@ -13,7 +13,7 @@ import (
 
 // profiled returns the goroutine profile of each process that has one. It is the grouped form, which is much quicker
 // to make and to read than the full dump that the checks need.
-func (r *rig) profiled() []subject.Endpoint {
+func (r *runner) profiled() []subject.Endpoint {
 	var profiles []subject.Endpoint
 	for _, process := range r.Group.UnderTest() {
 		if process.Pprof != nil && process.InProcess == nil {
@@ -25,11 +25,11 @@ func (r *rig) profiled() []subject.Endpoint {
 
 type goroutines struct {
 	all int
-	// own leaves out those that HTTP libraries start, which come and go with connections, the harness's included.
+	// own leaves out the goroutines of HTTP libraries. Those come and go with connections, including the harness's.
 	own int
 }
 
-func (r *rig) countGoroutines(ctx context.Context) (count goroutines, err error) {
+func (r *runner) countGoroutines(ctx context.Context) (count goroutines, err error) {
 	for _, profile := range r.profiled() {
 		text, err := r.Prober.HTTP.Fetch(ctx, profile)
 		if err != nil {
@@ -42,7 +42,8 @@ func (r *rig) countGoroutines(ctx context.Context) (count goroutines, err error)
 	return count, nil
 }
 
-// add reads paragraphs of "COUNT @ ADDRESSES" and a line for each frame, the outermost last.
+// add counts the goroutines in a profile. Each paragraph has "COUNT @ ADDRESSES" and then a line for each frame, the
+// outermost last.
 func (g *goroutines) add(profile string) (ok bool) {
 	header, stacks, _ := strings.Cut(profile, "\n")
 	for stack := range strings.SplitSeq(strings.TrimSpace(stacks), "\n\n") {
@@ -60,40 +61,42 @@ func (g *goroutines) add(profile string) (ok bool) {
 	return strings.HasPrefix(header, "goroutine profile:")
 }
 
-func (r *rig) ownGoroutines(ctx context.Context) (int, error) {
+func (r *runner) ownGoroutines(ctx context.Context) (int, error) {
 	count, err := r.countGoroutines(ctx)
 	return count.own, err
 }
 
-// learnGoroutinesAtRest counts them after a visit, so that what the first tenant starts for good is counted in.
-func (r *rig) learnGoroutinesAtRest(ctx context.Context) error {
+// learnGoroutinesAtRest counts the subject's goroutines without the measured tenant. It counts after that tenant has
+// joined and left once, to include those that the first join starts for good.
+func (r *runner) learnGoroutinesAtRest(ctx context.Context) error {
 	const what = "the number of goroutines"
 	if !r.wants(Exit) && !r.wants(ExitUnder429) {
 		return nil
 	}
-	busy, err := r.steady(ctx, what, r.Subject.Timeouts.Quiet, r.ownGoroutines)
+	busy, err := r.stableCount(ctx, what, r.Subject.Timeouts.Quiet, r.ownGoroutines)
 	if err != nil {
 		return err
 	}
-	if err := r.dismiss(ctx); err != nil {
+	if err := r.leaveUntimed(ctx); err != nil {
 		r.giveUp(err, Exit, ExitUnder429)
-		return inTurn(ctx, r.moveVisitor, r.readmit)
+		return inOrder(ctx, r.newMeasuredNamespace, r.rejoin)
 	}
-	if r.goroutinesAtRest, err = r.steady(ctx, what, r.Subject.Timeouts.Quiet, r.ownGoroutines); err != nil {
+	if r.goroutinesAtRest, err = r.stableCount(ctx, what, r.Subject.Timeouts.Quiet, r.ownGoroutines); err != nil {
 		return err
 	}
 	if r.goroutinesAtRest >= busy {
 		r.drop("no goroutine ends when a tenant leaves", Exit, ExitUnder429)
 	}
-	return r.readmit(ctx)
+	return r.rejoin(ctx)
 }
 
-func (r *rig) exited() goal {
+func (r *runner) exited() goal {
 	g := r.released()
-	// A reflector that sleeps out its back-off is slow, which is what this is to show, and not leaked.
+	// Allow more time. A reflector that sleeps through its back-off has not leaked: it is slow, which this metric
+	// should show.
 	g.within += r.Subject.Timeouts.Served
 	g.lastIsSlow = true
-	g.signs = append(g.signs, func(ctx context.Context) (bool, string, error) {
+	g.conditions = append(g.conditions, func(ctx context.Context) (bool, string, error) {
 		n, err := r.ownGoroutines(ctx)
 		return n <= r.goroutinesAtRest, fmt.Sprintf("the subject has %d goroutines, and had %d after the first leave", n, r.goroutinesAtRest), err
 	})

@@ -16,17 +16,18 @@ import (
 const (
 	// warmUpRounds are run like the others and not counted.
 	warmUpRounds = 2
-	// slowShare is how many rounds there are to one sample of a slow metric.
+	// slowShare is the number of rounds for each sample of a slow metric.
 	slowShare = 10
 )
 
-// sample runs the rounds. Each takes a sample of the floor, remove and add, and some of them one of the slow metrics,
-// so that a change in the machine's speed reaches all of them alike.
-func (r *rig) sample(ctx context.Context) (err error) {
+// sample runs the rounds. Each round samples the floor, remove and add, and some also sample the slow metrics.
+// Interleaving them means that a change in the machine's speed affects all alike.
+func (r *runner) sample(ctx context.Context) (err error) {
 	if !slices.ContainsFunc(r.Metrics, func(metric string) bool { return metric != Cost }) {
 		return nil
 	}
-	// Only now: the API server ends watches that fall behind, as one may while all the residents join.
+	// Start the watcher only now. The API server ends a watch that falls behind, as one may while all the background
+	// tenants join.
 	if r.floor, err = r.watchFloor(ctx); err != nil {
 		return fmt.Errorf("starting the bare watcher: %w", err)
 	}
@@ -54,8 +55,9 @@ func (r *rig) sample(ctx context.Context) (err error) {
 
 type sampler func(context.Context) (time.Duration, error)
 
-// take gives up a metric whose sample fails, and carries on with a fresh visitor.
-func (r *rig) take(ctx context.Context, metric string, sample sampler) (taken bool, err error) {
+// take takes one sample. If that fails, it gives the metric up, and continues with a new namespace for the measured
+// tenant.
+func (r *runner) take(ctx context.Context, metric string, sample sampler) (taken bool, err error) {
 	took, err := sample(ctx)
 	switch {
 	case err == nil:
@@ -69,22 +71,23 @@ func (r *rig) take(ctx context.Context, metric string, sample sampler) (taken bo
 		return false, nil
 	}
 	r.giveUp(err, metric)
-	r.holdsOn = r.holdsOn || metric == Remove
-	if fresh := inTurn(ctx, r.moveVisitor, r.readmit); fresh != nil {
+	r.neverReleases = r.neverReleases || metric == Remove
+	if fresh := inOrder(ctx, r.newMeasuredNamespace, r.rejoin); fresh != nil {
 		return false, fmt.Errorf("%s: %w; and then: %w", metric, err, fresh)
 	}
 	return false, nil
 }
 
-func (r *rig) wantsAddFloor() bool { return r.wants(Add) && !r.lacksAddFloor }
+func (r *runner) wantsAddFloor() bool { return r.wants(Add) && !r.lacksAddFloor }
 
-func (r *rig) giveUp(cause error, metrics ...string) {
+func (r *runner) giveUp(cause error, metrics ...string) {
 	r.failures = append(r.failures, fmt.Errorf("%s: %w", strings.Join(metrics, ", "), cause))
 	r.Metrics = slices.DeleteFunc(slices.Clone(r.Metrics), func(metric string) bool { return slices.Contains(metrics, metric) })
 }
 
-// round takes floors only beside the subject, since no other is reported.
-func (r *rig) round(ctx context.Context) error {
+// round samples remove and add once. It samples the floors only for the subject, since the baselines' floors are not
+// reported.
+func (r *runner) round(ctx context.Context) error {
 	floor := func(metric string, sample sampler, wanted bool) func(context.Context) error {
 		return func(ctx context.Context) (err error) {
 			if wanted && r.Of == result.OfSubject {
@@ -94,35 +97,35 @@ func (r *rig) round(ctx context.Context) error {
 		}
 	}
 	steps := []func(context.Context) error{
-		floor(result.MetricFloor, r.timeFloor, true), floor(result.MetricAddFloor, r.timeAddFloor, r.wantsAddFloor()), r.visit,
+		floor(result.MetricFloor, r.timeFloor, true), floor(result.MetricAddFloor, r.timeAddFloor, r.wantsAddFloor()), r.leaveAndRejoin,
 	}
-	// Whichever comes first meets what is left of the last add.
+	// Shuffle the order, since whichever comes first is slowed by what is left of the last add.
 	rand.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
-	return inTurn(ctx, steps...)
+	return inOrder(ctx, steps...)
 }
 
-// visit has the visitor leave and come back.
-func (r *rig) visit(ctx context.Context) (err error) {
+// leaveAndRejoin has the measured tenant leave and join again, and times whichever of the two is wanted.
+func (r *runner) leaveAndRejoin(ctx context.Context) (err error) {
 	switch {
 	case r.wants(Remove):
 		if left, err := r.take(ctx, Remove, r.timeRemoval(r.leave, r.released)); !left {
 			return err
 		}
 	case r.wants(Add):
-		if err := r.dismissOrMove(ctx); err != nil {
+		if err := r.leaveOrReplace(ctx); err != nil {
 			return err
 		}
 	default:
 		return nil
 	}
 	if !r.wants(Add) {
-		return r.readmit(ctx)
+		return r.rejoin(ctx)
 	}
 	_, err = r.take(ctx, Add, r.timeAdd)
 	return err
 }
 
-func (r *rig) slowRound(ctx context.Context) error {
+func (r *runner) slowRound(ctx context.Context) error {
 	for _, slow := range []struct {
 		metric string
 		sample sampler
@@ -131,7 +134,7 @@ func (r *rig) slowRound(ctx context.Context) error {
 		{RemoveUnder429, r.inStorm(r.timeRemoval(r.leave, r.released)), nil},
 		{Exit, r.timeRemoval(r.leave, r.exited), nil},
 		{ExitUnder429, r.inStorm(r.timeRemoval(r.leave, r.exited)), nil},
-		{RemoveByDeletion, r.timeRemoval(r.delete, r.released), []func(context.Context) error{r.moveVisitor}},
+		{RemoveByDeletion, r.timeRemoval(r.delete, r.released), []func(context.Context) error{r.newMeasuredNamespace}},
 	} {
 		if !r.wants(slow.metric) {
 			continue
@@ -143,14 +146,14 @@ func (r *rig) slowRound(ctx context.Context) error {
 		if !taken {
 			continue
 		}
-		if err := inTurn(ctx, append(slow.next, r.readmit)...); err != nil {
+		if err := inOrder(ctx, append(slow.next, r.rejoin)...); err != nil {
 			return fmt.Errorf("after %s: %w", slow.metric, err)
 		}
 	}
 	return nil
 }
 
-func inTurn(ctx context.Context, steps ...func(context.Context) error) error {
+func inOrder(ctx context.Context, steps ...func(context.Context) error) error {
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return err
@@ -159,7 +162,7 @@ func inTurn(ctx context.Context, steps ...func(context.Context) error) error {
 	return nil
 }
 
-func (r *rig) timeFloor(ctx context.Context) (time.Duration, error) {
+func (r *runner) timeFloor(ctx context.Context) (time.Duration, error) {
 	if _, _, err := r.setFloorLabel(ctx, `"true"`, watch.Added, func() {}); err != nil {
 		return 0, err
 	}
@@ -170,12 +173,12 @@ func (r *rig) timeFloor(ctx context.Context) (time.Duration, error) {
 	return seen - sent, err
 }
 
-func (r *rig) timeRemoval(change func(context.Context) error, end func() goal) sampler {
+func (r *runner) timeRemoval(change func(context.Context) error, end func() goal) sampler {
 	return func(ctx context.Context) (took time.Duration, err error) {
 		if err := r.pause(ctx, jitter); err != nil {
 			return 0, err
 		}
-		err = r.member.idle(longSample, func() (err error) {
+		err = r.worker.idle(longSample, func() (err error) {
 			took, err = r.time(ctx, change, end())
 			return err
 		})
@@ -183,7 +186,7 @@ func (r *rig) timeRemoval(change func(context.Context) error, end func() goal) s
 	}
 }
 
-func (r *rig) inStorm(sample sampler) sampler {
+func (r *runner) inStorm(sample sampler) sampler {
 	return func(ctx context.Context) (time.Duration, error) {
 		defer r.Proxy.HealAll()
 		if err := r.startStorm(ctx); err != nil {

@@ -22,8 +22,8 @@ const (
 // timeLeave times a change that takes a second, after which two watches close at the given times.
 func timeLeave(t *testing.T, closes [2]time.Duration, goneAt time.Duration) (took time.Duration, err error) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{Session: &session.Session{Recorder: live.NewRecorder(history.History{})}, ledger: newLedger()}
-		r.Recorder.Tap(r.ledger.record)
+		r := &runner{Session: &session.Session{Recorder: live.NewRecorder(history.History{})}, watchCounter: newWatchCounter()}
+		r.Recorder.Tap(r.watchCounter.record)
 		for i, namespace := range []string{"a", "a", "bystander"} {
 			r.Recorder.Record(history.Event{Request: &history.Request{ID: int64(i), Verb: "watch", Namespace: namespace}})
 			r.Recorder.Record(history.Event{Response: &history.Response{Request: int64(i), Status: 200}})
@@ -40,7 +40,7 @@ func timeLeave(t *testing.T, closes [2]time.Duration, goneAt time.Duration) (too
 			return nil
 		}
 		took, err = r.time(t.Context(), change, goal{
-			namespace: "a", watches: func(t traffic) bool { return t.open == 0 }, wanted: "none", signs: []sign{gone}, within: 10 * time.Second,
+			namespace: "a", watches: func(t traffic) bool { return t.open == 0 }, wanted: "none", conditions: []condition{gone}, within: 10 * time.Second,
 		})
 	})
 	return took, err

@@ -22,7 +22,8 @@ func causeOf(f *failure) cause {
 	return cause{plan: f.scenario.Name, violations: f.result.Violations, trigger: triggerOf(f.scenario.Steps, f.violation.Namespace)}
 }
 
-// explains reports whether the same process broke the same promise, in steps that contain the cause's own.
+// explains reports whether a violation has this cause: the same process failed the same check, and the cause's steps
+// occur in order among the given ones.
 func (c cause) explains(steps []scenario.Step, v result.Violation) bool {
 	rest := c.trigger
 	for _, event := range triggerOf(steps, v.Namespace) {
@@ -33,8 +34,8 @@ func (c cause) explains(steps []scenario.Step, v result.Violation) bool {
 	return hasLike(c.violations, v) && len(rest) == 0
 }
 
-// triggerOf lists what happens to a namespace. It names no resource, since one defect shows on many,
-// and takes a deletion for a leave.
+// triggerOf lists what the steps do to a namespace, in general terms. It names no resource, since one defect shows on
+// many, and it counts a deletion as a leave.
 func triggerOf(steps []scenario.Step, namespace string) (events []string) {
 	for _, step := range steps {
 		switch concerned := namespacesOf(step); {

@@ -9,26 +9,27 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
-// confirmingReplays is how many chances a failure gets to come again.
+// confirmingReplays is how many replays a failure gets in which to reproduce.
 const confirmingReplays = 3
 
 const seenOncePrefix = "seen once"
 
-// needsNoRepeat reports whether one sighting proves a violation. A slow machine can fake a missed deadline, but not a
-// crash or a race.
+// needsNoRepeat reports whether seeing a violation once proves it. A slow machine can cause a missed deadline, but not
+// a crash or a data race.
 func needsNoRepeat(v result.Violation) bool {
 	return v.Check == check.Crash || v.Check == check.DataRace
 }
 
-// isAlike leaves out most of a finding's identity, which changes as steps are removed. But it tells two crashes apart.
+// isAlike reports whether two violations are of the same check and process, and for crashes and races of the same
+// place. It ignores the rest of a finding's identity, which changes as steps are removed.
 func isAlike(a, b result.Violation) bool {
 	return a.Check == b.Check && a.Process == b.Process &&
 		(!needsNoRepeat(a) || a.Identity.Exception == b.Identity.Exception && a.Identity.Frame == b.Identity.Frame)
 }
 
-// confirm replays a plan that failed until some violation has come twice, or needs no repeat. The result is the run that
-// showed it, with only those as violations and the others as notes. It returns a failure that it could not put to the
-// test as inconclusive, with the error.
+// confirm replays a failed plan until some violation has occurred twice, or needs no repeat. It returns the run that
+// showed this, with only the confirmed violations, and the others as notes. If a replay cannot be run, it returns an
+// inconclusive result and the error.
 func confirm(first result.Scenario, replay func() (result.Scenario, error)) (_ result.Scenario, err error) {
 	var seen []result.Violation
 	latest, outcome := first, first

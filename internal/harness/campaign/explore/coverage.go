@@ -11,7 +11,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/model"
 )
 
-// coverage holds the pairs that were hit in a plan that got a verdict. What was only planned does not count.
+// coverage holds the pairs that a fault really hit, in plans that got a verdict. What was only planned does not count.
 type coverage map[pair]bool
 
 func (c coverage) add(h *history.History) {

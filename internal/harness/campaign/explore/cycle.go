@@ -5,7 +5,8 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
-// cycle is the plan from which traffic is learned. stageOfStep has the start at index 0, and then each step's stage.
+// cycle returns the plan from which the subject's traffic is learned: a tenant and its work go through every stage,
+// without faults. stageOfStep has the stage of the subject's start at index 0, and then that of each step.
 func cycle(s *subject.Subject) (plan *scenario.Scenario, stageOfStep []stage) {
 	d := newDraft(s)
 	upToHere := func(now stage) {
@@ -13,14 +14,16 @@ func cycle(s *subject.Subject) (plan *scenario.Scenario, stageOfStep []stage) {
 			stageOfStep = append(stageOfStep, now)
 		}
 	}
-	// Each round lasts a little, so that the requests which trail its results fall into it.
+	// Each expectation lasts a little longer, so that requests which come just after the result count towards the same
+	// stage.
 	served := scenario.Expect{Served: []string{firstTenant}, For: s.Timeouts.Quiet}
 	done := scenario.Expect{Done: []string{firstTenant}, For: s.Timeouts.Quiet}
 	upToHere(atStart)
 	d.join(firstTenant)
 	d.expect(served)
 	upToHere(atJoin)
-	// The second ends by taking back the work of the first, and the third sees what follows from that.
+	// The second `served` ends by withdrawing the work of the first, and the third covers the requests that this
+	// causes.
 	d.expect(served)
 	d.expect(served)
 	if s.CanBeUpdated() || s.Restores("") {
@@ -50,7 +53,8 @@ func cycle(s *subject.Subject) (plan *scenario.Scenario, stageOfStep []stage) {
 	return &scenario.Scenario{Name: "cycle", Description: "A tenant and its work go through their whole lives, without faults.", Steps: d.steps}, stageOfStep
 }
 
-// leaveForGood complements the cycle, whose tenant returns from its leave before any deadline for letting go of it has passed.
+// leaveForGood returns a plan in which a tenant leaves and stays away. The cycle does not test that, since its tenant
+// returns before any deadline for releasing it has passed.
 func leaveForGood(s *subject.Subject) *scenario.Scenario {
 	d := newDraft(s)
 	d.joinAndServe(firstTenant)

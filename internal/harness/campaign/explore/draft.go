@@ -12,7 +12,7 @@ import (
 
 const firstTenant = "team-a"
 
-// pollWindow is how long a plan watches a former tenant for polls, which are silent most of the time.
+// pollWindow is how long a plan watches a former tenant for requests. A subject that polls is silent most of the time.
 const pollWindow = time.Second
 
 type namespaceState int
@@ -23,16 +23,16 @@ const (
 	member
 )
 
-// draft is a plan in the making, and the state that its steps lead to.
+// draft is a plan that is being built, with the state that its steps so far lead to.
 type draft struct {
 	subject *subject.Subject
 	steps   []scenario.Step
-	// states has every namespace that was ever made.
+	// states has every namespace that the plan has ever created.
 	states map[string]namespaceState
 	// served holds the members that have been seen served since they joined.
 	served map[string]bool
 	faults int
-	// features are what the plan tries, for telling it from earlier ones.
+	// features name what the plan tries, so that it can be compared with earlier plans.
 	features []string
 }
 
@@ -42,7 +42,7 @@ func newDraft(s *subject.Subject) *draft {
 
 func (d *draft) add(step scenario.Step) { d.steps = append(d.steps, step) }
 
-// nested returns the steps that write adds, in place of adding them.
+// nested calls write, and returns the steps that it added instead of keeping them in the plan.
 func (d *draft) nested(write func()) []scenario.Step {
 	outer := d.steps
 	d.steps = nil
@@ -66,7 +66,7 @@ func (d *draft) join(namespace string) {
 	}
 }
 
-// leave deletes the namespace where that is the only way out.
+// leave ends a membership. Where every namespace is a tenant, it deletes the namespace.
 func (d *draft) leave(namespace string) {
 	switch {
 	case d.states[namespace] != member:
@@ -93,7 +93,7 @@ func (d *draft) damage(namespace string) {
 	d.add(scenario.Step{Damage: &scenario.Damage{Namespaces: []string{namespace}}})
 }
 
-// withdraw leaves the member with no finished work.
+// withdraw deletes the member's inputs, so it no longer counts as served.
 func (d *draft) withdraw(namespace string) {
 	d.add(scenario.Step{Withdraw: []string{namespace}})
 	d.served[namespace] = false
@@ -112,7 +112,7 @@ func (d *draft) expectReleased(namespace string) {
 	d.expect(scenario.Expect{Released: []string{namespace}})
 }
 
-// joinAndServe makes the namespace a member that has been served.
+// joinAndServe makes the namespace a member that has been served, unless it is one already.
 func (d *draft) joinAndServe(namespace string) {
 	if d.join(namespace); !d.served[namespace] {
 		d.expectServed(namespace)
@@ -133,7 +133,8 @@ func (d *draft) arm(f *scenario.Fault) {
 	d.add(scenario.Step{Fault: f})
 }
 
-// addFinalExpectations spells out what the harness would check at the end in any case, so that a failure points at a step.
+// addFinalExpectations expects each member to be served, and each other namespace to be released. The harness would
+// check that at the end anyway, but this way a failure points at a step.
 func (d *draft) addFinalExpectations(linger time.Duration) {
 	var members, others []string
 	for _, namespace := range slices.Sorted(maps.Keys(d.states)) {

@@ -12,7 +12,7 @@ import (
 // effect is a family of faults, whatever its status code or length. The explorer knows it only by its traits.
 type effect = scenario.Effect
 
-// pair is the unit of coverage.
+// pair is the unit of coverage: a kind of request, and a family of faults.
 type pair struct {
 	request
 	family string
@@ -28,7 +28,8 @@ func families(fits func(effect) bool) (chosen []effect) {
 	return chosen
 }
 
-// requestEffects starts, for a write, with those that leave it half known. Killing a reader would only be a restart.
+// requestEffects returns the effects that can hit this kind of request. For a write, those that let it commit unknown
+// to the subject come first. A read gets no kill, which would only be a restart.
 func (req seenRequest) requestEffects() []effect {
 	sample := &history.Request{Verb: req.Verb, Paged: req.Paged, Unconditional: req.Unconditional}
 	fits := func(e effect) bool { return !e.OnWatches() && e.Fits(sample) }
@@ -40,12 +41,12 @@ func (req seenRequest) requestEffects() []effect {
 		families(func(e effect) bool { return fits(e) && !e.MayCommit }))
 }
 
-// watchEffects leaves out those that a correct client may not notice within patience.
+// watchEffects returns the effects on watches that a correct client notices within maxUnnoticed.
 func watchEffects(maxUnnoticed time.Duration) []effect {
 	return families(func(e effect) bool { return e.OnWatches() && e.Unnoticed <= maxUnnoticed })
 }
 
-// familyNames lists all that could hit this kind of request, planned or not.
+// familyNames lists every family of faults that could hit this kind of request, whether or not a plan has it.
 func (req seenRequest) familyNames() (names []string) {
 	effects := req.requestEffects()
 	if req.Watched {

@@ -40,7 +40,7 @@ type Options struct {
 	HTTP1     bool
 	// Shard counts from 1 to Shards. Both are 0 for a whole run.
 	Shard, Shards int
-	// Traffic, if set, is planned from in place of what is learned.
+	// Traffic, if set, is used for planning instead of the traffic that this run learns.
 	Traffic *Traffic
 }
 
@@ -121,7 +121,8 @@ func (x *exploration) work(ctx context.Context, env *trial.Environment) error {
 	return nil
 }
 
-// take returns this shard's next plan, or nil if there is to be none. Every shard makes every plan, to stay in step.
+// take returns this shard's next plan, or nil when there are no more. Every shard generates every plan and skips the
+// others', so that all draw the same random numbers.
 func (x *exploration) take() (position int, plan *scenario.Scenario) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -136,7 +137,8 @@ func (x *exploration) take() (position int, plan *scenario.Scenario) {
 
 func (x *exploration) owns(position int) bool { return position%x.Shards == x.Shard-1 }
 
-// try abandons the plan when another worker's failure stops the exploration, to leave the machine to the shrinking.
+// try runs one plan. It abandons the plan when another worker's failure stops the exploration, which frees the machine
+// for shrinking.
 func (w *worker) try(ctx context.Context, position int, plan *scenario.Scenario) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -179,7 +181,8 @@ func (w *worker) record(ctx context.Context, position int, plan *scenario.Scenar
 	return errors.Join(err, w.reportCrashes(position))
 }
 
-// learn runs the cycle. That is also the first plan, which the first shard reports, and any other in which it fails.
+// learn runs the cycle to learn the subject's traffic. The cycle is also the first plan. The first shard always reports
+// it, and the others only if it fails.
 func (w *worker) learn(ctx context.Context, profile *run.Profile) error {
 	w.recording.Console.Println("Learning the traffic of " + w.Subject.Name + " without faults")
 	plan, stageOfStep := cycle(w.Subject)
@@ -228,7 +231,7 @@ func (x *exploration) planFrom(traffic Traffic) error {
 	return x.recording.Folder.WriteFile(trafficFile, traffic.encode())
 }
 
-// writeSummary runs once the workers have returned.
+// writeSummary adds the notes and the coverage table to the report, once the workers have returned.
 func (x *exploration) writeSummary() error {
 	if x.planner == nil {
 		return nil

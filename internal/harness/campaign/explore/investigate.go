@@ -12,8 +12,9 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// investigate reports a plan that failed: in full and shrunk if its cause is new, and otherwise by reference.
-// Workers take turns at it, since the cause that one is shrinking may be the next one's too.
+// investigate reports a plan that failed. If its cause is new, it shrinks the plan and reports it in full. Otherwise it
+// refers to the earlier failure. Only one worker investigates at a time, since the next failure may have the cause that
+// is being shrunk.
 func (w *worker) investigate(ctx context.Context, position int, plan *scenario.Scenario, res result.Scenario) error {
 	w.investigating.Lock()
 	defer w.investigating.Unlock()
@@ -42,7 +43,7 @@ func (w *worker) investigate(ctx context.Context, position int, plan *scenario.S
 	return nil
 }
 
-// noteCrash keeps a run of the search that shows a crash or a race which no earlier one has.
+// noteCrash keeps a run that was made for shrinking, if it shows a new crash or data race.
 func (w *worker) noteCrash(ran *scenario.Scenario, res result.Scenario) {
 	res.Violations = slices.DeleteFunc(slices.Clone(res.Violations), func(v result.Violation) bool {
 		return !needsNoRepeat(v) || slices.ContainsFunc(w.crashes, func(f failure) bool { return hasLike(f.result.Violations, v) })
@@ -52,7 +53,7 @@ func (w *worker) noteCrash(ran *scenario.Scenario, res result.Scenario) {
 	}
 }
 
-// reportCrashes gives an entry of its own to each crash or race that the search met and the report lacks.
+// reportCrashes adds a result for each crash or data race that shrinking met and the report does not have yet.
 func (w *worker) reportCrashes(position int) (err error) {
 	for i, f := range w.crashes {
 		isNew := func(v result.Violation) bool {
@@ -70,7 +71,7 @@ func (w *worker) reportCrashes(position int) (err error) {
 
 func repeatOf(c cause, res result.Scenario) result.Scenario {
 	for i := range res.Violations {
-		// The lines are those of a file that is not saved.
+		// Drop the details. The line numbers would refer to a scenario file that is not saved.
 		v := &res.Violations[i]
 		v.Evidence, v.Requests, v.Log, v.LikelyCause, v.Line = nil, nil, nil, "", 0
 	}
@@ -78,7 +79,7 @@ func repeatOf(c cause, res result.Scenario) result.Scenario {
 	return res
 }
 
-// minimise returns a failure that happened under the subject's own timeouts, even if it is interrupted.
+// minimise shrinks a failure. Even if it is interrupted, what it returns has failed under the subject's own timeouts.
 func (w *worker) minimise(ctx context.Context, original *failure) (found *failure, notes []string, err error) {
 	if needsNoRepeat(original.violation) {
 		again, err := anyTime(confirmingReplays, w.attempt(ctx, original.violation, false))(original.scenario)

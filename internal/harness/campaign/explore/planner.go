@@ -16,9 +16,9 @@ type planner struct {
 	traffic    Traffic
 	random     *rand.Rand
 	systematic [][]target
-	// early counts the plans of the sweep that are still to come before plan number earlyPlans.
+	// early counts the systematic plans that must still come before plan number earlyPlans.
 	early int
-	// maxUnnoticed is how long a fault may go unnoticed by a correct subject.
+	// maxUnnoticed is the longest that a correct subject may take to notice a planned fault.
 	maxUnnoticed time.Duration
 	// tried counts the plans so far that have each feature.
 	tried map[string]int
@@ -37,7 +37,8 @@ func newPlanner(o Options, traffic Traffic) *planner {
 
 const plansWithoutFaults = 2
 
-// next starts with those. The sweep and random plans then take turns while the sweep lasts, unless it is in a hurry.
+// next returns the next plan. The two without faults come first. Systematic and random plans then alternate until the
+// systematic ones run out, except that the early ones all come before plan number earlyPlans.
 func (p *planner) next() *scenario.Scenario {
 	var plan *scenario.Scenario
 	switch p.made++; {
@@ -62,8 +63,8 @@ func numbered(plan *scenario.Scenario, n int) *scenario.Scenario {
 	return plan
 }
 
-// fingerprint is the same for two runs only if they have the same plans. It takes in the first of the plans
-// themselves, which also depend on the subject's timeouts and on the release of kubechurn.
+// fingerprint is the same for two runs only if they have the same plans. It hashes the first plans themselves too,
+// since these also depend on the subject's timeouts and on the release of kubechurn.
 func fingerprint(o Options, traffic Traffic) string {
 	const sampled = 64
 	hash := sha256.New()

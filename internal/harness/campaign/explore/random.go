@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// candidatesPerPlan is how many random plans compete for each place.
+	// candidatesPerPlan is how many random plans are drawn for each one that is run.
 	candidatesPerPlan = 4
 	// maxFaults bounds the faults and gaps of a plan, since each one raises a correct client's back-off.
 	maxFaults = 2
@@ -41,7 +41,7 @@ func (p *planner) mostNovel() *scenario.Scenario {
 	}
 }
 
-// generator drafts one random plan.
+// generator builds one random plan.
 type generator struct {
 	*draft
 	traffic      Traffic
@@ -52,14 +52,15 @@ type generator struct {
 	needsHTTP2   bool
 }
 
-// move is a few steps on behalf of a namespace. play adds none, and returns false, where the move does not fit.
+// move is a few steps for one namespace. play adds them to the plan, or returns false and adds nothing if the move does
+// not fit.
 type move struct {
 	name   string
 	weight int
 	play   func(namespace string) bool
 }
 
-// moves are weighted against their cost in seconds.
+// moves lists all moves. Those that take longer to run have a lower weight.
 func (g *generator) moves() []move {
 	return []move{
 		{"join", 8, g.joinWithWork},
@@ -122,7 +123,7 @@ func (g *generator) another(namespace string) string {
 	return firstTenant
 }
 
-// busy makes the namespace a member that has been served, has work in flight, or is still being set up.
+// busy makes the namespace a member, and at random has it served, gives it work, or does nothing more.
 func (g *generator) busy(namespace string) {
 	g.join(namespace)
 	switch g.random.IntN(3) {
@@ -200,7 +201,7 @@ func (g *generator) flap(namespace string) bool {
 	return true
 }
 
-// churn is long enough for the checks on growth.
+// churn has a tenant join and leave often enough for the checks on growth.
 func (g *generator) churn(namespace string) bool {
 	g.release(namespace)
 	membership := g.nested(func() { g.joinAndServe(namespace); g.release(namespace) })

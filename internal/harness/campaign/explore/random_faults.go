@@ -6,7 +6,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// aim picks a kind of request among those that fit, unless the plan has had its share of disturbances.
+// aim picks a random kind of request among those that fit. It finds none once the plan has maxFaults faults.
 func (g *generator) aim(fits func(seenRequest) bool) (req seenRequest, found bool) {
 	fitting := slices.DeleteFunc(slices.Clone(g.traffic.Requests), func(s seenRequest) bool { return !fits(s) })
 	if len(fitting) == 0 || g.faultCount == maxFaults {
@@ -62,7 +62,8 @@ func (g *generator) faultWatch(namespace string) bool {
 	g.arm(f)
 	g.expect(scenario.Expect{Fired: f.Name})
 	if t.effect.Unnoticed > 0 {
-		// Only served allows for that long. Over HTTP/1.1, where there are no pings, nothing does.
+		// A client may take long to notice this fault, and only the timeout of `served` allows for that. Over HTTP/1.1,
+		// which has no pings, it may never notice.
 		g.needsHTTP2 = true
 		g.expectServed(namespace)
 	} else {
@@ -84,13 +85,14 @@ func (g *generator) openGap(namespace string) bool {
 	return true
 }
 
-// changeUnseen does something to a member that the disturbed watch may be meant to report.
+// changeUnseen makes a random change to a member, which the faulted watch may then fail to report.
 func (g *generator) changeUnseen(watch seenRequest, namespace string, inGap bool) {
 	changes := append(g.changesOfWork(namespace), func() { g.leave(namespace) }, func() { g.delete(namespace) })
 	if watch.Scope != inTenant {
 		changes = append(changes, func() { g.join(g.another(namespace)); g.work(g.another(namespace)) })
 	}
-	// A gap lasts as long as its steps, so they must not come back to a tenant whose finalizer the subject cannot see to.
+	// A gap lasts until its steps end. So they must not rejoin a tenant whose removal waits for a finalizer, which the
+	// subject cannot remove during the gap.
 	if !inGap || g.canLeave() && len(g.subject.Tenant.Leave.Delete) == 0 {
 		changes = append(changes, func() { g.leave(namespace); g.join(namespace) })
 	}
@@ -100,14 +102,15 @@ func (g *generator) changeUnseen(watch seenRequest, namespace string, inGap bool
 	pick(g.random, changes)()
 }
 
-// mayFinalizeTenants reports whether the end of a tenant may wait for the subject to learn of it.
+// mayFinalizeTenants reports whether the subject may put finalizers on what a leave or a deletion removes.
 func (g *generator) mayFinalizeTenants() bool {
 	return len(g.subject.Tenant.Leave.Delete) > 0 || slices.ContainsFunc(g.traffic.Requests, func(s seenRequest) bool {
 		return s.writes() && (s.Scope == clusterWide || slices.Contains(s.stages(), atLeave) || slices.Contains(s.stages(), atDelete))
 	})
 }
 
-// breakOneTenant is the one move whose fault lasts until it is healed: another tenant must be served meanwhile.
+// breakOneTenant faults all of one tenant's requests, and expects another tenant to be served meanwhile. It is the only
+// move whose fault lasts until it is healed.
 func (g *generator) breakOneTenant(namespace string) bool {
 	if _, found := g.aim(func(s seenRequest) bool { return s.Scope == inTenant }); !found {
 		return false
@@ -120,7 +123,8 @@ func (g *generator) breakOneTenant(namespace string) bool {
 	g.arm(f)
 	g.join(namespace)
 	g.work(namespace)
-	// Otherwise the machine's speed would decide whether the subject gets as far as giving up on the tenant.
+	// Keep the fault on for a fixed time. Otherwise the machine's speed would decide whether the subject gets as far as
+	// giving up on the tenant.
 	g.expect(scenario.Expect{Fired: f.Name, For: outageLength(g.subject.Timeouts)})
 	g.join(g.another(namespace))
 	g.expectServed(g.another(namespace))

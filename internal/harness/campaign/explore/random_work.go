@@ -101,7 +101,8 @@ func (g *generator) depose(namespace string) bool {
 	return true
 }
 
-// rewind takes back what a process is known to delete for, and has it come again.
+// rewind picks a change after which a process is known to delete objects, makes that change and reverses it, and then
+// restarts the process with an old view.
 func (g *generator) rewind(namespace string) bool {
 	req, found := g.aim(func(s seenRequest) bool {
 		return strings.HasPrefix(s.Verb, "delete") && s.Stage != atStart &&

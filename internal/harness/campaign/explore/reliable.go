@@ -6,7 +6,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// A scenario is steady if it fails in all its replays, of which the quick ones have shortened timeouts.
+// A shrunk scenario counts as reliable if it fails in allReplays replays, of which shortReplays have short timeouts.
 const (
 	allReplays   = 6
 	shortReplays = 4
@@ -15,14 +15,16 @@ const (
 // shrunk is the outcome of a search.
 type shrunk struct {
 	*failure
-	// minimal means that no reduction is left untried, and keptWhole that those which failed did so less often.
+	// minimal means that every reduction was tried. keptWhole means that the original was kept, because the smaller
+	// scenarios failed less often.
 	minimal, keptWhole bool
-	// failures counts among allReplays.
+	// failures is the number of replays, out of allReplays, that failed.
 	failures int
 }
 
-// shrinkReliably keeps no reduction that fails less often than the original. Most hold at the first try, so a search
-// that puts each candidate through all the replays is made only when one has not.
+// shrinkReliably shrinks a failure, but keeps no reduction that fails less often than the original. It first shrinks
+// with one run for each candidate, which is usually enough. Only if the outcome is unreliable does it search again,
+// with all replays for each candidate.
 func shrinkReliably(original *failure, withShortTimeouts, withFullTimeouts attempt) (best shrunk, err error) {
 	var confirmed bool
 	if best.failure, best.minimal, confirmed, err = shrinkAndConfirm(original, withShortTimeouts, withFullTimeouts); err != nil {
@@ -48,12 +50,13 @@ func shrinkReliably(original *failure, withShortTimeouts, withFullTimeouts attem
 	return best, nil
 }
 
-// replays returns the attempts that a scenario is put through, the patient ones last.
+// replays returns the attempts that a scenario is put through. Those with full timeouts come last.
 func replays(withShortTimeouts, withFullTimeouts attempt) []attempt {
 	return append(slices.Repeat([]attempt{withShortTimeouts}, shortReplays), slices.Repeat([]attempt{withFullTimeouts}, allReplays-shortReplays)...)
 }
 
-// countFailures leaves out the patient replays that have been made already.
+// countFailures replays a failure and counts how often it fails. made is the number of replays with full timeouts that
+// the caller has made already.
 func countFailures(f *failure, made int, withShortTimeouts, withFullTimeouts attempt) (failures int, err error) {
 	for _, try := range replays(withShortTimeouts, withFullTimeouts)[:allReplays-made] {
 		again, err := try(f.scenario)
@@ -67,7 +70,7 @@ func countFailures(f *failure, made int, withShortTimeouts, withFullTimeouts att
 	return failures, nil
 }
 
-// anyTime is an attempt that fails if any of so many runs does.
+// anyTime returns an attempt that makes up to that many runs, and fails if any of them does.
 func anyTime(runs int, try attempt) attempt {
 	return func(candidate *scenario.Scenario) (found *failure, err error) {
 		for run := 0; run < runs && found == nil && err == nil; run++ {
@@ -77,7 +80,7 @@ func anyTime(runs int, try attempt) attempt {
 	}
 }
 
-// everyTime is an attempt that fails only if all the replays do.
+// everyTime returns an attempt that fails only if all the replays do.
 func everyTime(withShortTimeouts, withFullTimeouts attempt) attempt {
 	return func(candidate *scenario.Scenario) (last *failure, err error) {
 		for _, try := range replays(withShortTimeouts, withFullTimeouts) {
@@ -89,8 +92,9 @@ func everyTime(withShortTimeouts, withFullTimeouts attempt) attempt {
 	}
 }
 
-// shrinkAndConfirm searches quickly and replays the outcome patiently. If that passes, short timeouts or chance
-// misled the search, and it is made again patiently. confirmed is whether the replay of what it returns failed.
+// shrinkAndConfirm shrinks with short timeouts, and replays the outcome with full ones. If that replay passes, the
+// short timeouts or chance misled the search, so it shrinks again with full timeouts. confirmed says whether the
+// scenario that it returns failed its replay.
 func shrinkAndConfirm(original *failure, withShortTimeouts, withFullTimeouts attempt) (found *failure, minimal, confirmed bool, err error) {
 	guess, minimal, err := shrink(original, withShortTimeouts)
 	if err != nil {

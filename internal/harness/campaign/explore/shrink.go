@@ -22,8 +22,8 @@ type failure struct {
 // attempt runs a scenario, and returns nil unless it fails the check in question.
 type attempt func(*scenario.Scenario) (*failure, error)
 
-// shrink returns the smallest failure that it finds, also with an error. It tries only scenarios that are admissible
-// and have no more races than the one before. minimal says that no reduction of the result is left untried.
+// shrink returns the smallest failure that it finds, even with an error. It tries only scenarios that pass checkSteps
+// and have no more races than the best so far. minimal means that every reduction of the result was tried.
 func shrink(best *failure, try attempt) (_ *failure, minimal bool, err error) {
 	tried := map[string]bool{}
 	for progress := true; progress; {
@@ -56,7 +56,7 @@ func improves(candidate, best []scenario.Step) bool {
 	return len(candidate) > 0 && weight(candidate) < weight(best) && countRaces(candidate) <= countRaces(best)
 }
 
-// weight falls with every reduction, so shrinking ends.
+// weight measures the size of the steps. Every reduction lowers it, so shrinking ends.
 func weight(steps []scenario.Step) (total int) {
 	scenario.Walk(steps, func(step scenario.Step) {
 		total += 2 + len(namespacesOf(step))
@@ -81,7 +81,8 @@ func repair(steps []scenario.Step) []scenario.Step {
 	return kept
 }
 
-// reductions starts with the guesses that remove most, since each one that fails again costs a timeout.
+// reductions yields smaller versions of the failure's steps. Those that remove most come first, since each one that
+// still fails costs a timeout.
 func reductions(f *failure) iter.Seq[[]scenario.Step] {
 	steps := f.scenario.Steps
 	upToFailure := slices.DeleteFunc(slices.Clone(steps), func(step scenario.Step) bool {
@@ -100,7 +101,8 @@ func smallerLists(steps []scenario.Step) (lists [][]scenario.Step) {
 			lists = append(lists, slices.Concat(steps[:at], steps[at+size:]))
 		}
 	}
-	// A change goes only together with its expectation, and a membership with both of its own.
+	// A change can only be removed together with its expectation (2 steps), and a join and a leave together with both
+	// of theirs (4 steps).
 	for _, size := range []int{4, 2, 1} {
 		for at := 0; at+size <= len(steps) && size < len(steps); at++ {
 			lists = append(lists, slices.Concat(steps[:at], steps[at+size:]))
@@ -114,8 +116,8 @@ func smallerLists(steps []scenario.Step) (lists [][]scenario.Step) {
 	return lists
 }
 
-// simplifications returns what may stand in for one step. It shortens neither a fault nor the watch on a former
-// tenant: the shortest time that fails once is the one least likely to fail again.
+// simplifications returns simpler replacements for one step. It never shortens a fault or the time for which a former
+// tenant is watched, because the shortest time that fails once is the least likely to fail again.
 func simplifications(step scenario.Step) (options [][]scenario.Step) {
 	offer := func(steps ...scenario.Step) { options = append(options, steps) }
 	switch {
@@ -139,7 +141,7 @@ func simplifications(step scenario.Step) (options [][]scenario.Step) {
 	return options
 }
 
-// withoutRepetition makes one plain expectation of several in a row that the same tenants are served.
+// withoutRepetition merges consecutive expectations that the same tenants are served into a single plain one.
 func withoutRepetition(steps []scenario.Step) (kept []scenario.Step) {
 	for i, step := range steps {
 		switch {
@@ -171,7 +173,7 @@ func withoutFaults(step scenario.Step) []scenario.Step {
 	return []scenario.Step{step}
 }
 
-// onlyFor drops what concerns other namespaces alone. Without a namespace it drops nothing.
+// onlyFor returns a rewrite that drops the steps which concern only other namespaces. For "" it drops nothing.
 func onlyFor(namespace string) func(scenario.Step) []scenario.Step {
 	return func(step scenario.Step) []scenario.Step {
 		concerned := namespacesOf(step)

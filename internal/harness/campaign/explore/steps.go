@@ -5,7 +5,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// checkSteps refuses steps that are not a valid scenario, or that a correct subject could fail.
+// checkSteps returns an error for steps that are not a valid scenario, or that a correct subject could fail.
 func checkSteps(steps []scenario.Step) error {
 	if err := (&scenario.Scenario{Name: "candidate", Steps: steps}).Validate(); err != nil {
 		return err
@@ -13,8 +13,8 @@ func checkSteps(steps []scenario.Step) error {
 	return fair.Check(steps)
 }
 
-// countRaces counts the changes of membership that nothing waits for. Where the next change may overtake one,
-// what the subject sees is up to the scheduler, and a failure may not come again.
+// countRaces counts the changes of membership that no expectation waits for. The next change may overtake such a one,
+// so what the subject sees depends on timing, and a failure may not reproduce.
 func countRaces(steps []scenario.Step) int {
 	count := 0
 	unawaited := map[string]bool{}
@@ -31,7 +31,8 @@ func countRaces(steps []scenario.Step) int {
 			}
 		}
 		if step.Expect != nil && step.Expect.Fired != "" {
-			// That the subject has sent a request shows that it has seen a join, but judges nothing.
+			// A fault that has fired shows that the subject has seen the join, so the next change does not race with
+			// it. It still counts at the end if nothing else waits for it.
 			for namespace := range unawaited {
 				unawaited[namespace] = false
 			}

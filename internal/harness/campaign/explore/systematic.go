@@ -11,7 +11,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
-// target is a kind of request in one stage, and an effect.
+// target is what a systematic plan tries: one effect on one kind of request, in one stage.
 type target struct {
 	seenRequest
 	effect effect
@@ -21,11 +21,11 @@ func (t target) feature() string {
 	return fmt.Sprint(t.effect.Family, " ", t.Process, " ", t.request, " ", t.Stage)
 }
 
-// earlyPlans is how soon every kind of write has been aimed at.
+// earlyPlans is the number of plans within which every kind of write has been a target.
 const earlyPlans = 40
 
-// systematicOrder returns the targets of each plan. The first few have one for every kind of write, and more than one each
-// only if there would otherwise be too many.
+// systematicOrder returns the targets of each systematic plan. The first early plans cover every kind of write. A plan
+// has several targets only if the writes would not otherwise fit into earlyPlans.
 func systematicOrder(s *subject.Subject, traffic Traffic, maxUnnoticed time.Duration, random *rand.Rand) (plans [][]target, early int) {
 	var writes, rest []target
 	for _, t := range interleaved(targetsOf(s, traffic, maxUnnoticed), random) {
@@ -50,7 +50,7 @@ func targetsOf(s *subject.Subject, traffic Traffic, maxUnnoticed time.Duration) 
 		if !req.Watched {
 			continue
 		}
-		// An open watch has something to report in each stage, whichever opened it.
+		// An open watch delivers events in every stage, not only in the one that opened it.
 		for _, now := range watchedStages(s, req) {
 			for _, e := range append(watchEffects(maxUnnoticed), gap()) {
 				targets = append(targets, target{req.at(now), e})
@@ -67,7 +67,8 @@ func watchedStages(s *subject.Subject, watch seenRequest) []stage {
 	})
 }
 
-// interleaved takes the targets from piles of similar ones in turn, so that every sort of fault comes early.
+// interleaved groups similar targets, shuffles each group, and takes one from each in turn, so that every sort of fault
+// comes early.
 func interleaved(targets []target, random *rand.Rand) (order []target) {
 	type sort struct {
 		scope  scope
@@ -95,8 +96,9 @@ func interleaved(targets []target, random *rand.Rand) (order []target) {
 	return order
 }
 
-// systematicPlan gives all targets of a stage the same steps around the fault, so that they share their fault-free runs for
-// state-diverged. It gives no work after the fault's, which would take a duplicate away with its input.
+// systematicPlan builds the plan for some targets. All targets of one stage get the same steps around the fault, so
+// that they share their baseline runs. It gives no more work after the fault: that would withdraw the earlier input,
+// and any duplicate result would go with it.
 func systematicPlan(s *subject.Subject, targets []target) *scenario.Scenario {
 	d := newDraft(s)
 	var descriptions []string

@@ -2,7 +2,7 @@ package explore
 
 import "github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 
-// faultAndRecover arms a fault on a kind of request, between the steps that prepare for that request and those that cause it.
+// faultAndRecover arms a fault on a kind of request, causes that request, and expects the subject to recover.
 func (d *draft) faultAndRecover(req seenRequest, f *scenario.Fault, namespace string) {
 	d.prepare(req.Stage, namespace)
 	d.arm(f)
@@ -38,7 +38,7 @@ func (d *draft) holdAcrossLeave(req seenRequest, f *scenario.Fault, namespace st
 	d.join(namespace)
 }
 
-// changeUnderWatchFault has a stage happen while a watch is disturbed.
+// changeUnderWatchFault makes the target's stage happen while a watch is faulted, or during a gap.
 func (d *draft) changeUnderWatchFault(t target, f *scenario.Fault, namespace string) {
 	d.joinAndServe(namespace)
 	changed := namespace
@@ -60,7 +60,7 @@ func (d *draft) changeUnderWatchFault(t target, f *scenario.Fault, namespace str
 		d.arm(f)
 		d.expect(scenario.Expect{Fired: f.Name})
 		if t.effect.Unnoticed > 0 {
-			// Only served allows for that long.
+			// A client may take long to notice this fault, and only the timeout of `served` allows for that.
 			d.expectServed(namespace)
 		}
 		change()

@@ -24,7 +24,7 @@ const (
 	elsewhere scope = "elsewhere"
 )
 
-// stage is what makes the subject send a request.
+// stage is the point in a tenant's life that makes the subject send a request. traffic.json stores its value.
 type stage string
 
 const (
@@ -43,16 +43,16 @@ func stages() []stage {
 	return []stage{atStart, atJoin, atWork, atWithdraw, atUpdate, atDamage, atLeave, atReturn, atDelete}
 }
 
-// request is a kind of request: what is left of one without the names that differ from run to run.
+// request is a kind of request. It leaves out the names that differ from run to run.
 type request struct {
 	Process  string `json:"process"`
 	Scope    scope  `json:"scope"`
 	Resource string `json:"resource"`
-	// Verb is list for a watch too, since an informer falls back from one on the other.
+	// Verb is "list" for a watch too, since an informer falls back from one to the other.
 	Verb string `json:"verb"`
 }
 
-// seenRequest is a kind of request that the subject sends without faults.
+// seenRequest is a kind of request that the subject sent without faults, with the stages in which it did.
 type seenRequest struct {
 	request
 	// Stage is the first in which it is sent, and Later has the others.
@@ -67,7 +67,7 @@ type seenRequest struct {
 
 func (req seenRequest) stages() []stage { return append([]stage{req.Stage}, req.Later...) }
 
-// at returns the sighting in one of its stages alone.
+// at returns a copy that has only the given stage.
 func (req seenRequest) at(s stage) seenRequest {
 	req.Stage, req.Later = s, nil
 	return req
@@ -120,7 +120,8 @@ func (r request) match(tenant string) scenario.Match {
 	return m
 }
 
-// classify leaves out discovery, which a match cannot single out, and Events and Leases, which follow the clock.
+// classify returns the kind of a request, and whether plans can aim at it. They cannot aim at discovery, which no match
+// selects, or at Events and Leases, which are sent on timers.
 func classify(s *model.State, r *history.Request) (kind request, plannable bool) {
 	if r == nil || r.Resource == "" || r.Resource == "events" || r.IsForLease() {
 		return request{}, false
@@ -144,7 +145,7 @@ func trafficOf(h *history.History, stageOfStep []stage) Traffic {
 	model.Replay(h, func(s *model.State, e history.Event) {
 		r := e.Request
 		kind, plannable := classify(s, r)
-		// The final settling is no stage.
+		// What is sent after the last step belongs to no stage.
 		if !plannable || s.Step.Number >= len(stageOfStep) {
 			return
 		}
@@ -160,10 +161,12 @@ func trafficOf(h *history.History, stageOfStep []stage) Traffic {
 		all := during[kind]
 		switch {
 		case req.Watched && kind.Scope != inTenant:
-			// A shared informer may open on either side of readiness. A restart and a join provoke it for sure.
+			// A shared informer may open its watch before or after the subject is ready. A restart followed by a join
+			// causes it either way.
 			all = []stage{atStart}
 		case slices.Contains(all, atJoin) && slices.Contains(all, atWithdraw) && !req.Watched:
-			// A later round both gives work and takes some back. What the first round caused too comes of giving.
+			// A later `served` both gives work and withdraws earlier work. If the first one, which withdraws nothing,
+			// caused the request too, then giving work is the cause.
 			all = append(slices.DeleteFunc(all, func(s stage) bool { return s == atJoin || s == atWithdraw }), atWork)
 		}
 		traffic.Requests = append(traffic.Requests, req.in(all))

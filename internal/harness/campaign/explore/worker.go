@@ -16,11 +16,12 @@ import (
 type worker struct {
 	*exploration
 	env *trial.Environment
-	// crashes are the crashes and races of the runs that shrink the present plan.
+	// crashes are the runs that showed a crash or a data race while the current plan was being shrunk.
 	crashes []failure
 }
 
-// execute runs the plan as it would be read from its file, which it returns, so that violations name that file's lines.
+// execute prints the plan, parses it again and runs that copy, so that violations name the lines of the saved file. It
+// returns the copy.
 func (w *worker) execute(ctx context.Context, plan *scenario.Scenario, timeouts subject.Timeouts, activity string) (*scenario.Scenario, result.Scenario, error) {
 	printed := *plan
 	printed.HTTP1 = plan.HTTP1 || w.HTTP1

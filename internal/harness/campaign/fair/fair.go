@@ -1,5 +1,5 @@
-// Package fair is the list of what may not be asked of a subject that nothing is known about. The built-in scenarios
-// and the explorer's plans keep to it, so that every correct controller can pass them.
+// Package fair lists what a generic scenario must not ask, because a correct controller could fail it. The built-in
+// scenarios and the explorer's plans keep to these rules.
 package fair
 
 import (
@@ -11,7 +11,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// rule says why a step is unfair while a fault lasts that only a heal ends, or returns "".
+// rule says why a step is unfair under a fault that lasts until it is healed, or returns "".
 type rule func(step scenario.Step, lasting *scenario.Fault) string
 
 // Check returns the first step that a correct subject could fail.
@@ -46,7 +46,7 @@ func Check(steps []scenario.Step) (unfair error) {
 
 func waitUnder(lasting []*scenario.Fault, step scenario.Step) error {
 	for _, fault := range lasting {
-		for _, broken := range []rule{waitsForTheAfflicted, waitsBehindAHeldCall} {
+		for _, broken := range []rule{waitsForFaultedTenant, waitsBehindAHeldCall} {
 			if why := broken(step, fault); why != "" {
 				return fmt.Errorf("%s is unfair while %s lasts: %s", step, fault.Name, why)
 			}
@@ -55,8 +55,9 @@ func waitUnder(lasting []*scenario.Fault, step scenario.Step) error {
 	return nil
 }
 
-// waitsForTheAfflicted allows for a release, which needs none of the tenant's caches to have filled.
-func waitsForTheAfflicted(step scenario.Step, f *scenario.Fault) string {
+// waitsForFaultedTenant forbids waiting for a tenant that the fault reaches. Waiting for its release is allowed if the
+// fault only holds lists and watches, since a release needs no filled cache.
+func waitsForFaultedTenant(step scenario.Step, f *scenario.Fault) string {
 	switch {
 	case f.Match.Namespace == "":
 		return "the fault can reach every tenant"
@@ -74,17 +75,19 @@ func waitsBehindAHeldCall(_ scenario.Step, f *scenario.Fault) string {
 	return ""
 }
 
-// holdsOnlyCaches takes every list for one that fills a cache. The runner lets go of one that turns out not to.
+// holdsOnlyCaches reports whether the fault hangs nothing but lists and watches. It assumes that every list fills a
+// cache; the runner releases one that turns out not to.
 func holdsOnlyCaches(f *scenario.Fault) bool {
 	return f.Hang && len(f.Match.Verbs) > 0 && !slices.ContainsFunc(f.Match.Verbs, func(verb string) bool { return verb != "list" && verb != "watch" })
 }
 
-// needsToAct leaves out a leave and a delete, which wait for a finalizer only once the subject can see to it.
+// needsToAct reports whether the step waits for the subject. A leave or a delete does not count, since it waits for a
+// finalizer only once the subject is able to remove it.
 func needsToAct(step scenario.Step) bool {
 	return step.Expect != nil && step.Expect.Fired == "" && step.Expect.Kept == nil || step.Depose != nil || step.Rewind != nil
 }
 
-// waitWhile is for steps that the subject does not see happen.
+// waitWhile returns an error if one of the steps waits for the subject, which cannot see them happen.
 func waitWhile(where string, steps []scenario.Step) (unfair error) {
 	scenario.Walk(steps, func(step scenario.Step) {
 		if needsToAct(step) || step.Restart != "" {

@@ -17,10 +17,10 @@ import (
 const (
 	// shortestValue keeps a word such as "a" from being found in any text.
 	shortestValue = 3
-	// mostValues is for each result.
-	mostValues = 2
-	// mostGuesses is for those with $(VALUE), and again for those without. Each wrong one costs a timeout.
-	mostGuesses = 4
+	// maxValues is how many fields of the input are tried as $(VALUE), for each result.
+	maxValues = 2
+	// maxGuesses limits the guesses with $(VALUE), and separately those without. Each wrong guess costs a timeout.
+	maxGuesses = 4
 )
 
 // leaf is a text in an object. Its path holds keys and indexes.
@@ -45,7 +45,7 @@ func leavesOf(value any, path ...any) (leaves []leaf) {
 	return leaves
 }
 
-// isContent is false of what says which object this is, and of the API server's own notes.
+// isContent is false for the fields that identify an object, and for the metadata that the API server sets.
 func (l leaf) isContent() bool {
 	if l.path[0] == "metadata" {
 		return l.path[1] == "labels" || l.path[1] == "annotations"
@@ -53,8 +53,9 @@ func (l leaf) isContent() bool {
 	return l.path[0] != "apiVersion" && l.path[0] != "kind"
 }
 
-// graft sets a text in a copy of the value. A list that it has to make gets one element, as a pattern's may.
-func graft(value any, path []any, text string) any {
+// withText returns a copy of the value with the text set at the path. An index past the end of a list appends one
+// element, since a pattern matches list elements in any position.
+func withText(value any, path []any, text string) any {
 	if len(path) == 0 {
 		return text
 	}
@@ -62,24 +63,25 @@ func graft(value any, path []any, text string) any {
 		fields, _ := value.(map[string]any)
 		copied := map[string]any{}
 		maps.Copy(copied, fields)
-		copied[key] = graft(fields[key], path[1:], text)
+		copied[key] = withText(fields[key], path[1:], text)
 		return copied
 	}
 	items, _ := value.([]any)
 	if i := path[0].(int); i < len(items) {
 		items = slices.Clone(items)
-		items[i] = graft(items[i], path[1:], text)
+		items[i] = withText(items[i], path[1:], text)
 		return items
 	}
-	return append(slices.Clone(items), graft(nil, path[1:], text))
+	return append(slices.Clone(items), withText(nil, path[1:], text))
 }
 
-// guess lists probes, the likeliest and most telling first: what the controller made, and then the status of an input.
+// guess lists possible probes, the best first: those that expect an object that the controller made, and then those
+// that expect a status on an input.
 func guess(probe subject.Probe, seen run.Observation) (guesses []subject.Probe) {
 	general := strings.NewReplacer(seen.Name, "$(NAME)", seen.Tenant, "$(NAMESPACE)")
 	var later []subject.Probe
 	for i, object := range slices.Concat(seen.Made, seen.Inputs) {
-		// The file that is written gets committed.
+		// Leave out secret values, since the subject file gets committed.
 		leaves := slices.DeleteFunc(leavesOf(vars.Escape(object)), func(l leaf) bool { return l.isContent() && secret.Mask(l.text) != l.text })
 		for j := range leaves {
 			leaves[j].text = general.Replace(leaves[j].text)
@@ -106,10 +108,11 @@ func guess(probe subject.Probe, seen run.Observation) (guesses []subject.Probe) 
 			plain = append(plain, p)
 		}
 	}
-	return slices.Concat(valued[:min(len(valued), mostGuesses)], plain[:min(len(plain), mostGuesses)])
+	return slices.Concat(valued[:min(len(valued), maxGuesses)], plain[:min(len(plain), maxGuesses)])
 }
 
-// patternsFor finds an object by what holds $(NAME): its name, or else a label or an owner.
+// patternsFor returns patterns that find an object by a field that holds $(NAME): its name, or else a label or an
+// owner.
 func patternsFor(leaves []leaf) (patterns []scenario.Object) {
 	var base any
 	var marks []leaf
@@ -117,7 +120,7 @@ func patternsFor(leaves []leaf) (patterns []scenario.Object) {
 	for _, l := range leaves {
 		switch inMetadata := l.path[0] == "metadata"; {
 		case len(l.path) == 1 && !l.isContent(), inMetadata && l.path[1] == "namespace" && l.text != "$(NAMESPACE)":
-			base = graft(base, l.path, l.text)
+			base = withText(base, l.path, l.text)
 		case !inMetadata:
 		case l.path[1] == "generateName":
 			isGenerated = true
@@ -129,7 +132,7 @@ func patternsFor(leaves []leaf) (patterns []scenario.Object) {
 		}
 	}
 	for _, mark := range marks[:min(len(marks), 2)] {
-		patterns = append(patterns, graft(base, mark.path, mark.text).(scenario.Object))
+		patterns = append(patterns, withText(base, mark.path, mark.text).(scenario.Object))
 	}
 	return patterns
 }
@@ -139,20 +142,20 @@ var (
 	tellsOfSuccess   = regexp.MustCompile(`^(Ready|Available)$`)
 )
 
-// withStatus adds what only the controller can have written to an input: a true condition or a phase that may mean
-// success. Without any, there is no pattern.
+// withStatus adds to the pattern a status that only the controller can have written: a true condition, or a phase that
+// may mean success. If there is none, it returns no pattern.
 func withStatus(patterns []scenario.Object, leaves []leaf) (found []scenario.Object) {
 	for i, l := range leaves {
 		if len(patterns) == 0 || l.path[0] != "status" || tellsOfNoSuccess.MatchString(l.text) {
 			continue
 		}
-		pattern, last := graft(patterns[0], l.path, l.text), len(l.path)-1
+		pattern, last := withText(patterns[0], l.path, l.text), len(l.path)-1
 		status := leaf{append(slices.Clone(l.path[:last]), "status"), "True"}
 		if l.path[last] == "type" && slices.ContainsFunc(leaves[:i], func(other leaf) bool { return reflect.DeepEqual(other, status) }) {
 			if _, isListed := status.path[last-1].(int); isListed {
 				status.path[last-1] = 0 // The pattern's list has this one element.
 			}
-			pattern = graft(pattern, status.path, status.text)
+			pattern = withText(pattern, status.path, status.text)
 		} else if l.path[last] != "phase" && l.path[last] != "state" {
 			continue
 		}
@@ -166,27 +169,28 @@ func withStatus(patterns []scenario.Object, leaves []leaf) (found []scenario.Obj
 // withValue puts $(VALUE) in place of each text that the controller seems to carry from an input to the result.
 func withValue(probe subject.Probe, result []leaf) (variants []subject.Probe) {
 	for i, input := range probe.Apply {
-		// What is in the metadata often selects the input, so it comes last.
+		// Try labels and annotations last, since a controller often selects its inputs by them.
 		leaves := leavesOf(input)
 		slices.SortStableFunc(leaves, func(a, b leaf) int {
 			return strings.Count(a.path[0].(string), "metadata") - strings.Count(b.path[0].(string), "metadata")
 		})
 		for _, from := range leaves {
 			at := slices.IndexFunc(result, func(to leaf) bool { return to.isContent() && strings.Contains(to.text, from.text) })
-			if at < 0 || !mayVary(from, probe.Expect.Object) || len(variants) == mostValues {
+			if at < 0 || !mayVary(from, probe.Expect.Object) || len(variants) == maxValues {
 				continue
 			}
 			variant := probe
 			variant.Apply = slices.Clone(probe.Apply)
-			variant.Apply[i] = graft(input, from.path, "$(VALUE)").(scenario.Object)
-			variant.Expect.Object = graft(probe.Expect.Object, result[at].path, strings.ReplaceAll(result[at].text, from.text, "$(VALUE)")).(scenario.Object)
+			variant.Apply[i] = withText(input, from.path, "$(VALUE)").(scenario.Object)
+			variant.Expect.Object = withText(probe.Expect.Object, result[at].path, strings.ReplaceAll(result[at].text, from.text, "$(VALUE)")).(scenario.Object)
 			variants = append(variants, variant)
 		}
 	}
 	return variants
 }
 
-// mayVary is false of a text that names a type, or by which the result is found.
+// mayVary reports whether a text can be replaced by $(VALUE). One that names a type, or by which the result is found,
+// cannot.
 func mayVary(l leaf, pattern scenario.Object) bool {
 	namesType := slices.Contains([]any{"kind", "apiVersion", "apiGroup"}, l.path[len(l.path)-1])
 	return l.isContent() && !namesType && len(l.text) >= shortestValue && !strings.Contains(l.text, "$(") &&

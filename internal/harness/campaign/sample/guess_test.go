@@ -23,7 +23,7 @@ func objects(text string) (all []scenario.Object) {
 func TestManyGuessesWithAValueLeaveRoomForAPlainOne(t *testing.T) {
 	made := objects(strings.Repeat("{apiVersion: v1, kind: Pod, metadata: {name: w1}, spec: {a: one, b: two}},", 5))
 	guesses := guess(subject.Probe{Apply: objects("{spec: {a: one, b: two}}")}, run.Observation{Name: "w1", Tenant: "t1", Made: made})
-	NewWithT(t).Expect(guesses[mostGuesses].Expect.Object).NotTo(HaveKey("spec"))
+	NewWithT(t).Expect(guesses[maxGuesses].Expect.Object).NotTo(HaveKey("spec"))
 }
 
 func TestNoGuessHoldsASecret(t *testing.T) {

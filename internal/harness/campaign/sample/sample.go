@@ -52,11 +52,12 @@ func Learn(ctx context.Context, env *trial.Environment, s *subject.Subject, inpu
 			return l.addPromises(ctx, guess)
 		}
 	}
-	return probe, fmt.Errorf("none of these was seen again within %s for a second copy of the sample: write the probe's expect yourself", patienceFor(s))
+	return probe, fmt.Errorf("none of these was seen again within %s for a second copy of the sample: write the probe's expect yourself", guessTimeout(s))
 }
 
-// patienceFor is how long a guess may take to hold. Without faults nothing backs off, and a wrong guess costs this wait.
-func patienceFor(s *subject.Subject) time.Duration {
+// guessTimeout is how long a guess may take to hold. It is short, since nothing backs off without faults, and every
+// wrong guess costs this wait.
+func guessTimeout(s *subject.Subject) time.Duration {
 	return min(s.Timeouts.Served, s.Timeouts.Released)
 }
 
@@ -90,7 +91,8 @@ func describe(p subject.Probe) string {
 }
 
 func (l learner) addPromises(ctx context.Context, probe subject.Probe) (subject.Probe, error) {
-	// A result that is the input itself goes with it, and cannot be damaged apart from it.
+	// If the result is the input itself, it always goes with the input and cannot be damaged separately, so those
+	// promises mean nothing.
 	isOwnObject := !slices.ContainsFunc(probe.Apply, func(input scenario.Object) bool { return isSame(input, probe.Expect.Object) })
 	restores := func(harm scenario.Harm) func(*subject.Probe) {
 		return func(p *subject.Probe) { p.RestoredAfter = append(slices.Clone(p.RestoredAfter), harm) }
@@ -123,7 +125,8 @@ func (l learner) addPromises(ctx context.Context, probe subject.Probe) (subject.
 	return probe, nil
 }
 
-// try serves a tenant and then runs the steps. It reports whether they waited for that, and never in vain.
+// try serves a tenant with the probe, and then runs the steps. It reports whether the subject met the obligations that
+// shownBy selects, and did not crash.
 func (l learner) try(ctx context.Context, what string, probe subject.Probe, steps string, shownBy func(model.Obligation) bool) (holds bool, err error) {
 	sc, err := scenario.Parse("sample", []byte("{version: 1, steps: [{join: team-a}, {expect: {served: team-a}}, "+steps+"]}"))
 	if err != nil {
@@ -131,7 +134,7 @@ func (l learner) try(ctx context.Context, what string, probe subject.Probe, step
 	}
 	variant := *l.subject
 	variant.Tenant.Probes, variant.Waivers = []subject.Probe{probe}, nil
-	variant.Timeouts.Served = patienceFor(l.subject)
+	variant.Timeouts.Served = guessTimeout(l.subject)
 	res, err := l.env.Run(ctx, &variant, sc, trial.Options{})
 	if _, failsPreflight := errors.AsType[*run.PreflightError](err); err != nil && !failsPreflight {
 		return false, err

@@ -11,7 +11,7 @@ import (
 // Job is one run of one scenario.
 type Job struct {
 	Scenario *scenario.Scenario
-	// Generic is as in trial.Options.
+	// Generic marks a scenario that was written for no subject in particular. See trial.Options.
 	Generic bool
 	// Requested is set when the user named the scenario.
 	Requested bool

@@ -10,20 +10,20 @@ import (
 )
 
 const (
-	// mostWorkers bounds the idle control planes, each of which still takes a little processor time.
-	mostWorkers = 24
-	// blindWorkers is the bound where free memory cannot be read.
-	blindWorkers = 8
-	// reserve is the memory that must be free for one more: its own, and room for those that are still growing.
-	reserve = 2 << 30
+	// maxWorkers bounds the control planes, since even an idle one takes a little processor time.
+	maxWorkers = 24
+	// maxWorkersIfUnknown is the bound where free memory cannot be read.
+	maxWorkersIfUnknown = 8
+	// memoryReserve must be free before another worker starts. It covers that worker, and the growth of the others.
+	memoryReserve = 2 << 30
 )
 
 func hasMemoryFor(workers int) bool {
 	free, known := freeMemory("/proc", "/sys/fs/cgroup")
 	if !known {
-		return workers < blindWorkers
+		return workers < maxWorkersIfUnknown
 	}
-	return workers < mostWorkers && free >= reserve
+	return workers < maxWorkers && free >= memoryReserve
 }
 
 // freeMemory is the least of what the machine and each control group around this process have left.

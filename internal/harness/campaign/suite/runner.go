@@ -28,7 +28,8 @@ type runner struct {
 	hasFailed atomic.Bool
 	isHolding atomic.Bool
 
-	// The first worker to be up sets these. served is the subject without the probes that failed the preflight.
+	// The first worker that is ready runs the preflight and sets these. served is the subject without the probes that
+	// failed it.
 	preflight        sync.Once
 	preflightErr     error
 	preflightResults int
@@ -50,7 +51,8 @@ func (r *runner) do(ctx context.Context, env *trial.Environment, task int) (goOn
 
 func (r *runner) isOver() bool { return (r.FailFast || r.Hold) && r.hasFailed.Load() }
 
-// prepare makes a finding of a probe that fails while others are served, and goes on without it.
+// prepare runs the preflight. If some probes fail while others are served, it reports that as a finding, and the run
+// continues without them.
 func (r *runner) prepare(ctx context.Context, env *trial.Environment) (err error) {
 	r.recording.RunsOn(env)
 	r.served = r.Subject

@@ -21,10 +21,11 @@ type worker interface {
 	Stop() error
 }
 
-// scheduler hands out tasks in order. It keeps so many workers busy, and adds others while some only wait.
+// scheduler hands out tasks in order. It keeps `busy` workers busy, and starts more while some of them only wait.
 type scheduler[W worker] struct {
 	tasks, busy int
-	// hasRoom is asked before each worker beyond the first busy ones, and is told how many there are.
+	// hasRoom reports whether another worker fits beside that many. It is asked only for workers beyond the first
+	// `busy`.
 	hasRoom func(workers int) bool
 	start   func(context.Context) (W, error)
 	// do returns whether further tasks are wanted.
@@ -32,8 +33,9 @@ type scheduler[W worker] struct {
 
 	mu   sync.Mutex
 	next int
-	// atWork is keyed by task. free counts the workers that have none, those that are starting too.
-	atWork        map[int]W
+	// active holds the worker of each running task. free counts the workers without a task, including those that are
+	// starting.
+	active        map[int]W
 	workers, free int
 	// isFull is set once an extra worker could not start. The run can do without it.
 	isFull bool
@@ -45,16 +47,16 @@ func onEnvironments(progress io.Writer) *scheduler[*trial.Environment] {
 
 // run returns when every worker has stopped. The first error ends the others' context.
 func (s *scheduler[W]) run(ctx context.Context) error {
-	s.atWork = map[int]W{}
+	s.active = map[int]W{}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		for {
-			number, isOver := s.hire()
+			number, isOver := s.nextWorker()
 			switch {
 			case isOver:
 				return nil
 			case number > 0:
-				group.Go(func() error { return s.employ(ctx, number > s.busy) })
+				group.Go(func() error { return s.runWorker(ctx, number > s.busy) })
 			default:
 				if err := poll.Sleep(ctx, lookEvery); err != nil {
 					return err
@@ -65,8 +67,9 @@ func (s *scheduler[W]) run(ctx context.Context) error {
 	return group.Wait()
 }
 
-// hire returns the number of a worker to start, or 0.
-func (s *scheduler[W]) hire() (number int, isOver bool) {
+// nextWorker returns the number of a worker to start now, or 0 if none is needed. isOver means that all tasks are
+// handed out.
+func (s *scheduler[W]) nextWorker() (number int, isOver bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if left := s.tasks - s.next; s.free >= left || s.countBusy()+s.free >= s.busy || s.workers >= s.busy && (s.isFull || !s.hasRoom(s.workers)) {
@@ -77,7 +80,7 @@ func (s *scheduler[W]) hire() (number int, isOver bool) {
 }
 
 func (s *scheduler[W]) countBusy() (n int) {
-	for _, w := range s.atWork {
+	for _, w := range s.active {
 		if !w.IsWaiting() {
 			n++
 		}
@@ -85,7 +88,7 @@ func (s *scheduler[W]) countBusy() (n int) {
 	return n
 }
 
-func (s *scheduler[W]) employ(ctx context.Context, isExtra bool) (err error) {
+func (s *scheduler[W]) runWorker(ctx context.Context, isExtra bool) (err error) {
 	w, err := s.start(ctx)
 	if err != nil && isExtra {
 		s.mu.Lock()
@@ -115,7 +118,7 @@ func (s *scheduler[W]) employ(ctx context.Context, isExtra bool) (err error) {
 	}
 }
 
-// take returns -1 while enough others are busy.
+// take gives the worker the next task. It returns -1 while enough other workers are busy.
 func (s *scheduler[W]) take(w W) (task int, isOver bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -123,14 +126,14 @@ func (s *scheduler[W]) take(w W) (task int, isOver bool) {
 		return -1, s.next == s.tasks
 	}
 	task = s.next
-	s.atWork[task], s.next, s.free = w, task+1, s.free-1
+	s.active[task], s.next, s.free = w, task+1, s.free-1
 	return task, false
 }
 
 func (s *scheduler[W]) finish(task int, goOn bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.atWork, task)
+	delete(s.active, task)
 	if s.free++; !goOn {
 		s.next = s.tasks
 	}

@@ -25,7 +25,7 @@ func (w *pretendWorker) Stop() error {
 	return nil
 }
 
-const mostThatStart = 15
+const maxThatStart = 15
 
 type shift struct {
 	took          time.Duration
@@ -40,7 +40,7 @@ func schedule(t *testing.T, waiting, room int, outcome func(task int) (bool, err
 		s := &scheduler[*pretendWorker]{
 			tasks: 30, busy: 3, hasRoom: func(workers int) bool { return workers < room },
 			start: func(context.Context) (*pretendWorker, error) {
-				if up.Add(1) > mostThatStart {
+				if up.Add(1) > maxThatStart {
 					up.Add(-1)
 					return nil, errors.New("too many processes")
 				}
@@ -72,7 +72,7 @@ func TestWaitsOverlapAsFarAsThereIsRoom(t *testing.T) {
 	g.Expect(schedule(t, 10, 24, goOn)).To(And(HaveField("Workers()", 13), HaveField("Seconds()", 130)))
 	g.Expect(schedule(t, 10, 0, goOn)).To(And(HaveField("Workers()", 3), HaveField("Seconds()", 400)))
 	g.Expect(schedule(t, 10, 5, goOn).workers).To(Equal(5))
-	g.Expect(schedule(t, 30, 24, goOn)).To(Satisfy(func(s shift) bool { return s.err == nil && s.done == 30 && s.workers == mostThatStart }))
+	g.Expect(schedule(t, 30, 24, goOn)).To(Satisfy(func(s shift) bool { return s.err == nil && s.done == 30 && s.workers == maxThatStart }))
 }
 
 func (s shift) Workers() int { return s.workers }

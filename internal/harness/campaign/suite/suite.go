@@ -45,7 +45,7 @@ func Run(ctx context.Context, plan Plan, output Output) (*result.Report, error) 
 	}
 	r.positions = plan.order(workers.busy)
 	if err = workers.run(ctx); r.isHolding.Load() && errors.Is(err, context.Cause(ctx)) {
-		// The interruption is how a hold is meant to end.
+		// Ctrl-C is the normal way to end a hold.
 		err = nil
 	}
 	unlisted, listErr := recording.accountForPassedOver()
@@ -58,8 +58,8 @@ func Run(ctx context.Context, plan Plan, output Output) (*result.Report, error) 
 	return recording.Finish(cmp.Or(err, listErr)), nil
 }
 
-// typicalTurns is what a rotation, or the wait for a Lease to run out, is taken to cost in cycles.
-const typicalTurns = 12
+// typicalSweepRuns is the estimated cost, in cycles, of a sweep or of waiting for a Lease to expire.
+const typicalSweepRuns = 12
 
 // order starts the scenarios with the most cycles first, so that no worker is left alone with one at the end.
 func (p Plan) order(workers int) []int {
@@ -72,7 +72,7 @@ func (p Plan) order(workers int) []int {
 			case step.Repeat != nil:
 				cycles[i] += step.Repeat.Times
 			case step.Fault != nil && step.Fault.Each != "", step.Depose != nil:
-				cycles[i] += typicalTurns
+				cycles[i] += typicalSweepRuns
 			case step.Rotate != nil:
 				cycles[i] += int(cmp.Or(step.Rotate.Overlap, scenario.DefaultOverlap).Seconds())
 			}

@@ -32,7 +32,7 @@ func notesOnWaivers(s *subject.Subject, results []result.Scenario) (notes []stri
 	return notes
 }
 
-// isUnused reports whether the waiver had a scenario to hold in, and excused nothing.
+// isUnused reports whether a scenario that the waiver covers was run, and the waiver excused nothing.
 func isUnused(waiver subject.Waiver, results []result.Scenario) bool {
 	applied, used := false, false
 	for _, res := range results {

@@ -6,9 +6,10 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
-// A trial may take several runs, and its result has the history of only one. No finding of the others may be lost.
+// A trial may take several runs, but its result keeps the history of only one. The functions here carry the violations
+// of the other runs over into that result, so that no finding is lost.
 
-// violationsOf returns the waived ones too.
+// violationsOf returns all violations of a result, including the waived ones.
 func violationsOf(res result.Scenario) []result.Violation {
 	return slices.Concat(res.Violations, res.Waived)
 }
@@ -17,7 +18,7 @@ func hasFinding(violations []result.Violation, v result.Violation) bool {
 	return slices.ContainsFunc(violations, func(other result.Violation) bool { return other.Finding == v.Finding })
 }
 
-// withFindingsOf adds to a result those violations of another run whose findings it lacks.
+// withFindingsOf adds another run's violations to a result, unless the result has their findings already.
 func withFindingsOf(res result.Scenario, others []result.Violation) result.Scenario {
 	res.Violations, res.Waived = slices.Clone(res.Violations), slices.Clone(res.Waived)
 	for _, v := range others {

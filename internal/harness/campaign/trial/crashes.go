@@ -8,30 +8,32 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/threshold"
 )
 
-// A process can die of only one thing. Where several of its goroutines are about to panic, a run shows whichever is
-// first, and the waiver of that one would leave the next run to chance. So a scenario that ends in a crash is run again.
+// A process can die only once. If several of its goroutines are about to panic, a run shows whichever comes first, and
+// a waiver for that crash would leave the next run to chance. So a scenario that ends in a crash is run again, to find
+// the other crashes too.
 const (
-	// The runs end after this many in a row that show no new crash: while there is only one, and once there are several.
+	// The reruns stop after this many in a row have shown no new crash. The first limit applies while only one crash is
+	// known, and the second once there are several.
 	runsForOneCrash       = 5
 	runsForSeveralCrashes = 12
-	// timeForCrashes ends them sooner where a run is long.
-	timeForCrashes = 20 * time.Second
 )
 
-// judgeOnce runs and judges the scenario, with the further runs that a leak or a crash calls for.
-func (t trial) judgeOnce(ctx context.Context) (result.Scenario, error) {
-	res, err := t.judgeLongEnough(ctx)
+// judgeWithCrashReruns runs and judges the scenario. If the subject crashed, it reruns the scenario and adds any
+// different crashes to the result.
+func (t trial) judgeWithCrashReruns(ctx context.Context) (result.Scenario, error) {
+	res, err := t.judgeWithLongerRun(ctx)
 	first := fatalCrashes(res.Violations)
 	if err != nil || len(first) == 0 || t.options.FailFast || t.options.Learned || t.options.Confirmed.hasAll(first) {
 		return res, err
 	}
 	runs, sinceNew, seen := 1, 0, 1
-	for began := time.Now(); time.Since(began) < timeForCrashes && (sinceNew < runsForOneCrash || seen > 1 && sinceNew < runsForSeveralCrashes); runs++ {
-		recording, err := t.recordBesideTwins(ctx, nil)
+	for began := time.Now(); time.Since(began) < threshold.CrashRerunTime && (sinceNew < runsForOneCrash || seen > 1 && sinceNew < runsForSeveralCrashes); runs++ {
+		recording, err := t.recordWithBaseline(ctx, nil)
 		if err != nil {
-			// The failure stands. Whatever is wrong with the environment ends the next trial.
+			// The first failure is still valid. If the environment is broken, the next trial reports that.
 			return res, nil
 		}
 		again := fatalCrashes(violationsOf(judgeWithLog(recording, t.subject)))

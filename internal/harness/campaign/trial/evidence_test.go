@@ -40,13 +40,13 @@ func TestAnAbsenceThatCouldNotBeOtherwiseIsNoEvidence(t *testing.T) {
 	absent := func(before, fields string) result.Scenario {
 		return play(t, s, Options{}, "[{join: team-a}, "+before+"{expect: {absent: {apiVersion: v1, kind: Secret, "+fields+"}}}]")
 	}
-	for fields, complaint := range map[string]string{
+	for fields, errorLine := range map[string]string{
 		"metadata: {namespace: taem-a}":                      `never been a namespace "taem-a"; did you mean "team-a"?`,
 		"metadata: {namespace: team-a, lables: {a: b}}":      "no field metadata.lables",
 		"metadata: {namespace: team-a}, spec: {replicas: 1}": "no field spec",
 		"metadata: {namespace: team-a}, stringData: {a: b}":  "never stringData",
 	} {
-		g.Expect(absent("", fields)).To(And(verdict(result.Inconclusive, complaint), verdict(result.Inconclusive, "steps.yaml:2")))
+		g.Expect(absent("", fields)).To(And(verdict(result.Inconclusive, errorLine), verdict(result.Inconclusive, "steps.yaml:2")))
 	}
 	g.Expect(absent("", "metadata: {namespace: default, labels: {a: b}, finalizers: [a]}, data: {k: not base64}")).To(verdict(result.Pass, ""))
 	g.Expect(absent("{delete: team-a}, ", "metadata: {namespace: team-a}, type: Opaque")).To(verdict(result.Pass, ""))
@@ -129,7 +129,7 @@ func TestOnlyRunsOfTheSameStepsAreCompared(t *testing.T) {
   {expect: {fired: idle, within: 1ms}}, {work: team-a}, {work: team-a}]`)).To(verdict(result.Inconclusive, "never fired"))
 	g.Expect(play(t, s, Options{}, `[{join: [team-a, team-b]}, {expect: {served: [team-a, team-b]}}, {leave: team-b}, {expect: {released: team-b}},
   {fault: {name: lost, match: {verbs: [create]}, loseResponse: true, times: 1}}, {restart: all}, {work: team-a}, {expect: {fired: lost}}]`)).
-		To(And(verdict(result.Pass, ""), HaveField("NotChecked", Not(HaveKey(check.StateDiverged)))), "only the twin is proved alive before its restart")
+		To(And(verdict(result.Pass, ""), HaveField("NotChecked", Not(HaveKey(check.StateDiverged)))), "only the baseline run is proved alive before its restart")
 }
 
 func TestAResultThatWentWithItsNamespaceIsNoEvidence(t *testing.T) {
@@ -145,7 +145,7 @@ func TestAResultThatWentWithItsNamespaceIsNoEvidence(t *testing.T) {
 }
 
 func TestACountThatVariesWithoutFaultsIsNotCompared(t *testing.T) {
-	// The lives are those of the preflight, two twins, the scenario, and more twins.
+	// The lives are those of the preflight, two baseline runs, the scenario, and more baseline runs.
 	var lives atomic.Int32
 	s := reloaderSubject(t, func(ctx context.Context, config *rest.Config) error {
 		if life := lives.Add(1); life == 4 || life == 6 {
@@ -162,5 +162,5 @@ func TestACountThatVariesWithoutFaultsIsNotCompared(t *testing.T) {
 	})
 	g := NewWithT(t)
 	g.Expect(play(t, s, Options{}, `[{fault: {name: lost, match: {verbs: [patch]}, loseResponse: true, times: 1}}, {join: team-a}, {expect: {served: team-a}}]`)).To(verdict(result.Pass, ""))
-	g.Expect(lives.Load()).To(BeEquivalentTo(6), "three twins agreed, and the fourth did not")
+	g.Expect(lives.Load()).To(BeEquivalentTo(6), "three baseline runs agreed, and the fourth did not")
 }

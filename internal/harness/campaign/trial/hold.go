@@ -11,13 +11,14 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
-// holdIfFailed is for the end of a run. It passes over a failure that another run has still to confirm.
+// holdIfFailed is called at the end of a run, before the subject stops. If the run has failed, it calls Options.Hold.
+// It skips a failure that another run must still confirm: growth, or a different end state.
 func (t trial) holdIfFailed(recording run.Recording) error {
 	res := judgeWithLog(recording, t.subject)
 	if res.Verdict != result.Fail || onlyDiverges(res) || onlyGrows(res) {
 		return nil
 	}
-	return t.options.Hold(t.labelled(res))
+	return t.options.Hold(t.withScenarioInfo(res))
 }
 
 func onlyGrows(res result.Scenario) bool {
@@ -25,7 +26,8 @@ func onlyGrows(res result.Scenario) bool {
 	return !slices.ContainsFunc(res.Violations, func(v result.Violation) bool { return !hasFinding(growth, v) })
 }
 
-// Replay runs again what this environment has just run, without judging, and calls atEnd while the subject is still up.
+// Replay repeats a scenario that this environment has just run, and calls atEnd while the subject is still up. It does
+// not judge the run.
 func (e *Environment) Replay(ctx context.Context, s *subject.Subject, sc *scenario.Scenario, options Options, atEnd func() error) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()

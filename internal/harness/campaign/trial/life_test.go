@@ -83,7 +83,7 @@ func TestALeaveThatAFinalizerHoldsIsFinishedOnceTheSubjectCanSee(t *testing.T) {
 	g.Expect(play(t, s, Options{Generic: true}, "["+held+`{stop: all}, {leave: team-a}, {join: team-a}]`)).To(verdict(result.Skipped, "team-a cannot go while"))
 }
 
-func TestARotationGoesThroughEachKindOfWrite(t *testing.T) {
+func TestASweepGoesThroughEachKindOfWrite(t *testing.T) {
 	g, s := NewWithT(t), specimenSubject(t, "accounts")
 	const steps = `[{fault: {name: f, %s each: write, status: 500, times: 1}}, {join: team-a}, {expect: {served: team-a}}]`
 	g.Expect(play(t, s, Options{}, fmt.Sprintf(steps, ""))).To(And(verdict(result.Pass, ""),

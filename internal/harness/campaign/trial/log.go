@@ -17,13 +17,14 @@ import (
 const (
 	logLinesQuoted = 3
 	logLineWidth   = 300
-	// stepsLookedBack reaches from the wait that ran out to the steps that caused what it waited for.
+	// stepsLookedBack is how many steps before a violation the log is searched. The cause of a failed wait is usually
+	// in the steps just before it.
 	stepsLookedBack = 3
 )
 
 var (
-	complaint = regexp.MustCompile(`(?i)error|fail|warn|forbidden|^E\d{4} `)
-	// throttled matches both of the ways in which client-go has told of its own rate limit.
+	errorLine = regexp.MustCompile(`(?i)error|fail|warn|forbidden|^E\d{4} `)
+	// throttled matches the two messages that versions of client-go log when their own rate limit delays a request.
 	throttled = regexp.MustCompile(`Waited (?:for |before sending request.*?delay"?[=:] ?"?)((?:[\d.]+[a-zµ]+)+).*client-side throttling`)
 )
 
@@ -56,7 +57,8 @@ func linesBefore(v result.Violation, h *history.History, log []history.LogLine) 
 	})
 }
 
-// quoteLog takes lines about the tenant or, failing those, complaints. Of a crash it takes the last words.
+// quoteLog adds the most useful log lines to a violation. It prefers lines that name the tenant, and then lines that
+// look like errors. For a crash it takes the last lines. If work was late, it also reports client-side throttling.
 func quoteLog(v *result.Violation, lines []history.LogLine, limits history.Limits) {
 	if v.Check == check.DataRace || v.Check == check.Crash && len(v.Evidence) > 0 {
 		return
@@ -71,16 +73,16 @@ func quoteLog(v *result.Violation, lines []history.LogLine, limits history.Limit
 	}
 	if v.Check != check.Crash {
 		namesTenant := func(text string) bool { return history.Mentions(text, v.Namespace) }
-		lines = slices.DeleteFunc(lines, func(line history.LogLine) bool { return !namesTenant(line.Text) && !complaint.MatchString(line.Text) })
-		lines = preferring(lines, namesTenant)
-		lines = preferring(lines, complaint.MatchString)
+		lines = slices.DeleteFunc(lines, func(line history.LogLine) bool { return !namesTenant(line.Text) && !errorLine.MatchString(line.Text) })
+		lines = preferLines(lines, namesTenant)
+		lines = preferLines(lines, errorLine.MatchString)
 	}
 	for _, line := range lines[max(0, len(lines)-logLinesQuoted):] {
 		v.Log = append(v.Log, line.Process+": "+shortened(line.Text))
 	}
 }
 
-// shortened cuts out the middle, since a structured log has its message first and its error last.
+// shortened cuts the middle out of a long line, since a structured log has its message first and its error last.
 func shortened(text string) string {
 	runes := []rune(text)
 	if len(runes) <= logLineWidth {
@@ -89,9 +91,9 @@ func shortened(text string) string {
 	return string(runes[:logLineWidth/2]) + "…" + string(runes[len(runes)-logLineWidth/2:])
 }
 
-func preferring(lines []history.LogLine, isTelling func(string) bool) []history.LogLine {
-	if telling := slices.DeleteFunc(slices.Clone(lines), func(line history.LogLine) bool { return !isTelling(line.Text) }); len(telling) > 0 {
-		return telling
+func preferLines(lines []history.LogLine, isPreferred func(string) bool) []history.LogLine {
+	if preferred := slices.DeleteFunc(slices.Clone(lines), func(line history.LogLine) bool { return !isPreferred(line.Text) }); len(preferred) > 0 {
+		return preferred
 	}
 	return lines
 }

@@ -9,14 +9,16 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
-// JudgePreflight gives the verdict on a preflight in which only some probes were served, and a scenario like it.
+// JudgePreflight judges a preflight in which only some probes were served. It also returns a scenario that replays the
+// failure.
 func JudgePreflight(failed *run.PreflightError, s *subject.Subject) (result.Scenario, *scenario.Scenario) {
 	tenant := []string{"team-a"}
 	like := &scenario.Scenario{
 		Name: run.PreflightName, Description: "One tenant, and no fault.",
 		Steps: []scenario.Step{{Join: tenant}, {Expect: &scenario.Expect{Served: tenant}}},
 	}
-	// A waiver of the whole check was not written to take a probe out of every scenario.
+	// A probe that fails the preflight is left out of every scenario. That is too much to excuse by a waiver of a whole
+	// check, so only narrower waivers count here.
 	narrow := &subject.Subject{Waivers: slices.DeleteFunc(slices.Clone(s.Waivers), func(w subject.Waiver) bool {
 		return w.Finding == "" && w.Probe == "" && w.Scenario == "" && len(w.Scenarios) == 0
 	})}

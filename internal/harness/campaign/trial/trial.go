@@ -1,4 +1,6 @@
-// Package trial takes one scenario from a subject's preflight to its verdict. Every campaign is made of trials.
+// Package trial takes one scenario to its verdict. That may need several runs: the subject's preflight, baseline runs
+// without faults to compare with, a run for each kind of request in a sweep, a longer run to confirm growth, and reruns
+// after a crash. Every campaign is made of trials.
 package trial
 
 import (
@@ -21,7 +23,7 @@ type Environment struct {
 
 	mu        sync.Mutex
 	profiles  map[*subject.Subject]*run.Profile
-	faultFree map[twinKey][]twin
+	baselines map[baselineKey][]baselineRun
 }
 
 // Options adjust one trial.
@@ -31,17 +33,18 @@ type Options struct {
 	// Generic marks a scenario that was written for no subject in particular. It is skipped, and not inconclusive,
 	// when the subject never sends the traffic at which a fault aims.
 	Generic bool
-	// Learned means that its faults aim at traffic that the subject was seen to send, even if not in the preflight.
+	// Learned means that the scenario's faults aim at traffic that the caller has seen the subject send, so they need
+	// not be checked against the preflight.
 	Learned bool
-	// Timeouts, if set, replaces the subject's timeouts.
+	// Timeouts, if set, replace the subject's own.
 	Timeouts subject.Timeouts
-	// FailFast asks only for the first failure, where further runs might show other findings.
+	// FailFast skips the extra runs that only look for more findings after a failure.
 	FailFast bool
-	// OnStep is told of each step as it starts.
+	// OnStep is called as each step starts.
 	OnStep func(text string)
-	// Confirmed, if set, is shared by the trials of one subject.
+	// Confirmed, if set, is shared by the trials of one subject, so that each finding is confirmed only once.
 	Confirmed *Confirmed
-	// Hold is shown a failure while its subject still runs. An error from it ends the trial.
+	// Hold is called with a failure while the subject is still running. If it returns an error, the trial ends.
 	Hold func(result.Scenario) error
 }
 
@@ -51,7 +54,7 @@ func Start(ctx context.Context, progress io.Writer) (*Environment, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Environment{Host: host, profiles: map[*subject.Subject]*run.Profile{}, faultFree: map[twinKey][]twin{}}, nil
+	return &Environment{Host: host, profiles: map[*subject.Subject]*run.Profile{}, baselines: map[baselineKey][]baselineRun{}}, nil
 }
 
 // Prepare runs the subject's preflight, once. A subject that fails it yields a *run.PreflightError.
@@ -61,7 +64,8 @@ func (e *Environment) Prepare(ctx context.Context, s *subject.Subject) (*run.Pro
 	return e.prepare(ctx, s)
 }
 
-// Adopt takes the outcome of a preflight on another control plane for its own, unless that left CRDs behind there.
+// Adopt reuses the profile from a preflight on another control plane. It does nothing if the subject makes its own
+// CRDs, since this control plane then needs a preflight too, to get them.
 func (e *Environment) Adopt(s *subject.Subject, profile *run.Profile) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -91,10 +95,10 @@ func (e *Environment) Run(ctx context.Context, s *subject.Subject, sc *scenario.
 	if err != nil {
 		return result.Scenario{}, err
 	}
-	return t.labelled(res), nil
+	return t.withScenarioInfo(res), nil
 }
 
-func (t trial) labelled(res result.Scenario) result.Scenario {
+func (t trial) withScenarioInfo(res result.Scenario) result.Scenario {
 	if res.History != nil {
 		res.Seconds = time.Since(t.start).Seconds()
 	}
@@ -112,20 +116,21 @@ type trial struct {
 }
 
 func (t trial) judge(ctx context.Context) (result.Scenario, error) {
-	if reason := t.misfit(); reason != "" {
-		return t.unfit(reason), nil
+	if reason := t.whyInapplicable(); reason != "" {
+		return t.inapplicable(reason), nil
 	}
-	if fault, before := rotatingFault(t.scenario.Steps); fault != nil {
-		return t.judgeEach(ctx, fault, before)
+	if fault, before := sweepFault(t.scenario.Steps); fault != nil {
+		return t.judgeSweep(ctx, fault, before)
 	}
-	return t.judgeOnce(ctx)
+	return t.judgeWithCrashReruns(ctx)
 }
 
 func (t trial) runOptions() run.Options {
 	return run.Options{Options: session.Options{HTTP1: t.options.HTTP1, Timeouts: t.options.Timeouts, Generic: t.options.Generic}}
 }
 
-// isRushed is true under shortened timeouts. Those only steer a search, for which a violation needs little confirming.
-func (t trial) isRushed() bool {
+// hasShortTimeouts reports whether the caller has replaced the subject's timeouts, as the explorer does while it
+// shrinks a failure. Such a run only guides a search, so its violations are not confirmed by extra runs.
+func (t trial) hasShortTimeouts() bool {
 	return cmp.Or(t.options.Timeouts, t.subject.Timeouts) != t.subject.Timeouts
 }

@@ -33,11 +33,11 @@ type Binaries struct {
 // conda-forge, the envtest release, or a build from Go modules. KUBECHURN_ASSETS_SOURCE narrows all but the first to
 // one, and KUBECHURN_KUBERNETES_VERSION chooses the version. Slow work is announced on progress, which may be nil.
 func Find(ctx context.Context, progress io.Writer) (Binaries, error) {
-	wished, err := wishedVersion()
+	wanted, err := wantedVersion()
 	if err != nil {
 		return Binaries{}, err
 	}
-	found, err := find(ctx, progress, wished, []source{condaSource(wished), releaseSource(wished, ""), moduleSource(wished)})
+	found, err := find(ctx, progress, wanted, []source{condaSource(wanted), releaseSource(wanted, ""), moduleSource(wanted)})
 	if err != nil {
 		return Binaries{}, err
 	}
@@ -46,7 +46,7 @@ func Find(ctx context.Context, progress io.Writer) (Binaries, error) {
 	return binariesIn(dir, found.Source), err
 }
 
-func find(ctx context.Context, progress io.Writer, wished wish, sources []source) (Binaries, error) {
+func find(ctx context.Context, progress io.Writer, wanted versionChoice, sources []source) (Binaries, error) {
 	chosen := os.Getenv(envSource)
 	if chosen != "" {
 		i := slices.IndexFunc(sources, func(s source) bool { return s.name == chosen })
@@ -56,20 +56,20 @@ func find(ctx context.Context, progress io.Writer, wished wish, sources []source
 		sources = sources[i : i+1]
 	}
 	if dir := os.Getenv(envAssets); dir != "" {
-		return explicit(ctx, dir, wished)
+		return explicit(ctx, dir, wanted)
 	}
 	cache, err := openCache(progress)
 	if err != nil {
 		return Binaries{}, err
 	}
 	for _, s := range sources {
-		if dir := cache.dir(s); holds(dir, s.programs...) == nil {
+		if dir := cache.dir(s); checkPrograms(dir, s.programs...) == nil {
 			return binariesIn(dir, s.name), nil
 		}
 	}
 	tried := []string{envAssets + ": not set", "cache: nothing in " + cache.root}
 	if chosen == "" {
-		dir, err := newestInStore(wished)
+		dir, err := newestInStore(wanted)
 		if err == nil {
 			return binariesIn(dir, "setup-envtest"), nil
 		}
@@ -103,15 +103,15 @@ func ControllerManager(ctx context.Context, progress io.Writer) (path string, er
 	return filepath.Join(dir, controllerManager), nil
 }
 
-func explicit(ctx context.Context, dir string, wished wish) (Binaries, error) {
+func explicit(ctx context.Context, dir string, wanted versionChoice) (Binaries, error) {
 	dir, err := filepath.Abs(dir)
 	if err == nil {
-		err = holds(dir, apiServer, etcd)
+		err = checkPrograms(dir, apiServer, etcd)
 	}
 	if err != nil {
 		return Binaries{}, fmt.Errorf("%s: %w; point it at a folder with %s and %s, or unset it", envAssets, err, apiServer, etcd)
 	}
-	if err := wished.check(ctx, filepath.Join(dir, apiServer)); err != nil {
+	if err := wanted.check(ctx, filepath.Join(dir, apiServer)); err != nil {
 		return Binaries{}, fmt.Errorf("%s: %w; point it at another version, or unset it", envAssets, err)
 	}
 	return binariesIn(dir, envAssets), nil
@@ -129,8 +129,8 @@ func binariesIn(dir, source string) Binaries {
 	return Binaries{APIServer: filepath.Join(dir, apiServer), Etcd: filepath.Join(dir, etcd), Source: source}
 }
 
-// holds says why dir does not hold the programs, if it does not.
-func holds(dir string, programs ...string) error {
+// checkPrograms returns an error unless dir holds all the programs as executable files.
+func checkPrograms(dir string, programs ...string) error {
 	for _, program := range programs {
 		path := filepath.Join(dir, program)
 		info, err := os.Stat(path)

@@ -41,16 +41,16 @@ func writePrograms(dir string) error {
 		os.WriteFile(filepath.Join(dir, etcd), []byte(program), 0o755))
 }
 
-func testSource(name string, fetch func(context.Context, *workshop) error) source {
+func testSource(name string, fetch func(context.Context, *buildDir) error) source {
 	return source{name: name, version: "1", programs: []string{apiServer, etcd}, fetch: fetch}
 }
 
 func working(name string) source {
-	return testSource(name, func(_ context.Context, w *workshop) error { return writePrograms(w.out) })
+	return testSource(name, func(_ context.Context, w *buildDir) error { return writePrograms(w.out) })
 }
 
 func failing(name string) source {
-	return testSource(name, func(_ context.Context, w *workshop) error {
+	return testSource(name, func(_ context.Context, w *buildDir) error {
 		return errors.Join(writePrograms(w.out), errors.New(name+" is down"))
 	})
 }
@@ -141,7 +141,7 @@ func TestErrorListsWhatWasTried(t *testing.T) {
 
 func TestProgramsThatDoNotRunAreNotCached(t *testing.T) {
 	g, cacheDir := isolate(t)
-	broken := testSource("conda", func(_ context.Context, w *workshop) error {
+	broken := testSource("conda", func(_ context.Context, w *buildDir) error {
 		return errors.Join(writePrograms(w.out), os.WriteFile(filepath.Join(w.out, etcd), []byte(program+"echo no libc; exit 127"), 0o755))
 	})
 	_, err := find(t.Context(), nil, "", []source{broken})
@@ -154,7 +154,7 @@ func TestTwoFirstRunsFetchOnce(t *testing.T) {
 	var fetches atomic.Int32
 	var progress child.Tail
 	proceed := make(chan struct{})
-	slow := testSource("conda", func(_ context.Context, w *workshop) error {
+	slow := testSource("conda", func(_ context.Context, w *buildDir) error {
 		fetches.Add(1)
 		<-proceed
 		return writePrograms(w.out)
@@ -163,7 +163,7 @@ func TestTwoFirstRunsFetchOnce(t *testing.T) {
 	for range 2 {
 		go func() {
 			binaries, err := find(t.Context(), &progress, "", []source{slow})
-			results <- errors.Join(err, holds(filepath.Dir(binaries.Etcd), apiServer, etcd))
+			results <- errors.Join(err, checkPrograms(filepath.Dir(binaries.Etcd), apiServer, etcd))
 		}()
 	}
 	g.Eventually(progress.String).Should(ContainSubstring("Waiting for another run"))
@@ -176,7 +176,7 @@ func TestCancellingLeavesNoToolAndNoFolder(t *testing.T) {
 	g, cacheDir := isolate(t)
 	tmp, pidFile := t.TempDir(), filepath.Join(t.TempDir(), "pid")
 	t.Setenv("TMPDIR", tmp)
-	endless := testSource("conda", func(ctx context.Context, w *workshop) error {
+	endless := testSource("conda", func(ctx context.Context, w *buildDir) error {
 		_, err := w.run(ctx, nil, "sh", "-c", `mkdir "$TMPDIR/work"; echo $$ >"$0"; exec sleep 600`, pidFile)
 		return err
 	})

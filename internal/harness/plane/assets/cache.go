@@ -19,7 +19,7 @@ type source struct {
 	name     string
 	version  string // part of the cache key, so that a new pin is fetched afresh
 	programs []string
-	fetch    func(context.Context, *workshop) error
+	fetch    func(context.Context, *buildDir) error
 }
 
 type cache struct {
@@ -53,7 +53,7 @@ func (c cache) dir(s source) string {
 // so readers need no lock.
 func (c cache) fill(ctx context.Context, s source) (string, error) {
 	dir := c.dir(s)
-	if holds(dir, s.programs...) == nil {
+	if checkPrograms(dir, s.programs...) == nil {
 		return dir, nil
 	}
 	lock, err := c.lock(ctx, dir+".lock")
@@ -61,12 +61,12 @@ func (c cache) fill(ctx context.Context, s source) (string, error) {
 		return "", err
 	}
 	defer lock.Close()
-	if holds(dir, s.programs...) == nil {
+	if checkPrograms(dir, s.programs...) == nil {
 		return dir, nil
 	}
 
 	began := time.Now()
-	w, err := newWorkshop(dir+".partial", c.say)
+	w, err := newBuildDir(dir+".partial", c.say)
 	if err != nil {
 		return "", err
 	}

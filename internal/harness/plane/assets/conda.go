@@ -9,12 +9,13 @@ import (
 	"path/filepath"
 )
 
-// condaSource builds etcd because conda-forge's own is too old for streaming lists.
-func condaSource(wished wish) source {
-	version := wished.or(condaVersion)
+// condaSource installs kube-apiserver from conda-forge. It builds etcd, because conda-forge's is too old for streaming
+// lists.
+func condaSource(wanted versionChoice) source {
+	version := wanted.or(condaVersion)
 	return source{
 		name: "conda", version: version + "-etcd-" + etcdVersion, programs: []string{apiServer, etcd},
-		fetch: func(ctx context.Context, w *workshop) error {
+		fetch: func(ctx context.Context, w *buildDir) error {
 			if err := needGo(); err != nil {
 				return err
 			}
@@ -29,13 +30,13 @@ func condaSource(wished wish) source {
 func controllerManagerSource() source {
 	return source{
 		name: "controller-manager", version: condaVersion, programs: []string{controllerManager},
-		fetch: func(ctx context.Context, w *workshop) error {
+		fetch: func(ctx context.Context, w *buildDir) error {
 			return installFromConda(ctx, w, controllerManager, condaVersion)
 		},
 	}
 }
 
-func installFromConda(ctx context.Context, w *workshop, program, version string) error {
+func installFromConda(ctx context.Context, w *buildDir, program, version string) error {
 	tool, err := condaTool()
 	if err != nil {
 		return err
@@ -60,7 +61,7 @@ func condaTool() (string, error) {
 	return "", errors.New("none of micromamba, mamba and conda is on PATH")
 }
 
-// copyProgram does not move the file, which may be a link into conda's own cache.
+// copyProgram copies an executable. Moving would not do, since the file may be a link into conda's own cache.
 func copyProgram(from, to string) error {
 	in, err := os.Open(from)
 	if err != nil {

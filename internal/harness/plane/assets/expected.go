@@ -12,15 +12,15 @@ import (
 // ExpectedVersion returns the Kubernetes version that Find will give, such as "1.34.3" or "1.37", and fetches nothing.
 // Until the binaries are on this machine, it is that of the first source that has a chance to work.
 func ExpectedVersion(ctx context.Context) (string, error) {
-	wished, err := wishedVersion()
+	wanted, err := wantedVersion()
 	if err != nil {
 		return "", err
 	}
-	sources := []source{condaSource(wished), releaseSource(wished, ""), moduleSource(wished)}
+	sources := []source{condaSource(wanted), releaseSource(wanted, ""), moduleSource(wanted)}
 	if i := slices.IndexFunc(sources, func(s source) bool { return s.name == os.Getenv(envSource) }); i >= 0 {
 		sources = sources[i : i+1]
 	}
-	if dir := folderAtHand(wished, sources); dir != "" {
+	if dir := localFolder(wanted, sources); dir != "" {
 		output, _ := exec.CommandContext(ctx, filepath.Join(dir, apiServer), "--version").Output()
 		if match := printedVersion.FindStringSubmatch(string(output)); match != nil {
 			return match[1], nil
@@ -34,15 +34,15 @@ func ExpectedVersion(ctx context.Context) (string, error) {
 	return version, nil
 }
 
-// folderAtHand returns the folder that Find takes without fetching anything, or "".
-func folderAtHand(wished wish, sources []source) string {
+// localFolder returns the folder that Find would use without fetching anything, or "".
+func localFolder(wanted versionChoice, sources []source) string {
 	if dir := os.Getenv(envAssets); dir != "" {
 		dir, _ = filepath.Abs(dir)
 		return dir
 	}
 	if cache, err := openCache(nil); err == nil {
 		for _, s := range sources {
-			if dir := cache.dir(s); holds(dir, s.programs...) == nil {
+			if dir := cache.dir(s); checkPrograms(dir, s.programs...) == nil {
 				return dir
 			}
 		}
@@ -50,6 +50,6 @@ func folderAtHand(wished wish, sources []source) string {
 	if os.Getenv(envSource) != "" {
 		return ""
 	}
-	dir, _ := newestInStore(wished)
+	dir, _ := newestInStore(wanted)
 	return dir
 }

@@ -14,11 +14,11 @@ import (
 
 const etcdVersion = "3.7.0"
 
-func moduleSource(wished wish) source {
-	version := wished.or(newestVersion)
+func moduleSource(wanted versionChoice) source {
+	version := wanted.or(newestVersion)
 	return source{
 		name: "source", version: version + "-etcd-" + etcdVersion, programs: []string{apiServer, etcd},
-		fetch: func(ctx context.Context, w *workshop) error {
+		fetch: func(ctx context.Context, w *buildDir) error {
 			if err := needGo(); err != nil {
 				return err
 			}
@@ -37,7 +37,7 @@ func needGo() error {
 	return nil
 }
 
-func buildEtcd(ctx context.Context, w *workshop) error {
+func buildEtcd(ctx context.Context, w *buildDir) error {
 	w.say("Building etcd %s from its Go module (once; a minute or two)", etcdVersion)
 	const module = "go.etcd.io/etcd/server/v3"
 	if err := w.writeModule("require " + module + " v" + etcdVersion); err != nil {
@@ -47,9 +47,9 @@ func buildEtcd(ctx context.Context, w *workshop) error {
 	return err
 }
 
-func buildAPIServer(ctx context.Context, w *workshop, wished string) error {
+func buildAPIServer(ctx context.Context, w *buildDir, wanted string) error {
 	const module = "k8s.io/kubernetes"
-	version, upstream, err := w.resolveModule(ctx, module+"@v"+wished)
+	version, upstream, err := w.resolveModule(ctx, module+"@v"+wanted)
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func buildAPIServer(ctx context.Context, w *workshop, wished string) error {
 	}
 	// Without these the server calls itself v0.0.0-master.
 	const stamp = " -X k8s.io/component-base/version."
-	flags := "-ldflags=-s -w" + stamp + "gitVersion=" + version + stamp + "gitMajor=1" + stamp + "gitMinor=" + strings.Split(wished, ".")[1]
+	flags := "-ldflags=-s -w" + stamp + "gitVersion=" + version + stamp + "gitMajor=1" + stamp + "gitMinor=" + strings.Split(wanted, ".")[1]
 	_, err = w.goTool(ctx, "build", flags, "-o", filepath.Join(w.out, apiServer), module+"/cmd/kube-apiserver")
 	return err
 }
@@ -74,7 +74,7 @@ func replaceStaging(upstream, version string) string {
 }
 
 // resolveModule returns the version that a query such as module@v1.34 stands for, and its go.mod.
-func (w *workshop) resolveModule(ctx context.Context, query string) (version, goMod string, err error) {
+func (w *buildDir) resolveModule(ctx context.Context, query string) (version, goMod string, err error) {
 	if err := w.writeModule(""); err != nil {
 		return "", "", err
 	}
@@ -88,12 +88,12 @@ func (w *workshop) resolveModule(ctx context.Context, query string) (version, go
 	return version, string(content), err
 }
 
-func (w *workshop) writeModule(body string) error {
+func (w *buildDir) writeModule(body string) error {
 	return os.WriteFile(filepath.Join(w.dir, "go.mod"), []byte("module controlplane\n\ngo 1.26.0\n\n"+body+"\n"), 0o644)
 }
 
-// goTool overrides the settings that are meant for the caller's own builds.
-func (w *workshop) goTool(ctx context.Context, args ...string) (string, error) {
+// goTool runs the go command. It overrides the settings that are meant for the user's own builds.
+func (w *buildDir) goTool(ctx context.Context, args ...string) (string, error) {
 	env := []string{
 		"GOFLAGS=-mod=mod -buildvcs=false", "GOWORK=off", "GO111MODULE=on", "CGO_ENABLED=0",
 		"GOOS=" + runtime.GOOS, "GOARCH=" + runtime.GOARCH, "GOTMPDIR=" + w.tmp,

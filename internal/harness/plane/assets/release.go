@@ -34,12 +34,12 @@ func init() {
 }
 
 // releaseSource downloads the newest match in the index; an empty indexURL means the official one.
-func releaseSource(wished wish, indexURL string) source {
+func releaseSource(wanted versionChoice, indexURL string) source {
 	// The index has only some patches of each minor version.
-	version := wished.or(minorOf(newestVersion))
+	version := wanted.or(minorOf(newestVersion))
 	return source{
 		name: "release", version: version, programs: []string{apiServer, etcd},
-		fetch: func(ctx context.Context, w *workshop) error {
+		fetch: func(ctx context.Context, w *buildDir) error {
 			w.say("Downloading the envtest release for Kubernetes %s", version)
 			self, err := child.Self()
 			if err != nil {

@@ -11,14 +11,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
 
-// newestInStore returns the newest folder that setup-envtest has downloaded, of the wished version or else of one that CI runs.
-func newestInStore(wished wish) (string, error) {
+// newestInStore returns the newest folder that setup-envtest has downloaded, of the wanted version or else of one that
+// CI runs.
+func newestInStore(wanted versionChoice) (string, error) {
 	store, err := envtest.SetupEnvtestDefaultBinaryAssetsDirectory()
 	if err != nil {
 		return "", err
 	}
-	accepted := []string{string(wished)}
-	if wished == "" {
+	accepted := []string{string(wanted)}
+	if wanted == "" {
 		accepted = []string{minorOf(condaVersion), minorOf(newestVersion)}
 	}
 	entries, _ := os.ReadDir(store) // a missing store is an empty one
@@ -27,8 +28,8 @@ func newestInStore(wished wish) (string, error) {
 		name, ours := strings.CutSuffix(entry.Name(), "-"+platform)
 		v, err := version.ParseSemantic(name)
 		dir := filepath.Join(store, entry.Name())
-		isAccepted := slices.ContainsFunc(accepted, func(a string) bool { return wish(a).allows(name) })
-		if ours && err == nil && isAccepted && v.AtLeast(newest) && holds(dir, apiServer, etcd) == nil {
+		isAccepted := slices.ContainsFunc(accepted, func(a string) bool { return versionChoice(a).allows(name) })
+		if ours && err == nil && isAccepted && v.AtLeast(newest) && checkPrograms(dir, apiServer, etcd) == nil {
 			newest, found = v, dir
 		}
 	}

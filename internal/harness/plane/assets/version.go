@@ -27,17 +27,17 @@ const (
 // minorOf turns 1.34.3 into 1.34.
 func minorOf(full string) string { return full[:strings.LastIndexByte(full, '.')] }
 
-// wish is the version that the user asks for: "1.34.3", "1.34" for any of its patches, or "" for any at all.
-type wish string
+// versionChoice is the version that the user asks for: "1.34.3", "1.34" for any of its patches, or "" for any version.
+type versionChoice string
 
 var (
-	wishForm       = regexp.MustCompile(`^v?(1\.\d{1,3}(?:\.\d{1,3})?)$`)
+	versionPattern = regexp.MustCompile(`^v?(1\.\d{1,3}(?:\.\d{1,3})?)$`)
 	printedVersion = regexp.MustCompile(`\bv(1\.\d+\.\d+)`)
 )
 
-func wishedVersion() (wish, error) {
+func wantedVersion() (versionChoice, error) {
 	text := strings.TrimSpace(os.Getenv(envVersion))
-	match := wishForm.FindStringSubmatch(text)
+	match := versionPattern.FindStringSubmatch(text)
 	switch {
 	case text == "":
 		return "", nil
@@ -46,7 +46,7 @@ func wishedVersion() (wish, error) {
 	case isTooOld(match[1]):
 		return "", fmt.Errorf(`%s is %s, and kubechurn needs Kubernetes %s or later. In YAML, quote a version that ends in 0`, envVersion, text, oldestUsable)
 	}
-	return wish(match[1]), nil
+	return versionChoice(match[1]), nil
 }
 
 func isTooOld(text string) bool {
@@ -54,17 +54,20 @@ func isTooOld(text string) bool {
 	return err == nil && v.LessThan(version.MustParseGeneric(oldestUsable))
 }
 
-func (w wish) or(fallback string) string {
+func (w versionChoice) or(fallback string) string {
 	if w == "" {
 		return fallback
 	}
 	return string(w)
 }
 
-func (w wish) allows(text string) bool { return w == "" || strings.HasPrefix(text+".", string(w)+".") }
+func (w versionChoice) allows(text string) bool {
+	return w == "" || strings.HasPrefix(text+".", string(w)+".")
+}
 
-// check asks an API server for its version. One that does not tell is left to explain itself when it starts.
-func (w wish) check(ctx context.Context, program string) error {
+// check asks the kube-apiserver program for its version, and returns an error if that is too old or not the wanted one.
+// If no version was chosen, a program that prints none is accepted.
+func (w versionChoice) check(ctx context.Context, program string) error {
 	output, _ := exec.CommandContext(ctx, program, "--version").Output()
 	match := printedVersion.FindStringSubmatch(string(output))
 	switch {

@@ -14,7 +14,7 @@ func TestExplicitAssetsMustBeRecentAndOfTheChosenVersion(t *testing.T) {
 	dir := t.TempDir()
 	g.Expect(writePrograms(dir)).To(Succeed())
 	t.Setenv(envAssets, dir)
-	for _, c := range []struct{ has, wished, refusal string }{
+	for _, c := range []struct{ has, wanted, refusal string }{
 		{"v1.30.0", "", ""}, {"v1.33.4", "1.33", ""}, {"v1.33.4", "v1.33.4", ""}, {"", "", ""},
 		{"v1.29.9", "", "is version 1.29.9, and kubechurn needs Kubernetes 1.30 or later"},
 		{"v1.33.40", "1.33.4", "is version 1.33.40, and KUBECHURN_KUBERNETES_VERSION asks for 1.33.4"},
@@ -23,7 +23,7 @@ func TestExplicitAssetsMustBeRecentAndOfTheChosenVersion(t *testing.T) {
 		{"v1.30.0", "../latest", "give a version such as 1.34"},
 	} {
 		g.Expect(os.WriteFile(filepath.Join(dir, apiServer), []byte(program+"echo Kubernetes "+c.has), 0o755)).To(Succeed())
-		t.Setenv(envVersion, c.wished)
+		t.Setenv(envVersion, c.wanted)
 		if _, err := Find(t.Context(), nil); c.refusal == "" {
 			g.Expect(err).NotTo(HaveOccurred())
 		} else {
@@ -59,8 +59,8 @@ func TestAChosenVersionIsNeverServedByAnother(t *testing.T) {
 		g.Expect(writePrograms(filepath.Join(store, name+"-"+platform))).To(Succeed())
 	}
 	g.Expect(writePrograms(cache{root: cacheDir}.dir(condaSource("")))).To(Succeed())
-	found := func(wished wish) (Binaries, error) {
-		return find(t.Context(), nil, wished, []source{condaSource(wished), moduleSource(wished)})
+	found := func(wanted versionChoice) (Binaries, error) {
+		return find(t.Context(), nil, wanted, []source{condaSource(wanted), moduleSource(wanted)})
 	}
 	g.Expect(found("")).To(from("conda"))
 	g.Expect(found("1.31")).To(HaveField("APIServer", ContainSubstring("1.31.2-")))

@@ -60,7 +60,8 @@ var forLoopback = Request{
 type Authority struct {
 	certificate *x509.Certificate
 	key         crypto.Signer
-	// root is whom a peer must trust, and intermediates lead from a new certificate up to it. Both are PEM.
+	// root is the certificate that a peer must trust, and intermediates lead from a new certificate up to it. Both are
+	// PEM.
 	root, intermediates []byte
 }
 

@@ -91,13 +91,13 @@ func Start(spec Spec) (*Process, error) {
 		_ = network.link.Close()
 	}
 	p, err := h.Process()
-	if callersErr != nil && strings.HasSuffix(err.Error(), errCalledOff.Error()) {
+	if callersErr != nil && strings.HasSuffix(err.Error(), errCancelled.Error()) {
 		return nil, callersErr
 	}
 	return p, err
 }
 
-// startWatchdog returns the network of a Pod.
+// startWatchdog starts the watchdog, in new namespaces if the spec needs them. For a Pod it returns the Pod's network.
 func startWatchdog(cmd *exec.Cmd, spec Spec) (*Network, error) {
 	if spec.Hide != "" || spec.Pod != nil {
 		if err := unshare(cmd.SysProcAttr, spec.Pod != nil); err != nil {

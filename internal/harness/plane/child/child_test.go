@@ -22,8 +22,8 @@ const envScript, envStage = "CHILD_TEST_SCRIPT", "CHILD_TEST_STAGE"
 func TestMain(m *testing.M) {
 	if script := os.Getenv(envScript); script != "" {
 		spec := Spec{Command: []string{"sh", "-c", script}, Output: os.Stdout}
-		if stage := os.Getenv(envStage); stage != "" {
-			spec.Pod, spec.BeforeStart = &Pod{Hostname: "pod", Stage: stage}, func(*Network) error { return nil }
+		if rootDir := os.Getenv(envStage); rootDir != "" {
+			spec.Pod, spec.BeforeStart = &Pod{Hostname: "pod", RootDir: rootDir}, func(*Network) error { return nil }
 		}
 		p, err := Start(spec)
 		if err != nil {

@@ -75,7 +75,7 @@ func prepare(spec Spec) (*Handover, error) {
 		}
 	}
 	cmd.Dir, cmd.Env = spec.Dir, spec.Env
-	order := request{Path: cmd.Path, Args: spec.Command, Env: cmd.Environ(), Dir: spec.Dir, Hide: spec.Hide, Pod: spec.Pod}
+	req := request{Path: cmd.Path, Args: spec.Command, Env: cmd.Environ(), Dir: spec.Dir, Hide: spec.Hide, Pod: spec.Pod}
 
 	output, outputEnd, err := os.Pipe()
 	if err != nil {
@@ -92,23 +92,23 @@ func prepare(spec Spec) (*Handover, error) {
 	if spec.Output == nil {
 		spec.Output = io.Discard
 	}
-	go p.follow(order)
+	go p.follow(req)
 	go p.relay(output, spec.Output)
 	return &Handover{Stdout: linkEnd, Stderr: outputEnd, process: p}, nil
 }
 
-// follow gives the watchdog its order and reads its reports until it ends.
-func (p *Process) follow(order request) {
+// follow sends the request to the watchdog, and reads its reports until it ends.
+func (p *Process) follow(req request) {
 	defer close(p.gone)
 	defer p.link.Close()
-	_ = gob.NewEncoder(p.link).Encode(order) // a failure shows as a missing report
+	_ = gob.NewEncoder(p.link).Encode(req) // a failure shows as a missing report
 	for lines := bufio.NewScanner(p.link); lines.Scan(); {
 		// Other lines come from init functions that ran before the watchdog's.
 		if pids, ok := strings.CutPrefix(lines.Text(), reportStarted); ok {
 			_, p.startErr = fmt.Sscan(pids, &p.watchdog, &p.pid)
 			close(p.started)
 		} else if cause, ok := strings.CutPrefix(lines.Text(), reportFailed); ok {
-			p.startErr = fmt.Errorf("start %s: %s", order.Args[0], cause)
+			p.startErr = fmt.Errorf("start %s: %s", req.Args[0], cause)
 			close(p.started)
 		} else if status, ok := strings.CutPrefix(lines.Text(), reportExited); ok {
 			p.status = status
@@ -116,7 +116,7 @@ func (p *Process) follow(order request) {
 		}
 	}
 	if !closed(p.started) {
-		p.startErr = fmt.Errorf("start %s: its watchdog did not run", order.Args[0])
+		p.startErr = fmt.Errorf("start %s: its watchdog did not run", req.Args[0])
 		close(p.started)
 	}
 	if !closed(p.exited) {

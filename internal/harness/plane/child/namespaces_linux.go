@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// powers are what the watchdog needs in its namespaces, and its process must not have.
-var powers = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN}
+// capabilities are those that the watchdog needs in its namespaces, and that its process must not have.
+var capabilities = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN}
 
 // unshare gives the watchdog mounts of its own, and for a Pod a network and a host name too. The user namespace allows
 // that without root, and also keeps the process from reaching the host's mounts through /proc.
@@ -22,18 +22,18 @@ func unshare(attributes *syscall.SysProcAttr, isPod bool) error {
 		attributes.Cloneflags |= syscall.CLONE_NEWNET | syscall.CLONE_NEWUTS
 	}
 	if os.Geteuid() != 0 {
-		attributes.AmbientCaps = append([]uintptr{unix.CAP_NET_BIND_SERVICE}, powers...)
+		attributes.AmbientCaps = append([]uintptr{unix.CAP_NET_BIND_SERVICE}, capabilities...)
 	}
 	return nil
 }
 
-// giveUpPowers keeps them from being inherited.
-func giveUpPowers() error {
-	for _, power := range powers {
-		err := unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_LOWER, power, 0, 0)
+// dropCapabilities keeps the process from inheriting them.
+func dropCapabilities() error {
+	for _, capability := range capabilities {
+		err := unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_LOWER, capability, 0, 0)
 		if os.Geteuid() == 0 {
 			// Root regains at exec whatever is in its bounding set.
-			err = unix.Prctl(unix.PR_CAPBSET_DROP, power, 0, 0, 0)
+			err = unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0)
 		}
 		if err != nil {
 			return os.NewSyscallError("prctl", err)
@@ -42,25 +42,26 @@ func giveUpPowers() error {
 	return nil
 }
 
-// cover mounts an empty folder over dir.
-func cover(dir string) error {
+// hideDir mounts an empty folder over dir.
+func hideDir(dir string) error {
 	if err := syscall.Mount("tmpfs", dir, "tmpfs", syscall.MS_RDONLY, ""); err != nil {
 		return os.NewSyscallError("mount", err)
 	}
-	return giveUpPowers()
+	return dropCapabilities()
 }
 
-// becomePod furnishes the watchdog's namespaces, and returns when the caller wants the process started.
-func becomePod(pod *Pod) error {
+// setUpPod sets up the root folder, host name and loopback in the watchdog's namespaces. It returns when the caller
+// asks for the process to start.
+func setUpPod(pod *Pod) error {
 	syscall.CloseOnExec(networkFD)
 	if err := changeRoot(pod); err != nil {
 		return err
 	}
-	if err := errors.Join(os.NewSyscallError("sethostname", unix.Sethostname([]byte(pod.Hostname))), raiseLoopback(), giveUpPowers()); err != nil {
+	if err := errors.Join(os.NewSyscallError("sethostname", unix.Sethostname([]byte(pod.Hostname))), raiseLoopback(), dropCapabilities()); err != nil {
 		return err
 	}
 	if !serveSockets() {
-		return errCalledOff
+		return errCancelled
 	}
 	go serveSockets()
 	return nil
@@ -77,7 +78,8 @@ func raiseLoopback() error {
 	return os.NewSyscallError("raise the loopback", unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, loopback))
 }
 
-// serveSockets returns when the caller asks for the start, or has gone.
+// serveSockets makes a socket in the Pod's network for each request from the caller. It returns when the caller asks
+// for the start, or has gone.
 func serveSockets() (start bool) {
 	for asked := make([]byte, 1); ; {
 		n, err := unix.Read(networkFD, asked)

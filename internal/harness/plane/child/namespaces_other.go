@@ -9,9 +9,9 @@ import (
 
 func unshare(*syscall.SysProcAttr, bool) error { return errors.ErrUnsupported }
 
-func cover(string) error { return errors.ErrUnsupported }
+func hideDir(string) error { return errors.ErrUnsupported }
 
-func becomePod(*Pod) error { return errors.ErrUnsupported }
+func setUpPod(*Pod) error { return errors.ErrUnsupported }
 
 func replaceDescriptor(int, int) error { return errors.ErrUnsupported }
 

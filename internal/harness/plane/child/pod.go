@@ -18,8 +18,8 @@ import (
 type Pod struct {
 	Hostname string
 	Mounts   []Mount
-	// Stage is an empty folder, on which the Pod's root is put together out of the host's sight.
-	Stage string
+	// RootDir is an empty folder. The Pod's root is assembled on it, in mounts that the host does not see.
+	RootDir string
 }
 
 // Mount shows a file or folder of the host at a path in a Pod.
@@ -35,16 +35,16 @@ func Within(path, dir string) bool {
 	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
 }
 
-// errCalledOff is the watchdog's answer to a caller that has given up before the start.
-var errCalledOff = errors.New("called off")
+// errCancelled is the watchdog's answer to a caller that has given up before the start.
+var errCancelled = errors.New("called off")
 
-// What a caller asks of a Pod's watchdog, a byte each.
+// The requests that a caller sends to a Pod's watchdog, one byte each.
 const (
 	askSocket = 's'
 	askStart  = 'g'
 )
 
-// networkFD is where the watchdog finds the socket over which it is asked.
+// networkFD is the descriptor on which the watchdog receives those requests.
 const networkFD = 3
 
 // Network is a Pod's loopback. A socket stays in the network in which it was made, so the watchdog makes them and hands
@@ -112,7 +112,8 @@ func (n *Network) socket() (int, error) {
 	return fds[0], nil
 }
 
-// open lets the caller listen in the Pod before its process can dial.
+// open calls beforeStart and then has the process started, so that the caller can listen in the Pod before the process
+// dials.
 func (n *Network) open(beforeStart func(*Network) error) error {
 	if err := beforeStart(n); err != nil {
 		return err
@@ -128,7 +129,7 @@ func TryPod(dir string) error {
 		return err
 	}
 	errWorks := errors.New("that is enough")
-	_, err = Start(Spec{Command: []string{self}, Pod: &Pod{Hostname: "trial", Stage: dir}, BeforeStart: func(n *Network) error {
+	_, err = Start(Spec{Command: []string{self}, Pod: &Pod{Hostname: "trial", RootDir: dir}, BeforeStart: func(n *Network) error {
 		listener, err := n.Listen(0)
 		if err != nil {
 			return err

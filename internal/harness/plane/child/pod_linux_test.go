@@ -22,10 +22,10 @@ func needPods(t *testing.T) *WithT {
 	return setUp(t)
 }
 
-func podSpec(stage, script string, output io.Writer, mounts ...Mount) Spec {
+func podSpec(rootDir, script string, output io.Writer, mounts ...Mount) Spec {
 	return Spec{
 		Command: []string{"bash", "-c", script}, Dir: "/", Output: output,
-		Pod: &Pod{Hostname: "manager-0", Stage: stage, Mounts: mounts}, BeforeStart: func(*Network) error { return nil },
+		Pod: &Pod{Hostname: "manager-0", RootDir: rootDir, Mounts: mounts}, BeforeStart: func(*Network) error { return nil },
 	}
 }
 
@@ -139,9 +139,9 @@ func TestTwoPodsListenOnOnePort(t *testing.T) {
 func TestAKilledCallerLeavesNoProcessOrMountOfAPod(t *testing.T) {
 	g := needPods(t)
 	var output Tail
-	stage := t.TempDir()
+	rootDir := t.TempDir()
 	caller := exec.Command(os.Args[0])
-	caller.Env, caller.Stdout = append(os.Environ(), envScript+"="+family, envStage+"="+stage), &output
+	caller.Env, caller.Stdout = append(os.Environ(), envScript+"="+family, envStage+"="+rootDir), &output
 	g.Expect(caller.Start()).To(Succeed())
 	defer func() { _ = caller.Process.Kill() }()
 	pids := awaitFamily(g, &output)
@@ -152,8 +152,8 @@ func TestAKilledCallerLeavesNoProcessOrMountOfAPod(t *testing.T) {
 	g.Expect(caller.Process.Kill()).To(Succeed())
 	g.Expect(caller.Wait()).To(MatchError("signal: killed"))
 	g.Eventually(living).WithArguments(append(pids, watchdog)).Should(BeEmpty())
-	g.Expect(os.ReadFile("/proc/self/mountinfo")).NotTo(ContainSubstring(stage))
-	g.Expect(os.ReadDir(stage)).To(BeEmpty())
+	g.Expect(os.ReadFile("/proc/self/mountinfo")).NotTo(ContainSubstring(rootDir))
+	g.Expect(os.ReadDir(rootDir)).To(BeEmpty())
 }
 
 func TestTryPodSaysHowToAllowNamespaces(t *testing.T) {

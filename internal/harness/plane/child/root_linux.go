@@ -16,22 +16,22 @@ import (
 // podRoot is a root folder in memory, made of the host's entries and a Pod's mounts. No mount point that the host
 // lacks is ever made on the host.
 type podRoot struct {
-	stage  string
-	mounts []Mount
+	rootDir string
+	mounts  []Mount
 }
 
 func changeRoot(pod *Pod) error {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return os.NewSyscallError("mount", err)
 	}
-	if err := unix.Mount("tmpfs", pod.Stage, "tmpfs", 0, "mode=755"); err != nil {
+	if err := unix.Mount("tmpfs", pod.RootDir, "tmpfs", 0, "mode=755"); err != nil {
 		return os.NewSyscallError("mount", err)
 	}
-	// Otherwise the root would be copied into itself along with the folder that holds the stage.
-	if err := unix.Mount("", pod.Stage, "", unix.MS_UNBINDABLE, ""); err != nil {
+	// Otherwise, binding the host folder that holds RootDir would copy the new root into itself.
+	if err := unix.Mount("", pod.RootDir, "", unix.MS_UNBINDABLE, ""); err != nil {
 		return os.NewSyscallError("mount", err)
 	}
-	root := &podRoot{stage: pod.Stage}
+	root := &podRoot{rootDir: pod.RootDir}
 	for _, m := range outerFirst(pod.Mounts) {
 		m.Target = root.resolve(m.Target)
 		root.mounts = append(root.mounts, m)
@@ -40,7 +40,7 @@ func changeRoot(pod *Pod) error {
 	if err := cmp.Or(root.mirror("/"), root.addMounts()); err != nil {
 		return err
 	}
-	return os.NewSyscallError("pivot_root", cmp.Or(unix.Chdir(pod.Stage), unix.PivotRoot(".", "."), unix.Unmount(".", unix.MNT_DETACH), unix.Chdir("/")))
+	return os.NewSyscallError("pivot_root", cmp.Or(unix.Chdir(pod.RootDir), unix.PivotRoot(".", "."), unix.Unmount(".", unix.MNT_DETACH), unix.Chdir("/")))
 }
 
 func outerFirst(mounts []Mount) []Mount {
@@ -70,7 +70,8 @@ func (r *podRoot) around(path string) *Mount {
 	return nil
 }
 
-// mirror brings in the entries of a folder of the host. Those that lack a mount point become folders in memory too.
+// mirror binds the entries of a host folder into the root, read-only. A subfolder that lacks a needed mount point is
+// rebuilt in memory in the same way, so that the point can be made there.
 func (r *podRoot) mirror(dir string) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
@@ -82,9 +83,9 @@ func (r *podRoot) mirror(dir string) error {
 		case slices.ContainsFunc(r.mounts, func(m Mount) bool { return m.Target == path }):
 		case entry.Type() == fs.ModeSymlink:
 			target, _ := os.Readlink(path)
-			err = os.Symlink(target, r.stage+path)
+			err = os.Symlink(target, r.rootDir+path)
 		case entry.IsDir() && r.lacksMountPoint(path):
-			err = cmp.Or(os.Mkdir(r.stage+path, 0o755), r.mirror(path))
+			err = cmp.Or(os.Mkdir(r.rootDir+path, 0o755), r.mirror(path))
 		case entry.IsDir() || entry.Type().IsRegular():
 			if err = r.bind(path, path, true); err == nil && path != "/proc" {
 				err = r.protect(path, unix.AT_RECURSIVE)
@@ -105,7 +106,7 @@ func (r *podRoot) lacksMountPoint(dir string) bool {
 	})
 }
 
-// addMounts protects none before all are there, since one may hold another's mount point.
+// addMounts binds the Pod's mounts. It makes them read-only only at the end, since one may hold another's mount point.
 func (r *podRoot) addMounts() error {
 	for _, m := range r.mounts {
 		outer := r.around(filepath.Dir(m.Target))
@@ -125,7 +126,7 @@ func (r *podRoot) addMounts() error {
 
 func (r *podRoot) bind(source, target string, mayMakePoint bool) error {
 	info, err := os.Stat(source)
-	point := r.stage + target
+	point := r.rootDir + target
 	if _, lacks := os.Stat(point); err == nil && lacks != nil && mayMakePoint {
 		if info.IsDir() {
 			err = os.MkdirAll(point, 0o755)
@@ -143,7 +144,7 @@ func (r *podRoot) bind(source, target string, mayMakePoint bool) error {
 }
 
 func (r *podRoot) protect(target string, flags uint) error {
-	if err := unix.MountSetattr(unix.AT_FDCWD, r.stage+target, flags, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}); err != nil {
+	if err := unix.MountSetattr(unix.AT_FDCWD, r.rootDir+target, flags, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}); err != nil {
 		return fmt.Errorf("make %s read-only: %w", target, err)
 	}
 	return nil

@@ -11,8 +11,8 @@ import (
 // Self returns a path that runs the current executable, even one that has since been deleted or replaced.
 func Self() (string, error) { return "/proc/self/exe", nil }
 
-// adopt makes the watchdog the parent of every orphan below it, and returns the attributes for its process.
-func adopt() (*syscall.SysProcAttr, error) {
+// becomeSubreaper makes the watchdog the parent of every orphan below it, and returns the attributes for its process.
+func becomeSubreaper() (*syscall.SysProcAttr, error) {
 	const setChildSubreaper = 36
 	if _, _, errno := syscall.RawSyscall(syscall.SYS_PRCTL, setChildSubreaper, 1, 0); errno != 0 {
 		return nil, os.NewSyscallError("prctl", errno)
@@ -72,7 +72,8 @@ func scannedChildren() func(pid int) []int {
 	return func(pid int) []int { return byParent[pid] }
 }
 
-// inspect reads /proc directly: each import of this package is code that runs before a watchdog can start.
+// inspect returns a process's parent, and whether it is alive. It reads /proc without a library, since every import of
+// this package runs its init code before a watchdog can start.
 func inspect(pid int) (parent int, alive bool) {
 	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))

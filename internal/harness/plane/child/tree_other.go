@@ -10,7 +10,7 @@ import (
 // Self returns a path that runs the current executable.
 func Self() (string, error) { return os.Executable() }
 
-func adopt() (*syscall.SysProcAttr, error) { return &syscall.SysProcAttr{Setpgid: true}, nil }
+func becomeSubreaper() (*syscall.SysProcAttr, error) { return &syscall.SysProcAttr{Setpgid: true}, nil }
 
 // killStrays ends what is left of the process group, of which the watchdog loses sight when its leader exits.
 func killStrays(group int) { _ = syscall.Kill(-group, syscall.SIGKILL) }

@@ -43,14 +43,14 @@ func watch(link, output *os.File, extraArgs []string) {
 	if info, err := link.Stat(); err != nil || info.Mode()&os.ModeSocket == 0 {
 		return
 	}
-	var order request
-	if gob.NewDecoder(link).Decode(&order) != nil {
+	var req request
+	if gob.NewDecoder(link).Decode(&req) != nil {
 		return
 	}
 	// SIGPIPE is caught so that a report to a dead caller does not end the watchdog before its work is done.
-	dismissed := make(chan os.Signal, 1)
-	signal.Notify(dismissed, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGPIPE)
-	pid, err := spawn(order, output, extraArgs)
+	shutdown := make(chan os.Signal, 1)
+	signal.Notify(shutdown, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGPIPE)
+	pid, err := spawn(req, output, extraArgs)
 	if err != nil {
 		fmt.Fprintf(link, "\n%s%s\n", reportFailed, strings.ReplaceAll(err.Error(), "\n", "; "))
 		return
@@ -59,10 +59,10 @@ func watch(link, output *os.File, extraArgs []string) {
 
 	go func() {
 		_, _ = io.Copy(io.Discard, link)
-		dismissed <- syscall.SIGHUP
+		shutdown <- syscall.SIGHUP
 	}()
 	go func() {
-		<-dismissed
+		<-shutdown
 		for { // until none is left to fork another
 			signalTree(os.Getpid(), pid, syscall.SIGKILL)
 			time.Sleep(5 * time.Millisecond)
@@ -72,23 +72,23 @@ func watch(link, output *os.File, extraArgs []string) {
 	killStrays(pid)
 }
 
-func spawn(order request, output *os.File, extraArgs []string) (int, error) {
-	attributes, err := adopt()
+func spawn(req request, output *os.File, extraArgs []string) (int, error) {
+	attributes, err := becomeSubreaper()
 	if err != nil {
 		return 0, err
 	}
-	if order.Hide != "" {
-		if err := cover(order.Hide); err != nil {
-			return 0, cannotHide(order.Hide, err)
+	if req.Hide != "" {
+		if err := hideDir(req.Hide); err != nil {
+			return 0, cannotHide(req.Hide, err)
 		}
 	}
-	if order.Pod != nil {
-		if err := becomePod(order.Pod); err != nil {
+	if req.Pod != nil {
+		if err := setUpPod(req.Pod); err != nil {
 			return 0, err
 		}
 	}
-	return syscall.ForkExec(order.Path, append(order.Args, extraArgs...), &syscall.ProcAttr{
-		Dir: order.Dir, Env: order.Env, Sys: attributes,
+	return syscall.ForkExec(req.Path, append(req.Args, extraArgs...), &syscall.ProcAttr{
+		Dir: req.Dir, Env: req.Env, Sys: attributes,
 		Files: []uintptr{os.Stdin.Fd(), output.Fd(), output.Fd()},
 	})
 }

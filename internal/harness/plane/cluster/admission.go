@@ -14,7 +14,8 @@ import (
 	"k8s.io/client-go/dynamic"
 )
 
-// admissionKinds are in the reverse of the order in which the API server calls them.
+// admissionKinds lists the kinds of webhook configuration, in the reverse of the order in which the API server calls
+// them.
 var admissionKinds = []string{"ValidatingWebhookConfiguration", "MutatingWebhookConfiguration"}
 
 // admissionMarker names a configuration that is called before any other of its kind.
@@ -74,8 +75,9 @@ func (c *Cluster) RemoveWebhooks(ctx context.Context) error {
 	return nil
 }
 
-// awaitAdmission writes a marker and waits for its effect. The API server sees the changes to one kind in order, so by
-// then it has seen all earlier ones. The marker's condition fails, with its own text, on one labelled dry run.
+// awaitAdmission waits until the API server has loaded all changes to one kind of webhook configuration. It writes a
+// marker configuration whose match condition fails with a unique text, and repeats a labelled dry run until that text
+// comes back. The server loads changes to one kind in order, so by then it has all earlier ones.
 func (c *Cluster) awaitAdmission(ctx context.Context, kind string) error {
 	serial, label := "serial_"+rand.String(10), "kubechurn.io/marker"
 	marker := &unstructured.Unstructured{Object: map[string]any{
@@ -91,9 +93,9 @@ func (c *Cluster) awaitAdmission(ctx context.Context, kind string) error {
 	if err := apply(ctx, c.configurations(kind), marker); err != nil {
 		return fmt.Errorf("check that webhooks are in effect: %w", err)
 	}
-	question := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: admissionMarker, Labels: map[string]string{label: kind}}}
+	dryRun := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: admissionMarker, Labels: map[string]string{label: kind}}}
 	return c.await(ctx, "webhooks to take effect", func(ctx context.Context) (bool, error) {
-		_, err := c.Typed.CoreV1().ConfigMaps(metav1.NamespaceSystem).Create(ctx, question, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		_, err := c.Typed.CoreV1().ConfigMaps(metav1.NamespaceSystem).Create(ctx, dryRun, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		return err != nil && strings.Contains(err.Error(), serial), nil
 	})
 }

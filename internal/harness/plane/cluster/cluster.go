@@ -29,8 +29,8 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/plane/fdlimit"
 )
 
-// patience bounds every wait on the control plane. It is sized for a badly overloaded machine.
-const patience = 3 * time.Minute
+// waitTimeout bounds every wait on the control plane. It is sized for a badly overloaded machine.
+const waitTimeout = 3 * time.Minute
 
 // Options configure Start.
 type Options struct {
@@ -57,11 +57,11 @@ type Cluster struct {
 	StartTime time.Duration
 
 	adminToken string
-	// tokens counts those that were asked for.
+	// tokens counts the ServiceAccount tokens that were requested.
 	tokens    atomic.Int64
 	transport http.RoundTripper
 	gateway   gateway
-	// storedVersions has the version of each resource that a webhook converts.
+	// storedVersions holds the storage version of each resource that has a conversion webhook.
 	storedVersions sync.Map
 	servers        []*server
 	podHandler     atomic.Pointer[http.Handler] // nil for the default
@@ -69,7 +69,7 @@ type Cluster struct {
 	cleanups       []func()
 
 	died     chan struct{}
-	death    error // set before died is closed
+	exitErr  error // set before died is closed
 	stopping chan struct{}
 	stopOnce sync.Once
 	stopErr  error
@@ -90,8 +90,8 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	if err := c.start(ctx, binaries, options); err != nil {
 		if ctx.Err() != nil {
 			err = ctx.Err()
-		} else if death := c.Err(); death != nil {
-			err = death
+		} else if exitErr := c.Err(); exitErr != nil {
+			err = exitErr
 		}
 		_ = c.Stop()
 		return nil, fmt.Errorf("start the control plane: %w", err)
@@ -159,14 +159,16 @@ func (c *Cluster) connect(config *rest.Config) error {
 	return err
 }
 
-// byToken is for the harness's own requests. The server verifies a client certificate anew for every one.
+// byToken returns the config for the harness's own requests. It uses a token, which is cheaper than a client
+// certificate that the server verifies for every request.
 func (c *Cluster) byToken() *rest.Config {
 	config := rest.CopyConfig(c.Config)
 	config.CertData, config.KeyData, config.BearerToken = nil, nil, c.adminToken
 	return config
 }
 
-// Clients returns further ones on the same connections, whose requests go through what wrap returns.
+// Clients returns new clients that share the cluster's connections, and send their requests through the transport that
+// wrap returns.
 func (c *Cluster) Clients(wrap func(http.RoundTripper) http.RoundTripper) (kubernetes.Interface, dynamic.Interface, error) {
 	client := &http.Client{Transport: wrap(c.transport), Timeout: c.Config.Timeout}
 	typed, err := kubernetes.NewForConfigAndClient(c.Config, client)
@@ -208,7 +210,7 @@ func (c *Cluster) Died() <-chan struct{} { return c.died }
 func (c *Cluster) Err() error {
 	select {
 	case <-c.died:
-		return c.death
+		return c.exitErr
 	default:
 		return nil
 	}
@@ -231,7 +233,7 @@ func (c *Cluster) watchServers() {
 			select {
 			case <-s.process.Done():
 				first.Do(func() {
-					c.death = s.obituary()
+					c.exitErr = s.exitError()
 					close(c.died)
 					// Without etcd, the API server would keep every caller waiting for half a minute.
 					for _, other := range c.servers {
@@ -247,7 +249,7 @@ func (c *Cluster) watchServers() {
 
 // await polls until done reports true or fails.
 func (c *Cluster) await(ctx context.Context, what string, done wait.ConditionWithContextFunc) error {
-	if err := wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, patience, true, done); err != nil {
+	if err := wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, waitTimeout, true, done); err != nil {
 		return fmt.Errorf("wait for %s: %w", what, err)
 	}
 	return nil

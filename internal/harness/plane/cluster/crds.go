@@ -51,8 +51,8 @@ func (c *Cluster) installCRDs(ctx context.Context, crds []object) error {
 	return group.Wait()
 }
 
-// establish waits until the CRD is established, and then backdates that. For five seconds after it, the API server
-// holds every create for two, for the sake of peers that this one does not have.
+// establish waits until the CRD is established, and then backdates that condition. For five seconds after it, the API
+// server delays every create by two seconds, to let other API servers catch up, and there are none here.
 func (c *Cluster) establish(ctx context.Context, client dynamic.ResourceInterface, name string) (*apiextensionsv1.CustomResourceDefinition, error) {
 	var crd *apiextensionsv1.CustomResourceDefinition
 	err := c.await(ctx, "it to be established", func(ctx context.Context) (bool, error) {
@@ -123,7 +123,7 @@ func (c *Cluster) warm(ctx context.Context, crd *apiextensionsv1.CustomResourceD
 	return nil
 }
 
-// tryWatch makes one attempt, where a client would sleep out the second of Retry-After.
+// tryWatch opens a watch once, without the retry in which a client would sleep for a second of Retry-After.
 func (c *Cluster) tryWatch(ctx context.Context, group, version, resource string) error {
 	stream, err := c.Typed.Discovery().RESTClient().Get().AbsPath("/apis", group, version, resource).
 		Param("watch", "true").Param("resourceVersion", "0").MaxRetries(0).Stream(ctx)

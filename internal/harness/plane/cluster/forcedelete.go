@@ -38,7 +38,7 @@ func (c *Cluster) ForceDelete(ctx context.Context, namespaces ...string) error {
 	if err := forEach(ctx, namespaces, c.deleteNamespace); err != nil {
 		return err
 	}
-	return forEach(ctx, namespaces, c.seeOut)
+	return forEach(ctx, namespaces, c.awaitForcedDeletion)
 }
 
 func forEach(ctx context.Context, namespaces []string, do func(context.Context, string) error) error {
@@ -64,17 +64,17 @@ func (c *Cluster) deleteNamespace(ctx context.Context, name string) error {
 	}
 }
 
-// seeOut releases whatever holds the namespace until it is gone.
-func (c *Cluster) seeOut(ctx context.Context, name string) error {
+// awaitForcedDeletion keeps removing the finalizers that hold the namespace, until it is gone.
+func (c *Cluster) awaitForcedDeletion(ctx context.Context, name string) error {
 	for began := time.Now(); ; {
 		ns, err := c.Typed.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{})
 		if err != nil || ns.DeletionTimestamp == nil { // gone, or already made anew
 			return err
 		}
-		if time.Since(began) > patience {
-			return fmt.Errorf("still there after %s: %v", patience, ns.Status.Conditions)
+		if time.Since(began) > waitTimeout {
+			return fmt.Errorf("still there after %s: %v", waitTimeout, ns.Status.Conditions)
 		}
-		if err := c.release(ctx, ns); ignoreNotFound(err) != nil && !apierrors.IsConflict(err) {
+		if err := c.removeFinalizers(ctx, ns); ignoreNotFound(err) != nil && !apierrors.IsConflict(err) {
 			return err
 		}
 		if gone, err := c.awaitChange(ctx, ns); gone || err != nil {
@@ -83,8 +83,9 @@ func (c *Cluster) seeOut(ctx context.Context, name string) error {
 	}
 }
 
-// release leaves the "kubernetes" finalizer to the namespace controller: stripping it would strand the contents.
-func (c *Cluster) release(ctx context.Context, ns *corev1.Namespace) error {
+// removeFinalizers strips the finalizers from the namespace and from its remaining objects. It leaves the "kubernetes"
+// finalizer to the namespace controller, since the objects would otherwise stay behind.
+func (c *Cluster) removeFinalizers(ctx context.Context, ns *corev1.Namespace) error {
 	foreign := func(f corev1.FinalizerName) bool { return f != corev1.FinalizerKubernetes }
 	if slices.ContainsFunc(ns.Spec.Finalizers, foreign) {
 		ns.Spec.Finalizers = slices.DeleteFunc(ns.Spec.Finalizers, foreign)
@@ -102,7 +103,7 @@ func (c *Cluster) release(ctx context.Context, ns *corev1.Namespace) error {
 			continue
 		}
 		for _, match := range remainingResource.FindAllStringSubmatch(condition.Message, -1) {
-			if err := c.releaseAll(ctx, ns.Name, schema.ParseGroupResource(match[1])); err != nil {
+			if err := c.stripAllFinalizers(ctx, ns.Name, schema.ParseGroupResource(match[1])); err != nil {
 				return err
 			}
 		}
@@ -110,7 +111,7 @@ func (c *Cluster) release(ctx context.Context, ns *corev1.Namespace) error {
 	return nil
 }
 
-func (c *Cluster) releaseAll(ctx context.Context, namespace string, held schema.GroupResource) error {
+func (c *Cluster) stripAllFinalizers(ctx context.Context, namespace string, held schema.GroupResource) error {
 	resource := held.WithVersion("v1")
 	if held.Group != "" {
 		versions, err := c.Mapper.ResourcesFor(held.WithVersion(""))

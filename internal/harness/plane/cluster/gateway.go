@@ -50,7 +50,7 @@ func (c *Cluster) startGateway() error {
 	return nil
 }
 
-// RouteServices leads the API server's calls to Services to dial, until the function that it returns is called.
+// RouteServices routes the API server's calls to Services through dial, until stop is called.
 func (c *Cluster) RouteServices(dial ServiceDialer) (stop func()) {
 	c.gateway.routes.Store(&routes{services: c.Typed.CoreV1().Services(metav1.NamespaceAll), dial: dial})
 	return func() { c.gateway.routes.Store(nil) }

@@ -133,7 +133,8 @@ func apply(ctx context.Context, client dynamic.ResourceInterface, o object) erro
 	return secret.OfObject(o.Object).MaskError(err)
 }
 
-// clientFor also settles the object's namespace: "default" if it needs one, none if it is cluster-scoped.
+// clientFor returns the client for an object. It also sets the object's namespace: "default" if it needs one, and none
+// if it is cluster-scoped.
 func (c *Cluster) clientFor(o object) (dynamic.ResourceInterface, error) {
 	gvk := o.GroupVersionKind()
 	mapping, err := c.Mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
@@ -148,7 +149,8 @@ func (c *Cluster) clientFor(o object) (dynamic.ResourceInterface, error) {
 	return c.Dynamic.Resource(mapping.Resource).Namespace(o.GetNamespace()), nil
 }
 
-// lacksGroup tells an add-on's object, such as a ServiceMonitor, from a misspelt kind or version.
+// lacksGroup reports whether the API group is unknown altogether. That tells an add-on's object, such as a
+// ServiceMonitor, from a misspelt kind or version.
 func (c *Cluster) lacksGroup(group string) bool {
 	groups, err := c.Typed.Discovery().ServerGroups()
 	return err == nil && !scheme.Scheme.IsGroupRegistered(group) &&

@@ -40,7 +40,7 @@ func TestMain(m *testing.M) {
 
 func patient(t *testing.T) *WithT {
 	g := NewWithT(t)
-	g.SetDefaultEventuallyTimeout(patience)
+	g.SetDefaultEventuallyTimeout(waitTimeout)
 	g.SetDefaultEventuallyPollingInterval(20 * time.Millisecond)
 	return g
 }

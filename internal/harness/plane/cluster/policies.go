@@ -47,8 +47,9 @@ func (c *Cluster) UnbindPolicies(ctx context.Context) error {
 	return c.awaitPolicies(ctx)
 }
 
-// awaitPolicies makes a marker policy and waits until that warns of one labelled dry run. The API server sees the changes
-// to one kind in order, so by then it has seen all earlier policies and bindings.
+// awaitPolicies waits until the API server has loaded all changes to policies and bindings. It creates a marker policy,
+// and repeats a labelled dry run until the marker warns about it. The server loads changes to one kind in order, so by
+// then it has all earlier ones.
 func (c *Cluster) awaitPolicies(ctx context.Context) error {
 	marker := metav1.ObjectMeta{Name: admissionMarker + "-" + rand.String(10)}
 	labels := map[string]string{"kubechurn.io/marker": marker.Name}
@@ -72,10 +73,10 @@ func (c *Cluster) awaitPolicies(ctx context.Context) error {
 		return fmt.Errorf("check that admission policies are in effect: %w", err)
 	}
 	// The marker only warns, since the API server tells of just one denial, which may be that of another policy.
-	question := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: admissionMarker, Labels: labels}}
+	dryRun := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: admissionMarker, Labels: labels}}
 	if err := c.await(ctx, "admission policies to take effect", func(ctx context.Context) (bool, error) {
 		answer := c.Typed.CoreV1().RESTClient().Post().Namespace(metav1.NamespaceSystem).Resource("configmaps").
-			Param("dryRun", metav1.DryRunAll).WarningHandler(rest.NoWarnings{}).Body(question).Do(ctx)
+			Param("dryRun", metav1.DryRunAll).WarningHandler(rest.NoWarnings{}).Body(dryRun).Do(ctx)
 		return slices.ContainsFunc(answer.Warnings(), func(w utilnet.WarningHeader) bool { return strings.Contains(w.Text, marker.Name) }), nil
 	}); err != nil {
 		return err

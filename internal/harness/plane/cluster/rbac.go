@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -16,36 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/rand"
 )
-
-// tokenSeconds matches the week for which envtest's certificates are good.
-const tokenSeconds = 7 * 24 * 60 * 60
-
-// Token returns a bearer token for the ServiceAccount "namespace/name", or for a cluster administrator if
-// serviceAccount is empty. It is good for a week.
-func (c *Cluster) Token(ctx context.Context, serviceAccount string) (string, error) {
-	if serviceAccount == "" {
-		return c.adminToken, nil
-	}
-	namespace, name, _ := strings.Cut(serviceAccount, "/")
-	if namespace == "" || name == "" || strings.Contains(name, "/") {
-		return "", fmt.Errorf("ServiceAccount %q is not of the form namespace/name", serviceAccount)
-	}
-	// Two tokens of one second and one lifetime may be the same.
-	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(tokenSeconds + c.tokens.Add(1))}}
-	request, err := c.Typed.CoreV1().ServiceAccounts(namespace).CreateToken(ctx, name, request, metav1.CreateOptions{})
-	if apierrors.IsNotFound(err) {
-		return "", fmt.Errorf("ServiceAccount %s does not exist: add it to the manifests", serviceAccount)
-	}
-	if err != nil {
-		return "", fmt.Errorf("get a token for ServiceAccount %s: %w", serviceAccount, err)
-	}
-	// The authenticator's cache may still hold an earlier account of the same name.
-	review := &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: request.Status.Token}}
-	return request.Status.Token, c.await(ctx, "the token of "+serviceAccount+" to be accepted", func(ctx context.Context) (bool, error) {
-		answer, err := c.Typed.AuthenticationV1().TokenReviews().Create(ctx, review, metav1.CreateOptions{})
-		return err == nil && answer.Status.Authenticated, err
-	})
-}
 
 // settleRBAC returns when changes to the RBAC objects among changed are in effect.
 func (c *Cluster) settleRBAC(ctx context.Context, changed []object) error {
@@ -58,8 +26,8 @@ func (c *Cluster) settleRBAC(ctx context.Context, changed []object) error {
 	return c.awaitAuthorizer(ctx)
 }
 
-// aggregateRoles does one pass of a job of kube-controller-manager, without which "view", "edit" and "admin" grant
-// nothing. It reports whether all was up to date.
+// aggregateRoles fills in aggregated ClusterRoles, as kube-controller-manager would. Without that, "view", "edit" and
+// "admin" grant nothing. It returns false if it met a conflict and must be called again.
 func (c *Cluster) aggregateRoles(ctx context.Context) (bool, error) {
 	client := c.Typed.RbacV1().ClusterRoles()
 	roles, err := client.List(ctx, metav1.ListOptions{})

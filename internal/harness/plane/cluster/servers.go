@@ -16,8 +16,8 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/plane/child"
 )
 
-// portAttempts bounds the starts that may lose a port. envtest keeps its own users apart with lock files, but any
-// other socket may take a port between its choice and the server's bind.
+// portAttempts is how often the servers are started if a port turns out to be taken. envtest keeps its own users apart
+// with lock files, but any other socket may take a port between envtest's choice and the server's bind.
 const portAttempts = 5
 
 var errPortTaken = errors.New("a port was taken")
@@ -28,11 +28,11 @@ type server struct {
 	log      child.Tail
 	handover *child.Handover
 	process  *child.Process // nil if it never ran
-	// diedFirst marks the cause of a failed start, if the other server was ended for it.
+	// diedFirst marks the server whose exit caused a failed start, when the other one was killed because of it.
 	diedFirst bool
 }
 
-func (s *server) obituary() error {
+func (s *server) exitError() error {
 	return fmt.Errorf("%s ended with %s; the end of its log:%s", s.name, s.process.Status(), s.log.Quote(10))
 }
 
@@ -135,7 +135,8 @@ func launch(ctx context.Context, plane *envtest.ControlPlane, etcd, api *server)
 	return admin.Config(), nil
 }
 
-// explain adds the log of the server that failed, which is otherwise the last that ran.
+// explain adds the log of the server that failed to the error. Unless etcd is known to have died first, that is the
+// last server that was started.
 func explain(err error, etcd, api *server) error {
 	suspects := []*server{api, etcd}
 	// envtest also stops etcd once the API server has failed, and the two exits may be noticed in either order.
@@ -149,21 +150,21 @@ func explain(err error, etcd, api *server) error {
 		if strings.Contains(s.log.String(), "address already in use") {
 			err = errPortTaken
 		}
-		return fmt.Errorf("%w\n%w", err, s.obituary())
+		return fmt.Errorf("%w\n%w", err, s.exitError())
 	}
 	return err
 }
 
 func etcdSettings(h *child.Handover, dir string) *envtest.Etcd {
 	etcd := &envtest.Etcd{
-		Path: h.Path, Out: h.Stdout, Err: h.Stderr, DataDir: filepath.Join(dir, "etcd"), StartTimeout: patience,
+		Path: h.Path, Out: h.Stdout, Err: h.Stderr, DataDir: filepath.Join(dir, "etcd"), StartTimeout: waitTimeout,
 	}
 	etcd.Configure().Set("unsafe-no-fsync", "true").Set("log-level", "warn")
 	return etcd
 }
 
 func apiServerSettings(h *child.Handover, dir, tokens string) *envtest.APIServer {
-	api := &envtest.APIServer{Path: h.Path, Out: h.Stdout, Err: h.Stderr, CertDir: dir, StartTimeout: patience}
+	api := &envtest.APIServer{Path: h.Path, Out: h.Stdout, Err: h.Stderr, CertDir: dir, StartTimeout: waitTimeout}
 	api.Configure().
 		Set("token-auth-file", tokens).
 		Set("service-cluster-ip-range", "10.0.0.0/16").

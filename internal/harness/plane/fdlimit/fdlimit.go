@@ -18,8 +18,8 @@ const checkEvery = 50 * time.Millisecond
 // shortages counts the calls that have failed for want of a descriptor. The limit is that of the whole process.
 var shortages atomic.Int64
 
-// Note takes note of an error that is a shortage, and returns any error unchanged. It is for callers that would
-// swallow the error, try again, or blame the subject.
+// Note counts the error if it is a shortage of descriptors, and returns it unchanged. Call it wherever such an error
+// would otherwise be swallowed, retried or blamed on the subject.
 func Note(err error) error {
 	if IsShortage(err) {
 		shortages.Add(1)
@@ -38,7 +38,7 @@ func IsShortage(err error) bool {
 	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)
 }
 
-// Error tells the user of a shortage.
+// Error returns the error that tells the user about a shortage, and what to do.
 func Error() error {
 	var limit syscall.Rlimit
 	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) // It fails only for an unknown resource.

@@ -1,4 +1,4 @@
-// Package relay passes TCP connections on.
+// Package relay forwards TCP connections.
 package relay
 
 import (

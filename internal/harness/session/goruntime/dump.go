@@ -51,7 +51,7 @@ func ParseDump(dump string, module Module) []StackCount {
 		_, trace, _ := strings.Cut(goroutine, "\n")
 		trace, ancestors, _ := strings.Cut(trace, ancestorHeader)
 		stack := parseTrace(trace)
-		stack.Own = module.blame(stack, ancestors)
+		stack.Own = module.ownFrame(stack, ancestors)
 		key := stack.Key()
 		if _, known := index[key]; !known {
 			index[key] = len(counts)

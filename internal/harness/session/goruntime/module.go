@@ -6,11 +6,12 @@ import (
 	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/threshold"
 )
 
 // TraceAncestors is the GODEBUG setting by which a dump says who started each goroutine's creators.
 // An informer's own stack holds nothing of the program that started it.
-const TraceAncestors = "tracebackancestors=3"
+const TraceAncestors = "tracebackancestors=" + threshold.TracedAncestors
 
 const ancestorHeader = "[originating from goroutine "
 
@@ -30,9 +31,9 @@ func (m Module) holds(f history.Frame) bool {
 	return strings.HasPrefix(f.Function, "main.") || m != "" && within && strings.IndexAny(rest, "./") == 0
 }
 
-// blame returns the module's own code that started the goroutine, or else that it was started to run, or else that
+// ownFrame returns the module's own code that started the goroutine, or else that it was started to run, or else that
 // started one of its ancestors.
-func (m Module) blame(stack history.Stack, ancestors string) history.Frame {
+func (m Module) ownFrame(stack history.Stack, ancestors string) history.Frame {
 	if m.holds(stack.CreatedBy) {
 		return stack.CreatedBy
 	}

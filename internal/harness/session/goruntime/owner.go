@@ -37,7 +37,7 @@ func (o Owner) Do(ctx context.Context, f func(context.Context)) {
 
 // Goroutines returns the owner's goroutines.
 func (o Owner) Goroutines() ([]StackCount, error) {
-	owned, _, err := o.census()
+	owned, _, err := o.countByPath()
 	if err != nil {
 		return nil, err
 	}
@@ -81,12 +81,12 @@ func (o Owner) Leaked(since Checkpoint) ([]StackCount, error) { return o.leaked(
 
 // leaked takes only a yes or no from find, whose message is meant for people.
 func (o Owner) leaked(since Checkpoint, find func(...goleak.Option) error) ([]StackCount, error) {
-	_, foreignTops, err := o.census()
+	_, othersTops, err := o.countByPath()
 	if err != nil {
 		return nil, err
 	}
 	options := []goleak.Option{since.existing}
-	for _, function := range foreignTops {
+	for _, function := range othersTops {
 		options = append(options, goleak.IgnoreTopFunction(function))
 	}
 	if find(options...) == nil {
@@ -98,7 +98,7 @@ func (o Owner) leaked(since Checkpoint, find func(...goleak.Option) error) ([]St
 			fresh.WriteString("\ngoroutine " + goroutine)
 		}
 	}
-	owned, _, err := o.census()
+	owned, _, err := o.countByPath()
 	return keepOwned(ParseDump(fresh.String(), runningModule()), owned), err
 }
 
@@ -108,8 +108,8 @@ func ownDump() string {
 	return dump.String()
 }
 
-// census counts the owner's goroutines by call path, and lists the functions in which only others are waiting.
-func (o Owner) census() (owned map[string]int, foreignTops []string, err error) {
+// countByPath counts the owner's goroutines by call path, and lists the functions in which only others are waiting.
+func (o Owner) countByPath() (owned map[string]int, othersTops []string, err error) {
 	var encoded bytes.Buffer
 	if err := pprof.Lookup("goroutine").WriteTo(&encoded, 0); err != nil {
 		return nil, nil, err
@@ -134,11 +134,11 @@ func (o Owner) census() (owned map[string]int, foreignTops []string, err error) 
 			owned[pathOf(frames)] += int(sample.Value[0])
 			ownedTops[frames[0].Function] = true
 		} else {
-			foreignTops = append(foreignTops, frames[0].Function)
+			othersTops = append(othersTops, frames[0].Function)
 		}
 	}
 	// Generic functions are spelled differently in a dump, so they cannot be told to goleak safely.
-	return owned, slices.DeleteFunc(foreignTops, func(f string) bool { return ownedTops[f] || strings.Contains(f, "[") }), nil
+	return owned, slices.DeleteFunc(othersTops, func(f string) bool { return ownedTops[f] || strings.Contains(f, "[") }), nil
 }
 
 // keepOwned joins the two views of a goroutine: the profile has its label, and the dump has its creator.

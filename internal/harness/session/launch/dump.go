@@ -12,28 +12,29 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 )
 
-// mostDumpBytes is where pprof, too, cuts a dump off.
-const mostDumpBytes = 64 << 20
+// maxDumpBytes is the size at which pprof, too, cuts a goroutine dump off.
+const maxDumpBytes = 64 << 20
 
-// abortHeadline begins what a Go program prints on SIGABRT, which fewer programs catch than SIGQUIT.
+// abortHeadline is the first line that a Go program prints on SIGABRT. That signal is used because fewer programs catch
+// it than SIGQUIT.
 const abortHeadline = "SIGABRT: abort"
 
-// Abort ends the process for good by having the Go program with that PID dump its goroutines, which it returns in
-// place of logging them.
+// Abort sends SIGABRT to the Go program with that PID, and returns the goroutine dump that it prints. The dump is kept
+// out of the log, and the process is not started again.
 func (p *Process) Abort(pid int) (string, error) {
 	p.changing.Lock()
 	defer p.changing.Unlock()
-	l := p.life()
+	l := p.incarnation()
 	if p.stopped || l.running.Err() != nil {
 		return "", errors.New("it had exited")
 	}
 	p.record(history.ProcessNews{What: history.Stopping})
-	l.tell()
+	l.requestStop()
 	p.log.expectDump()
 	if err := syscall.Kill(pid, syscall.SIGABRT); err != nil {
 		return "", err
 	}
-	// The dump is whole once the program has gone. A shell around it may stay.
+	// The dump is complete once that PID has exited, even if a shell that started it is still running.
 	printed, stalled := 0, poll.After(stopGrace)
 	gone, _ := poll.Until(context.Background(), func() bool { return stalled() }, func() (bool, error) {
 		if size := p.log.dumpSize(); size > printed {
@@ -48,8 +49,8 @@ func (p *Process) Abort(pid int) (string, error) {
 	switch dump := p.log.takeDump(); {
 	case !gone || dump == "":
 		return "", errors.New("it catches SIGABRT, or hides what it prints then")
-	case len(dump) >= mostDumpBytes:
-		return "", fmt.Errorf("its dump is cut off at %d MiB", mostDumpBytes>>20)
+	case len(dump) >= maxDumpBytes:
+		return "", fmt.Errorf("its dump is cut off at %d MiB", maxDumpBytes>>20)
 	default:
 		return dump, nil
 	}
@@ -61,12 +62,12 @@ func (l *processLog) expectDump() {
 	l.dump = &strings.Builder{}
 }
 
-// divert reports whether the line belongs to an expected dump.
-func (l *processLog) divert(line string) bool {
+// divertToDump adds the line to the dump if one is expected and has begun, and reports whether it did.
+func (l *processLog) divertToDump(line string) bool {
 	if l.dump == nil || l.dump.Len() == 0 && !strings.HasSuffix(line, abortHeadline) {
 		return false
 	}
-	if l.dump.Len() < mostDumpBytes {
+	if l.dump.Len() < maxDumpBytes {
 		l.dump.WriteString(line + "\n")
 	}
 	return true

@@ -16,7 +16,7 @@ import (
 
 // InProcess is a controller that runs as a function in this process.
 type InProcess struct {
-	// Owner marks its goroutines, and BeforeStart is the goroutines that existed before it did.
+	// Owner labels the function's goroutines. BeforeStart holds the goroutines that existed before it started.
 	Owner       goruntime.Owner
 	BeforeStart goruntime.Checkpoint
 
@@ -24,7 +24,8 @@ type InProcess struct {
 	access Access
 	lookup func(variable string) (string, bool)
 	log    io.Writer
-	// release ends the redirection of kubeconfig loaders. It is nil before the first call, and latest is the last one.
+	// release ends the redirection of kubeconfig loaders, and is nil until the function first runs. latest is the
+	// function's most recent call.
 	release func()
 	latest  *call
 }
@@ -47,7 +48,7 @@ func newInProcess(run func(context.Context, *rest.Config) error, access Access, 
 	return &InProcess{Owner: goruntime.NewOwner(), BeforeStart: goruntime.NewCheckpoint(), run: run, access: access, lookup: lookup, log: log}
 }
 
-func (p *InProcess) spawn(args []string) (_ instance, err error) {
+func (p *InProcess) spawn(args []string) (_ handle, err error) {
 	if p.release == nil {
 		if p.release, err = redirect(kubeconfigFor(p.access, false)); err != nil {
 			return nil, err
@@ -55,7 +56,7 @@ func (p *InProcess) spawn(args []string) (_ instance, err error) {
 	}
 	config := &rest.Config{
 		Host: p.access.URL, BearerToken: p.access.Token, TLSClientConfig: rest.TLSClientConfig{CAData: p.access.CA},
-		// controller-runtime's loader, which such a function bypasses, also leaves rate limiting to the server.
+		// Turn off client-side rate limiting, as controller-runtime's config loader would have.
 		QPS:   -1,
 		Proxy: func(*http.Request) (*url.URL, error) { return nil, nil },
 	}
@@ -75,7 +76,7 @@ func (p *InProcess) spawn(args []string) (_ instance, err error) {
 	return c, nil
 }
 
-// close ends the redirection, but not before the function has returned.
+// close ends the redirection once the function has returned. It does not wait for that.
 func (p *InProcess) close() {
 	release, latest := p.release, p.latest
 	if p.release = nil; release == nil {
@@ -104,7 +105,8 @@ func (c *call) Status() string        { return c.status }
 func (c *call) PIDs() []int           { return nil }
 func (c *call) Kill()                 { c.Stop(stopGrace) }
 
-// Stop allows at least as long as client-go's longest back-off, which a function that waits for its informers sits out.
+// Stop cancels the context and waits. It adds client-go's longest back-off to the grace, since a function that waits
+// for its informers cannot return during one.
 func (c *call) Stop(grace time.Duration) bool {
 	const reflectorBackOff = time.Minute
 	c.cancel()

@@ -16,7 +16,7 @@ func HostHasToken() bool {
 	return err == nil
 }
 
-// hostCredentials returns the folder that a child must not see, or "".
+// hostCredentials returns the folder with the host's own ServiceAccount token, which a child must not see, or "".
 func hostCredentials() string {
 	if HostHasToken() {
 		return pod.AccountDir
@@ -24,11 +24,11 @@ func hostCredentials() string {
 	return ""
 }
 
-// inheritedNames are the only variables of the user's that a process gets without asking. Any other may be a
-// credential, which the process could use under a fault or print into a report, or may lead it to a real cluster.
+// inheritedNames are the only environment variables that a process inherits from the user. Any other may lead it to a
+// real cluster, or hold a credential that it could use or print into a report.
 var inheritedNames = []string{"PATH", "TZ", "LANG", "LC_ALL", "LC_CTYPE"}
 
-// inheritedEnv is never nil, which to child.Start would mean the whole environment.
+// inheritedEnv returns those variables. It never returns nil, which child.Start would take for the whole environment.
 func inheritedEnv() []string {
 	env := []string{}
 	for _, name := range inheritedNames {

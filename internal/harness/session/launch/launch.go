@@ -1,5 +1,6 @@
-// Package launch runs the processes of a subject for one scenario: it starts, restarts and stops them, waits until
-// they are ready, and records what becomes of them.
+// Package launch runs the processes of a subject for one scenario: it starts, restarts and stops them, waits until they
+// are ready, and records what happens to them. An instance is one replica of a process, and an incarnation is one run
+// of an instance, from a start to the next exit.
 package launch
 
 import (
@@ -32,13 +33,13 @@ type Access struct {
 	URL   string
 	CA    []byte
 	Token string
-	// Namespace is that of its ServiceAccount, if it has one.
+	// Namespace is the namespace of the process's ServiceAccount, if it has one.
 	Namespace string
-	// Serve has the proxy accept the instance's connections from a listener in its Pod.
+	// Serve makes the proxy accept the instance's connections from a listener inside its Pod.
 	Serve func(net.Listener)
 }
 
-// Port is that of the URL.
+// Port returns the port of the URL.
 func (a Access) Port() int {
 	port, _ := strconv.Atoi(a.URL[strings.LastIndexByte(a.URL, ':')+1:])
 	return port
@@ -50,7 +51,7 @@ type Options struct {
 	// ReadyWithin is how long a process has to become ready.
 	ReadyWithin time.Duration
 	Access      map[string]Access
-	// Containers has one for each instance that is a Pod.
+	// Containers has an entry for each instance that runs as a Pod.
 	Containers map[string]*pod.Container
 	Recorder   *live.Recorder
 	HTTP       *endpoint.Client
@@ -66,7 +67,7 @@ type Options struct {
 	Died func(instance string)
 }
 
-// ErrExited is the cause when a process exits by itself, and without an excuse.
+// ErrExited is the cause of an abort when a process has crashed: it exited by itself, and nothing excuses that.
 var ErrExited = errors.New("the subject exited")
 
 // Group is the processes of a subject, with an entry for each replica.
@@ -76,7 +77,7 @@ type Group struct {
 	options Options
 	ports   *ports
 	tempDir string
-	// certDir fills its folder when a process first asks for it.
+	// certDir returns the folder for $(CERT_DIR). It writes the certificates on the first call.
 	certDir func() (string, error)
 }
 
@@ -103,10 +104,10 @@ func Prepare(options Options) (*Group, error) {
 	return g, nil
 }
 
-// Lookup resolves the variables of probes and steps. A port that each replica has for itself is the leader's.
+// Lookup resolves a variable in a probe or a step. Where each replica has its own port, it returns the leader's.
 func (g *Group) Lookup(name string) (string, bool) { return g.lookup(name, g.leaderOf) }
 
-// lookup asks replicaOf which replica of a port's listener is meant.
+// lookup resolves a variable. For a port, replicaOf chooses among the replicas of the process that listens on it.
 func (g *Group) lookup(name string, replicaOf func(process string) int) (string, bool) {
 	if strings.HasPrefix(name, vars.Port) {
 		number, err := g.port(name, replicaOf(g.options.Subject.ListenerOf(name)))
@@ -118,7 +119,7 @@ func (g *Group) lookup(name string, replicaOf func(process string) int) (string,
 	return vars.LookupEnv(name)
 }
 
-// port returns the host's port for a variable, as one replica listens on it.
+// port returns the host's port for a variable such as PORT_HTTP, for one replica.
 func (g *Group) port(variable string, replica int) (int, error) {
 	for _, p := range g.options.Subject.Processes {
 		if fixed := p.PodPort(variable); fixed != 0 && !pod.IsIsolated(p) {
@@ -128,7 +129,7 @@ func (g *Group) port(variable string, replica int) (int, error) {
 	return g.ports.named(history.InstanceName(variable, replica))
 }
 
-// leaderOf returns the first replica that holds a Lease, or else the first of all.
+// leaderOf returns the number of the first replica that holds a Lease, or 1 if none does.
 func (g *Group) leaderOf(process string) int {
 	return live.Ask(g.options.Recorder, func(s *model.State) int {
 		return 1 + max(0, slices.IndexFunc(g.Replicas(process), func(p *Process) bool { return s.Leads(p.Name) }))
@@ -138,7 +139,7 @@ func (g *Group) leaderOf(process string) int {
 // Start starts every process that has not been started, and waits until all are ready.
 func (g *Group) Start(ctx context.Context) error { return start(ctx, g.Processes) }
 
-// StartHelpers is Start for the helpers alone.
+// StartHelpers is like Start, but starts only the helpers.
 func (g *Group) StartHelpers(ctx context.Context) error {
 	return start(ctx, slices.DeleteFunc(slices.Clone(g.Processes), func(p *Process) bool { return !p.Helper }))
 }
@@ -155,7 +156,7 @@ func start(ctx context.Context, processes []*Process) error {
 	waits, ctx := errgroup.WithContext(ctx)
 	for _, process := range processes {
 		waits.Go(func() error {
-			// A Pod may have to wait for an object that another process makes.
+			// A Pod may need a Secret or a ConfigMap that another process creates.
 			if !process.HasStarted() {
 				if err := process.Container.Await(ctx, process.options.ReadyWithin); err != nil {
 					return fmt.Errorf("process %s cannot start: %w", process.Name, err)
@@ -170,19 +171,19 @@ func start(ctx context.Context, processes []*Process) error {
 	return waits.Wait()
 }
 
-// UnderTest returns the processes that are no helpers.
+// UnderTest returns the processes that are not helpers.
 func (g *Group) UnderTest() []*Process {
 	return slices.DeleteFunc(slices.Clone(g.Processes), func(p *Process) bool { return p.Helper })
 }
 
-// StillRunning reports a function that was told to return and still runs, beside which no other copy may start.
-// A nil Group has none.
+// StillRunning returns an error if an in-process subject has not returned although it was told to. No other copy of it
+// may start until it has. The Group may be nil.
 func (g *Group) StillRunning() error {
 	if g == nil {
 		return nil
 	}
 	for _, process := range g.Processes {
-		if err := process.lingering(); err != nil {
+		if err := process.checkReturned(); err != nil {
 			return err
 		}
 	}
@@ -194,14 +195,15 @@ func (g *Group) Replicas(name string) []*Process {
 	return slices.DeleteFunc(slices.Clone(g.Processes), func(p *Process) bool { return p.Name != name && history.ProcessOf(p.Name) != name })
 }
 
-// Mask keeps a further token out of the logs.
+// Mask adds a token to those that are masked in the logs.
 func (g *Group) Mask(token string) {
 	for _, p := range g.Processes {
 		p.log.mask(token)
 	}
 }
 
-// Stop ends every process for good. Its error lists those that had to be forced, and is no failure.
+// Stop ends every process for good. Its error only lists those that had to be killed, and does not mean that stopping
+// failed.
 func (g *Group) Stop() error {
 	forced := make([]error, len(g.Processes))
 	var stops sync.WaitGroup

@@ -20,7 +20,7 @@ const (
 	lineBytes    = 16 << 10
 	tailLines    = 12
 	excerptWidth = 300
-	// traceLines is how far back from an exit the trace of an uncaught exception is looked for.
+	// traceLines is how many lines before an exit are searched for the trace of an uncaught exception.
 	traceLines = 200
 )
 
@@ -32,16 +32,17 @@ type processLog struct {
 
 	mu      sync.Mutex
 	partial []byte
-	// lines are the first headLines of the output and its end, between which dropped bytes are missing.
+	// lines holds the first headLines lines of the output, and then its end. dropped counts the bytes left out in
+	// between.
 	lines                                  []history.LogLine
 	headLines, headSize, tailSize, dropped int
-	// last holds the last lines of the present life, with their secrets.
+	// last holds the last lines since the latest start. Secrets in them are not masked.
 	last []string
-	// dump is set while one is expected.
+	// dump is set while a goroutine dump is expected.
 	dump *strings.Builder
 
 	scanner trace.Scanner
-	// recorded holds the panics and races of the present life. Their repeats are left out of the history.
+	// recorded holds the panics and races since the latest start, so that each enters the history only once.
 	recorded map[trace.Cause]bool
 }
 
@@ -70,10 +71,10 @@ func (l *processLog) Write(data []byte) (int, error) {
 func (l *processLog) endLine() {
 	line := strings.TrimRight(string(l.partial), "\r\n")
 	l.partial = l.partial[:0]
-	if l.divert(line) {
+	if l.divertToDump(line) {
 		return
 	}
-	// The line is read before it is masked, since a secret may be any part of "panic: ".
+	// Scan the line before masking it, since a short secret could match part of "panic: ".
 	l.record(l.scanner.Line(line)...)
 	if line != "" {
 		l.last = append(l.last[max(0, len(l.last)+1-traceLines):], line)
@@ -129,7 +130,7 @@ func (l *processLog) record(reports ...trace.Report) {
 	}
 }
 
-// flush is for when the output has ended.
+// flush records the unfinished last line and any open report. Call it when the output has ended.
 func (l *processLog) flush() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -139,7 +140,7 @@ func (l *processLog) flush() {
 	l.record(l.scanner.Flush()...)
 }
 
-func (l *processLog) flushFinding() {
+func (l *processLog) flushReport() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.record(l.scanner.Flush()...)
@@ -158,7 +159,7 @@ func (l *processLog) kept() (text []byte, times []time.Duration) {
 	return text, times
 }
 
-func (l *processLog) beginLife() {
+func (l *processLog) noteStart() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.last = nil
@@ -171,7 +172,7 @@ func (l *processLog) lastLines() []string {
 	return l.excerpt(l.last[max(0, len(l.last)-tailLines):])
 }
 
-// uncaught returns the exception with which the output of the present life ends, if it does.
+// uncaught returns the exception at the end of the output since the latest start, if there is one.
 func (l *processLog) uncaught() trace.Cause {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -85,7 +85,7 @@ func TestARepeatedPanicHidesNoOtherAndIsRecordedInEachLife(t *testing.T) {
 	g, l := NewWithT(t), newTestLog()
 	_, _ = io.WriteString(l, strings.Repeat(recoveredIn("main.known"), 100)+recoveredIn("main.other"))
 	l.flush()
-	l.beginLife()
+	l.noteStart()
 	_, _ = io.WriteString(l, recoveredIn("main.known"))
 	g.Expect(newsIn(l.recorder)).To(HaveExactElements(HaveField("Frame", "main.known"), HaveField("Frame", "main.other"), HaveField("Frame", "main.known")))
 }

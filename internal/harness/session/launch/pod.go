@@ -18,14 +18,15 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 )
 
-// sandbox runs the lives of one instance in namespaces of their own, and leads ports in and out.
+// sandbox runs one instance in its own Linux namespaces, and forwards ports between the host and that Pod.
 type sandbox struct {
 	access Access
-	// dir is its own, and tempDir is $(TMPDIR).
+	// dir is the sandbox's own folder, and tempDir is $(TMPDIR).
 	dir, tempDir string
-	// ownsHTTPSPort keeps the proxy off port 443.
+	// ownsHTTPSPort means that the process listens on port 443, so the proxy must not.
 	ownsHTTPSPort bool
-	// in maps a port of the host to one of the Pod. out lists the host's that the Pod reaches under the same number.
+	// in maps each host port to the Pod's port that it is forwarded to. out lists the host ports that the Pod can reach
+	// under the same number.
 	in  map[int]int
 	out []int
 
@@ -34,7 +35,7 @@ type sandbox struct {
 	stopsOut []func()
 }
 
-// open listens on the host for as long as the session lasts.
+// open starts forwarding the host's ports into the Pod. That lasts across restarts, until close.
 func (s *sandbox) open() error {
 	for onHost, inPod := range s.in {
 		listener, err := net.Listen("tcp", child.Loopback(onHost))
@@ -59,21 +60,23 @@ func dialHost(ctx context.Context, port int) (net.Conn, error) {
 	return fdlimit.Dial(ctx, "tcp", child.Loopback(port))
 }
 
-// enclose adds the Pod to a life's spec. named are the process's own arguments and values.
-func (s *sandbox) enclose(spec *child.Spec, start pod.Start, named []string) error {
-	stage, hosts := filepath.Join(s.dir, "root"), filepath.Join(s.dir, "hosts")
+// addPod makes the spec of one start run in the Pod. named holds the arguments and values from the subject file, which
+// may name host paths that the process needs.
+func (s *sandbox) addPod(spec *child.Spec, start pod.Start, named []string) error {
+	rootDir, hosts := filepath.Join(s.dir, "root"), filepath.Join(s.dir, "hosts")
 	names := "127.0.0.1 localhost " + start.Hostname + "\n::1 localhost\n127.0.0.1 " + strings.Join(certificate.APIServerNames, " ") + "\n"
-	if err := errors.Join(os.MkdirAll(stage, 0o700), os.WriteFile(hosts, []byte(names), 0o644)); err != nil {
+	if err := errors.Join(os.MkdirAll(rootDir, 0o700), os.WriteFile(hosts, []byte(names), 0o644)); err != nil {
 		return err
 	}
 	mounts := append(slices.Clone(start.Mounts), child.Mount{Source: hosts, Target: "/etc/hosts", ReadOnly: true})
 	needed := append([]string{spec.Command[0], spec.Dir}, filepath.SplitList(os.Getenv("PATH"))...)
-	spec.Pod = &child.Pod{Hostname: start.Hostname, Stage: stage, Mounts: append(mounts, keptInSight(mounts, needed, append(named, s.tempDir, start.Home))...)}
+	spec.Pod = &child.Pod{Hostname: start.Hostname, RootDir: rootDir, Mounts: append(mounts, hostPathMounts(mounts, needed, append(named, s.tempDir, start.Home))...)}
 	spec.BeforeStart = s.connect
 	return nil
 }
 
-// connect has the proxy itself accept in the Pod, so that a fault acts on the process's own socket.
+// connect opens the Pod's outgoing ports. The proxy accepts directly inside the Pod, with no relay in between, so that
+// a fault acts on the process's own socket.
 func (s *sandbox) connect(network *child.Network) error {
 	s.disconnect()
 	s.network.Store(network)
@@ -99,7 +102,7 @@ func (s *sandbox) connect(network *child.Network) error {
 	return nil
 }
 
-// disconnect closes the listeners of the last life, which would keep its network in being.
+// disconnect closes the listeners of the previous start, which would otherwise keep its network namespace alive.
 func (s *sandbox) disconnect() {
 	for _, stop := range s.stopsOut {
 		stop()
@@ -112,9 +115,9 @@ func (s *sandbox) close() {
 	s.disconnect()
 }
 
-// keptInSight brings back what the mounts would hide of the needed paths, and lets the process write to the named ones.
-// A name may follow an equals sign, as in a flag.
-func keptInSight(mounts []child.Mount, needed, named []string) (kept []child.Mount) {
+// hostPathMounts returns extra mounts for host paths: read-only ones for the needed paths that the Pod's mounts would
+// hide, and writable ones for the named paths. A named path may follow an equals sign, as in a flag.
+func hostPathMounts(mounts []child.Mount, needed, named []string) (kept []child.Mount) {
 	writable := map[string]bool{}
 	for _, path := range needed {
 		if slices.ContainsFunc(mounts, func(m child.Mount) bool {

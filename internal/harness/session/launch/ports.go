@@ -16,8 +16,8 @@ const (
 	portCount = 10000
 )
 
-// ports hands out a TCP port for each name. It holds a UDP port at a fixed distance as a reservation that other
-// kubechurn processes see, and that ends with this one.
+// ports hands out a TCP port for each name. To reserve one, it binds the UDP port that is portCount lower. Other
+// kubechurn processes see that reservation, and it ends when this process does.
 type ports struct {
 	mu           sync.Mutex
 	byName       map[string]int
@@ -50,7 +50,8 @@ func reserve(port int) (io.Closer, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Dialling tells a taken port without binding it: a listener of ours could live on in a child that is being forked.
+	// Test the port by dialling it. A test listener could be inherited by a child that is being forked, and keep the
+	// port busy.
 	if taken, err := net.Dial("tcp", fmt.Sprintf("127.0.0.1:%d", port)); err == nil {
 		_, _ = taken.Close(), reservation.Close()
 		return nil, fmt.Errorf("port %d is in use", port)

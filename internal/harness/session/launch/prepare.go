@@ -17,7 +17,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
 )
 
-// FileName is an instance's name as part of a file's.
+// FileName turns an instance's name into one that is safe in a file name.
 func FileName(instance string) string { return strings.ReplaceAll(instance, "#", "+") }
 
 func (g *Group) prepare(spec subject.Process, name string, replica int) (*Process, error) {
@@ -36,7 +36,7 @@ func (g *Group) prepare(spec subject.Process, name string, replica int) (*Proces
 		p.sandbox = g.sandboxFor(p, x)
 	}
 
-	// From here on, a variable is read inside the Pod.
+	// The command and the environment are read inside the Pod, so from here on a port variable means the Pod's port.
 	onHost := x.lookup
 	x.lookup = func(variable string) (string, bool) {
 		if port := spec.PodPort(variable); port != 0 && strings.HasPrefix(variable, vars.Port) {
@@ -85,7 +85,8 @@ func (g *Group) expanderFor(spec subject.Process, replica int, own map[string]st
 	return x
 }
 
-// sandboxFor leads in the ports on which the process listens, and leads out the others of which it is told.
+// sandboxFor forwards the ports on which the process listens into its Pod, and lets the Pod reach the other ports that
+// its command or environment names.
 func (g *Group) sandboxFor(p *Process, x *expander) *sandbox {
 	s := &sandbox{access: g.options.Access[p.Name], dir: filepath.Join(g.options.Dir, FileName(p.Name)+".sandbox"), tempDir: g.tempDir, in: map[int]int{}}
 	s.ownsHTTPSPort = pod.ListensOnHTTPSPort(g.options.Subject, p.Spec)
@@ -109,7 +110,7 @@ func (g *Group) defaultEnv(p *Process, kubeconfig string, replica int) map[strin
 	if p.sandbox == nil {
 		env["KUBECONFIG"], env["TMPDIR"] = kubeconfig, g.tempDir
 	}
-	// Many take their identity in an election from it.
+	// Many controllers use HOSTNAME as their identity in a leader election.
 	if p.Spec.Pod {
 		env["HOSTNAME"] = pod.Describe(p.Spec, replica).Name
 	} else if p.Spec.Replicas > 1 {
@@ -118,7 +119,7 @@ func (g *Group) defaultEnv(p *Process, kubeconfig string, replica int) map[strin
 	return env
 }
 
-// expander keeps the first error, so that a process's many fields need not each be checked.
+// expander expands variables and keeps the first error, so that the caller need not check after each field.
 type expander struct {
 	lookup func(string) (string, bool)
 	err    error
@@ -130,7 +131,7 @@ func (x *expander) text(s string) string {
 	return expanded
 }
 
-// texts keeps nil apart from empty.
+// texts expands each word. A nil list stays nil, which for Args means something other than an empty one.
 func (x *expander) texts(words []string) []string {
 	expanded := slices.Clone(words)
 	for i, word := range words {

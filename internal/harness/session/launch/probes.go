@@ -17,14 +17,14 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 )
 
-// health is what the container's probes have shown of one run of a process.
+// health is what the container's probes have shown since the latest start.
 type health struct {
 	hasStartedUp atomic.Bool
-	// answered holds each probe whose port has been open.
+	// answered holds each probe whose port has ever accepted a connection.
 	answered sync.Map
 
 	mu sync.Mutex
-	// inService is nil while a Service would not send to the process. leaveService ends it.
+	// inService is nil while a Service would not route to the process. leaveService cancels it.
 	inService    context.Context
 	leaveService context.CancelFunc
 }
@@ -37,13 +37,13 @@ func (p *Process) send(ctx context.Context, h *health, probe *pod.Probe) error {
 	return err
 }
 
-// mayLackProbes reports whether the subject file runs the process otherwise than its container does, so that it may
+// mayLackProbes reports whether the subject file runs the process differently from its container, in which case it may
 // not serve the container's probes at all.
 func (p *Process) mayLackProbes() bool {
 	return p.Spec.Args != nil || p.Spec.Func != nil || p.Spec.Ready != nil || p.Spec.ReadyAtOnce
 }
 
-// checkStartup returns how the startup probe fails, until that has passed once.
+// checkStartup sends the startup probe and returns its failure. Once the probe has passed, it returns nil.
 func (p *Process) checkStartup(ctx context.Context, h *health) error {
 	if p.probes.Startup == nil || h.hasStartedUp.Load() {
 		return nil
@@ -55,9 +55,9 @@ func (p *Process) checkStartup(ctx context.Context, h *health) error {
 	return err
 }
 
-// checkProbes returns what would keep a kubelet from calling the container ready.
+// checkProbes returns the reason why a kubelet would not call the container ready, or nil.
 func (p *Process) checkProbes(ctx context.Context, h *health) error {
-	if err := p.checkStartup(ctx, h); err != nil && !p.isUnserved(h, p.probes.Startup) {
+	if err := p.checkStartup(ctx, h); err != nil && !p.isProbeAbsent(h, p.probes.Startup) {
 		return fmt.Errorf("its startup probe fails: %w", err)
 	}
 	if p.probes.Readiness != nil {
@@ -68,12 +68,12 @@ func (p *Process) checkProbes(ctx context.Context, h *health) error {
 	return nil
 }
 
-func (p *Process) isUnserved(h *health, probe *pod.Probe) bool {
+func (p *Process) isProbeAbsent(h *health, probe *pod.Probe) bool {
 	_, hasAnswered := h.answered.Load(probe)
 	return !hasAnswered && p.mayLackProbes()
 }
 
-// checkInService is checkProbes, except that the subject file's ready can stand in for the probes.
+// checkInService is like checkProbes, but also accepts the subject file's `ready` in place of the probes.
 func (p *Process) checkInService(ctx context.Context, h *health) error {
 	if p.Spec.ReadyAtOnce {
 		return nil
@@ -85,14 +85,14 @@ func (p *Process) checkInService(ctx context.Context, h *health) error {
 	return err
 }
 
-// InService returns nil if a Service would not send to the process now. Otherwise it returns a context that ends when
-// the process has begun to fail its readiness probe. A container without probes is in service as soon as it runs.
+// InService returns nil if a Service would not route to the process now. Otherwise it returns a context that ends when
+// the process fails its readiness probe. A container without probes is in service as soon as it runs.
 func (p *Process) InService(ctx context.Context) context.Context {
-	l := p.life()
-	if l.instance == nil || l.running.Err() != nil {
+	l := p.incarnation()
+	if l.handle == nil || l.running.Err() != nil {
 		return nil
 	}
-	// Asking now, and not at the probe's next turn, spares each start a wait.
+	// Probe now, so that a process which has just started need not wait for the probe's next period.
 	if l.health.service() == nil && p.checkInService(ctx, l.health) == nil {
 		l.health.setInService(true)
 	}
@@ -117,8 +117,8 @@ func (h *health) setInService(is bool) {
 	}
 }
 
-// monitorService takes the process out of service whenever its readiness probe has failed often enough.
-func (p *Process) monitorService(l *life) {
+// monitorService takes the process out of service whenever its readiness probe reaches its failure threshold.
+func (p *Process) monitorService(l *incarnation) {
 	check := func() error {
 		if l.health.service() == nil {
 			return nil
@@ -132,7 +132,7 @@ func (p *Process) monitorService(l *life) {
 
 // monitorLiveness applies the startup probe and then the liveness probe. A process may take as long to start as the
 // subject's ready timeout says, whatever its probes allow, since this machine may be slower than a node.
-func (p *Process) monitorLiveness(l *life) {
+func (p *Process) monitorLiveness(l *incarnation) {
 	if startup := p.probes.Startup; startup != nil {
 		var failure error
 		_, _ = poll.Until(l.running, poll.After(max(startup.Allowance(), p.options.ReadyWithin)), func() (bool, error) {
@@ -147,7 +147,7 @@ func (p *Process) monitorLiveness(l *life) {
 	if liveness == nil || poll.Sleep(l.running, liveness.InitialDelay()-time.Since(l.startedAt)) != nil {
 		return
 	}
-	// The excuse is that of the first failure, since it may have lapsed by the last.
+	// Keep the excuse from the first failure, since it may no longer apply by the last one.
 	var excuse string
 	hasPassed := l.health.hasStartedUp.Load()
 	failure := liveness.AwaitFailure(l.running, func() error {
@@ -175,9 +175,9 @@ func (p *Process) excuse() string {
 	return live.Ask(p.options.Recorder, func(s *model.State) string { return s.ExcuseFor(p.Name) })
 }
 
-// killFor ends the process as a kubelet would. To fail a probe is to ask for a restart, so it takes the same excuse as
-// an exit. Without one it is a crash.
-func (p *Process) killFor(l *life, probe *pod.Probe, failure error, excuse string) {
+// killFor kills the process for a failed probe, as a kubelet would. Failing a probe is a way of asking for a restart,
+// so whatever would excuse an exit excuses it too. Without an excuse it counts as a crash.
+func (p *Process) killFor(l *incarnation, probe *pod.Probe, failure error, excuse string) {
 	p.changing.Lock()
 	defer p.changing.Unlock()
 	note := func(format string, args ...any) {
@@ -185,7 +185,7 @@ func (p *Process) killFor(l *life, probe *pod.Probe, failure error, excuse strin
 	}
 	switch excuse = cmp.Or(excuse, p.excuse()); {
 	case l.running.Err() != nil:
-	case p.isUnserved(l.health, probe):
+	case p.isProbeAbsent(l.health, probe):
 		note("the %s probe of %s was not applied: as the subject file runs it, nothing listens on that port", probe.Kind, p.Name)
 	case excuse != "":
 		note("%s failed its %s probe and was started again, as a kubelet would start it: %s", p.Name, probe.Kind, excuse)
@@ -195,7 +195,7 @@ func (p *Process) killFor(l *life, probe *pod.Probe, failure error, excuse strin
 	default:
 		p.log.flush()
 		p.record(history.ProcessNews{What: history.Exited, FailedProbe: probe.Kind, Detail: failure.Error(), Excerpt: p.LogTail()})
-		l.tell()
+		l.requestStop()
 		l.Kill()
 		p.crash(l, fmt.Sprintf("was killed for failing its %s probe (%v)", probe.Kind, failure))
 	}

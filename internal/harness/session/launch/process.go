@@ -2,7 +2,6 @@ package launch
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"sync"
@@ -10,20 +9,14 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
-	"github.com/kubechurn/kubechurn/internal/harness/history/live"
-	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
-	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
 const stopGrace = 5 * time.Second
 
-// ErrNotReady is wrapped by the error for a process that runs but is not ready in time.
-var ErrNotReady = errors.New("not ready")
-
-// instance is one run of a process.
-type instance interface {
+// handle controls one start of a child process, or one call of an in-process function.
+type handle interface {
 	Done() <-chan struct{}
 	Status() string
 	Stop(grace time.Duration) (forced bool)
@@ -31,16 +24,16 @@ type instance interface {
 	PIDs() []int
 }
 
-// Process is one replica of a process of the subject, through all its restarts.
+// Process is one instance: a replica of one of the subject's processes, through all its restarts.
 type Process struct {
 	Name string
-	// Helper is not under test.
+	// Helper means that the process is not under test.
 	Helper         bool
 	Pprof, Metrics *subject.Endpoint
 	// InProcess is nil for a child process.
 	InProcess *InProcess
 	Spec      subject.Process
-	// Container is nil unless it is a Pod, and sandbox unless that has namespaces of its own.
+	// Container is nil unless the process runs as a Pod. sandbox is nil unless that Pod has its own Linux namespaces.
 	Container *pod.Container
 	sandbox   *sandbox
 
@@ -49,33 +42,33 @@ type Process struct {
 	readyURL     *subject.Endpoint
 	probes       pod.Probes
 	log          *processLog
-	spawn        func() (instance, error)
+	spawn        func() (handle, error)
 
 	// changing is held while the process starts, restarts or stops.
 	changing sync.Mutex
 	stopped  bool
-	// isDown is set from when a step ends it until one starts it.
+	// isDown is set from the step that stops the process until the step that starts it.
 	isDown atomic.Bool
-	// backOff is the pause before it is started again after an exit.
+	// backOff is the pause before the process is started again after an excused exit.
 	backOff  time.Duration
 	mu       sync.Mutex
-	current  *life
+	current  *incarnation
 	monitors sync.WaitGroup
 }
 
-// life is an instance and what is known of its readiness.
-type life struct {
-	instance
-	// told ends when the harness ends the instance, whose exit is then no crash.
-	told context.Context
-	tell context.CancelFunc
-	// running also ends when it exits.
-	running   context.Context
-	startedAt time.Time
-	isReady   bool
-	obstacle  string
-	health    *health
-	// crash says how it ended, if that was a crash.
+// incarnation is one run of a Process, from a start to the next exit.
+type incarnation struct {
+	handle
+	// stopRequested ends when the harness stops or kills the process. Its exit is then not a crash.
+	stopRequested context.Context
+	requestStop   context.CancelFunc
+	// running ends then too, or when the process exits by itself.
+	running     context.Context
+	startedAt   time.Time
+	isReady     bool
+	whyNotReady string
+	health      *health
+	// crash says how the process ended, if it crashed.
 	crash string
 }
 
@@ -89,14 +82,14 @@ func (p *Process) Start() error {
 func (p *Process) start() error {
 	p.record(history.ProcessNews{What: history.Started, DetectsRaces: p.detectsRaces})
 	p.isDown.Store(false)
-	p.log.beginLife()
+	p.log.noteStart()
 	started, err := p.spawn()
 	if err != nil {
 		return fmt.Errorf("process %s cannot start: %w", p.Name, err)
 	}
-	l := &life{instance: started, startedAt: time.Now(), obstacle: "it has opened no watch", health: &health{}}
-	l.told, l.tell = context.WithCancel(context.Background())
-	running, exited := context.WithCancel(l.told)
+	l := &incarnation{handle: started, startedAt: time.Now(), whyNotReady: "it has opened no watch", health: &health{}}
+	l.stopRequested, l.requestStop = context.WithCancel(context.Background())
+	running, exited := context.WithCancel(l.stopRequested)
 	l.running = running
 	p.mu.Lock()
 	p.current = l
@@ -108,9 +101,9 @@ func (p *Process) start() error {
 	return nil
 }
 
-func (p *Process) lingering() error {
-	l := p.life()
-	if p.InProcess == nil || l.instance == nil {
+func (p *Process) checkReturned() error {
+	l := p.incarnation()
+	if p.InProcess == nil || l.handle == nil {
 		return nil
 	}
 	select {
@@ -132,14 +125,14 @@ func (p *Process) stop() error {
 	if p.InProcess != nil {
 		defer p.InProcess.close()
 	}
-	l := p.life()
-	if p.stopped || l.instance == nil {
+	l := p.incarnation()
+	if p.stopped || l.handle == nil {
 		p.stopped = true
 		return nil
 	}
 	p.stopped = true
 	p.record(history.ProcessNews{What: history.Stopping})
-	l.tell()
+	l.requestStop()
 	forced := l.Stop(stopGrace)
 	switch {
 	case forced && p.InProcess != nil:
@@ -150,57 +143,6 @@ func (p *Process) stop() error {
 	return nil
 }
 
-// checkReady returns what keeps the running instance from counting as ready. A standby has done all that it will.
-func (p *Process) checkReady(ctx context.Context, h *health) error {
-	isWatching := live.Ask(p.options.Recorder, func(s *model.State) bool { return s.Process(p.Name).Watching })
-	switch {
-	case p.Spec.ReadyAtOnce, live.Ask(p.options.Recorder, func(s *model.State) bool { return s.HasStoodBy(p.Name) }):
-		return nil
-	case p.readyURL != nil:
-		return p.options.HTTP.Probe(ctx, *p.readyURL, p.options.ProbeAgent)
-	case p.probes.Readiness == nil && !isWatching:
-		return errors.New("it has opened no watch")
-	}
-	return p.checkProbes(ctx, h)
-}
-
-func (p *Process) monitorReadiness(l *life) {
-	_, _ = poll.Until(l.running, poll.Never, func() (bool, error) {
-		err := p.checkReady(l.running, l.health)
-		if l.running.Err() != nil {
-			return false, nil
-		}
-		if err == nil {
-			p.record(history.ProcessNews{What: history.Ready})
-		}
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		if l.isReady = err == nil; err != nil {
-			l.obstacle = err.Error()
-		}
-		return l.isReady, nil
-	})
-}
-
-// AwaitReady waits, for the time allowed, until the process is ready.
-func (p *Process) AwaitReady(ctx context.Context) error {
-	timeout := p.options.ReadyWithin
-	ready, err := poll.Until(ctx, poll.After(timeout), func() (bool, error) { return p.IsReady(), nil })
-	switch l := p.life(); {
-	case l.crash != "":
-		return fmt.Errorf("process %s %s", p.Name, l.crash)
-	case err == nil && !ready:
-		return fmt.Errorf("process %s is %w after %s: %s", p.Name, ErrNotReady, timeout, l.obstacle)
-	}
-	return err
-}
-
-// IsReady reports whether the running instance has become ready.
-func (p *Process) IsReady() bool {
-	l := p.life()
-	return l.isReady && l.running.Err() == nil
-}
-
 // Dial connects to a port on which the process listens.
 func (p *Process) Dial(ctx context.Context, port int) (net.Conn, error) {
 	if p.sandbox == nil {
@@ -209,16 +151,16 @@ func (p *Process) Dial(ctx context.Context, port int) (net.Conn, error) {
 	return p.sandbox.dial(ctx, port)
 }
 
-// ForwardsPort reports whether the harness passes a port of the host on into the process's Pod.
+// ForwardsPort reports whether the harness forwards that port of the host into the process's Pod.
 func (p *Process) ForwardsPort(port int) bool { return p.sandbox != nil && p.sandbox.in[port] != 0 }
 
-// Life returns a context that ends when the running instance does.
-func (p *Process) Life() context.Context { return p.life().running }
+// RunContext returns a context that ends with the current incarnation.
+func (p *Process) RunContext() context.Context { return p.incarnation().running }
 
 // PIDs returns the process and its descendants.
-func (p *Process) PIDs() []int { return p.life().PIDs() }
+func (p *Process) PIDs() []int { return p.incarnation().PIDs() }
 
-// Output returns what the process has printed, with the middle cut out of a flood.
+// Output returns what the process has printed. The middle of a very long output is left out.
 func (p *Process) Output() []byte {
 	text, _ := p.log.kept()
 	return text
@@ -233,14 +175,14 @@ func (p *Process) OutputTimes() []time.Duration {
 // LogTail returns the last lines that the process printed since it last started.
 func (p *Process) LogTail() []string { return p.log.lastLines() }
 
-// FlushLog records a panic or a race whose excerpt is still being read.
-func (p *Process) FlushLog() { p.log.flushFinding() }
+// FlushLog records a panic or a race now, even if more of its lines may still come.
+func (p *Process) FlushLog() { p.log.flushReport() }
 
-func (p *Process) life() life {
+func (p *Process) incarnation() incarnation {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.current == nil {
-		return life{}
+		return incarnation{}
 	}
 	return *p.current
 }
@@ -251,4 +193,4 @@ func (p *Process) record(news history.ProcessNews) {
 }
 
 // HasStarted reports whether the process has ever run.
-func (p *Process) HasStarted() bool { return p.life().instance != nil }
+func (p *Process) HasStarted() bool { return p.incarnation().handle != nil }

@@ -13,13 +13,13 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 )
 
-// program is how an instance is started, with the subject file's variables expanded.
+// program holds what is needed to start an instance, with the subject file's variables expanded.
 type program struct {
 	*Process
 	command []string
-	// args is nil where the container's follow the command.
+	// args is nil if the subject file has none. The container's arguments are used then.
 	args []string
-	// env is the file's own, which wins over defaults, and those over the inherited.
+	// env comes from the subject file. It wins over defaults, which win over the inherited variables.
 	env, defaults map[string]string
 }
 
@@ -31,8 +31,9 @@ func findProgram(program, dir string) (string, error) {
 	return exec.LookPath(program)
 }
 
-// settle adds what the container says now, if there is one.
-func (p program) settle() (start pod.Start, err error) {
+// resolveStart returns the arguments and environment for one start. For a Pod it reads the container's afresh, and
+// merges them with the subject file's.
+func (p program) resolveStart() (start pod.Start, err error) {
 	start.Env = map[string]string{}
 	if p.Container != nil {
 		if start, err = p.Container.Prepare(context.Background(), p.env); err == nil && p.sandbox == nil {
@@ -54,20 +55,20 @@ func (p program) settle() (start pod.Start, err error) {
 	return start, nil
 }
 
-func (p program) spawnFunction() (instance, error) {
-	start, err := p.settle()
+func (p program) spawnFunction() (handle, error) {
+	start, err := p.resolveStart()
 	if err != nil {
 		return nil, err
 	}
 	return p.InProcess.spawn(start.Args)
 }
 
-func (p program) spawnChild() (instance, error) {
+func (p program) spawnChild() (handle, error) {
 	path, err := findProgram(p.command[0], p.options.Subject.Dir)
 	if err != nil {
 		return nil, err
 	}
-	start, err := p.settle()
+	start, err := p.resolveStart()
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +79,8 @@ func (p program) spawnChild() (instance, error) {
 		start.Env["GODEBUG"] = strings.TrimSuffix(goruntime.TraceAncestors+","+start.Env["GODEBUG"], ",")
 	}
 	if p.detectsRaces {
-		// The race detector would otherwise hold each exit back for a second. Of two values, it takes the later.
+		// The race detector would otherwise delay each exit by a second. The user's own setting comes later, and so
+		// wins.
 		start.Env["GORACE"] = strings.TrimSpace("atexit_sleep_ms=0 " + start.Env["GORACE"])
 	}
 	spec := child.Spec{Command: append([]string{path}, start.Args...), Env: inheritedEnv(), Dir: p.options.Subject.Dir, Output: p.log}
@@ -89,7 +91,7 @@ func (p program) spawnChild() (instance, error) {
 	}
 	if p.sandbox == nil {
 		spec.Hide = hostCredentials()
-	} else if err := p.sandbox.enclose(&spec, start, slices.Concat(p.command[1:], p.args, slices.Collect(maps.Values(p.env)))); err != nil {
+	} else if err := p.sandbox.addPod(&spec, start, slices.Concat(p.command[1:], p.args, slices.Collect(maps.Values(p.env)))); err != nil {
 		return nil, err
 	}
 	return child.Start(spec)

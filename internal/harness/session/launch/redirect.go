@@ -15,20 +15,21 @@ import (
 )
 
 // A subject that runs in this process may ignore the config that it is given, and load one as its main function does.
-// While one runs, every usual way to find a cluster is therefore led to its proxy, and away from the user's cluster.
+// So while one runs, every usual way of finding a cluster is redirected to its proxy, and away from the user's cluster.
 var redirection struct {
 	sync.Mutex
-	// configs has one for each subject that runs.
+	// configs has an entry for each subject that is running.
 	configs []*clientcmdapi.Config
-	// file is the kubeconfig to which everything leads.
+	// file is the kubeconfig that all loaders are pointed at.
 	file string
 	undo []func()
 }
 
-// ambiguous cannot be loaded. The loader's error quotes the name of the missing context.
+// ambiguous is written while several subjects run. It fails to load, and the loader's error quotes the name of the
+// missing context, which tells the user why.
 var ambiguous = clientcmdapi.Config{CurrentContext: "kubechurn runs several subjects in this process, so each must use the config that it is given"}
 
-// redirect has the usual loaders find the config, until release is called.
+// redirect makes the usual kubeconfig loaders find this config, until release is called.
 func redirect(config clientcmdapi.Config) (release func(), err error) {
 	r := &redirection
 	r.Lock()
@@ -62,7 +63,8 @@ func redirect(config clientcmdapi.Config) (release func(), err error) {
 	}, nil
 }
 
-// writeRedirection replaces the file in one step. Were it empty for a moment, a loader would fall back to its defaults.
+// writeRedirection replaces the kubeconfig atomically. If it were empty for a moment, a loader would fall back to its
+// defaults.
 func writeRedirection() error {
 	config, draft := ambiguous, redirection.file+".new"
 	if len(redirection.configs) == 1 {
@@ -81,7 +83,8 @@ func beginRedirection() error {
 	}
 	r := &redirection
 	r.file, r.undo = filepath.Join(home, clientcmd.RecommendedHomeDir, clientcmd.RecommendedFileName), []func(){remove}
-	// The rest of the test binary keeps its caches and settings: the new home is the old one, except for .kube.
+	// The new home links to everything in the old one except .kube, so the rest of the test binary keeps its caches and
+	// settings.
 	if cache, err := os.UserCacheDir(); err == nil {
 		setVariable("XDG_CACHE_HOME", cache)
 	}
@@ -93,7 +96,7 @@ func beginRedirection() error {
 	}
 	setVariable("HOME", home)
 	setVariable(clientcmd.RecommendedConfigPathEnvVar, r.file)
-	// Without these, a loader takes itself to be outside any cluster.
+	// Unset these, so that no loader finds the cluster in which kubechurn itself may be running.
 	setVariable("KUBERNETES_SERVICE_HOST", "")
 	setVariable("KUBERNETES_SERVICE_PORT", "")
 	setVariable("KUBERNETES_MASTER", "")

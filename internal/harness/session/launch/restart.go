@@ -13,16 +13,11 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/history/live"
 	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
+	"github.com/kubechurn/kubechurn/internal/harness/threshold"
 )
 
-// A kubelet's back-off, scaled down.
-const (
-	firstBackOff   = 250 * time.Millisecond
-	longestBackOff = 8 * time.Second
-)
-
-// Restart kills the instances that have this name or process, and then starts them again. It does not wait until they
-// are ready. If that fails, the group is aborted.
+// Restart kills the named instance, or all replicas of the named process, and starts them again. It does not wait until
+// they are ready. If a start fails, the group is aborted.
 func (g *Group) Restart(name string) {
 	g.change(name, func(replicas []*Process) {
 		takeDown(replicas, 0)
@@ -32,7 +27,7 @@ func (g *Group) Restart(name string) {
 	})
 }
 
-// TakeDown ends those instances until BringUp. With a grace, they are first sent SIGTERM.
+// TakeDown stops the named instances until BringUp. If grace is not zero, they get SIGTERM and that long to exit.
 func (g *Group) TakeDown(name string, grace time.Duration) {
 	g.change(name, func(replicas []*Process) {
 		takeDown(replicas, grace)
@@ -42,7 +37,7 @@ func (g *Group) TakeDown(name string, grace time.Duration) {
 	})
 }
 
-// BringUp starts those that are down. It does not wait until they are ready.
+// BringUp starts those of the named instances that are down. It does not wait until they are ready.
 func (g *Group) BringUp(name string) {
 	g.change(name, func(replicas []*Process) {
 		for _, p := range replicas {
@@ -53,7 +48,7 @@ func (g *Group) BringUp(name string) {
 	})
 }
 
-// IsDown reports whether it was taken down and has not been started since.
+// IsDown reports whether TakeDown has stopped the process and it has not been started since.
 func (p *Process) IsDown() bool { return p.isDown.Load() }
 
 func (g *Group) change(name string, do func(replicas []*Process)) {
@@ -65,7 +60,7 @@ func (g *Group) change(name string, do func(replicas []*Process)) {
 	do(slices.DeleteFunc(replicas, func(p *Process) bool { return p.stopped }))
 }
 
-// takeDown frees no Lease before all are gone, or a standby would take it.
+// takeDown ends the replicas. It frees their Leases only once all are gone, or a standby among them would take over.
 func takeDown(replicas []*Process, grace time.Duration) {
 	replicas = slices.DeleteFunc(slices.Clone(replicas), (*Process).IsDown)
 	var ending sync.WaitGroup
@@ -80,22 +75,22 @@ func takeDown(replicas []*Process, grace time.Duration) {
 
 func (p *Process) end(grace time.Duration) {
 	defer p.log.flush()
-	l := p.life()
+	l := p.incarnation()
 	if grace == 0 {
 		p.record(history.ProcessNews{What: history.Killed})
-		l.tell()
+		l.requestStop()
 		l.Kill()
 		return
 	}
 	p.log.flush()
 	p.record(history.ProcessNews{What: history.Terminated})
-	if l.tell(); l.Stop(grace) {
+	if l.requestStop(); l.Stop(grace) {
 		p.options.Recorder.Record(history.Event{Note: fmt.Sprintf("%s ignored SIGTERM for %s and was killed", p.Name, grace)})
 	}
 }
 
 func (p *Process) startAgain() {
-	err := p.lingering()
+	err := p.checkReturned()
 	if err == nil {
 		err = p.start()
 	}
@@ -105,41 +100,42 @@ func (p *Process) startAgain() {
 	}
 }
 
-func (p *Process) monitorExit(l *life, exited context.CancelFunc) {
+func (p *Process) monitorExit(l *incarnation, exited context.CancelFunc) {
 	select {
-	case <-l.told.Done():
+	case <-l.stopRequested.Done():
 	case <-l.Done():
 	}
-	if exited(); l.told.Err() != nil {
+	if exited(); l.stopRequested.Err() != nil {
 		return
 	}
 	switch news := p.recordExit(l); {
 	case news == nil:
 	case news.Excuse != "":
-		p.revive(l)
+		p.restartAfterBackOff(l)
 	default:
 		p.crash(l, fmt.Sprintf("exited (%s)", l.Status()))
 	}
 }
 
-// crash ends the scenario over an end that has no excuse.
-func (p *Process) crash(l *life, how string) {
+// crash aborts the scenario because the process ended without an excuse.
+func (p *Process) crash(l *incarnation, how string) {
 	p.mu.Lock()
 	l.crash = how
 	p.mu.Unlock()
 	p.options.Abort(ErrExited)
 }
 
-// recordExit returns nil for an end that the harness asked for. No restart can come between the exit and its record.
-func (p *Process) recordExit(l *life) *history.ProcessNews {
+// recordExit records an exit, with its excuse if it has one. It returns nil if the harness asked for the exit. It holds
+// the lock, so that no restart comes between the exit and its record.
+func (p *Process) recordExit(l *incarnation) *history.ProcessNews {
 	p.changing.Lock()
 	defer p.changing.Unlock()
-	if l.told.Err() != nil {
+	if l.stopRequested.Err() != nil {
 		return nil
 	}
 	p.log.flush()
 	news := history.ProcessNews{What: history.Exited, Detail: l.Status(), Excerpt: p.LogTail()}
-	// Nothing chooses to die of a signal.
+	// A death by signal is never the process's own choice, so it has no excuse.
 	if !strings.HasPrefix(news.Detail, "signal") {
 		cause := p.log.uncaught()
 		news.Exception, news.Frame = cause.Exception, cause.Frame
@@ -154,25 +150,25 @@ func (p *Process) recordExit(l *life) *history.ProcessNews {
 	return &news
 }
 
-// revive starts the process again after a back-off, unless a restart or the end of the session comes first.
-func (p *Process) revive(l *life) {
+// restartAfterBackOff starts the process again after a pause, unless the harness restarts or stops it first.
+func (p *Process) restartAfterBackOff(l *incarnation) {
 	p.changing.Lock()
-	if time.Since(l.startedAt) > longestBackOff {
+	if time.Since(l.startedAt) > threshold.LongestRestartPause {
 		p.backOff = 0
 	}
-	p.backOff = min(max(2*p.backOff, firstBackOff), longestBackOff)
+	p.backOff = min(max(2*p.backOff, threshold.FirstRestartPause), threshold.LongestRestartPause)
 	pause := p.backOff
-	if l.told.Err() == nil {
-		// What it left running may hold its ports.
+	if l.stopRequested.Err() == nil {
+		// Kill any children that it left running, since they may hold its ports.
 		l.Kill()
 		p.options.Died(p.Name)
 	}
 	p.changing.Unlock()
 
-	_ = poll.Sleep(l.told, pause)
+	_ = poll.Sleep(l.stopRequested, pause)
 	p.changing.Lock()
 	defer p.changing.Unlock()
-	if l.told.Err() == nil {
+	if l.stopRequested.Err() == nil {
 		p.startAgain()
 	}
 }

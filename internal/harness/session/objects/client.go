@@ -25,7 +25,8 @@ import (
 
 const (
 	fieldManager = "kubechurn"
-	// admissionLag bounds how long the API server's admission cache may hold a namespace's earlier incarnation.
+	// admissionLag is the longest that the API server's admission cache may still hold a deleted namespace after one of
+	// the same name is created.
 	admissionLag = 10 * time.Second
 )
 
@@ -46,7 +47,7 @@ func (r Ref) IsNamespace() bool { return r.Resource == namespaces }
 // IsCRD reports whether the object is a CustomResourceDefinition.
 func (r Ref) IsCRD() bool { return r.Resource.Resource == "customresourcedefinitions" }
 
-// Placed is an object with its place settled.
+// Placed is an object whose resource and namespace have been resolved.
 type Placed struct {
 	Ref
 	Content map[string]any
@@ -61,12 +62,12 @@ func (p Placed) String() string {
 type Client struct {
 	dynamic dynamic.Interface
 	mapper  meta.RESTMapper
-	// originals is nil unless they are kept.
+	// originals is nil until KeepOriginals is called.
 	originals *Originals
 
 	mu      sync.Mutex
 	written map[Ref]bool
-	// contents has what was last written to each object that the client has not deleted since.
+	// contents holds what the client last wrote to each object, until it deletes that object.
 	contents map[Ref]map[string]any
 }
 
@@ -75,7 +76,8 @@ func NewClient(client dynamic.Interface, mapper meta.RESTMapper) *Client {
 	return &Client{dynamic: client, mapper: mapper, written: map[Ref]bool{}, contents: map[Ref]map[string]any{}}
 }
 
-// Place puts a namespaced object in the namespace unless it names another. It keeps and changes the content.
+// Place resolves an object's resource, and puts a namespaced object in the namespace unless it names another. It
+// modifies content, and the result refers to it.
 func (c *Client) Place(content map[string]any, namespace string) (Placed, error) {
 	object := unstructured.Unstructured{Object: content}
 	kind := object.GroupVersionKind()
@@ -94,7 +96,7 @@ func (c *Client) Place(content map[string]any, namespace string) (Placed, error)
 	case object.GetNamespace() == "":
 		object.SetNamespace(namespace)
 	}
-	// No request could name such an object, not even the one that cleans up.
+	// Refuse a name that cannot be part of a URL. No request could delete such an object in the clean-up.
 	for _, name := range []string{object.GetNamespace(), object.GetName()} {
 		if problems := rest.IsValidPathSegmentName(name); len(problems) > 0 {
 			return Placed{}, fmt.Errorf("%s %s: the name %q %s", kind.Kind, object.GetName(), name, problems[0])
@@ -107,8 +109,8 @@ func (c *Client) resource(ref Ref) dynamic.ResourceInterface {
 	return c.dynamic.Resource(ref.Resource).Namespace(ref.Namespace)
 }
 
-// Apply creates the object or brings it to the given content, and returns where it is.
-// It returns an *UndoneError if admission has put back what it wrote before.
+// Apply creates or updates the object, and returns where it is. It returns an *UndoneError if a mutating webhook or
+// policy reverted the change.
 func (c *Client) Apply(ctx context.Context, p Placed) (Ref, error) {
 	if p.Name == "" {
 		return c.Create(ctx, p)
@@ -127,7 +129,8 @@ func (c *Client) Create(ctx context.Context, p Placed) (Ref, error) {
 	})
 }
 
-// write waits out refusals that come from a stale admission cache, which still holds a re-created namespace's past.
+// write sends a write and remembers it. It retries while the API server says that the namespace is terminating, which
+// its admission cache may still believe of a namespace that was just re-created.
 func (c *Client) write(ctx context.Context, p Placed, send func() (*unstructured.Unstructured, error)) (Ref, error) {
 	var refusal error
 	var written *unstructured.Unstructured
@@ -145,7 +148,7 @@ func (c *Client) write(ctx context.Context, p Placed, send func() (*unstructured
 	if err = errors.Join(err, refusal); err != nil {
 		return Ref{}, fmt.Errorf("applying %s: %w", p, secret.OfObject(p.Content).MaskError(err))
 	}
-	if field := putBack(c.contents[p.Ref], p.Content, written.Object); field != "" {
+	if field := revertedField(c.contents[p.Ref], p.Content, written.Object); field != "" {
 		return Ref{}, &UndoneError{Change: "the update of " + p.String(), Field: field}
 	}
 	c.contents[p.Ref] = p.Content

@@ -11,7 +11,7 @@ import (
 	"k8s.io/client-go/util/retry"
 )
 
-// BumpVersion gives an object a new version and changes nothing but its managed fields, as the least of real writes does.
+// BumpVersion gives an object a new resourceVersion by the smallest real write: it changes only its managed fields.
 func (c *Client) BumpVersion(ctx context.Context, ref Ref) error {
 	c.originals.Keep(ctx, ref)
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
@@ -30,7 +30,7 @@ func (c *Client) BumpVersion(ctx context.Context, ref Ref) error {
 	})
 }
 
-// Replace puts other text in place of some, in those fields of an object in which the pattern has it.
+// Replace edits an object by replacing text with other, in the string fields whose value is the same as in the pattern.
 func (c *Client) Replace(ctx context.Context, ref Ref, pattern map[string]any, text, other string) error {
 	c.originals.Keep(ctx, ref)
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
@@ -50,7 +50,7 @@ func (c *Client) Replace(ctx context.Context, ref Ref, pattern map[string]any, t
 		if err != nil {
 			return err
 		}
-		if field := putBack(object.Object, wanted.Object, stored.Object); field != "" {
+		if field := revertedField(object.Object, wanted.Object, stored.Object); field != "" {
 			return &UndoneError{Change: fmt.Sprintf("the edit of %s %s", ref.Resource.Resource, ref.Name), Field: field}
 		}
 		return nil

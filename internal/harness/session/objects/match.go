@@ -11,9 +11,9 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/secret"
 )
 
-// Miss says how the objects fall short of a pattern.
+// Miss says why no object matches a pattern.
 type Miss struct {
-	// Saw is a phrase for a person.
+	// Saw describes what was found, for a message.
 	Saw string
 	// Field is the path of the first field that differs. It is empty unless the pattern names an object that exists.
 	Field string
@@ -48,7 +48,7 @@ func (c *Client) candidates(ctx context.Context, ref Ref) ([]unstructured.Unstru
 	return []unstructured.Unstructured{*found}, nil
 }
 
-// difference is the first field in which an object falls short.
+// difference is the first field in which an object differs from a pattern.
 type difference struct {
 	path      string
 	want, got any

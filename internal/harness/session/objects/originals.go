@@ -18,23 +18,25 @@ import (
 	"k8s.io/client-go/util/retry"
 )
 
-// Originals keeps a copy of each object that was there before a session, from just before it is first written to.
+// Originals keeps a copy of each object that existed before a session, taken just before it is first changed, so that
+// the clean-up can restore it.
 type Originals struct {
 	client *Client
-	// revision is the cluster's at the start. An object of a later one is no original.
+	// revision is the cluster's revision at the start. An object with a later version is not an original.
 	revision  uint64
 	isIgnored func(Ref) bool
 	// asStored picks a version in which an object can be restored once the subject has gone.
 	asStored func(schema.GroupVersionResource) schema.GroupVersionResource
 
 	mu sync.Mutex
-	// kept has nil for an object that was looked at and is no original.
+	// kept maps an object to nil if it was looked up and is not an original.
 	kept         map[Ref]*unstructured.Unstructured
 	inAnyVersion map[Ref]bool
 	err          error
 }
 
-// KeepOriginals begins keeping them, also for the client's own writes.
+// KeepOriginals starts keeping originals. The client calls Keep before its own writes, and the caller must do so before
+// the subject's.
 func (c *Client) KeepOriginals(ctx context.Context, isIgnored func(Ref) bool, asStored func(schema.GroupVersionResource) schema.GroupVersionResource) (*Originals, error) {
 	revision, err := c.Revision(ctx)
 	if err != nil {
@@ -47,7 +49,7 @@ func (c *Client) KeepOriginals(ctx context.Context, isIgnored func(Ref) bool, as
 	return c.originals, nil
 }
 
-// Revision returns the cluster's present one.
+// Revision returns the cluster's current revision.
 func (c *Client) Revision(ctx context.Context) (uint64, error) {
 	now, err := c.dynamic.Resource(namespaces).List(ctx, metav1.ListOptions{Limit: 1})
 	if err != nil {
@@ -56,13 +58,15 @@ func (c *Client) Revision(ctx context.Context) (uint64, error) {
 	return revisionOf(now), nil
 }
 
-// revisionOf relies on there being one etcd, whose revisions the versions are.
+// revisionOf parses a resourceVersion. That works because there is only one etcd, and each version is one of its
+// revisions.
 func revisionOf(o interface{ GetResourceVersion() string }) uint64 {
 	revision, _ := strconv.ParseUint(o.GetResourceVersion(), 10, 64)
 	return revision
 }
 
-// Keep is for an object that is about to be changed or deleted, or without a name for a collection. Restore reports its errors.
+// Keep saves the original of an object that is about to be changed or deleted. A ref without a name stands for a whole
+// collection. Any error is returned later, by Restore.
 func (o *Originals) Keep(ctx context.Context, ref Ref) {
 	if o == nil || o.isIgnored(ref) {
 		return
@@ -75,7 +79,7 @@ func (o *Originals) Keep(ctx context.Context, ref Ref) {
 	}
 	found, err := o.client.candidates(context.WithoutCancel(ctx), ref)
 	if apierrors.IsNotFound(err) || apierrors.IsMethodNotSupported(err) || apierrors.IsBadRequest(err) {
-		// The write is a mistake of the caller's, and will be refused too.
+		// The caller's write names something that does not exist, and will be refused too.
 		return
 	}
 	if o.err, o.kept[ref] = cmp.Or(o.err, err), nil; err != nil {
@@ -100,14 +104,14 @@ func withoutVersion(ref Ref) Ref {
 	return ref
 }
 
-// Touched lists what was about to be written to, originals or not.
+// Touched lists every object that Keep has looked up, whether or not it is an original.
 func (o *Originals) Touched() []Ref {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return slices.Collect(maps.Keys(o.kept))
 }
 
-// refs lists the originals, those outside any namespace first.
+// refs lists the originals, the cluster-scoped ones first.
 func (o *Originals) refs() []Ref {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -121,7 +125,8 @@ func (o *Originals) refs() []Ref {
 	return refs
 }
 
-// TerminatingNamespaces names the originals that are namespaces and must be gone before they can be restored.
+// TerminatingNamespaces names the original namespaces that are being deleted. They must be gone before they can be
+// restored.
 func (o *Originals) TerminatingNamespaces(ctx context.Context) (names []string, err error) {
 	for _, ref := range o.refs() {
 		if !ref.IsNamespace() {
@@ -138,7 +143,7 @@ func (o *Originals) TerminatingNamespaces(ctx context.Context) (names []string, 
 	return names, nil
 }
 
-// Restore puts the originals back once nothing else writes, and reports whether any had changed.
+// Restore puts the originals back, and reports whether any had changed. Call it once nothing else writes.
 func (o *Originals) Restore(ctx context.Context) (changed bool, err error) {
 	for _, ref := range o.refs() {
 		original := o.kept[ref]
@@ -170,13 +175,14 @@ func (c *Client) restore(ctx context.Context, ref Ref, original *unstructured.Un
 		restored, err = c.resource(ref).Update(ctx, wanted, metav1.UpdateOptions{})
 	}
 	if ref.IsCRD() && !errors.Is(err, errGone) {
-		// Making it anew would take its objects with it, so a version in which some were stored stays.
+		// A CRD is never re-created, since that would delete its objects. So a new version stays if objects were stored
+		// in it.
 		if apierrors.IsInvalid(err) {
 			return nil
 		}
 		return err
 	}
-	// A field that cannot be changed back makes the update invalid.
+	// The update is invalid if an immutable field differs. Re-create the object then.
 	if errors.Is(err, errGone) || apierrors.IsInvalid(err) {
 		restored, err = c.recreate(ctx, ref, wanted)
 	}
@@ -197,7 +203,7 @@ func (c *Client) recreate(ctx context.Context, ref Ref, wanted *unstructured.Uns
 		return nil, err
 	}
 	wanted.SetResourceVersion("")
-	// The API server may have made it anew, as it does its own roles and Services.
+	// The API server may have re-created the object already, as it does with its own roles and Services.
 	if _, err := c.Create(ctx, Placed{ref, wanted.Object}); err != nil && !apierrors.IsAlreadyExists(err) {
 		return nil, err
 	}

@@ -8,8 +8,8 @@ import (
 	"slices"
 )
 
-// UndoneError says that the API server accepted a write of the harness's, but that admission took its effect away.
-// The subject cannot have seen the change, and so owes nothing for it.
+// UndoneError says that the API server accepted one of the harness's writes, but a mutating webhook or policy reverted
+// it. The subject cannot have seen the change, and so owes nothing for it.
 type UndoneError struct {
 	// Change is such as "the leave of team-a", and Field such as "the label example.com/tenant".
 	Change, Field string
@@ -19,35 +19,37 @@ func (e *UndoneError) Error() string {
 	return fmt.Sprintf("%s did not happen: a mutating webhook or policy undid the change to %s", e.Change, e.Field)
 }
 
-// putBack names a field in which the stored object still has what was sent earlier, if that is so of every field
-// that has changed since. Admission that does anything else to a write, such as adding defaults, undoes nothing.
-func putBack(earlier, sent, stored map[string]any) (field string) {
-	fields, allPutBack := compareChanges("", asStored(earlier), asStored(sent), stored)
-	if !allPutBack || len(fields) == 0 {
+// revertedField detects a write that admission reverted: every field that differs between earlier and sent still has
+// its earlier value in stored. It returns one such field, or "". Other mutations, such as added defaults, do not count.
+func revertedField(earlier, sent, stored map[string]any) (field string) {
+	fields, allReverted := compareChanges("", asStored(earlier), asStored(sent), stored)
+	if !allReverted || len(fields) == 0 {
 		return ""
 	}
 	return slices.Min(fields)[1:]
 }
 
-// compareChanges lists the paths at which sent differs from earlier.
-func compareChanges(path string, earlier, sent, stored any) (changed []string, allPutBack bool) {
+// compareChanges lists the paths at which sent differs from earlier, and reports whether stored has the earlier value
+// at all of them.
+func compareChanges(path string, earlier, sent, stored any) (changed []string, allReverted bool) {
 	if reflect.DeepEqual(earlier, sent) {
 		return nil, true
 	}
 	before, now, after := childrenOf(earlier), childrenOf(sent), childrenOf(stored)
 	if before == nil || now == nil {
-		// A field that is new, and not stored, may just have been pruned or have its zero value.
+		// A new field that was not stored does not count as reverted. It may have been pruned, or have its zero value.
 		return []string{path}, earlier != nil && reflect.DeepEqual(earlier, stored)
 	}
-	allPutBack = true
+	allReverted = true
 	for key := range now {
-		paths, isPutBack := compareChanges(path+key, before[key], now[key], after[key])
-		changed, allPutBack = append(changed, paths...), allPutBack && isPutBack
+		paths, isReverted := compareChanges(path+key, before[key], now[key], after[key])
+		changed, allReverted = append(changed, paths...), allReverted && isReverted
 	}
-	return changed, allPutBack
+	return changed, allReverted
 }
 
-// childrenOf keys the parts of a map or a list by how a path names them. It returns nil for any other value.
+// childrenOf returns the entries of a map or a list, keyed by their path suffix: ".key" or "[0]". It returns nil for
+// any other value.
 func childrenOf(value any) map[string]any {
 	children := map[string]any{}
 	switch value := value.(type) {

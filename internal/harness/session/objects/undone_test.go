@@ -24,6 +24,6 @@ func TestWhichWritesWereUndone(t *testing.T) {
 		"a zero value":       {"spec: {a: 1}", "spec: {a: 1, b: false}", "spec: {a: 1}", ""},
 		"a first write":      {"", "spec: {a: 1}", "spec: {}", ""},
 	} {
-		g.Expect(putBack(parse(c.earlier), parse(c.sent), parse(c.stored))).To(Equal(c.field), name)
+		g.Expect(revertedField(parse(c.earlier), parse(c.sent), parse(c.stored))).To(Equal(c.field), name)
 	}
 }

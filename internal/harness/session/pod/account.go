@@ -8,7 +8,8 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
-// adminName is the account of a Pod that names none. Unlike the administrator's own token, an account's can be rotated.
+// adminName is the ServiceAccount of a Pod that names none. It has an administrator's rights, and unlike the
+// administrator's own token, its token can be rotated.
 const adminName = "kubechurn-admin"
 
 // AccountOf returns the process's ServiceAccount as namespace/name, or "" for the administrator.
@@ -19,7 +20,8 @@ func AccountOf(p subject.Process) string {
 	return p.ServiceAccount
 }
 
-// Accounts returns manifests for the accounts that a cluster would have by itself, and for the administrator's.
+// Accounts returns the manifests of the ServiceAccounts that Pods need and the subject does not bring: "default", which
+// a real cluster would create, and adminName with its binding.
 func Accounts(processes []subject.Process) (manifests []map[string]any) {
 	var seen []string
 	for _, p := range processes {

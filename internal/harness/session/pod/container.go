@@ -21,29 +21,29 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
-// Options say what a Container is made of.
+// Options configure a Container.
 type Options struct {
 	Process subject.Process
 	Pod     *corev1.Pod
 	Typed   kubernetes.Interface
 	Dynamic dynamic.Interface
-	// Dir is a folder of its own, which the caller removes.
+	// Dir is a folder for this container alone, which the caller removes.
 	Dir   string
 	Token string
-	// CA is whom the process must trust as the API server.
+	// CA is the certificate authority by which the process verifies the API server.
 	CA []byte
-	// APIPort is where on its loopback the process finds the API server.
+	// APIPort is the loopback port at which the process finds the API server.
 	APIPort int
 }
 
-// Container is the surroundings of one instance of a process, through all its restarts.
+// Container provides the volumes and the environment of one instance, through all its restarts.
 type Container struct {
 	options Options
 	spec    corev1.Container
 	volumes []*volume
-	// followed are the objects that the volumes show.
+	// followed are the objects that the volumes are made from.
 	followed []source
-	// wroteSecret names one in the Pod's namespace that the present life has written.
+	// wroteSecret names a Secret in the Pod's namespace that the process has written since its latest start.
 	wroteSecret atomic.Pointer[string]
 
 	stop      context.CancelFunc
@@ -59,7 +59,7 @@ type Container struct {
 // source is an object in the Pod's namespace.
 type source struct{ resource, name string }
 
-// Open begins to follow the objects that the container's volumes show.
+// Open starts watching the objects that the container's volumes are made from, and updates the files when they change.
 func Open(ctx context.Context, options Options) *Container {
 	c := &Container{options: options, audienceTokens: map[string]string{}}
 	containers := options.Pod.Spec.Containers
@@ -77,7 +77,7 @@ func Open(ctx context.Context, options Options) *Container {
 	return c
 }
 
-// Close ends the following.
+// Close stops the watches.
 func (c *Container) Close() {
 	c.stop()
 	c.following.Wait()
@@ -89,7 +89,7 @@ func (c *Container) follow(ctx context.Context, s source) {
 		if changes, err := client.Watch(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + s.name, ResourceVersion: "0"}); err == nil {
 			for range changes.ResultChan() {
 				// A volume whose object has gone keeps its files, as under a kubelet.
-				_ = c.project(ctx)
+				_ = c.updateVolumes(ctx)
 			}
 			changes.Stop()
 		}
@@ -97,7 +97,8 @@ func (c *Container) follow(ctx context.Context, s source) {
 	}
 }
 
-// Await waits for the Secrets and ConfigMaps without which a kubelet would not start it. Another process may make them.
+// Await waits for the Secrets and ConfigMaps without which a kubelet would not start the container. Another process may
+// create them.
 func (c *Container) Await(ctx context.Context, timeout time.Duration) error {
 	var lack error
 	_, err := poll.Until(ctx, poll.After(timeout), func() (bool, error) {
@@ -112,30 +113,30 @@ func (c *Container) SharesPodWith(other *Container) bool {
 	return other == c || other != nil && c.options.Pod.UID != "" && c.options.Pod.UID == other.options.Pod.UID
 }
 
-// Token is the one that its volumes show.
+// Token returns the ServiceAccount token that is mounted now.
 func (c *Container) Token() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.options.Token
 }
 
-// Rotate has its volumes show another token.
+// Rotate mounts another token.
 func (c *Container) Rotate(ctx context.Context, token string) error {
 	c.mu.Lock()
 	c.options.Token = token
 	c.mu.Unlock()
-	return c.project(ctx)
+	return c.updateVolumes(ctx)
 }
 
-// SeeWrite is for each write that the instance sends.
-func (c *Container) SeeWrite(r *history.Request) {
+// NoteWrite must be called for each write that the instance sends. See Excuse.
+func (c *Container) NoteWrite(r *history.Request) {
 	if r.Namespace == c.options.Pod.Namespace && r.GroupResource() == "secrets" {
 		c.wroteSecret.Store(&r.Name)
 	}
 }
 
-// Excuse says why it may have asked to be started again, or returns "". One that makes its own certificate may prefer
-// that to waiting for the volume.
+// Excuse says why the process may have exited on purpose, or returns "". One that has just written its own certificate
+// to a Secret may exit to be restarted, rather than wait for its volume to be updated.
 func (c *Container) Excuse() string {
 	if name := c.wroteSecret.Load(); name != nil {
 		return fmt.Sprintf("it had just started, and written its Secret %s", *name)

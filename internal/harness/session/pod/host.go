@@ -13,12 +13,13 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/plane/child"
 )
 
-// MoveToHost adapts a start to a process that has no mounts of its own. Arguments and variables are led to where the
-// volumes really are, and TMPDIR holds those under /tmp, which is where controller-runtime looks for its certificate.
+// MoveToHost adapts a start to a process that runs on the host, where nothing can be mounted. It rewrites the paths in
+// arguments and variables to where the volumes really are. Volumes under /tmp are linked into TMPDIR, which is where
+// controller-runtime looks for its certificate.
 func (s *Start) MoveToHost() error {
 	mounts := slices.SortedFunc(slices.Values(s.Mounts), func(a, b child.Mount) int { return len(b.Target) - len(a.Target) })
 	move := mover(mounts)
-	// In the subject file, a path that the host has too means the host's.
+	// A path in the subject file is not rewritten if it also exists on the host.
 	s.moveOwn = mover(slices.DeleteFunc(slices.Clone(mounts), func(m child.Mount) bool {
 		_, err := os.Stat(m.Target)
 		return err == nil
@@ -30,7 +31,7 @@ func (s *Start) MoveToHost() error {
 	for name, value := range s.Env {
 		s.Env[name] = move(value)
 	}
-	// With these, a client would look for the mounted account, and pass over KUBECONFIG.
+	// With these variables set, a client would look for a mounted token and ignore KUBECONFIG.
 	for name := range s.apiVariables {
 		delete(s.Env, name)
 	}
@@ -46,7 +47,8 @@ func (s *Start) MoveToHost() error {
 	return nil
 }
 
-// mover replaces the mounts' paths in a text by their sources. The first that fits wins.
+// mover returns a function that replaces each mount's target by its source in a text. The first mount that matches
+// wins.
 func mover(mounts []child.Mount) func(string) string {
 	if len(mounts) == 0 {
 		return func(text string) string { return text }

@@ -1,4 +1,5 @@
-// Package pod does a kubelet's part for a process that runs as a Pod: its object, environment, volumes and probes.
+// Package pod does what a kubelet would for a process that runs as a Pod: it provides the Pod object, the environment,
+// the volumes and the probes.
 package pod
 
 import (
@@ -21,7 +22,7 @@ import (
 const (
 	// AccountDir is where a Pod has its token. Some clients prefer that to KUBECONFIG.
 	AccountDir = "/var/run/secrets/kubernetes.io/serviceaccount"
-	// address is that of every Pod, each of which has a loopback of its own.
+	// address is every Pod's IP. Each Pod has its own loopback.
 	address = "127.0.0.1"
 	// rootCA is a ConfigMap that kube-controller-manager would keep in every namespace.
 	rootCA = "kube-root-ca.crt"
@@ -37,10 +38,11 @@ var Unavailable = sync.OnceValue(func() error {
 	return child.TryPod(dir)
 })
 
-// IsIsolated reports whether the process gets namespaces of its own. Any other runs on the host, even if it is a Pod.
+// IsIsolated reports whether the process gets its own Linux namespaces. Otherwise it runs on the host, even if it is a
+// Pod.
 func IsIsolated(p subject.Process) bool { return p.Pod && p.Func == nil && Unavailable() == nil }
 
-// workloadOf makes one up for a Pod that has none.
+// workloadOf returns the process's workload, or a minimal one for a Pod that has none.
 func workloadOf(p subject.Process) *subject.Workload {
 	if p.Workload != nil {
 		return p.Workload
@@ -51,7 +53,7 @@ func workloadOf(p subject.Process) *subject.Workload {
 	return w
 }
 
-// Describe returns the Pod of a replica, which counts from 1. It has the volume that admission would add.
+// Describe returns the Pod object of a replica, counted from 1. It includes the token volume that admission would add.
 func Describe(p subject.Process, replica int) *corev1.Pod {
 	w := workloadOf(p)
 	template := w.Template.DeepCopy()
@@ -59,7 +61,8 @@ func Describe(p subject.Process, replica int) *corev1.Pod {
 		Namespace: w.Namespace, Name: fmt.Sprintf("%.58s-%d", w.Name, replica-1), Labels: template.Labels, Annotations: template.Annotations,
 	}}
 	spec := &pod.Spec
-	// No class exists here, and no node will confirm that a container has stopped.
+	// No PriorityClass or RuntimeClass exists here. The grace period is zero, since no kubelet would finish the Pod's
+	// deletion.
 	spec.PriorityClassName, spec.RuntimeClassName, spec.TerminationGracePeriodSeconds = "", nil, new(int64(0))
 	spec.NodeName, spec.DeprecatedServiceAccount = "kubechurn", ""
 	_, spec.ServiceAccountName, _ = strings.Cut(AccountOf(p), "/")

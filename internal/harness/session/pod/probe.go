@@ -22,7 +22,8 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
-// shortestTimeout replaces a kubelet's default of one second, which a busy machine would make a healthy process miss.
+// shortestTimeout is the least time that a probe gets. On a busy machine, a healthy process could miss a kubelet's
+// default of one second.
 const shortestTimeout = 10 * time.Second
 
 // Dialer connects to a port of a Pod.
@@ -37,7 +38,7 @@ type Probe struct {
 	workload *subject.Workload
 }
 
-// Probes are a container's. Each is nil if the container lacks it, or if it is of a kind that cannot be sent.
+// Probes holds a container's probes. Each is nil if the container lacks it, or if it is neither HTTP nor TCP.
 type Probes struct{ Startup, Liveness, Readiness *Probe }
 
 // ProbesOf returns the probes of the process's container.
@@ -131,7 +132,7 @@ func (p *Probe) get(ctx context.Context, dial Dialer, userAgent string) error {
 			request.Header.Set(name, value)
 		}
 	}
-	// That is how a manifest turns the default off. net/http does the same for an empty User-Agent.
+	// An empty header is how a manifest turns the default off. net/http does the same for an empty User-Agent.
 	if request.Header.Get("Accept") == "" {
 		request.Header.Del("Accept")
 	}
@@ -149,7 +150,7 @@ func (p *Probe) get(ctx context.Context, dial Dialer, userAgent string) error {
 
 // probeClient follows redirects within the Pod. To a kubelet, a redirect to another host is a success.
 func probeClient(dial Dialer) *http.Client {
-	const mostRedirects = 10
+	const maxRedirects = 10
 	return &http.Client{
 		Transport: &http.Transport{
 			DialContext: func(ctx context.Context, _, hostAndPort string) (net.Conn, error) {
@@ -163,7 +164,7 @@ func probeClient(dial Dialer) *http.Client {
 			if next.URL.Hostname() != address {
 				return http.ErrUseLastResponse
 			}
-			if len(earlier) >= mostRedirects {
+			if len(earlier) >= maxRedirects {
 				return errors.New("too many redirects")
 			}
 			return nil

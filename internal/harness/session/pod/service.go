@@ -16,7 +16,8 @@ import (
 // HTTPSPort is where a Pod finds the API server when it dials kubernetes.default.svc.
 const HTTPSPort = 443
 
-// apiVariables are those by which a kubelet tells every container of the Service default/kubernetes.
+// apiVariables returns the environment variables that a kubelet gives every container for the Service
+// default/kubernetes.
 func apiVariables(apiPort int) map[string]string {
 	port := strconv.Itoa(apiPort)
 	link := "tcp://" + address + ":" + port

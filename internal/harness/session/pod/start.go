@@ -15,7 +15,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/plane/child"
 )
 
-// Start is what one start of a container is given.
+// Start holds the arguments, environment and mounts for one start of a container.
 type Start struct {
 	Hostname string
 	Args     []string
@@ -25,13 +25,14 @@ type Start struct {
 	// Home is an empty folder of the host.
 	Home string
 
-	// apiVariables are those in Env that lead to the API server.
+	// apiVariables are the variables in Env that give the API server's address.
 	apiVariables map[string]string
-	// moveOwn is set on the host.
+	// moveOwn rewrites mount paths in the subject file's arguments. MoveToHost sets it.
 	moveOwn func(string) string
 }
 
-// Adapt lets the subject file's own arguments name the container's variables and volumes, as the container's do.
+// Adapt expands the container's variables and volume paths in the arguments from the subject file, so that these work
+// as the container's own do.
 func (s Start) Adapt(own []string) (adapted []string) {
 	env := map[string]string{}
 	maps.Copy(env, s.apiVariables)
@@ -54,7 +55,7 @@ func (s Start) Adapt(own []string) (adapted []string) {
 // Prepare reads the environment afresh, as each start of a container does. own wins over the container's variables.
 func (c *Container) Prepare(ctx context.Context, own map[string]string) (start Start, err error) {
 	c.wroteSecret.Store(nil)
-	if err := c.project(ctx); err != nil {
+	if err := c.updateVolumes(ctx); err != nil {
 		return start, err
 	}
 	c.mu.Lock()
@@ -73,7 +74,8 @@ func (c *Container) Prepare(ctx context.Context, own map[string]string) (start S
 	return start, errors.Join(err, os.MkdirAll(start.Home, 0o700))
 }
 
-// newLayer names a new folder for what a container writes outside its volumes, none of which survives a restart.
+// newLayer returns a new folder for what the container writes outside its volumes. As in a cluster, none of that
+// survives a restart.
 func (c *Container) newLayer() string {
 	layers := filepath.Join(c.options.Dir, "layers")
 	_ = os.RemoveAll(layers) // What is left goes with the session's folder.
@@ -81,7 +83,8 @@ func (c *Container) newLayer() string {
 	return filepath.Join(layers, strconv.Itoa(c.starts))
 }
 
-// environment lets no manifest change the API server's variables, since there is no other server to reach.
+// environment builds the container's variables. The manifest cannot override those for the API server, since there is
+// no other server to reach.
 func (c *Container) environment(ctx context.Context, api, own map[string]string) (map[string]string, error) {
 	env := map[string]string{}
 	for _, from := range c.spec.EnvFrom {

@@ -20,7 +20,7 @@ import (
 
 var errMissing = errors.New("does not exist: add it to the manifests")
 
-// data reads a Secret or a ConfigMap, and makes sure of the keys. What is optional may be missing.
+// data reads a Secret or a ConfigMap. Unless it is optional, it must exist and have the given keys.
 func (c *Container) data(ctx context.Context, s source, optional *bool, keys ...string) (data map[string][]byte, err error) {
 	core, namespace, kind := c.options.Typed.CoreV1(), c.options.Pod.Namespace, "ConfigMap"
 	switch {
@@ -57,7 +57,8 @@ func (c *Container) data(ctx context.Context, s source, optional *bool, keys ...
 
 var subscript = regexp.MustCompile(`^(.*)\['(.*)'\]$`)
 
-// field is the Downward API. The API server has refused any path that it does not know.
+// field returns a Downward API field. Any path that is not listed here asks for an IP address, since the API server has
+// refused unknown ones.
 func field(pod *corev1.Pod, path string) string {
 	tables := map[string]map[string]string{"metadata.labels": pod.Labels, "metadata.annotations": pod.Annotations}
 	if match := subscript.FindStringSubmatch(path); match != nil {
@@ -76,7 +77,7 @@ func field(pod *corev1.Pod, path string) string {
 	}[path], address)
 }
 
-// node stands in for a limit that is not set.
+// node holds the capacity of an imaginary node, which the Downward API reports for a limit that is not set.
 var node = corev1.ResourceList{
 	corev1.ResourceCPU: *resource.NewQuantity(int64(runtime.NumCPU()), resource.DecimalSI), corev1.ResourceMemory: resource.MustParse("16Gi"),
 	corev1.ResourceEphemeralStorage: resource.MustParse("100Gi"),

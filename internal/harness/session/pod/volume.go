@@ -21,7 +21,7 @@ import (
 type volume struct {
 	name, dir  string
 	projection *corev1.ProjectedVolumeSource
-	// shown is by path, and generation counts the times that it has changed.
+	// shown holds the current files by path, and generation counts the times that they have changed.
 	shown      map[string]file
 	generation int
 }
@@ -31,7 +31,8 @@ type file struct {
 	mode    fs.FileMode
 }
 
-// projectionOf spells each kind of volume that shows objects as a projected one. It returns nil for any other.
+// projectionOf converts a Secret, ConfigMap or Downward API volume to the equivalent projected one. It returns nil for
+// a volume of any other type.
 func projectionOf(v corev1.Volume) *corev1.ProjectedVolumeSource {
 	only := func(mode *int32, p corev1.VolumeProjection) *corev1.ProjectedVolumeSource {
 		return &corev1.ProjectedVolumeSource{DefaultMode: mode, Sources: []corev1.VolumeProjection{p}}
@@ -73,8 +74,8 @@ func mayChange(item corev1.DownwardAPIVolumeFile) bool {
 	return item.FieldRef != nil && (strings.HasPrefix(item.FieldRef.FieldPath, "metadata.labels") || strings.HasPrefix(item.FieldRef.FieldPath, "metadata.annotations"))
 }
 
-// project brings every volume up to date.
-func (c *Container) project(ctx context.Context) (err error) {
+// updateVolumes brings the files of every volume up to date.
+func (c *Container) updateVolumes(ctx context.Context) (err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if pod := c.options.Pod; slices.Contains(c.followed, source{"pods", pod.Name}) {
@@ -88,7 +89,7 @@ func (c *Container) project(ctx context.Context) (err error) {
 		}
 		files, failure := c.filesOf(ctx, v.projection)
 		if failure == nil {
-			failure = v.show(files)
+			failure = v.writeFiles(files)
 		}
 		if failure != nil {
 			err = cmp.Or(err, fmt.Errorf("volume %s: %w", v.name, failure))
@@ -163,9 +164,9 @@ func (c *Container) tokenFor(ctx context.Context, audience string) (string, erro
 	return c.audienceTokens[audience], nil
 }
 
-// show changes all files at once, and in a kubelet's way, on whose events file watchers rely: each is a link through
-// ..data, which is swapped for a link to a new folder before the old one goes.
-func (v *volume) show(files map[string]file) error {
+// writeFiles replaces all files at once. It does so as a kubelet does, because file watchers rely on that sequence of
+// events: each file is a link through ..data, which is pointed at a new folder before the old one is removed.
+func (v *volume) writeFiles(files map[string]file) error {
 	if v.shown != nil && maps.Equal(v.shown, files) {
 		return nil
 	}

@@ -4,27 +4,26 @@ package poll
 import (
 	"context"
 	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/threshold"
 )
 
-const (
-	shortestPause = 3 * time.Millisecond
-	longestPause  = 200 * time.Millisecond
-)
+const shortestPause = 3 * time.Millisecond
 
 // Expired reports whether the time for a wait has run out. It is a function because faults move deadlines.
 type Expired func() bool
 
-// Never leaves it to the context to end a wait.
+// Never is an Expired that leaves it to the context to end a wait.
 func Never() bool { return false }
 
-// After expires that long from now.
+// After returns an Expired that is true once the timeout has passed.
 func After(timeout time.Duration) Expired {
 	deadline := time.Now().Add(timeout)
 	return func() bool { return time.Now().After(deadline) }
 }
 
-// Until reports whether the condition came to hold. It gives up only after a look that began once the time had run out,
-// so that a harness which was itself held up never blames the subject. Pauses grow with the time waited.
+// Until polls the condition, and reports whether it came to hold. It gives up only after a poll that began after the
+// deadline, so that a delay in the harness is never blamed on the subject. The pauses grow with the time waited.
 func Until(ctx context.Context, expired Expired, condition func() (bool, error)) (bool, error) {
 	start := time.Now()
 	for {
@@ -36,13 +35,13 @@ func Until(ctx context.Context, expired Expired, condition func() (bool, error))
 		if held || err != nil || last {
 			return held, err
 		}
-		if err := Sleep(ctx, min(max(time.Since(start)/4, shortestPause), longestPause)); err != nil {
+		if err := Sleep(ctx, min(max(time.Since(start)/4, shortestPause), threshold.LongestPollPause)); err != nil {
 			return false, err
 		}
 	}
 }
 
-// Throughout reports whether the condition held at every look for that long, the last of them at its end.
+// Throughout reports whether the condition held at every poll for that long. The last poll is at the end of the span.
 func Throughout(ctx context.Context, span time.Duration, condition func() (bool, error)) (bool, error) {
 	end := time.Now().Add(span)
 	for {
@@ -54,13 +53,13 @@ func Throughout(ctx context.Context, span time.Duration, condition func() (bool,
 		if !held || err != nil || left <= 0 {
 			return held && err == nil, err
 		}
-		if err := Sleep(ctx, min(left, span/2, longestPause)); err != nil {
+		if err := Sleep(ctx, min(left, span/2, threshold.LongestPollPause)); err != nil {
 			return false, err
 		}
 	}
 }
 
-// Sleep lets time pass, for a step that asks for just that.
+// Sleep waits for the span, or until ctx ends.
 func Sleep(ctx context.Context, span time.Duration) error {
 	select {
 	case <-ctx.Done():

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+
+	"github.com/kubechurn/kubechurn/internal/harness/threshold"
 )
 
 func TestUntilLooksAgainAfterBeingHeldUp(t *testing.T) {
@@ -25,7 +27,7 @@ func TestUntilGivesUpOnlyAfterTheDeadline(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, start := NewWithT(t), time.Now()
 		g.Expect(Until(t.Context(), After(time.Minute), func() (bool, error) { return false, nil })).To(BeFalse())
-		g.Expect(time.Since(start)).To(BeNumerically("~", time.Minute+longestPause/2, longestPause/2))
+		g.Expect(time.Since(start)).To(BeNumerically("~", time.Minute+threshold.LongestPollPause/2, threshold.LongestPollPause/2))
 	})
 }
 

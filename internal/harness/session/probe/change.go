@@ -15,12 +15,13 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
 )
 
-// Update gives the work a new value, and pokes it once. It is then owed a new result.
+// Update changes the work's input: it writes a new $(VALUE), and applies the probe's poke once. The subject then owes a
+// new result.
 func (w *Work) Update(ctx context.Context) error {
 	w.prober.record(w.Input, history.InputUpdated)
 	w.edition.Add(1)
 	if len(w.Probe.Poke) > 0 {
-		w.isOwed, w.sawOriginal = true, false
+		w.noMorePokes, w.sawOriginal = true, false
 		if _, err := w.Look(ctx); err != nil {
 			return err
 		}
@@ -39,13 +40,14 @@ func (w *Work) Update(ctx context.Context) error {
 		return fmt.Errorf("probe %s: %w", w.Probe.Name, err)
 	}
 	if w.refusal != nil {
-		w.isOwed = false
+		w.noMorePokes = false
 		return nil
 	}
 	return w.poke(ctx)
 }
 
-// AnnounceDamage records that the result in a sight is about to be damaged, through this work or another that shares it.
+// AnnounceDamage records that the result is about to be deleted or edited. It is called for every piece of work that
+// shares that result.
 func (w *Work) AnnounceDamage(harm scenario.Harm, sight Sight) {
 	change := history.ResultDeleted
 	if harm == scenario.Edit {
@@ -54,11 +56,11 @@ func (w *Work) AnnounceDamage(harm scenario.Harm, sight Sight) {
 	w.prober.recordWork(history.Work{ID: w.ID, Change: change, Namespace: w.Namespace, UID: string(sight.Object.GetUID())})
 }
 
-// Damage deletes or edits the result in a sight.
+// Damage deletes or edits the result that a Look has found.
 func (w *Work) Damage(ctx context.Context, harm scenario.Harm, sight Sight) (err error) {
 	p, ref := w.prober, w.ResultRef(sight)
 	if harm == scenario.Edit {
-		err = p.Objects.Replace(ctx, ref, w.target.(objectTarget).want.Content, *w.aimedAt, p.fresh("value"))
+		err = p.Objects.Replace(ctx, ref, w.target.(objectTarget).want.Content, *w.targetValue, p.fresh("value"))
 	} else {
 		p.setDeleted(sight.Object.GetUID(), true)
 		if err = p.Objects.Delete(ctx, ref); err != nil {
@@ -80,7 +82,7 @@ func (p *Prober) setDeleted(uid types.UID, deleted bool) {
 	p.deleted[uid] = deleted
 }
 
-// sharesResult reports whether the result is an object that other inputs than this work's may rightly change.
+// sharesResult reports whether the result is an object that other work may rightly change too.
 func (w *Work) sharesResult() bool {
 	target, isObject := w.target.(objectTarget)
 	switch {
@@ -95,7 +97,8 @@ func (w *Work) sharesResult() bool {
 	return !isItsOwn
 }
 
-// MatchesExceptStatus reports whether that very object is still the result, if its status is left aside.
+// MatchesExceptStatus reports whether the object with that UID still matches the expected result when its status is
+// ignored.
 func (w *Work) MatchesExceptStatus(ctx context.Context, uid string) (bool, error) {
 	target, isObject := w.target.(objectTarget)
 	if !isObject {

@@ -14,41 +14,43 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
-// Input is what one use of a probe has written. Every tenant that is owed a result for it sees the same one.
+// Input is what one use of a probe has written. If several tenants are owed a result for it, their Work values share
+// one Input.
 type Input struct {
 	ID history.WorkID
 	history.Shape
 	name string
-	// isNamesake means that other work has had its name.
+	// isNamesake means that other work has used the same $(NAME).
 	isNamesake bool
 	// value is its $(VALUE), and edition counts its updates.
 	value   atomic.Pointer[string]
 	edition atomic.Int64
-	// own are the objects that belong to it alone, and fixed those that other uses write too.
-	own, fixed                  []objects.Ref
-	retired, replaced, admitted atomic.Bool
+	// own are the objects that only this input has. fixed are those with a fixed name, which other uses of the probe
+	// write too.
+	own, fixed                    []objects.Ref
+	withdrawn, replaced, admitted atomic.Bool
 }
 
 // Name is its $(NAME).
 func (in *Input) Name() string { return in.name }
 
-// Edition counts its updates, each from before it is written.
+// Edition returns the number of updates. An update counts from just before it is written.
 func (in *Input) Edition() int64 { return in.edition.Load() }
 
-// IsWithdrawn reports whether the harness has taken the input back.
-func (in *Input) IsWithdrawn() bool { return in.retired.Load() }
+// IsWithdrawn reports whether the harness has deleted the input, or its namespace.
+func (in *Input) IsWithdrawn() bool { return in.withdrawn.Load() }
 
-// IsObsolete is also true once later work has overwritten it. No result is owed for it any more.
+// IsObsolete reports whether the input was withdrawn, or overwritten by later work. No result is owed for it any more.
 func (in *Input) IsObsolete() bool { return in.IsWithdrawn() || in.replaced.Load() }
 
-// slot is an object with a fixed name, as one probe writes it.
+// slot is an object with a fixed name that every use of one probe writes.
 type slot struct {
 	probe *subject.Probe
 	objects.Ref
 }
 
-// occupant is the content of a slot, and the inputs that have written just that.
-type occupant struct {
+// slotContent is what a slot holds now, and the inputs that wrote exactly that.
+type slotContent struct {
 	content map[string]any
 	inputs  []*Input
 }
@@ -79,8 +81,9 @@ func (w *Work) apply(ctx context.Context, templates []scenario.Object, lookup Lo
 	return nil
 }
 
-// occupy replaces the earlier work that wrote something else into the same object.
-func (w *Work) occupy(placed objects.Placed) {
+// claimSlot notes that this work writes an object with a fixed name. Earlier work that wrote different content there is
+// marked as overwritten.
+func (w *Work) claimSlot(placed objects.Placed) {
 	p, key := w.prober, slot{w.Probe, placed.Ref}
 	if !slices.Contains(w.fixed, placed.Ref) {
 		w.fixed = append(w.fixed, placed.Ref)
@@ -88,7 +91,7 @@ func (w *Work) occupy(placed objects.Placed) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.slots == nil {
-		p.slots = map[slot]occupant{}
+		p.slots = map[slot]slotContent{}
 	}
 	held := p.slots[key]
 	if !reflect.DeepEqual(held.content, placed.Content) {
@@ -97,7 +100,7 @@ func (w *Work) occupy(placed objects.Placed) {
 				p.overwrite(earlier)
 			}
 		}
-		held = occupant{content: placed.Content}
+		held = slotContent{content: placed.Content}
 	}
 	held.inputs = append(held.inputs, w.Input)
 	p.slots[key] = held
@@ -109,23 +112,24 @@ func (p *Prober) overwrite(in *Input) {
 	}
 }
 
-// MarkOverwritten is for work whose input does not have the content that the harness wrote. No result is owed for it any more.
+// MarkOverwritten records that the input no longer has the content that the harness wrote. No result is owed for it any
+// more.
 func (w *Work) MarkOverwritten() { w.prober.overwrite(w.Input) }
 
-// MarkPurged is Retire for work whose objects have gone with their namespace.
+// MarkPurged records that the input was deleted along with its namespace.
 func (w *Work) MarkPurged() {
-	w.retired.Store(true)
+	w.withdrawn.Store(true)
 	w.prober.record(w.Input, history.InputsPurged)
 }
 
-// SeenFrom returns the work as another tenant would hold its result.
+// SeenFrom returns the same work with the result expected in another tenant.
 func (w *Work) SeenFrom(namespace string) (*Work, error) {
-	return w.prober.view(w.Probe, w.Input, namespace)
+	return w.prober.workIn(w.Probe, w.Input, namespace)
 }
 
-// Withdraw deletes the objects that belong to this work alone.
+// Withdraw deletes the input objects that only this work has.
 func (w *Work) Withdraw(ctx context.Context) error {
-	if !w.retired.Swap(true) {
+	if !w.withdrawn.Swap(true) {
 		w.prober.record(w.Input, history.WorkWithdrawn)
 	}
 	for _, ref := range slices.Backward(w.own) {
@@ -137,13 +141,13 @@ func (w *Work) Withdraw(ctx context.Context) error {
 	return nil
 }
 
-// Own lists the objects that belong to it alone.
+// Own lists the objects that only this input has.
 func (in *Input) Own() []objects.Ref { return slices.Clone(in.own) }
 
-// OwnsObjects reports whether retiring it deletes anything.
+// OwnsObjects reports whether Withdraw has anything to delete.
 func (in *Input) OwnsObjects() bool { return len(in.own) > 0 }
 
-// InputsExist reports whether nothing else has deleted one of them.
+// InputsExist reports whether all of the input's objects exist, and none is being deleted.
 func (w *Work) InputsExist(ctx context.Context) (bool, error) {
 	for _, ref := range slices.Concat(w.own, w.fixed) {
 		if object, err := w.prober.Objects.Get(ctx, ref); err != nil || object == nil || object.GetDeletionTimestamp() != nil {
@@ -153,7 +157,7 @@ func (w *Work) InputsExist(ctx context.Context) (bool, error) {
 	return true, nil
 }
 
-// Remains reports whether any of its own objects exists, and whether its result may.
+// Remains reports whether any of the work's own input objects still exists, and whether its result may still exist.
 func (w *Work) Remains(ctx context.Context) (inputs, result bool, err error) {
 	for _, ref := range w.own {
 		if object, err := w.prober.Objects.Get(ctx, ref); err != nil || object != nil {

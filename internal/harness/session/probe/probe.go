@@ -1,4 +1,5 @@
-// Package probe gives a tenant a piece of work, and looks whether it is done.
+// Package probe gives a tenant work, and checks whether it is done. A piece of work is one use of a probe from the
+// subject file: the harness applies the probe's input under a fresh name, and then looks for the expected result.
 package probe
 
 import (
@@ -30,16 +31,17 @@ type Prober struct {
 	Objects *objects.Client
 	HTTP    *endpoint.Client
 	Lookup  Lookup
-	// Record, if set, is told of all that is done to work.
+	// Record, if set, is called for every change to a piece of work.
 	Record func(history.Event)
 
 	names, ids atomic.Int64
 
 	mu    sync.Mutex
-	slots map[slot]occupant
+	slots map[slot]slotContent
 	// given holds the work that has been recorded.
 	given map[history.WorkID]*Work
-	// deleted holds the results that the harness has deleted, and retained those that may outlive their input.
+	// deleted holds the results that the harness has deleted. retained holds those that are allowed to outlive their
+	// input.
 	deleted  map[types.UID]bool
 	retained map[objects.Ref]bool
 }
@@ -66,14 +68,15 @@ func (p *Prober) Place(template scenario.Object, namespace string, lookup Lookup
 	return p.Objects.Place(content, namespace)
 }
 
-// fresh has a fixed width, so that no name or value is the start of another.
+// fresh returns a new name or value. All have the same length, so that none is a prefix of another.
 func (p *Prober) fresh(kind string) string {
 	return fmt.Sprintf("%s-%05s", kind, strconv.FormatInt(p.names.Add(1), 36))
 }
 
 var freshText = regexp.MustCompile(`(work|value)-[0-9a-z]{5}`)
 
-// Generalise puts the variables back in place of the names and values of work.
+// Generalise replaces generated names and values in a text by $(NAME) and $(VALUE), so that it is the same in every
+// run.
 func Generalise(text string) string {
 	return freshText.ReplaceAllStringFunc(text, func(fresh string) string {
 		if strings.HasPrefix(fresh, "work") {
@@ -83,7 +86,8 @@ func Generalise(text string) string {
 	})
 }
 
-// VaryNames has them differ from any other run's, and so whatever a subject derives from them.
+// VaryNames makes the generated names differ from those of other runs, and with them whatever the subject derives from
+// them.
 func (p *Prober) VaryNames() { p.names.Add(rand.Int64N(1 << 24)) }
 
 // Give applies a probe's input under a fresh name.
@@ -91,9 +95,9 @@ func (p *Prober) Give(ctx context.Context, probe *subject.Probe, namespace strin
 	return p.GiveAs(ctx, probe, namespace, "")
 }
 
-// GiveAs is Give under a name that other work has had, or a fresh one for "".
+// GiveAs is like Give, but reuses a name that other work has had. With "" it takes a fresh one.
 func (p *Prober) GiveAs(ctx context.Context, probe *subject.Probe, namespace, name string) (*Work, error) {
-	w, err := p.plan(probe, namespace, name)
+	w, err := p.newWork(probe, namespace, name)
 	if err == nil {
 		p.recordGiven(w)
 		if err = w.begin(ctx); err != nil {
@@ -106,9 +110,9 @@ func (p *Prober) GiveAs(ctx context.Context, probe *subject.Probe, namespace, na
 	return w, nil
 }
 
-// HasResultWithoutInput reports whether the result of work is there although that work was never given.
+// HasResultWithoutInput reports whether the probe's expectation holds although its input was never applied.
 func (p *Prober) HasResultWithoutInput(ctx context.Context, probe *subject.Probe, namespace string) bool {
-	w, err := p.plan(probe, namespace, "")
+	w, err := p.newWork(probe, namespace, "")
 	if err != nil {
 		return false
 	}
@@ -116,26 +120,28 @@ func (p *Prober) HasResultWithoutInput(ctx context.Context, probe *subject.Probe
 	return sight.Done
 }
 
-func (p *Prober) plan(probe *subject.Probe, namespace, name string) (*Work, error) {
+func (p *Prober) newWork(probe *subject.Probe, namespace, name string) (*Work, error) {
 	input := &Input{Shape: p.ShapeOf(probe), name: name, isNamesake: name != ""}
 	if name == "" {
 		input.name = p.fresh("work")
 	}
 	input.value.Store(new(p.fresh("value")))
-	return p.view(probe, input, namespace)
+	return p.workIn(probe, input, namespace)
 }
 
-func (p *Prober) view(probe *subject.Probe, input *Input, namespace string) (*Work, error) {
+func (p *Prober) workIn(probe *subject.Probe, input *Input, namespace string) (*Work, error) {
 	w := &Work{Probe: probe, Namespace: namespace, Input: input, prober: p}
 	return w, w.refresh()
 }
 
-// MayBeOld reports whether all uses of the probe share one result, which earlier work can have left.
+// MayBeOld reports whether all uses of the probe expect the same result, so that one left by earlier work would pass
+// for a new one.
 func MayBeOld(probe *subject.Probe) bool {
 	return probe.Expect.Changed == "" && !probe.Shows(vars.Name) && !probe.Shows(vars.Value)
 }
 
-// IsRetained reports whether an object, in whichever namespace, is a result that its probe does not promise to go with its input.
+// IsRetained reports whether the object, in any namespace, is the result of a probe without `goneAfter: delete`. Such a
+// result may outlive its input.
 func (p *Prober) IsRetained(ref objects.Ref) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -14,7 +14,7 @@ func (p *Prober) recordWork(work history.Work) {
 	}
 }
 
-// recordGiven gives the work its ID, and records its terms.
+// recordGiven gives the work an ID, and records it with all that its probe promises.
 func (p *Prober) recordGiven(w *Work) {
 	if p.Record == nil {
 		return
@@ -33,14 +33,15 @@ func (p *Prober) recordGiven(w *Work) {
 	}})
 }
 
-// recordAdmitted makes every member owed a result for a shared input, once the API server has accepted all of it.
+// recordAdmitted records that the API server has accepted all of a shared input. From then on, every tenant is owed a
+// result for it.
 func (w *Work) recordAdmitted() {
 	if w.Shared && !w.admitted.Swap(true) {
 		w.prober.record(w.Input, history.WorkAdmitted)
 	}
 }
 
-// WorkIn returns recorded work as a namespace would hold its result.
+// WorkIn returns the work with that ID, with its result expected in the namespace.
 func (p *Prober) WorkIn(namespace string, id history.WorkID) (*Work, error) {
 	p.mu.Lock()
 	w := p.given[id]

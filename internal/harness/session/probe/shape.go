@@ -12,7 +12,8 @@ func (p *Prober) sample(text string) Lookup {
 	return With(With(p.Lookup, vars.Name, text), vars.Value, text)
 }
 
-// ShapeOf compares what the probe would write for different work. It is zero while a kind is unknown to the server.
+// ShapeOf works out how a probe's inputs and results relate to tenants, by expanding it for two made-up tenants and
+// comparing the outcomes. It returns the zero Shape while the API server does not know one of the kinds.
 func (p *Prober) ShapeOf(probe *subject.Probe) (shape history.Shape) {
 	const tenant, other = "kubechurn-one", "kubechurn-two"
 	namesTenant, sharesName := false, false

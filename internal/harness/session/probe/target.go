@@ -17,14 +17,15 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
 )
 
-// Sight is one look at a result. It may be neither done nor gone, as a server's error is.
+// Sight is the outcome of one look at a result. It may be neither done nor gone, as when a URL answers with an error.
 type Sight struct {
 	Done, Gone bool
 	Saw        string
-	// Field is where a result that is there falls short, without the names and values that differ between runs.
+	// Field is the field in which an existing result differs from the expected one. Generated names and values in it
+	// are replaced by their variables.
 	Field string
 
-	// Object is the result, if it is an object and there.
+	// Object is the result, if that is an object and it was found.
 	Object *unstructured.Unstructured
 }
 
@@ -39,7 +40,7 @@ type Target interface {
 	Look(ctx context.Context) (Sight, error)
 }
 
-// Target expands whichever of an object and an HTTP expectation is given.
+// Target expands the variables in an expectation, which is either an object or an HTTP answer.
 func (p *Prober) Target(object scenario.Object, answer *scenario.HTTP, namespace string, lookup Lookup) (Target, error) {
 	if answer == nil {
 		placed, err := p.Place(object, namespace, lookup)
@@ -77,7 +78,7 @@ func (t objectTarget) Look(ctx context.Context) (Sight, error) {
 
 type httpTarget struct {
 	client *endpoint.Client
-	// url is asked at each look, since its port follows the leader.
+	// url is resolved for each look, since the port changes with the leader.
 	url  func() (string, error)
 	want scenario.HTTP
 }

@@ -29,27 +29,30 @@ type Work struct {
 	prober *Prober
 	lookup Lookup
 	target Target
-	// aimedAt is the value for which lookup and target were made.
-	aimedAt *string
+	// targetValue is the $(VALUE) for which lookup and target were made.
+	targetValue *string
 	// original is the first value seen of the field that must change.
 	original     any
 	sawOriginal  bool
 	pokedAt      time.Time
 	pauseForPoke time.Duration
-	// isOwed is set by an update, after which no further poke may remind the subject.
-	isOwed bool
-	// unadmitted are the inputs that a webhook has held up, and refusal is its last word.
+	// noMorePokes is set by an update. The subject must react to that one change, so further pokes would hide a missed
+	// event.
+	noMorePokes bool
+	// unadmitted are the inputs that are not applied yet because a webhook refused one. refusal is the webhook's latest
+	// error.
 	unadmitted []scenario.Object
 	refusal    error
 }
 
-// refresh follows an update, which may have been made on behalf of another tenant.
+// refresh rebuilds the target if the value has changed. The update may have come through another tenant's Work for the
+// same Input.
 func (w *Work) refresh() (err error) {
 	value := w.value.Load()
-	if value == w.aimedAt {
+	if value == w.targetValue {
 		return nil
 	}
-	w.aimedAt = value
+	w.targetValue = value
 	w.lookup = With(With(With(w.prober.Lookup, vars.Name, w.name), vars.Value, *value), vars.Namespace, w.Namespace)
 	if done := w.Probe.Expect.Func; done != nil {
 		w.target = funcTarget{done, w.Namespace, w.name}
@@ -67,11 +70,11 @@ func (w *Work) begin(ctx context.Context) error {
 	return err
 }
 
-// submit applies inputs in order. Those from the first that a webhook refuses are left for Pursue.
+// submit applies the inputs in order. If a webhook refuses one, that and the rest are left for LookAndRetry.
 func (w *Work) submit(ctx context.Context, inputs []scenario.Object) error {
 	w.unadmitted, w.refusal = nil, nil
 	for i := range inputs {
-		err := w.apply(ctx, inputs[i:i+1], w.lookup, w.occupy)
+		err := w.apply(ctx, inputs[i:i+1], w.lookup, w.claimSlot)
 		if webhook.RefusalOf(err) != nil {
 			w.unadmitted, w.refusal = inputs[i:], err
 			return nil
@@ -84,7 +87,7 @@ func (w *Work) submit(ctx context.Context, inputs []scenario.Object) error {
 	return nil
 }
 
-// Refusal is the error with which a webhook last turned an input or a poke away, or nil once it has admitted them.
+// Refusal returns the error with which a webhook last refused an input or a poke, or nil once it has admitted them.
 func (w *Work) Refusal() error { return w.refusal }
 
 // Want says what the finished work looks like.
@@ -98,7 +101,7 @@ func (w *Work) Want() string {
 // WantGone says what it looks like when the result has vanished.
 func (w *Work) WantGone() string { return w.target.WantGone() }
 
-// resource is that of the result. It is empty if the result is no object.
+// resource returns the result's resource, or "" if the result is not an object.
 func (w *Work) resource() string {
 	resource, _ := w.target.Address()
 	return resource
@@ -110,10 +113,11 @@ func (w *Work) Look(ctx context.Context) (Sight, error) {
 		return Sight{}, err
 	}
 	sight, err := w.target.Look(ctx)
-	if sight.Object != nil && !w.note(sight) {
+	if sight.Object != nil && !w.rememberResult(sight) {
 		return Sight{Saw: "the one that was deleted, held by a finalizer"}, err
 	}
-	// A subject whose cache is behind makes the result again for the earlier input, and the collector takes that away.
+	// A subject whose cache is behind may re-create the result for the earlier input of this name. That does not count,
+	// since the garbage collector will delete it.
 	if sight.Object != nil && w.isNamesake {
 		if isGarbage, err := w.prober.Objects.IsGarbage(ctx, sight.Object); isGarbage || err != nil {
 			return Sight{Saw: "one whose owner is gone"}, err
@@ -160,14 +164,15 @@ func (w *Work) IsResultOf(write *history.Request) bool {
 		(target.want.Name == "" || write.Name == target.want.Name) && (write.Subresource != "status" || wantsStatus)
 }
 
-// LookAndRetry looks for the result. While that is not there, it gives again what was refused, or pokes, at growing intervals.
+// LookAndRetry looks for the result. While that is missing, it reapplies the inputs that a webhook refused, or else the
+// probe's poke, at growing intervals.
 func (w *Work) LookAndRetry(ctx context.Context) (Sight, error) {
 	sight, err := w.Look(ctx)
 	if !sight.Done && w.refusal != nil {
 		sight.Saw = webhook.RefusalOf(w.refusal).Message
 	}
 	isUnadmitted := len(w.unadmitted) > 0 && !w.IsWithdrawn()
-	if err != nil || sight.Done || !isUnadmitted && (len(w.Probe.Poke) == 0 || w.isOwed) || time.Since(w.pokedAt) < w.pauseForPoke {
+	if err != nil || sight.Done || !isUnadmitted && (len(w.Probe.Poke) == 0 || w.noMorePokes) || time.Since(w.pokedAt) < w.pauseForPoke {
 		return sight, err
 	}
 	w.pokedAt, w.pauseForPoke = time.Now(), min(max(2*w.pauseForPoke, firstPokePause), longestPokePause)
@@ -180,14 +185,14 @@ func (w *Work) LookAndRetry(ctx context.Context) (Sight, error) {
 func (w *Work) poke(ctx context.Context) error {
 	err := w.apply(ctx, w.Probe.Poke, With(w.lookup, vars.Nonce, w.prober.fresh("work")), func(objects.Placed) {})
 	if w.refusal = nil; webhook.RefusalOf(err) != nil {
-		w.refusal, w.isOwed = err, false
+		w.refusal, w.noMorePokes = err, false
 		return nil
 	}
 	return err
 }
 
-// note remembers a result, and reports whether it is not one that the harness has deleted.
-func (w *Work) note(sight Sight) bool {
+// rememberResult notes a result for IsRetained. It returns false if the harness has already deleted that very object.
+func (w *Work) rememberResult(sight Sight) bool {
 	p := w.prober
 	p.mu.Lock()
 	defer p.mu.Unlock()

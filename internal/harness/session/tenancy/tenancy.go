@@ -55,7 +55,7 @@ func (n *Namespaces) Exists(name string) bool { return n.uid(name) != "" }
 // IsMember reports whether the namespace is a tenant now.
 func (n *Namespaces) IsMember(name string) bool { return n.StateOf(name).Member }
 
-// StateOf returns what the history says of the namespace.
+// StateOf returns the namespace's membership, as the history has it.
 func (n *Namespaces) StateOf(name string) model.Tenancy {
 	return live.Ask(n.Recorder, func(s *model.State) model.Tenancy {
 		t, _ := s.Tenant(name)
@@ -111,8 +111,8 @@ func (n *Namespaces) Join(ctx context.Context, name string) error {
 	return nil
 }
 
-// patchLabels sets labels, and removes those whose value is nil. Keys and values may name $(NAMESPACE).
-// It returns an *objects.UndoneError if admission has left one of them otherwise.
+// patchLabels sets labels, and removes those whose value is nil. Keys and values may use $(NAMESPACE). It returns an
+// *objects.UndoneError if admission reverted one of the changes.
 func (n *Namespaces) patchLabels(ctx context.Context, change, name string, labels map[string]any) error {
 	if len(labels) == 0 {
 		return nil

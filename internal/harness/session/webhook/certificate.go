@@ -23,7 +23,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/plane/certificate"
 )
 
-// certificateSpec has the fields of a cert-manager Certificate that are honoured. The report lists any other.
+// certificateSpec has the fields of a cert-manager Certificate that are supported. The report lists any others.
 type certificateSpec struct {
 	SecretName     string `json:"secretName"`
 	SecretTemplate struct {
@@ -82,7 +82,7 @@ var (
 	}
 )
 
-// readCertificate also returns the paths of the fields that certificateSpec lacks.
+// readCertificate decodes a Certificate's spec. It also returns the paths of the fields that are not supported.
 func readCertificate(o object) (spec certificateSpec, leftOut []string, err error) {
 	err = runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(mapAt(o.Object, "spec"), &spec, true)
 	strict, isAboutUnknownFields := runtime.AsStrictDecodingError(err)
@@ -96,7 +96,7 @@ func readCertificate(o object) (spec certificateSpec, leftOut []string, err erro
 	return spec, leftOut, nil
 }
 
-// request has cert-manager's defaults.
+// request converts the spec to a certificate request, with cert-manager's defaults.
 func (s certificateSpec) request() (certificate.Request, error) {
 	request := certificate.Request{
 		Subject: pkix.Name{

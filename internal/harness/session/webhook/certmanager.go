@@ -18,12 +18,13 @@ const (
 	clusterResourceNamespace = "cert-manager"
 )
 
-// issuance works through the Certificates among a subject's manifests.
+// issuance holds the state for issuing all Certificates among a subject's manifests.
 type issuance struct {
 	manifests []object
 	// fallback signs in the place of an issuer that cannot work here.
 	fallback *certificate.Authority
-	// issued has the Secret of each Certificate. It is nil while the Certificate's issuer is being looked for.
+	// issued has the Secret of each Certificate. The entry is nil while its issuer is being resolved, which ends a
+	// cycle.
 	issued  map[object]object
 	skipped []string
 }
@@ -93,7 +94,8 @@ func (w *issuance) issue(o object) (secret object, err error) {
 
 type signer func(certificate.Request) (files map[string][]byte, err error)
 
-// signerFor returns nil unless the manifests hold the issuer, and it is self-signed or a CA whose Secret they supply.
+// signerFor returns the signer for an issuer among the manifests: a self-signed one, or a CA whose Secret they supply.
+// It returns nil for any other.
 func (w *issuance) signerFor(namespace string, ref issuerRef) (signer, error) {
 	kind := "Issuer"
 	if ref.Kind == "ClusterIssuer" {

@@ -24,7 +24,7 @@ const (
 	fromSecret      = certManager + "/inject-ca-from-secret"
 )
 
-// secretPoll is how often a Secret is read again that the subject itself may make or change.
+// secretPoll is how often the injector rereads a Secret that the subject itself may create or change.
 const secretPoll = 500 * time.Millisecond
 
 // injectable lists the resources that have a caBundle.
@@ -66,7 +66,7 @@ func injectCA(o object, ca []byte) (changed bool) {
 	return changed
 }
 
-// injector follows the objects that ask for a CA.
+// injector watches the objects that ask for a CA, and fills in their caBundles.
 type injector struct {
 	plan    *Plan
 	cluster *cluster.Cluster
@@ -94,7 +94,8 @@ func (p *Plan) InjectCAs(ctx context.Context, c *cluster.Cluster) (stop func()) 
 	}
 }
 
-// follow needs no list, since a watch from version 0 begins with all that exists.
+// follow queues each object of the resource that asks for a CA. It needs no list, since a watch from version 0 begins
+// with all existing objects.
 func (in *injector) follow(ctx context.Context, resource schema.GroupVersionResource) {
 	for ctx.Err() == nil {
 		if changes, err := in.cluster.Metadata.Resource(resource).Watch(ctx, metav1.ListOptions{ResourceVersion: "0"}); err == nil {

@@ -1,5 +1,5 @@
-// Package webhook works out which of a subject's webhooks are called and with what certificates, and tells their
-// refusals from other errors.
+// Package webhook decides which of a subject's webhooks are installed, stands in for cert-manager to give them
+// certificates, and recognises their refusals among the API server's errors.
 package webhook
 
 import (
@@ -20,11 +20,12 @@ import (
 
 type object = *unstructured.Unstructured
 
-// Plan is a subject's objects as they are installed.
+// Plan holds a subject's manifests in the form in which they are installed.
 type Plan struct {
 	// Manifests stay for as long as the subject is installed. They include its CRDs, and the Secrets that cert-manager would make.
 	Manifests []map[string]any
-	// Configurations hold the admission webhooks that some process serves. They are there only while the processes are.
+	// Configurations hold the admission webhooks that one of the processes serves. They are installed only while the
+	// processes run.
 	Configurations []map[string]any
 	// Skipped names the other webhooks of those configurations, and what was left out of cert-manager's objects.
 	Skipped []string
@@ -34,7 +35,7 @@ type Plan struct {
 	secretOf map[types.NamespacedName]types.NamespacedName
 }
 
-// NewPlan changes nothing for a subject without a workload.
+// NewPlan works out what to install. For a subject without a workload, that is its CRDs and manifests as they are.
 func NewPlan(s *subject.Subject) (*Plan, error) {
 	p := &Plan{Manifests: slices.Concat(s.CRDs, s.Manifests), served: map[types.NamespacedName]bool{}}
 	if !s.HasWorkload() {
@@ -83,7 +84,8 @@ func (p *Plan) Serves(clientConfig map[string]any) bool {
 	return p.served[service]
 }
 
-// keepServed drops the configuration's other webhooks, unless that would be all.
+// keepServed removes the webhooks that no process serves from the configuration. If none is served, it changes nothing
+// and returns false.
 func (p *Plan) keepServed(configuration object) bool {
 	var served []any
 	var skipped []string

@@ -31,7 +31,7 @@ const (
 
 var errTooMuchMemory = fmt.Errorf("it needs more than the limit of %d GiB of memory: look for a huge loop, or for something that multiplies itself", maxMemory>>30)
 
-// job is what the copy is asked to render: a kustomization's folder, or else a chart.
+// job is what the child process is asked to render: a kustomization's folder, or else a chart.
 type job struct {
 	Kustomization string
 	Chart         *installation
@@ -88,7 +88,7 @@ func enforceLimits(cpuTime time.Duration) {
 	}
 }
 
-// run has the job done by a copy of this executable.
+// run renders the job in a child process, which is a copy of this executable.
 func (j job) run() ([]map[string]any, error) {
 	self, err := child.Self()
 	if err != nil {

@@ -108,7 +108,8 @@ func (i *installation) render() ([]map[string]any, error) {
 	return contents(all), nil
 }
 
-// clusterKind need not be complete: an object of any other cluster-scoped kind loses its namespace when it is installed.
+// clusterKind matches the common cluster-scoped kinds. It need not be complete, since any other loses its namespace
+// when it is installed.
 var clusterKind = regexp.MustCompile(`^(Namespace|CustomResourceDefinition|APIService|ClusterRole.*|.*WebhookConfiguration)$`)
 
 // chooseDependencies drops the subcharts that the values switch off.
@@ -175,8 +176,8 @@ func (i *installation) capabilities() (*common.Capabilities, error) {
 	}, nil
 }
 
-// remoteReference is any that leaves the file, since a relative one is resolved against an $id that may be a URL,
-// and any dialect but the standard's.
+// remoteReference matches what could make Helm fetch a schema: any $ref that leaves the file (a relative one is
+// resolved against an $id that may be a URL), and any $schema, whose value it captures.
 var remoteReference = regexp.MustCompile(`"\$(?:ref|dynamicRef|recursiveRef)"\s*:\s*"[^#]|"\$schema"\s*:\s*"([^"]*)"`)
 
 // hasRemoteSchema reports whether checking the values could make Helm fetch a schema.

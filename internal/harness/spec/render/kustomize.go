@@ -56,7 +56,7 @@ func (f *localFiles) ReadFile(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Any other fault is for kustomize to judge: the file may not even be meant as YAML.
+	// Leave any other error to kustomize, since the file may not be meant as YAML at all.
 	if _, err := yamlfile.Documents(path, data); errors.Is(err, yamlfile.ErrAliases) {
 		f.refusal = err
 		return nil, f.refusal

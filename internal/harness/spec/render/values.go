@@ -24,8 +24,8 @@ var (
 	specialInValue = regexp.MustCompile(`[\\,{]`)
 )
 
-// setFlags spells a value as a user of helm would: with --set, or with --set-string if it is in quotes.
-// A map or a list replaces what the files have in its place.
+// setFlags converts a value to the flags that a user of helm would type: --set, or --set-string if it is in quotes. A
+// map or a list replaces what the value files have in its place.
 func setFlags(key string, n *yamlfile.Node) []setFlag {
 	switch n.Kind {
 	case yamlfile.Null:

@@ -27,12 +27,13 @@ type Draft struct {
 }
 
 var (
-	// everyoneJoins is the template's, with its advice if that is still there.
+	// everyoneJoins matches the template's `join: {}`, with the TODO comment above it if that is still there.
 	everyoneJoins = regexp.MustCompile(`(?m)^(?:  # TODO: say what makes a namespace a tenant.*\n(?:  #   join.*\n)*)?  join: \{\}`)
 	probesKey     = regexp.MustCompile(`(?m)^ +probes: *(?:#.*)?\r?\n((?: *(?:#.*)?\r?\n)*)( *)- `)
 )
 
-// OpenDraft reads the subject file in dir. If that makes every namespace a tenant, the sample's labels do instead.
+// OpenDraft reads the subject file in dir. If the file has `join: {}` and the sample's Namespace has labels, those
+// labels become the join.
 func OpenDraft(dir string, sample Sample) (*Draft, error) {
 	p := inspect(dir)
 	d := &Draft{Path: filepath.Join(dir, FileName), MainPackage: p.MainPackage, sample: sample, placeholder: p.render("placeholder")}
@@ -48,7 +49,8 @@ func (d *Draft) parse(text string) (*subject.Subject, error) {
 	return subject.Parse(d.Path, filepath.Dir(d.Path), []byte(text))
 }
 
-// withJoin settles the template's join. A sample without labels, once it is served, has shown that {} is right.
+// withJoin replaces the template's join by the sample's labels, and removes its TODO. For a sample without labels it
+// keeps {}, which is right if the sample gets served.
 func (d *Draft) withJoin(text string) string {
 	join := "{}"
 	if len(d.sample.Labels) > 0 {

@@ -25,7 +25,7 @@ type source struct {
 	objects func() ([]scenario.Object, error)
 }
 
-// The ranks of sources, of which the lowest that holds a workload is taken.
+// The ranks of sources. The source with the lowest rank that holds a workload is used.
 const (
 	defaultKustomization = iota
 	chart
@@ -35,7 +35,7 @@ const (
 
 const deepest = 3
 
-// folders lists those of the project in which its manifests or programs may be, relative to it.
+// folders lists the project's folders that may hold manifests or programs, relative to dir.
 func folders(dir string) (found []string) {
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(relative string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {
@@ -170,7 +170,8 @@ func (p *project) readEndpoints(w *subject.Workload, defines func(flag string) b
 		return
 	}
 	if p.Metrics = "http://127.0.0.1:" + metrics + "/metrics"; defines("metrics-secure") && !strings.Contains(line, "metrics-secure") {
-		// Its own account may not read them.
+		// Turn off authentication for the metrics, since the manager's own ServiceAccount may not be allowed to read
+		// them.
 		p.Command = append(p.Command, "--metrics-secure=false")
 	}
 }

@@ -7,7 +7,8 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
 )
 
-// CheckMarks refuses each line of a subject file that still asks, as Write's do, for something to be filled in.
+// CheckMarks returns an error for each "# TODO:" line that is left in a subject file. Write puts those where the user
+// must fill something in.
 func CheckMarks(path string) error {
 	data, err := yamlfile.ReadFile(path, yamlfile.MaxFileSize)
 	if err != nil {

@@ -43,7 +43,8 @@ func mainPackage(dir string, names ...string) string {
 	return strings.TrimSuffix("./"+chosen, "/.")
 }
 
-// flagsIn tells whether the package's source has a word in quotes, as the name of a flag or a variable.
+// flagsIn returns a function that reports whether the package's source has a word in quotes, as it would for the name
+// of a flag or a variable.
 func flagsIn(dir, mainPackage string) func(string) bool {
 	source := goSource(filepath.Join(dir, mainPackage))
 	return func(word string) bool { return strings.Contains(source, `"`+word+`"`) }

@@ -32,7 +32,7 @@ type project struct {
 	// Workload is "" if none was found. Unrendered then says what stood in the way, if anything did.
 	Workload, Container string
 	Unrendered          []string
-	// Grants are set for a manager whose scope must be widened.
+	// Grants are the extra RBAC objects for a manager that must watch more namespaces than its manifests allow.
 	Grants []scenario.Object
 
 	MainPackage           string
@@ -89,7 +89,8 @@ func (p *project) readProjectFile(path string) {
 	}
 }
 
-// readMain is for a project without a workload, whose process needs a free port for each endpoint.
+// readMain is for a project without a workload. It gives each endpoint that the main package has a flag for a free
+// port.
 func (p *project) readMain(dir string) {
 	p.MainPackage = mainPackage(dir)
 	mentions := flagsIn(dir, cmp.Or(p.MainPackage, "cmd"))

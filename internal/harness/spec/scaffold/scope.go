@@ -16,8 +16,8 @@ import (
 // grantsFile holds what a namespaced project lacks to serve namespaces that come and go.
 const grantsFile = "kubechurn-rbac.yaml"
 
-// readScope widens a manager that watches only the namespaces in WATCH_NAMESPACE, since those are fixed when it starts.
-// Empty, that means all, for which its Roles must hold everywhere.
+// readScope handles a manager that watches only the namespaces in WATCH_NAMESPACE, which cannot change while it runs.
+// With that variable empty it watches all, so readScope grants the rules of its Roles cluster-wide.
 func (p *project) readScope(w *subject.Workload, objects []scenario.Object) {
 	if !slices.ContainsFunc(w.Container.Env, func(v corev1.EnvVar) bool {
 		return v.Name == "WATCH_NAMESPACE" && (v.Value != "" || v.ValueFrom != nil)

@@ -66,7 +66,7 @@ func (e *Expect) definition() definition {
 	case e.Fired != "":
 		d = definition{
 			text: "fired " + e.Fired, action: calls(Actor.ExpectFired, e),
-			rehearse: func(r *rehearsal, c cycle) error { return r.checkArmed(c.text(e.Fired)) },
+			simulate: func(r *simulation, c cycle) error { return r.checkArmed(c.text(e.Fired)) },
 		}
 	default:
 		d.text = "nothing"

@@ -32,10 +32,11 @@ type Fault struct {
 	Each Sweep `file:"each,lower,enum=write|input" doc:"Run the scenario once for each kind of write, or of input read, that it matches. A kind of write is a process, verb and resource that succeeds from this step on, Leases and Events aside. An input is a resource that the subject lists or watches and that a probe, a join or a leave writes. If no kind matches, the scenario is inconclusive, or does not apply if it is built in."`
 }
 
-// Sweep is the kinds of request at which a fault aims in turn.
+// Sweep is the value of `each`. The scenario is run once for each kind of request of that sort, with the fault aimed at
+// it.
 type Sweep string
 
-// The rotations. An input is a resource that a probe, a join or a leave writes.
+// The sweeps. An input is a resource that a probe, a join or a leave writes.
 const (
 	EachWrite Sweep = "write"
 	EachInput Sweep = "input"
@@ -54,7 +55,7 @@ const (
 	WatchBlackHole WatchEffect = "blackhole"
 )
 
-// Effect is what a fault does. Everything but the proxy, which carries it out, goes by its traits.
+// Effect is what a fault does. The proxy carries it out, and all other code knows it only by its traits.
 type Effect struct {
 	// Key is how a file asks for it, such as "status" or "watch stall".
 	Key string
@@ -64,9 +65,9 @@ type Effect struct {
 	// Unnoticed is how long a correct client may take to find out that it was hit.
 	Unnoticed time.Duration
 
-	// AllowsProgress means that a correct subject gets all its work done while it lasts.
+	// AllowsProgress means that a correct subject gets all its work done while the fault lasts.
 	AllowsProgress bool
-	// letsGo means that it holds a request only for a time of its own.
+	// letsGo means that the effect releases a held request after a fixed time.
 	letsGo  bool
 	isAsked func(Fault) bool
 	detail  func(Fault) string
@@ -127,17 +128,17 @@ func onWatches(how WatchEffect, traits history.Traits, unnoticed time.Duration) 
 	}
 }
 
-// GapTraits are those of a gap, which the history holds as a fault.
+// GapTraits returns the traits of a gap, which the history records as a fault.
 func GapTraits() history.Traits {
 	return history.Traits{Family: "gap", Holds: true, Silences: true, Cuts: true}
 }
 
-// OldViewTraits are those of a rewind's old view, which the history holds as a fault too.
+// OldViewTraits returns the traits of a rewind's old view, which the history records as a fault too.
 func OldViewTraits() history.Traits {
 	return history.Traits{Family: "rewind", Silences: true, Rewinds: true}
 }
 
-// Effect returns the zero Effect unless the fault asks for exactly one, as a valid one does.
+// Effect returns the fault's effect. A valid fault has exactly one; for any other it returns the zero Effect.
 func (f Fault) Effect() Effect {
 	if asked := slices.DeleteFunc(Effects(), func(e Effect) bool { return !e.isAsked(f) }); len(asked) == 1 {
 		return asked[0]
@@ -160,7 +161,7 @@ type Lifetime int
 // The lifetimes.
 const (
 	UntilHealed Lifetime = iota
-	// UntilAbandoned is that of a counted fault which holds what it hits: it ends only if the callers leave.
+	// UntilAbandoned is for a fault with `times` that holds what it hits. It ends only if the callers give up.
 	UntilAbandoned
 	Counted
 	Timed
@@ -183,7 +184,7 @@ func (f Fault) Lifetime() Lifetime {
 	return UntilHealed
 }
 
-// EndsByItself reports whether a subject can outwait the fault.
+// EndsByItself reports whether the fault ends without a heal, whatever the subject does.
 func (f Fault) EndsByItself() bool {
 	lifetime := f.Lifetime()
 	return lifetime != UntilHealed && lifetime != UntilAbandoned

@@ -218,7 +218,7 @@ func TestTheFrozenLifeOpensWhole(t *testing.T) {
 	}
 }
 
-func TestTheFrozenRotationOpensWhole(t *testing.T) {
+func TestTheFrozenSweepOpensWhole(t *testing.T) {
 	s, err := scenario.Load("testdata/v1/rotate.yaml")
 	if err != nil {
 		t.Fatal(err)

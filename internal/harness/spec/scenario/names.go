@@ -68,7 +68,7 @@ func checkNamespaceName(name string) error {
 	return nil
 }
 
-// checkTenantName is for the namespaces that a scenario changes and deletes.
+// checkTenantName checks the name of a namespace that a scenario changes and deletes.
 func checkTenantName(name string) error {
 	if name == "default" || strings.HasPrefix(name, "kube-") {
 		return fmt.Errorf("the namespace %s is reserved: a scenario cannot use default or kube-*", yamlfile.Quote(name))

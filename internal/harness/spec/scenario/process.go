@@ -60,7 +60,7 @@ func (s *Stop) definition() definition {
 	if s.Graceful {
 		d.text += " (graceful)"
 	}
-	d.rehearse = func(r *rehearsal, _ cycle) error {
+	d.simulate = func(r *simulation, _ cycle) error {
 		r.stopped[s.Process] = true
 		return nil
 	}
@@ -76,7 +76,7 @@ func (d *Depose) definition() definition {
 	return def
 }
 
-func (r *rehearsal) checkStopped(process string) error {
+func (r *simulation) checkStopped(process string) error {
 	if r.stopped[process] || r.stopped[AllProcesses] || process == AllProcesses && len(r.stopped) > 0 {
 		return nil
 	}

@@ -9,7 +9,8 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
 )
 
-// Step has exactly one field set, besides Line. Its field gives a step its form, and its case in definition the rest.
+// Step is one step of a scenario. It has exactly one field set, besides Line. The field's tag gives the step's syntax,
+// and its case in definition gives its meaning.
 type Step struct {
 	Create   []string `file:"create,oneof=key,single" doc:"Make namespaces without joining them."`
 	Join     []string `file:"join,oneof=key,single" doc:"Make namespaces tenants, creating them if needed."`
@@ -98,7 +99,7 @@ type Call struct {
 	Func func(context.Context) error
 }
 
-// Actor carries steps out. A step that it cannot carry out does not compile.
+// Actor carries steps out. It has a method for each, so a step that the runner lacks is a compile error.
 type Actor interface {
 	expecter
 	Create(ctx context.Context, namespaces []string) error
@@ -126,12 +127,13 @@ type Actor interface {
 	Parallel(ctx context.Context, branches [][]Step) error
 }
 
-// definition is all that a step means. Its slices are the step's own, so that an error in one finds its line.
+// definition describes a step for all code that handles steps in general. Its slices are the step's own and not copies,
+// so that a pointer into one leads to its line in the file.
 type definition struct {
 	text   string
 	action action
 
-	// namespaces are those that it acts on or asks about. move says what becomes of each, or why it cannot be.
+	// namespaces are those that the step acts on or asks about. move gives the new state of each, or an error.
 	namespaces []string
 	move       move
 	// match selects the traffic at which it aims.
@@ -139,9 +141,9 @@ type definition struct {
 	inner [][]Step
 	needs Needs
 
-	// check validates its other fields, and rehearse follows its effect on later steps.
+	// check validates the step's other fields, and simulate applies its effect on later steps.
 	check    func(*stepChecker)
-	rehearse func(*rehearsal, cycle) error
+	simulate func(*simulation, cycle) error
 }
 
 // Needs are what a step asks of the subject file and the environment.
@@ -189,20 +191,20 @@ func (s *Step) definition() definition {
 			text: "fault " + s.Fault.Name + ": " + s.Fault.Describe(), action: calls(Actor.Arm, s.Fault),
 			match: &s.Fault.Match, needs: Needs{Process: s.Fault.Match.Process},
 			check:    func(c *stepChecker) { c.fault(s.Fault) },
-			rehearse: func(r *rehearsal, c cycle) error { return r.arm(c.text(s.Fault.Name), s.Fault) },
+			simulate: func(r *simulation, c cycle) error { return r.arm(c.text(s.Fault.Name), s.Fault) },
 		}
 	case s.Heal != "":
 		return definition{
 			text: "heal " + s.Heal, action: calls(Actor.Heal, s.Heal),
 			check:    func(c *stepChecker) { c.name(&s.Heal, checkFaultName) },
-			rehearse: func(r *rehearsal, c cycle) error { return r.heal(c.text(s.Heal)) },
+			simulate: func(r *simulation, c cycle) error { return r.heal(c.text(s.Heal)) },
 		}
 	case s.Gap != nil:
 		return definition{
 			text: "gap of " + count(len(s.Gap.Steps), "step", "steps"), action: calls(Actor.Gap, s.Gap),
 			match: &s.Gap.Match, needs: Needs{Process: s.Gap.Match.Process}, inner: [][]Step{s.Gap.Steps},
 			check:    func(c *stepChecker) { c.match(&s.Gap.Match) },
-			rehearse: func(r *rehearsal, c cycle) error { return r.steps(s.Gap.Steps, c) },
+			simulate: func(r *simulation, c cycle) error { return r.steps(s.Gap.Steps, c) },
 		}
 	case s.Restart != "":
 		return onProcess("restart", &s.Restart, calls(Actor.Restart, s.Restart))
@@ -210,7 +212,7 @@ func (s *Step) definition() definition {
 		return s.Stop.definition()
 	case s.Start != "":
 		d := onProcess("start", &s.Start, calls(Actor.Start, s.Start))
-		d.rehearse = func(r *rehearsal, _ cycle) error { return r.checkStopped(s.Start) }
+		d.simulate = func(r *simulation, _ cycle) error { return r.checkStopped(s.Start) }
 		return d
 	case s.Depose != nil:
 		return s.Depose.definition()
@@ -221,12 +223,12 @@ func (s *Step) definition() definition {
 	case s.Repeat != nil:
 		return definition{
 			text: "repeat " + count(s.Repeat.Times, "time", "times"), action: calls(Actor.Repeat, s.Repeat), inner: [][]Step{s.Repeat.Steps},
-			rehearse: func(r *rehearsal, _ cycle) error { return r.repeat(s.Repeat) },
+			simulate: func(r *simulation, _ cycle) error { return r.repeat(s.Repeat) },
 		}
 	case len(s.Parallel) > 0:
 		return definition{
 			text: "parallel, " + count(len(s.Parallel), "branch", "branches"), action: calls(Actor.Parallel, s.Parallel), inner: s.Parallel,
-			rehearse: func(r *rehearsal, c cycle) error { return r.parallel(s.Parallel, c) },
+			simulate: func(r *simulation, c cycle) error { return r.parallel(s.Parallel, c) },
 		}
 	case s.Call != nil:
 		return definition{text: "call " + s.Call.Name, action: calls(Actor.Call, s.Call)}
@@ -240,9 +242,9 @@ func onNamespaces(key string, namespaces []string, m move, a action) definition 
 	return definition{text: key + " " + abridge(namespaces), action: a, namespaces: namespaces, move: m}
 }
 
-// around gives the step others within it, which run once and in order.
+// around adds inner steps to the definition, which run once and in order.
 func (d definition) around(steps []Step) definition {
-	d.inner, d.rehearse = [][]Step{steps}, func(r *rehearsal, c cycle) error { return r.steps(steps, c) }
+	d.inner, d.simulate = [][]Step{steps}, func(r *simulation, c cycle) error { return r.steps(steps, c) }
 	return d
 }
 

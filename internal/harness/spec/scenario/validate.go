@@ -37,11 +37,12 @@ type validator struct {
 	scenario *Scenario
 	// source is nil for a scenario that was built in Go.
 	source yamlfile.Source
-	// rotates is set once a fault with each has been seen.
-	rotates bool
+	// hasSweep is set once a fault with `each` has been seen.
+	hasSweep bool
 }
 
-// at places a cause at the field that pointer points to, or failing that at the step. It passes nil on.
+// at returns cause with a position: that of the field that pointer points to, or else that of the step. It returns nil
+// for a nil cause.
 func (v *validator) at(step *Step, pointer any, cause error) error {
 	switch n := v.source[pointer]; {
 	case cause == nil:
@@ -92,7 +93,7 @@ func (v *validator) checkMeaning() error {
 	if err := v.steps(s.Steps, 0); err != nil {
 		return err
 	}
-	return newRehearsal(s).steps(s.Steps, "")
+	return newSimulation(s).steps(s.Steps, "")
 }
 
 // steps checks each step by itself. Cycles is the count of the innermost repeat, or 0 outside any.
@@ -156,8 +157,8 @@ func (c *stepChecker) fault(f *Fault) {
 	c.refuseIf(f.RetryAfter != 0 && f.Status == 0, &f.RetryAfter, "retryAfter needs a status")
 	c.refuseIf(f.Times != 0 && f.For != 0, &f.For, "a fault ends after times or after for, not both")
 	c.lowerCase(string(f.Watch), string(f.Each))
-	c.refuseIf(f.Each != "" && c.rotates, &f.Each, "only one fault of a scenario can have each")
-	c.rotates = c.rotates || f.Each != ""
+	c.refuseIf(f.Each != "" && c.hasSweep, &f.Each, "only one fault of a scenario can have each")
+	c.hasSweep = c.hasSweep || f.Each != ""
 	c.refuseIf(f.Effect().Key == "", nil, "this effect has no definition")
 }
 
@@ -169,7 +170,8 @@ func (c *stepChecker) match(m *Match) {
 	c.lowerCase(m.Verbs...)
 }
 
-// lowerCase catches in Go values what reading a file would have put right.
+// lowerCase refuses upper-case words in a scenario that was built in Go. Those in a file are lower-cased when it is
+// read.
 func (c *stepChecker) lowerCase(words ...string) {
 	for _, word := range words {
 		c.refuseIf(word != strings.ToLower(word), nil, yamlfile.Quote(word)+" must be in lower case")

@@ -91,8 +91,8 @@ type cycle string
 
 func (c cycle) text(s string) string { return vars.Replace(s, vars.Cycle, string(c)) }
 
-// fill replaces the variable in every text below v, which validation has refused where it makes no sense.
-// What v points to is copied first.
+// fill replaces $(CYCLE) in every string within v. Validation has already refused it where it makes no sense. fill
+// copies whatever v points to first, so the original step is unchanged.
 func (c cycle) fill(v reflect.Value) {
 	if v.IsZero() || v.Type() == reflect.TypeFor[*Repeat]() {
 		return

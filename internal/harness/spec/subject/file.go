@@ -31,7 +31,7 @@ type probeEntry struct {
 	GoneAfter []string `file:"goneAfter,single,lower,enum=leave|delete" doc:"The result vanishes when the tenant leaves, or when the input is deleted."`
 }
 
-// readyAtOnce stands in place of a URL.
+// readyAtOnce is the value of `ready` that means "do not wait".
 const readyAtOnce = "none"
 
 // Load reads and validates a subject file, and the CRDs and manifests that it lists.
@@ -97,7 +97,7 @@ func completeProcess(p *Process, manifests []scenario.Object, source yamlfile.So
 		// People paste the address that they open in a browser.
 		p.Pprof.URL = strings.TrimSuffix(strings.TrimRight(p.Pprof.URL, "/"), "/debug/pprof")
 	}
-	p.leadIntoPod()
+	p.namePodPorts()
 	return nil
 }
 

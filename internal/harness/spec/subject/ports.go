@@ -11,9 +11,9 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
 )
 
-// ListenerOf names the process that listens on the port in a variable such as PORT_HTTP: the one that has it under
-// ports, or whose ready, pprof or metrics URL has it, or else the only one that is told of it. It returns "" if the
-// file does not show that.
+// ListenerOf names the process that listens on the port in a variable such as PORT_HTTP. That is the process that has
+// it under ports, or whose ready, pprof or metrics URL has it, or else the only one whose command or environment uses
+// it. It returns "" if the file does not show which.
 func (s *Subject) ListenerOf(port string) string {
 	var serving, told []string
 	for _, p := range s.Processes {
@@ -52,8 +52,9 @@ func (p Process) endpoints() []*Endpoint {
 
 var notInAVariable = regexp.MustCompile(`\W`)
 
-// leadIntoPod gives a variable to each fixed loopback port in a Pod's own URLs, since those mean the Pod's loopback.
-func (p *Process) leadIntoPod() {
+// namePodPorts replaces each fixed loopback port in a Pod's ready, pprof and metrics URLs by a port variable. Those
+// URLs mean the Pod's loopback, so the harness must reach them through a forwarded port.
+func (p *Process) namePodPorts() {
 	for _, e := range p.endpoints() {
 		address, err := url.Parse(e.URL)
 		if err != nil || !p.Pod || address.Hostname() != "127.0.0.1" && address.Hostname() != "localhost" {

@@ -47,7 +47,7 @@ func (s *Subject) Helpers() (names []string) {
 	return names
 }
 
-// UnderTest returns the processes that are no helpers.
+// UnderTest returns the processes that are not helpers.
 func (s *Subject) UnderTest() []Process {
 	return slices.DeleteFunc(slices.Clone(s.Processes), func(p Process) bool { return p.Helper })
 }

@@ -97,7 +97,8 @@ func (v *validator) manifest(entry *manifestEntry) {
 	v.refuseIf(entry.Release != "" && len(validation.IsDNS1123Subdomain(entry.Release)) > 0, &entry.Release, "%s is not the name of a release", yamlfile.Quote(entry.Release))
 }
 
-// validatePodPorts refuses a port that cannot be led into or out of a Pod, since it is not known who listens on it.
+// validatePodPorts refuses a port that cannot be forwarded into or out of a Pod, because the file does not show which
+// process listens on it.
 func validatePodPorts(s *Subject, source yamlfile.Source) error {
 	v := validator{source: source}
 	for i := range s.Processes {
@@ -199,11 +200,11 @@ func (v *validator) probe(p *probeEntry, scope vars.Scope) {
 		v.refuseIf(len(p.GoneAfter) > 0 && h.Status == h.GoneStatus, &p.GoneAfter, "status and goneStatus are both %d, so a result could not be told from one that is gone", h.Status)
 	}
 	v.refuseIf(slices.Contains(p.GoneAfter, "delete") && len(p.Apply) == 0, &p.GoneAfter, "goneAfter: delete needs an input to delete, but apply is empty")
-	v.life(p)
+	v.updateAndDamage(p)
 }
 
-// life checks what updates and damage need.
-func (v *validator) life(p *probeEntry) {
+// updateAndDamage checks the parts of a probe that the update and damage steps rely on.
+func (v *validator) updateAndDamage(p *probeEntry) {
 	for _, inputs := range [][]scenario.Object{p.Apply, p.Poke} {
 		for i := range inputs {
 			v.refuseIf(vars.Mentions(placeOf(inputs[i]), vars.Value), &inputs[i], "$(VALUE) changes with each update, so it cannot name an input: use $(NAME)")

@@ -122,7 +122,7 @@ func attachWorkload(p *Process, manifests []scenario.Object, source yamlfile.Sou
 	return nil
 }
 
-// HasWorkload reports whether some process stands for one, without which no webhook is called.
+// HasWorkload reports whether some process runs a workload. If none does, no webhook is installed.
 func (s *Subject) HasWorkload() bool {
 	return slices.ContainsFunc(s.Processes, func(p Process) bool { return p.Workload != nil })
 }

@@ -64,7 +64,8 @@ func replace(path string, before, after []byte) error {
 	}
 	defer func() { _ = pending.Cleanup() }()
 	if info, err := os.Stat(target); err == nil {
-		// Only root may give a file away, and root, as in a container, is who would otherwise take it from its owner.
+		// Keep the file's owner. That only works for root, but root, as in a container, is also the one who would
+		// otherwise take the file over.
 		owner := info.Sys().(*syscall.Stat_t)
 		_ = pending.Chown(int(owner.Uid), int(owner.Gid))
 	}

@@ -52,7 +52,8 @@ func readDocuments(path string) ([]*Node, error) {
 	return Documents(path, data)
 }
 
-// meantAsObject also holds for an object that lacks a key, so that it is reported and not passed over.
+// meantAsObject reports whether a document looks like a Kubernetes object. It accepts one that lacks a key, so that the
+// mistake is reported and not skipped.
 func meantAsObject(n *Node) bool {
 	typed := n.Get("kind") != nil || n.Get("apiVersion") != nil
 	return !isKustomization(n) && (isList(n) || typed && n.Get("metadata") != nil)

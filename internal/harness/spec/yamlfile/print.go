@@ -45,7 +45,8 @@ func toYAML(n *Node) *yaml.Node {
 	return tree
 }
 
-// textNode quotes what the library would leave bare or break over lines, and kubectl or this package read otherwise.
+// textNode returns the node for a string. It forces quotes where the library would leave them off or break the line,
+// and kubectl or this package would then read another value.
 func textNode(text string) *yaml.Node {
 	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: strings.ToValidUTF8(text, "\uFFFD")}
 	_, isBoolean := Boolean(text)

@@ -91,7 +91,7 @@ func countMarks(text string) (marks int) {
 type collection struct {
 	resolver
 	documents []*Node
-	// err is the first, and yields to a syntax error further on.
+	// err is the first error in resolving. A syntax error later in the file takes precedence over it.
 	err error
 }
 

@@ -72,7 +72,7 @@ func (g *schemaGenerator) list(f field, atLeast *int) *jsonschema.Schema {
 	return list
 }
 
-// define returns a reference, since steps hold steps.
+// define adds a struct to $defs and returns a reference to it. Inlining would never end, since steps hold steps.
 func (g *schemaGenerator) define(t reflect.Type) string {
 	name := strings.ToLower(t.Name()[:1]) + t.Name()[1:]
 	if _, started := g.defs[name]; !started {

@@ -7,11 +7,11 @@ import (
 
 // Suggest ends a message about an unknown word: with the near miss if there is one, or else with the choices.
 func Suggest(word string, choices []string) string {
-	const mostListed = 24
+	const maxListed = 24
 	if near := Nearest(word, choices); near != "" {
 		return fmt.Sprintf("; did you mean %q?", near)
 	}
-	if len(choices) == 0 || len(choices) > mostListed {
+	if len(choices) == 0 || len(choices) > maxListed {
 		return ""
 	}
 	return "; the choices are " + strings.Join(choices, ", ")

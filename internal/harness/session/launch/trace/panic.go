@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// goExceptions gives a type to the Go runtime's own panics and fatal errors, by the words that it prints for them.
+// goExceptions classifies the Go runtime's own panics and fatal errors by the words that it prints for them.
 var goExceptions = []struct{ words, exception string }{
 	{"nil pointer dereference", "nil dereference"},
 	{"index out of range", "index out of range"},
@@ -16,7 +16,7 @@ var goExceptions = []struct{ words, exception string }{
 	{"integer divide by zero", "division by zero"},
 	{"of closed channel", "closed channel"},
 	{"on closed channel", "closed channel"},
-	// Which kinds of access meet is chance.
+	// Whether the message says "writes" or "read and map write" depends on timing, so all count as one.
 	{"fatal error: concurrent map ", "concurrent map access"},
 	{"fatal error: stack overflow", "stack overflow"},
 	{"fatal error: all goroutines are asleep", "deadlock"},
@@ -47,7 +47,7 @@ func isInGoStack(line string) bool { return goFrame.MatchString(line) || goStack
 // topGoFrame returns the function that panicked, or "" if the lines do not reach it.
 func topGoFrame(lines []string) (function string) {
 	for _, line := range lines {
-		// What is above a call of panic has only recovered an earlier one.
+		// The frames above a call of panic only recovered an earlier panic and raised it again.
 		if strings.HasPrefix(strings.TrimSpace(line), "panic(") {
 			function = ""
 		}
@@ -58,7 +58,8 @@ func topGoFrame(lines []string) (function string) {
 	return function
 }
 
-// racingWriter returns the function that wrote in a race report. Whoever else touches that memory is chance.
+// racingWriter returns the function that wrote the memory in a race report. It ignores readers, since which of them is
+// reported depends on timing.
 func racingWriter(lines []string) string {
 	var writers []string
 	for i, line := range lines {
@@ -76,7 +77,8 @@ func racingWriter(lines []string) string {
 	return slices.Min(writers)
 }
 
-// rustFile leaves out the line, which moves with any edit. Rust names no function unless a backtrace is asked for.
+// rustFile returns the file in which a Rust program panicked, without the line, which moves with any edit. Rust prints
+// no function unless a backtrace is asked for.
 func rustFile(headline string) string {
 	if place := rustPlace.FindStringSubmatch(headline); place != nil {
 		return place[1]

@@ -7,14 +7,14 @@ import (
 )
 
 const (
-	// excerptLines bounds what a report quotes, and mostLines how far its stack is looked for.
+	// excerptLines is the most lines that a report quotes, and maxLines the most that are searched for its stack.
 	excerptLines = 20
-	mostLines    = 120
+	maxLines     = 120
 	// raceStackLines is how much of each stack in a race report is quoted, so that both accesses fit.
 	raceStackLines = 4
 )
 
-// Cause tells one panic, race or exception from another. It holds no part of a message.
+// Cause identifies a panic, a race or an exception. It holds no part of the message, which varies between runs.
 type Cause struct {
 	// Exception is a type, such as "KeyError" or "nil dereference", and Frame the function that is to blame.
 	Exception, Frame string
@@ -61,10 +61,10 @@ func (s *Scanner) Line(line string) (done []Report) {
 	return done
 }
 
-// endsBefore reports whether the open report is whole without this line.
+// endsBefore reports whether the open report is complete without this line.
 func (s *Scanner) endsBefore(line string) bool {
 	switch {
-	case len(s.lines) == mostLines:
+	case len(s.lines) == maxLines:
 		return true
 	case s.open.IsRace:
 		return strings.HasPrefix(line, "=====")
@@ -91,7 +91,8 @@ func (s *Scanner) Flush() []Report {
 	return []Report{r}
 }
 
-// headline knows the words of Go and Rust, and those of the libraries that recover from a panic and carry on.
+// headline returns a new report if the line begins one. It knows the messages of Go and Rust, and of the libraries that
+// recover from a panic and continue.
 func headline(line string) *Report {
 	switch {
 	case strings.HasPrefix(line, "WARNING: DATA RACE"):

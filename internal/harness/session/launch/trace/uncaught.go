@@ -63,14 +63,14 @@ func Uncaught(lines []string) Cause {
 	return Cause{}
 }
 
-// read takes the trace whose last frame is at that line.
+// read parses the trace whose last frame is at that line.
 func (r runtime) read(lines []string, last int) Cause {
 	first := last
 	for first > 0 && strings.TrimLeft(lines[first-1], " \t") != lines[first-1] {
 		first--
 	}
 	frames := slices.DeleteFunc(slices.Clone(lines[first:last+1]), func(line string) bool { return !r.frame.MatchString(line) })
-	// The type is in the nearest line that has one, since a message may take several.
+	// Search outwards from the frames for the exception's type, since its message may span several lines.
 	around := lines[last+1:]
 	if r.innermostLast {
 		slices.Reverse(frames)
@@ -88,7 +88,7 @@ func (r runtime) read(lines []string, last int) Cause {
 	return cause
 }
 
-// nameOf leaves out the folder and the line, which differ between machines and builds.
+// nameOf names a frame without its folder and line, which differ between machines and builds.
 func (r runtime) nameOf(frame string) string {
 	match := r.frame.FindStringSubmatch(frame)
 	function := match[r.frame.SubexpIndex("function")]

@@ -11,22 +11,22 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/plane/child"
 )
 
-// A workshop is the scratch folder in which a source makes its programs.
-type workshop struct {
+// A buildDir is the scratch folder in which a source downloads or builds its programs.
+type buildDir struct {
 	dir string
 	out string // where the programs go
 	tmp string // the tools' temporary folder, so that a killed tool leaves nothing elsewhere
 	say func(format string, args ...any)
 }
 
-// newWorkshop also clears what a killed run left in dir.
-func newWorkshop(dir string, say func(string, ...any)) (*workshop, error) {
-	w := &workshop{dir: dir, out: filepath.Join(dir, "out"), tmp: filepath.Join(dir, "tmp"), say: say}
+// newBuildDir creates the folder, after removing what a killed run may have left there.
+func newBuildDir(dir string, say func(string, ...any)) (*buildDir, error) {
+	w := &buildDir{dir: dir, out: filepath.Join(dir, "out"), tmp: filepath.Join(dir, "tmp"), say: say}
 	return w, errors.Join(os.RemoveAll(dir), os.MkdirAll(w.out, 0o755), os.MkdirAll(w.tmp, 0o755))
 }
 
 // run runs a tool to its end, with env added to the environment, and returns the end of its output.
-func (w *workshop) run(ctx context.Context, env []string, command ...string) (string, error) {
+func (w *buildDir) run(ctx context.Context, env []string, command ...string) (string, error) {
 	var output child.Tail
 	env = append(append(os.Environ(), "TMPDIR="+w.tmp), env...)
 	process, err := child.Start(child.Spec{Command: command, Env: env, Dir: w.dir, Output: &output})

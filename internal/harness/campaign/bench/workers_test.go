@@ -9,16 +9,16 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-func TestACrewWorksInTurnsAndWaitsSideBySide(t *testing.T) {
+func TestWorkersTakeTurnsAndWaitSideBySide(t *testing.T) {
 	var working, overlaps atomic.Int32
 	var all, waiting sync.WaitGroup
-	members := newCrew(4)
+	workers := newWorkers(4)
 	waiting.Add(3)
-	members[3].leave()
-	for _, m := range members[:3] {
+	workers[3].leave()
+	for _, m := range workers[:3] {
 		all.Go(func() {
 			defer m.leave()
-			m.meet()
+			m.awaitBarrier()
 			// This returns only if all three are in it at once.
 			_ = m.idle(0, func() error {
 				waiting.Done()

@@ -14,29 +14,31 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// kind is a kind of request that a run without faults showed.
-type kind struct {
-	// Request has no name, and names no replica.
+// A fault with `each` is a sweep: the scenario is run once for each kind of request that the subject sends, with the
+// fault aimed at that kind alone. requestKind is one such kind, as a baseline run showed it.
+type requestKind struct {
+	// Request has its ID, object name, selector and replica number removed.
 	history.Request
 	of       scenario.Sweep
 	inTenant bool
-	// lastIn is the position of the last outermost step in which it was sent.
+	// lastIn is the position of the last top-level step during which the request was sent.
 	lastIn int
 }
 
-// kindsIn lists the writes that got through, and the lists and watches of inputs, up to the final settling.
-func kindsIn(recording run.Recording) (kinds []kind) {
+// requestKindsIn lists the kinds of request in a run: the writes that succeeded, and the lists and watches of input
+// resources. It ignores what was sent after the scenario's last step.
+func requestKindsIn(recording run.Recording) (kinds []requestKind) {
 	succeeded := map[int64]bool{}
 	for _, w := range recording.History.Writes() {
 		succeeded[w.ID] = true
 	}
-	lastIn := map[kind]int{}
+	lastIn := map[requestKind]int{}
 	model.Replay(recording.History, func(s *model.State, e history.Event) {
 		r := e.Request
 		if r == nil || s.Step.Number > 0 && s.Step.Line == 0 {
 			return
 		}
-		k := kind{Request: *r, of: scenario.EachWrite}
+		k := requestKind{Request: *r, of: scenario.EachWrite}
 		k.ID, k.Name, k.Selector, k.Process = 0, "", "", history.ProcessOf(r.Process)
 		_, k.inTenant = s.Tenant(r.Namespace)
 		if (r.Verb == "list" || r.IsWatch()) && slices.Contains(recording.Inputs, r.GroupResource()) {
@@ -53,8 +55,8 @@ func kindsIn(recording run.Recording) (kinds []kind) {
 	return kinds
 }
 
-// narrow returns the match for this kind alone.
-func (k kind) narrow(m scenario.Match) scenario.Match {
+// narrow restricts a fault's match to this kind of request.
+func (k requestKind) narrow(m scenario.Match) scenario.Match {
 	m.Resource, m.Whole = k.FullResource(), true
 	if !k.inTenant {
 		m.Namespace, m.ClusterWide = k.Namespace, k.Namespace == ""
@@ -76,8 +78,9 @@ func describeAim(m scenario.Match) string {
 	return text
 }
 
-// rotatingFault returns the fault that has each, if any, and how many outermost steps come before it without faults.
-func rotatingFault(steps []scenario.Step) (fault *scenario.Fault, before int) {
+// sweepFault returns the scenario's fault that has `each`, or nil. before is the number of top-level steps that precede
+// it in the baseline run.
+func sweepFault(steps []scenario.Step) (fault *scenario.Fault, before int) {
 	for i := range steps {
 		scenario.Walk(steps[i:i+1], func(step scenario.Step) {
 			if step.Fault != nil && step.Fault.Each != "" {
@@ -91,23 +94,23 @@ func rotatingFault(steps []scenario.Step) (fault *scenario.Fault, before int) {
 	return nil, 0
 }
 
-// judgeEach runs the scenario for each kind of request in turn. It goes on after a failure, since another kind may show
-// another finding, unless the caller wants only the first.
-func (t trial) judgeEach(ctx context.Context, fault *scenario.Fault, before int) (result.Scenario, error) {
-	twins, err := t.twins(ctx, 1)
+// judgeSweep runs the scenario once for each kind of request that the fault matches, and merges the results. Unless the
+// caller wants only the first failure, it continues after one, since another kind may show another finding.
+func (t trial) judgeSweep(ctx context.Context, fault *scenario.Fault, before int) (result.Scenario, error) {
+	baselineRuns, err := t.baselineRuns(ctx, 1)
 	if err != nil {
 		return result.Scenario{}, err
 	}
-	if len(twins) == 0 {
-		// What goes wrong without faults is likely to show with them too.
-		res, err := t.judgeOnce(ctx)
+	if len(baselineRuns) == 0 {
+		// The baseline run did not reach its end. Run the scenario as it is, which will probably show why.
+		res, err := t.judgeWithCrashReruns(ctx)
 		if res.Verdict == result.Pass {
 			res.Verdict, res.Reason = result.Inconclusive, "it does not run to its end without its faults, so its kinds of request are unknown"
 		}
 		return res, err
 	}
 	aims := map[string]scenario.Match{}
-	for _, k := range twins[0].kinds {
+	for _, k := range baselineRuns[0].kinds {
 		if strings.Contains(fault.Match.Namespace, "$(") && k.inTenant {
 			k.Namespace = fault.Match.Namespace
 		}
@@ -117,27 +120,27 @@ func (t trial) judgeEach(ctx context.Context, fault *scenario.Fault, before int)
 		}
 	}
 	if len(aims) == 0 {
-		res := t.unfit(fmt.Sprintf(neverSends, fault.Name))
+		res := t.inapplicable(fmt.Sprintf(neverSends, fault.Name))
 		if !t.options.Generic {
 			res.Verdict, res.Inapplicable = result.Inconclusive, false
 		}
 		return res, nil
 	}
-	var turns []result.Scenario
+	var results []result.Scenario
 	var tried []string
 	for _, name := range slices.Sorted(maps.Keys(aims)) {
-		res, err := t.aimedAt(aims[name]).judgeOnce(ctx)
+		res, err := t.aimedAt(aims[name]).judgeWithCrashReruns(ctx)
 		if res.Verdict == result.Fail {
 			res.Notes = append(res.Notes, fmt.Sprintf("fault %s aimed at %s", fault.Name, name))
 		}
-		if err != nil || res.Verdict == result.Fail && (t.options.FailFast || t.isRushed()) {
+		if err != nil || res.Verdict == result.Fail && (t.options.FailFast || t.hasShortTimeouts()) {
 			return res, err
 		}
-		if turns = append(turns, res); res.Verdict == result.Pass {
+		if results = append(results, res); res.Verdict == result.Pass {
 			tried = append(tried, name)
 		}
 	}
-	res := merge(turns)
+	res := merge(results)
 	res.Tried = tried
 	return res, nil
 }
@@ -155,8 +158,9 @@ func (t trial) aimedAt(aim scenario.Match) trial {
 	return t
 }
 
-// merge lets the turn that says least for the subject stand for all. One in which the fault did not fire says nothing.
-func merge(turns []result.Scenario) result.Scenario {
+// merge returns the worst result of a sweep's runs, with the findings and notes of all. A run in which the fault never
+// fired ranks lowest, since it tested nothing.
+func merge(results []result.Scenario) result.Scenario {
 	weight := func(res result.Scenario) int {
 		switch {
 		case res.Verdict == result.Fail:
@@ -170,16 +174,16 @@ func merge(turns []result.Scenario) result.Scenario {
 		}
 		return 0
 	}
-	merged := slices.MaxFunc(turns, func(a, b result.Scenario) int { return weight(a) - weight(b) })
-	for _, turn := range turns {
-		maps.DeleteFunc(merged.NotChecked, func(id, _ string) bool { return turn.NotChecked[id] == "" })
-		for _, note := range turn.Notes {
+	merged := slices.MaxFunc(results, func(a, b result.Scenario) int { return weight(a) - weight(b) })
+	for _, other := range results {
+		maps.DeleteFunc(merged.NotChecked, func(id, _ string) bool { return other.NotChecked[id] == "" })
+		for _, note := range other.Notes {
 			if !slices.Contains(merged.Notes, note) {
 				merged.Notes = append(merged.Notes, note)
 			}
 		}
-		merged.Excused = slices.Compact(slices.Sorted(slices.Values(slices.Concat(merged.Excused, turn.Excused))))
-		merged = withFindingsOf(merged, violationsOf(turn))
+		merged.Excused = slices.Compact(slices.Sorted(slices.Values(slices.Concat(merged.Excused, other.Excused))))
+		merged = withFindingsOf(merged, violationsOf(other))
 	}
 	return merged
 }

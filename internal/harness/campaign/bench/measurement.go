@@ -16,34 +16,34 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
 )
 
-// Stage is one fresh copy of a contender beside one number of resident tenants.
-type Stage struct {
+// Measurement is a fresh copy of one contender, measured beside one number of background tenants.
+type Measurement struct {
 	Contender
-	Residents int
-	Samples   int
-	Metrics   []string
-	HTTP1     bool
-	Progress  func(task string, done, total int)
+	Background int
+	Samples    int
+	Metrics    []string
+	HTTP1      bool
+	Progress   func(task string, done, total int)
 
-	// member is nil for a stage that has the machine to itself.
-	member *member
+	// worker is nil for a measurement that has the machine to itself.
+	worker *worker
 }
 
-func (s Stage) String() string {
+func (s Measurement) String() string {
 	name := s.Of
 	if name == result.OfSubject {
 		name = s.Subject.Name
 	}
-	return name + ", " + plain.Count(s.Residents, "resident tenant", "resident tenants")
+	return name + ", " + plain.Count(s.Background, "background tenant", "background tenants")
 }
 
-func (s Stage) spoilsCluster() bool { return s.Residents > mostToCleanUp }
+func (s Measurement) skipsCleanUp() bool { return s.Background > maxToCleanUp }
 
-// Measure adds the stage's figures to into: those of every metric of which no sample failed.
-// With more than 100 residents it leaves their namespaces behind, and env is of no further use.
-func (s Stage) Measure(ctx context.Context, env *trial.Environment, into *result.Bench) error {
-	if s.member == nil {
-		s.member = newCrew(1)[0]
+// Measure adds the figures to into, for every metric in which no sample failed. With more than 100 background tenants
+// it leaves their namespaces behind, and env cannot be used again.
+func (s Measurement) Measure(ctx context.Context, env *trial.Environment, into *result.Bench) error {
+	if s.worker == nil {
+		s.worker = newWorkers(1)[0]
 	}
 	s.Progress(s.String()+": starting", 0, 1)
 	profile, err := env.Prepare(ctx, s.Subject)
@@ -54,11 +54,11 @@ func (s Stage) Measure(ctx context.Context, env *trial.Environment, into *result
 	if err != nil {
 		return err
 	}
-	r := &rig{Stage: s, Session: opened, env: env, ledger: newLedger(), took: map[string][]time.Duration{}}
+	r := &runner{Measurement: s, Session: opened, env: env, watchCounter: newWatchCounter(), took: map[string][]time.Duration{}}
 	helpers := s.Subject.Helpers()
 	opened.Recorder.Tap(func(e history.Event) {
 		if e.Request == nil || !slices.Contains(helpers, e.Request.Process) {
-			r.ledger.record(e)
+			r.watchCounter.record(e)
 		}
 	})
 	failure := r.explain(live, r.measure(live))
@@ -75,9 +75,9 @@ func (s Stage) Measure(ctx context.Context, env *trial.Environment, into *result
 	return nil
 }
 
-func (s Stage) close(ctx context.Context, opened *session.Session, failed bool) error {
-	if s.spoilsCluster() {
-		// A session whose context has ended stops the subject and skips the clean-up, of which it then complains.
+func (s Measurement) close(ctx context.Context, opened *session.Session, failed bool) error {
+	if s.skipsCleanUp() {
+		// With a cancelled context, Close stops the subject and skips the clean-up. Its error only says so.
 		ended, end := context.WithCancel(ctx)
 		end()
 		_ = opened.Close(ended)
@@ -89,42 +89,43 @@ func (s Stage) close(ctx context.Context, opened *session.Session, failed bool) 
 	return nil
 }
 
-// rig is a stage while it runs.
-type rig struct {
-	Stage
+// runner holds the state of a Measurement while it runs.
+type runner struct {
+	Measurement
 	*session.Session
-	env    *trial.Environment
-	ledger *ledger
-	floor  *floor
+	env          *trial.Environment
+	watchCounter *watchCounter
+	floor        *floor
 
-	visitor visitor
-	// watches is how many a served tenant has on its namespace.
+	measured measuredTenant
+	// watches is how many watches the subject has on a tenant that it serves.
 	watches int
 	// watched are the requests that opened them.
 	watched []*history.Request
-	// goroutinesAtRest is how many the subject has without the visitor.
+	// goroutinesAtRest is how many goroutines the subject has without the measured tenant.
 	goroutinesAtRest int
 
 	took  map[string][]time.Duration
 	cost  *result.Cost
 	notes []string
-	// failures are why metrics were given up, and holdsOn means that a visitor was not released.
-	failures               []error
-	holdsOn, lacksAddFloor bool
+	// failures say why metrics were given up. neverReleases means that the subject did not let go of the measured
+	// tenant.
+	failures                     []error
+	neverReleases, lacksAddFloor bool
 }
 
-func (r *rig) measure(ctx context.Context) error {
-	meet := func(context.Context) error {
-		r.member.meet()
+func (r *runner) measure(ctx context.Context) error {
+	awaitBarrier := func(context.Context) error {
+		r.worker.awaitBarrier()
 		return nil
 	}
-	return inTurn(ctx, r.Start, r.meetVisitor, r.dropUnmeasurable, meet, r.admitResidents, meet, r.learnGoroutinesAtRest, r.sample)
+	return inOrder(ctx, r.Start, r.learnFromFirstJoin, r.dropUnmeasurable, awaitBarrier, r.joinBackground, awaitBarrier, r.learnGoroutinesAtRest, r.sample)
 }
 
-func (r *rig) wants(metric string) bool { return slices.Contains(r.Metrics, metric) }
+func (r *runner) wants(metric string) bool { return slices.Contains(r.Metrics, metric) }
 
 // drop gives up metrics that this subject cannot show, and says why.
-func (r *rig) drop(reason string, metrics ...string) {
+func (r *runner) drop(reason string, metrics ...string) {
 	var kept, dropped []string
 	for _, metric := range r.Metrics {
 		if slices.Contains(metrics, metric) {
@@ -138,7 +139,7 @@ func (r *rig) drop(reason string, metrics ...string) {
 	}
 }
 
-func (r *rig) dropUnmeasurable(context.Context) error {
+func (r *runner) dropUnmeasurable(context.Context) error {
 	if r.Subject.Tenant.Join.Everyone() {
 		r.drop("every namespace is a tenant, so none can join or leave", Remove, Add, RemoveUnder429, Exit, ExitUnder429)
 	}
@@ -148,7 +149,7 @@ func (r *rig) dropUnmeasurable(context.Context) error {
 	if r.watches == 0 {
 		r.drop("a tenant has no watches of its own for the storm to hit", RemoveUnder429, ExitUnder429)
 	}
-	if len(r.visitor.transient) == 0 {
+	if len(r.measured.transient) == 0 {
 		r.drop("the storm itself closes the watches, and there are no goneAfter: [leave] results", RemoveUnder429)
 	}
 	if len(r.profiled()) == 0 {
@@ -157,8 +158,8 @@ func (r *rig) dropUnmeasurable(context.Context) error {
 	return nil
 }
 
-// explain prefers the reason why the session ended to the errors that follow from it.
-func (r *rig) explain(live context.Context, err error) error {
+// explain returns the reason why the session ended, if it has, in place of an error that only follows from that.
+func (r *runner) explain(live context.Context, err error) error {
 	cause := context.Cause(live)
 	if !errors.Is(cause, launch.ErrExited) {
 		if cause != nil {
@@ -173,15 +174,15 @@ func (r *rig) explain(live context.Context, err error) error {
 	return fmt.Errorf("%w\n  %s", cause, strings.Join(lines, "\n  "))
 }
 
-func (r *rig) report(into *result.Bench) {
+func (r *runner) report(into *result.Bench) {
 	for _, floor := range []string{result.MetricFloor, result.MetricAddFloor} {
 		if took := r.took[floor]; len(took) > 0 && (floor == result.MetricFloor || r.wantsAddFloor()) {
-			into.Results = append(into.Results, summarize(floor, result.OfWatch, r.Residents, took))
+			into.Results = append(into.Results, summarize(floor, result.OfWatch, r.Background, took))
 		}
 	}
 	for _, metric := range Metrics() {
 		if took := r.took[metric]; r.wants(metric) && len(took) > 0 {
-			into.Results = append(into.Results, summarize(metric, r.Of, r.Residents, took))
+			into.Results = append(into.Results, summarize(metric, r.Of, r.Background, took))
 		}
 	}
 	if r.cost != nil {

@@ -7,7 +7,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
 )
 
-// CanBeUpdated reports whether some probe's work can.
+// CanBeUpdated reports whether the work of some probe can be updated.
 func (s *Subject) CanBeUpdated() bool {
 	return slices.ContainsFunc(s.Tenant.Probes, func(p Probe) bool { return p.CanBeUpdated() })
 }
@@ -22,7 +22,7 @@ func (s *Subject) Restores(harm scenario.Harm) bool {
 	return slices.ContainsFunc(s.Tenant.Probes, func(p Probe) bool { return p.Restores(harm) })
 }
 
-// Shows reports whether what the probe expects holds the variable.
+// Shows reports whether the probe's expectation uses the variable.
 func (p *Probe) Shows(variable string) bool {
 	if p.Expect.Func != nil {
 		return variable == vars.Name && vars.Mentions(p.Apply, variable)
@@ -33,7 +33,7 @@ func (p *Probe) Shows(variable string) bool {
 	return vars.Mentions(p.Expect.Object, variable)
 }
 
-// Restores is like the subject's.
+// Restores reports whether the probe promises its result back after that harm or, for "", after any.
 func (p *Probe) Restores(harm scenario.Harm) bool {
 	return slices.Contains(p.RestoredAfter, harm) || harm == "" && len(p.RestoredAfter) > 0
 }

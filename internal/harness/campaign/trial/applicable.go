@@ -15,14 +15,15 @@ import (
 
 const neverSends = "the subject never sends the traffic at which fault %q aims"
 
-func (t trial) unfit(reason string) result.Scenario {
+func (t trial) inapplicable(reason string) result.Scenario {
 	res := check.Unrun(t.scenario.Name, result.Skipped, reason)
 	res.Inapplicable = true
 	return res
 }
 
-// misfit says why the scenario cannot test this subject, if that is plain before it runs.
-func (t trial) misfit() (reason string) {
+// whyInapplicable says why the scenario cannot test this subject, or returns "". It goes by the subject file and the
+// preflight, and runs nothing.
+func (t trial) whyInapplicable() (reason string) {
 	s, sc := t.subject, t.scenario
 	if sc.Subject != "" && sc.Subject != s.Name {
 		return fmt.Sprintf("it is written for the subject %q", sc.Subject)
@@ -39,13 +40,13 @@ func (t trial) misfit() (reason string) {
 		if reason == "" && needsOutsider && s.Tenant.Join.Everyone() {
 			reason = "every namespace is a tenant of this subject, so none can exist without being one"
 		}
-		reason = cmp.Or(reason, t.unpromised(step), t.unsent(step))
+		reason = cmp.Or(reason, t.missingFeature(step), t.missingTraffic(step))
 	})
 	return reason
 }
 
-// unpromised says what the step needs and the subject file lacks.
-func (t trial) unpromised(step scenario.Step) string {
+// missingFeature names what the step needs and the subject does not have, or returns "".
+func (t trial) missingFeature(step scenario.Step) string {
 	switch {
 	case step.Update != nil && !t.subject.CanBeUpdated():
 		return "no probe expects $(VALUE), or a change after a poke"
@@ -71,8 +72,9 @@ func (t trial) unpromised(step scenario.Step) string {
 	return ""
 }
 
-// unsent says what traffic a generic step needs and the preflight did not show. A rotation finds its own.
-func (t trial) unsent(step scenario.Step) string {
+// missingTraffic names the traffic that a step of a generic scenario aims at and the subject did not send in the
+// preflight, or returns "". It skips a sweep, which finds its own targets in a baseline run.
+func (t trial) missingTraffic(step scenario.Step) string {
 	switch anything := func(*history.Request) bool { return true }; {
 	case !t.options.Generic || t.options.Learned:
 	case step.Fault != nil && step.Fault.Each == "" && !t.profile.Sends(step.Fault.Match, step.Fault.Effect().Fits):

@@ -21,7 +21,7 @@ const (
 	unchanged
 )
 
-// move returns what a step makes of a namespace, or why it cannot act on it.
+// move returns the state in which a step leaves a namespace, or the reason why the step cannot act on it.
 type move func(name string, state namespaceState) (namespaceState, error)
 
 var errNeverCreated = errors.New("no earlier step creates or joins it")
@@ -58,29 +58,30 @@ const (
 	perhapsOver
 )
 
-// rehearsal follows the steps without a cluster, to refuse those that cannot make sense where they stand.
-// Each branch of a parallel has a rehearsal of its own, which holds only what that branch changed.
-type rehearsal struct {
+// simulation follows the steps without a cluster, to refuse those that make no sense at their place, such as the leave
+// of a namespace that was never created. Each branch of a parallel has its own simulation, which holds only what that
+// branch changed.
+type simulation struct {
 	scenario   *Scenario
-	parent     *rehearsal
+	parent     *simulation
 	namespaces map[string]namespaceState
 	faults     map[string]faultState
 	// stopped holds the processes that have ever been stopped, in any branch.
 	stopped map[string]bool
 }
 
-func newRehearsal(s *Scenario) *rehearsal {
-	return &rehearsal{scenario: s, namespaces: map[string]namespaceState{}, faults: map[string]faultState{}, stopped: map[string]bool{}}
+func newSimulation(s *Scenario) *simulation {
+	return &simulation{scenario: s, namespaces: map[string]namespaceState{}, faults: map[string]faultState{}, stopped: map[string]bool{}}
 }
 
-func (r *rehearsal) namespace(name string) namespaceState {
+func (r *simulation) namespace(name string) namespaceState {
 	if state, ok := r.namespaces[name]; ok || r.parent == nil {
 		return state
 	}
 	return r.parent.namespace(name)
 }
 
-func (r *rehearsal) fault(name string) faultState {
+func (r *simulation) fault(name string) faultState {
 	if state, ok := r.faults[name]; ok || r.parent == nil {
 		return state
 	}
@@ -92,7 +93,7 @@ type placedError struct{ error }
 
 func (e placedError) Unwrap() error { return e.error }
 
-func (r *rehearsal) steps(steps []Step, c cycle) error {
+func (r *simulation) steps(steps []Step, c cycle) error {
 	for i := range steps {
 		cause := r.step(steps[i].definition(), c)
 		if _, placed := errors.AsType[placedError](cause); placed {
@@ -108,22 +109,22 @@ func (r *rehearsal) steps(steps []Step, c cycle) error {
 	return nil
 }
 
-func (r *rehearsal) step(d definition, c cycle) error {
+func (r *simulation) step(d definition, c cycle) error {
 	for _, name := range d.namespaces {
 		if err := r.move(c.text(name), d.move); err != nil {
 			return err
 		}
 	}
-	if d.rehearse == nil {
+	if d.simulate == nil {
 		return nil
 	}
-	return d.rehearse(r, c)
+	return d.simulate(r, c)
 }
 
-func (r *rehearsal) move(name string, m move) error {
+func (r *simulation) move(name string, m move) error {
 	next, err := m(name, r.namespace(name))
 	if errors.Is(err, errNeverCreated) {
-		return fmt.Errorf("the namespace %q does not exist: %w%s", name, err, r.nearMiss(name, func(r *rehearsal) []string {
+		return fmt.Errorf("the namespace %q does not exist: %w%s", name, err, r.nearMiss(name, func(r *simulation) []string {
 			return slices.Collect(maps.Keys(r.namespaces))
 		}))
 	}
@@ -133,7 +134,7 @@ func (r *rehearsal) move(name string, m move) error {
 	return err
 }
 
-func (r *rehearsal) repeat(repeat *Repeat) error {
+func (r *simulation) repeat(repeat *Repeat) error {
 	for n := 1; n <= repeat.Times; n++ {
 		if err := r.steps(repeat.Steps, cycle(strconv.Itoa(n))); err != nil {
 			return err
@@ -142,7 +143,7 @@ func (r *rehearsal) repeat(repeat *Repeat) error {
 	return nil
 }
 
-func (r *rehearsal) arm(name string, f *Fault) error {
+func (r *simulation) arm(name string, f *Fault) error {
 	if r.fault(name) == lasting {
 		return fmt.Errorf("the fault %q is still armed; heal it first, or use another name", name)
 	}
@@ -153,22 +154,22 @@ func (r *rehearsal) arm(name string, f *Fault) error {
 	return nil
 }
 
-func (r *rehearsal) heal(name string) error {
+func (r *simulation) heal(name string) error {
 	err := r.checkArmed(name)
 	r.faults[name] = perhapsOver
 	return err
 }
 
-func (r *rehearsal) checkArmed(name string) error {
+func (r *simulation) checkArmed(name string) error {
 	if r.fault(name) != neverArmed {
 		return nil
 	}
-	return fmt.Errorf("no earlier step arms a fault named %q%s", name, r.nearMiss(name, func(r *rehearsal) []string {
+	return fmt.Errorf("no earlier step arms a fault named %q%s", name, r.nearMiss(name, func(r *simulation) []string {
 		return slices.Collect(maps.Keys(r.faults))
 	}))
 }
 
-func (r *rehearsal) nearMiss(name string, namesIn func(*rehearsal) []string) string {
+func (r *simulation) nearMiss(name string, namesIn func(*simulation) []string) string {
 	var known []string
 	for ; r != nil; r = r.parent {
 		known = append(known, namesIn(r)...)
@@ -180,11 +181,11 @@ func (r *rehearsal) nearMiss(name string, namesIn func(*rehearsal) []string) str
 	return ""
 }
 
-// parallel lets no branch see another's changes, since their order is unknown.
-func (r *rehearsal) parallel(branches [][]Step, c cycle) error {
-	all := newRehearsal(r.scenario)
+// parallel simulates each branch separately. No branch sees another's changes, since their order is unknown.
+func (r *simulation) parallel(branches [][]Step, c cycle) error {
+	all := newSimulation(r.scenario)
 	for _, steps := range branches {
-		branch := newRehearsal(r.scenario)
+		branch := newSimulation(r.scenario)
 		branch.parent, branch.stopped = r, r.stopped
 		if err := branch.steps(steps, c); err != nil {
 			return err
@@ -198,7 +199,7 @@ func (r *rehearsal) parallel(branches [][]Step, c cycle) error {
 	return nil
 }
 
-func (r *rehearsal) absorb(branch *rehearsal) error {
+func (r *simulation) absorb(branch *simulation) error {
 	var clashes []string
 	for name, state := range branch.namespaces {
 		if _, changed := r.namespaces[name]; changed {

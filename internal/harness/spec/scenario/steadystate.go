@@ -2,12 +2,12 @@ package scenario
 
 import "strconv"
 
-// SteadyStateRepeats returns the indexes of the top-level repeats whose last cycle ends with as many members and lasting
-// faults as their first. The others set a scene or clear it, and their count is part of what the scenario asks.
-// The scenario must be valid.
+// SteadyStateRepeats returns the indexes of the top-level repeats that keep a steady state: their last cycle ends with
+// as many members and lasting faults as their first. Only those can be lengthened. The others set something up or tear
+// it down, so their count matters to the scenario. The scenario must be valid.
 func (s *Scenario) SteadyStateRepeats() []int {
 	var steady []int
-	r := newRehearsal(s)
+	r := newSimulation(s)
 	for i, step := range s.Steps {
 		if step.Repeat == nil {
 			_ = r.steps(s.Steps[i:i+1], "")
@@ -28,7 +28,7 @@ func (s *Scenario) SteadyStateRepeats() []int {
 
 type load struct{ members, faults int }
 
-func (r *rehearsal) load() (l load) {
+func (r *simulation) load() (l load) {
 	for _, state := range r.namespaces {
 		if state == member {
 			l.members++

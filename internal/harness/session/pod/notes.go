@@ -10,10 +10,10 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
-// Notes says, once for each process, what of its Pod is not as it would be in a cluster.
+// Notes lists, for each process, the ways in which its Pod differs from one in a real cluster.
 func Notes(s *subject.Subject) (notes []string) {
 	for _, p := range s.Processes {
-		if left := unhonoured(s, p); len(left) > 0 {
+		if left := ignoredParts(s, p); len(left) > 0 {
 			notes = append(notes, fmt.Sprintf("%s ran without these parts of its %s: %s", p.Name, p.Workload.Kind, strings.Join(left, ", ")))
 		}
 		if IsIsolated(p) && ListensOnHTTPSPort(s, p) {
@@ -27,7 +27,7 @@ func Notes(s *subject.Subject) (notes []string) {
 	return notes
 }
 
-func unhonoured(s *subject.Subject, p subject.Process) (left []string) {
+func ignoredParts(s *subject.Subject, p subject.Process) (left []string) {
 	w := p.Workload
 	if w == nil {
 		return nil

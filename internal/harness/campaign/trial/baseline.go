@@ -11,53 +11,53 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/harness/threshold"
 )
 
-// Two runs without faults show which fields vary by themselves. mostTwins must agree before a difference counts:
-// where a count depends on timing, two often agree by chance.
-const (
-	fewestTwins = 2
-	mostTwins   = 6
-)
+// A baseline run is the scenario without its faults. The state-diverged check compares the end state of the run with
+// faults to those of the baseline runs. It needs threshold.MinBaselineRuns of them to see which fields vary anyway. A
+// difference counts only once threshold.MaxBaselineRuns agree, since two often agree by chance on a count that depends
+// on timing.
 
-// twinKey names a scenario without its faults, whose runs many trials can share.
-type twinKey struct {
+// baselineKey identifies a scenario without its faults. Trials with the same key share their baseline runs.
+type baselineKey struct {
 	subject  *subject.Subject
 	scenario string
 	census   bool
-	// withCalls is set where the text does not tell all that the steps do.
+	// withCalls is set if the steps call Go functions, which the scenario's text does not show.
 	withCalls *scenario.Scenario
 }
 
-// twin is what is kept of such a run.
-type twin struct {
+// baselineRun is what is kept of a baseline run: its end state, and the kinds of request in it.
+type baselineRun struct {
 	counts   history.EndState
 	contents map[string]history.Contents
-	kinds    []kind
+	kinds    []requestKind
 }
 
-// recordBesideTwins records the scenario and, if its faults can interrupt a committed write, what it ends with
-// without them. Twins beyond the fewest are run only to confirm a difference.
-func (t trial) recordBesideTwins(ctx context.Context, shorter map[string]history.DumpSummary) (recording run.Recording, err error) {
+// recordWithBaseline runs and records the scenario. If a fault can interrupt a write that was committed, it first makes
+// the baseline runs and puts their end states in the history. It makes more than the minimum only to confirm a
+// difference. shorter holds the goroutine dumps of an earlier, shorter run, if there was one.
+func (t trial) recordWithBaseline(ctx context.Context, shorter map[string]history.DumpSummary) (recording run.Recording, err error) {
 	options := t.runOptions()
 	options.OnStep, options.Baseline.ShorterDumps = t.options.OnStep, shorter
 	if t.options.Hold != nil {
 		options.BeforeStop = t.holdIfFailed
 	}
 	if interruptsWrites(t.scenario) {
-		if err = t.compareWith(ctx, fewestTwins, &options.Baseline); err != nil {
+		if err = t.compareWith(ctx, threshold.MinBaselineRuns, &options.Baseline); err != nil {
 			return recording, err
 		}
 		options.Census = len(options.Baseline.FaultFreeStates) > 0
 	}
 	recording, err = run.Record(ctx, t.env.Host, t.subject, t.profile, t.scenario, options)
-	for n := fewestTwins + 1; err == nil && n <= mostTwins && !t.isRushed() && len(recording.History.FaultFreeStates) >= n-1 && check.Diverges(recording.History); n++ {
+	for n := threshold.MinBaselineRuns + 1; err == nil && n <= threshold.MaxBaselineRuns && !t.hasShortTimeouts() && len(recording.History.FaultFreeStates) >= n-1 && check.Diverges(recording.History); n++ {
 		err = t.compareWith(ctx, n, &recording.History.Baseline)
 	}
-	if err != nil || t.isRushed() || !onlyDiverges(check.Judge(recording.History, t.subject)) {
+	if err != nil || t.hasShortTimeouts() || !onlyDiverges(check.Judge(recording.History, t.subject)) {
 		return recording, err
 	}
-	// Chance may just as well have struck the run with faults.
+	// The run with faults may be the one that differed by chance, so repeat it once.
 	options.Baseline = recording.History.Baseline
 	again, err := run.Record(ctx, t.env.Host, t.subject, t.profile, t.scenario, options)
 	if err != nil || check.Judge(again.History, t.subject).Verdict != result.Pass {
@@ -83,18 +83,19 @@ func interruptsWrites(sc *scenario.Scenario) (interrupts bool) {
 }
 
 func (t trial) compareWith(ctx context.Context, n int, baseline *history.Baseline) error {
-	twins, err := t.twins(ctx, n)
+	baselineRuns, err := t.baselineRuns(ctx, n)
 	baseline.FaultFreeStates, baseline.FaultFreeContents = nil, nil
-	for _, twin := range twins {
-		baseline.FaultFreeStates, baseline.FaultFreeContents = append(baseline.FaultFreeStates, twin.counts), append(baseline.FaultFreeContents, twin.contents)
+	for _, baselineRun := range baselineRuns {
+		baseline.FaultFreeStates, baseline.FaultFreeContents = append(baseline.FaultFreeStates, baselineRun.counts), append(baseline.FaultFreeContents, baselineRun.contents)
 	}
 	return err
 }
 
-// twins returns all that are known, and at least n unless one did not run to its end.
-func (t trial) twins(ctx context.Context, n int) ([]twin, error) {
+// baselineRuns returns the scenario's baseline runs, and makes more until there are n. It returns fewer if one does not
+// reach its end.
+func (t trial) baselineRuns(ctx context.Context, n int) ([]baselineRun, error) {
 	plain := &scenario.Scenario{Name: "fault-free", HTTP1: t.scenario.HTTP1 || t.options.HTTP1, Steps: withoutFaults(t.scenario.Steps)}
-	// A history names a step by its line, which here is the position of the outermost one.
+	// A history identifies a step by its line. Use the position of the top-level step as the line, for requestKindsIn.
 	for i := range plain.Steps {
 		plain.Steps[i] = scenario.Rewrite(plain.Steps[i:i+1], func(step scenario.Step) []scenario.Step {
 			step.Line = i + 1
@@ -103,26 +104,27 @@ func (t trial) twins(ctx context.Context, n int) ([]twin, error) {
 	}
 	options := t.runOptions()
 	options.Census = interruptsWrites(t.scenario)
-	key := twinKey{t.subject, string(scenario.Print(plain)), options.Census, nil}
+	key := baselineKey{t.subject, string(scenario.Print(plain)), options.Census, nil}
 	if len(scenario.Calls(plain.Steps)) > 0 {
 		key.withCalls = t.scenario
 	}
 	timeouts := cmp.Or(t.options.Timeouts, t.subject.Timeouts)
-	if fault, _ := rotatingFault(t.scenario.Steps); fault != nil {
+	if fault, _ := sweepFault(t.scenario.Steps); fault != nil {
 		options.Linger = timeouts.Quiet
 	}
-	for len(t.env.faultFree[key]) < n {
-		// The first to confirm a difference waits as long as the run with faults has. What changes with time is then masked.
-		if options.EndStateDelay = 0; len(t.env.faultFree[key]) == fewestTwins {
+	for len(t.env.baselines[key]) < n {
+		// The first extra run waits before it reads the end state, as the run with faults did. Fields that only change
+		// with time then differ between baseline runs, and are ignored.
+		if options.EndStateDelay = 0; len(t.env.baselines[key]) == threshold.MinBaselineRuns {
 			options.EndStateDelay = timeouts.Released
 		}
 		recording, err := run.Record(ctx, t.env.Host, t.subject, t.profile, plain, options)
 		if h := recording.History; err != nil || check.Judge(h, t.subject).CutShort {
-			return t.env.faultFree[key], err
+			return t.env.baselines[key], err
 		}
-		t.env.faultFree[key] = append(t.env.faultFree[key], twin{recording.History.EndState(), recording.History.EndContents(), kindsIn(recording)})
+		t.env.baselines[key] = append(t.env.baselines[key], baselineRun{recording.History.EndState(), recording.History.EndContents(), requestKindsIn(recording)})
 	}
-	return t.env.faultFree[key], nil
+	return t.env.baselines[key], nil
 }
 
 func withoutFaults(steps []scenario.Step) []scenario.Step {

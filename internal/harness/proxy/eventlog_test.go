@@ -9,25 +9,25 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 )
 
-// ledger collects what a proxy records.
-type ledger struct {
+// eventLog collects what a proxy records.
+type eventLog struct {
 	mu     sync.Mutex
 	events []history.Event
 }
 
-func (l *ledger) record(e history.Event) {
+func (l *eventLog) record(e history.Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.events = append(l.events, e)
 }
 
-func (l *ledger) all() []history.Event {
+func (l *eventLog) all() []history.Event {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.Clip(l.events)
 }
 
-func (l *ledger) requests() (found []history.Request) {
+func (l *eventLog) requests() (found []history.Request) {
 	for _, e := range l.all() {
 		if e.Request != nil {
 			found = append(found, *e.Request)
@@ -37,7 +37,7 @@ func (l *ledger) requests() (found []history.Request) {
 }
 
 // responses leaves out which request each answers.
-func (l *ledger) responses() (found []history.Response) {
+func (l *eventLog) responses() (found []history.Response) {
 	for _, e := range l.all() {
 		if e.Response != nil {
 			response := *e.Response
@@ -49,7 +49,7 @@ func (l *ledger) responses() (found []history.Response) {
 }
 
 // lists counts the subject's lists, streaming or not.
-func (l *ledger) lists() (n int) {
+func (l *eventLog) lists() (n int) {
 	for _, r := range l.requests() {
 		if r.Process == subject && (r.Verb == "list" || r.StreamingList) {
 			n++
@@ -58,7 +58,7 @@ func (l *ledger) lists() (n int) {
 	return n
 }
 
-func (l *ledger) openWatches() (n int) {
+func (l *eventLog) openWatches() (n int) {
 	for _, e := range l.all() {
 		if e.Request != nil && e.Request.IsWatch() {
 			n++
@@ -69,7 +69,7 @@ func (l *ledger) openWatches() (n int) {
 	return n
 }
 
-func (l *ledger) life(fault string) string {
+func (l *eventLog) life(fault string) string {
 	var phases []string
 	for _, e := range l.all() {
 		if e.Fault != nil && e.Fault.Name == fault {
@@ -80,7 +80,7 @@ func (l *ledger) life(fault string) string {
 }
 
 // brokenRules checks a closed proxy's ledger against what the history package promises.
-func (l *ledger) brokenRules() (broken []string) {
+func (l *eventLog) brokenRules() (broken []string) {
 	requests := map[int64]*history.Request{}
 	answered, open, armed := map[int64]bool{}, map[int64]bool{}, map[string]bool{}
 	for i, e := range l.all() {

@@ -11,8 +11,8 @@ import (
 
 var unknownField = regexp.MustCompile(`unknown field "([^"]+)"`)
 
-// CheckFields refuses a pattern that no object can match, since it names a field that its kind does not store.
-// It asks by a dry run that holds the field names and none of the values.
+// CheckFields returns an error if a pattern names a field that its kind does not have, so that no object could match
+// it. It asks the API server, with a dry run that holds the field names and none of the values.
 func (c *Client) CheckFields(ctx context.Context, pattern Placed) error {
 	outline := &unstructured.Unstructured{Object: outlineOf(pattern.Content).(map[string]any)}
 	outline.Object["apiVersion"], outline.Object["kind"] = pattern.Content["apiVersion"], pattern.Content["kind"]

@@ -14,14 +14,15 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
 )
 
-// writers is how many of the residents' changes are in flight at once: enough to keep the API server busy.
+// writers is how many changes to background tenants are in flight at once: enough to keep the API server busy.
 const writers = 32
 
-func residentName(i int) string { return fmt.Sprintf("bench-resident-%d", i+1) }
+func backgroundName(i int) string { return fmt.Sprintf("bench-background-%d", i+1) }
 
-// admitResidents has them all join at once, each with the first probe in place, and takes their cost.
-func (r *rig) admitResidents(ctx context.Context) error {
-	if r.Residents == 0 {
+// joinBackground has all background tenants join at once, each with the first probe's input in place, and measures what
+// they cost the subject.
+func (r *runner) joinBackground(ctx context.Context) error {
+	if r.Background == 0 {
 		return nil
 	}
 	before, err := r.usage(ctx)
@@ -29,12 +30,12 @@ func (r *rig) admitResidents(ctx context.Context) error {
 		return err
 	}
 	r.Progress(r.String()+": creating namespaces", 0, 1)
-	works := make([]*probe.Work, r.Residents)
-	err = r.eachResident(ctx, func(ctx context.Context, i int) (err error) {
-		if err := r.Namespaces.Create(ctx, residentName(i)); err != nil {
+	works := make([]*probe.Work, r.Background)
+	err = r.eachBackground(ctx, func(ctx context.Context, i int) (err error) {
+		if err := r.Namespaces.Create(ctx, backgroundName(i)); err != nil {
 			return err
 		}
-		works[i], err = r.giveFirstProbe(ctx, residentName(i))
+		works[i], err = r.giveFirstProbe(ctx, backgroundName(i))
 		return err
 	})
 	if err != nil {
@@ -52,22 +53,23 @@ func (r *rig) admitResidents(ctx context.Context) error {
 	return err
 }
 
-func (r *rig) eachResident(ctx context.Context, do func(ctx context.Context, i int) error) error {
+func (r *runner) eachBackground(ctx context.Context, do func(ctx context.Context, i int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(writers)
-	for i := 0; i < r.Residents && ctx.Err() == nil; i++ {
+	for i := 0; i < r.Background && ctx.Err() == nil; i++ {
 		group.Go(func() error { return do(ctx, i) })
 	}
 	return group.Wait()
 }
 
-// joinAll gives each resident the served timeout from when the one before it was served.
-func (r *rig) joinAll(ctx context.Context, works []*probe.Work) (time.Duration, error) {
+// joinAll joins the background tenants, and returns the time until all are served. The served timeout starts anew for
+// each one.
+func (r *runner) joinAll(ctx context.Context, works []*probe.Work) (time.Duration, error) {
 	start := time.Now()
-	err := r.eachResident(ctx, func(ctx context.Context, i int) error { return r.Namespaces.Join(ctx, residentName(i)) })
+	err := r.eachBackground(ctx, func(ctx context.Context, i int) error { return r.Namespaces.Join(ctx, backgroundName(i)) })
 	for i := 0; i < len(works) && err == nil; i++ {
 		r.Progress(r.String()+": joining", i, len(works))
-		err = r.await(ctx, r.served(residentName(i), works[i]))
+		err = r.await(ctx, r.served(backgroundName(i), works[i]))
 	}
 	return time.Since(start), err
 }
@@ -75,7 +77,7 @@ func (r *rig) joinAll(ctx context.Context, works []*probe.Work) (time.Duration, 
 // usage is the sum over the subject's processes. What cannot be read on this platform is zero.
 type usage struct{ goroutines, descriptors, memoryKB int }
 
-func (r *rig) usage(ctx context.Context) (u usage, err error) {
+func (r *runner) usage(ctx context.Context) (u usage, err error) {
 	if !r.wants(Cost) {
 		return u, nil
 	}
@@ -107,19 +109,19 @@ func (u *usage) addProcess(pid int) {
 	u.memoryKB += int(status.VmRSS / 1024)
 }
 
-func (r *rig) costOf(before, after usage, joinAll time.Duration) *result.Cost {
-	each := func(total int) float64 { return float64(max(total, 0)) / float64(r.Residents) }
+func (r *runner) costOf(before, after usage, joinAll time.Duration) *result.Cost {
+	each := func(total int) float64 { return float64(max(total, 0)) / float64(r.Background) }
 	watches := 0
-	for i := range r.Residents {
-		watches += r.ledger.on(residentName(i)).established
+	for i := range r.Background {
+		watches += r.watchCounter.on(backgroundName(i)).established
 	}
 	cost := &result.Cost{
-		Of: r.Of, Tenants: r.Residents, WatchesPerTenant: each(watches),
+		Of: r.Of, Tenants: r.Background, WatchesPerTenant: each(watches),
 		GoroutinesPerTenant:  each(after.goroutines - before.goroutines),
 		DescriptorsPerTenant: each(after.descriptors - before.descriptors),
 		MemoryKBPerTenant:    each(after.memoryKB - before.memoryKB),
 	}
-	// Where every namespace is a tenant, they were taken on one by one as they were made.
+	// Where every namespace is a tenant, they joined one by one as they were created, so there is no time to report.
 	if !r.Subject.Tenant.Join.Everyone() {
 		cost.JoinAllSeconds = joinAll.Round(time.Millisecond).Seconds()
 	}

@@ -61,14 +61,14 @@ func runLagging(mode string, args []string) error {
 	return specimen.Run(ctx, config, args)
 }
 
-// watchLate opens one more watch on the first visitor, two seconds after its namespace appears.
+// watchLate opens one more watch on the measured tenant, two seconds after its namespace appears.
 func watchLate(config *rest.Config) {
 	core := kubernetes.NewForConfigOrDie(config).CoreV1()
-	namespaces, err := core.Namespaces().Watch(context.Background(), metav1.ListOptions{FieldSelector: "metadata.name=bench-visitor-1"})
+	namespaces, err := core.Namespaces().Watch(context.Background(), metav1.ListOptions{FieldSelector: "metadata.name=bench-measured-1"})
 	if err == nil {
 		<-namespaces.ResultChan()
 		time.Sleep(2 * time.Second)
-		_, _ = core.Pods("bench-visitor-1").Watch(context.Background(), metav1.ListOptions{})
+		_, _ = core.Pods("bench-measured-1").Watch(context.Background(), metav1.ListOptions{})
 	}
 }
 
@@ -76,7 +76,7 @@ func TestAWatchThatOpensSecondsAfterAJoinIsCounted(t *testing.T) {
 	g, s := NewWithT(t), specimenOf(t, "late", "cluster-wide")
 	s.Timeouts.Released = 4 * time.Second
 	b, err := measure(t, s, 0, Remove)
-	g.Expect(err).To(MatchError(ContainSubstring("bench-visitor-1 has 1 open watches")))
+	g.Expect(err).To(MatchError(ContainSubstring("bench-measured-1 has 1 open watches")))
 	g.Expect(b.Notes).NotTo(ContainElement(ContainSubstring("no watches")))
 }
 
@@ -113,12 +113,12 @@ func specimenOf(t *testing.T, mode, variant string) *subject.Subject {
 	return s
 }
 
-func measure(t *testing.T, s *subject.Subject, residents int, metrics ...string) (*result.Bench, error) {
+func measure(t *testing.T, s *subject.Subject, background int, metrics ...string) (*result.Bench, error) {
 	b := &result.Bench{}
-	stage := Stage{
-		Contender: Contender{result.OfSubject, s}, Residents: residents, Samples: 2, Metrics: metrics, Progress: func(string, int, int) {},
+	measurement := Measurement{
+		Contender: Contender{result.OfSubject, s}, Background: background, Samples: 2, Metrics: metrics, Progress: func(string, int, int) {},
 	}
-	return b, stage.Measure(t.Context(), shared, b)
+	return b, measurement.Measure(t.Context(), shared, b)
 }
 
 func metricsIn(b *result.Bench) []string {
@@ -150,7 +150,7 @@ func TestEverySampleIncludesTheSubjectsLag(t *testing.T) {
 
 func TestASampleThatNeverEndsCostsOnlyItsRow(t *testing.T) {
 	for variant, want := range map[string]string{
-		"informer-outlives-tenant": `remove: after 2s, bench-visitor-1 has \d+ open watches: wanted none`,
+		"informer-outlives-tenant": `remove: after 2s, bench-measured-1 has \d+ open watches: wanted none`,
 		"route-survives":           `remove: .*after 2s, `,
 	} {
 		t.Run(variant, func(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
@@ -13,19 +12,20 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// judgeLongEnough runs and judges the scenario. If something grew, it runs it again with more cycles, in which a cache or a pool
-// that fills once has levelled off. Other violations do not spare it that run, or they would hide a leak.
-func (t trial) judgeLongEnough(ctx context.Context) (result.Scenario, error) {
-	first, err := t.recordBesideTwins(ctx, nil)
+// judgeWithLongerRun runs and judges the scenario. If something kept growing, such as the number of goroutines, it runs
+// the scenario again with more cycles: a cache or a pool levels off in that run, and a leak does not. It does so even
+// if there are other violations, which would otherwise hide a leak.
+func (t trial) judgeWithLongerRun(ctx context.Context) (result.Scenario, error) {
+	first, err := t.recordWithBaseline(ctx, nil)
 	if err != nil {
 		return result.Scenario{}, err
 	}
 	res, growth := judgeWithLog(first, t.subject), check.UnconfirmedGrowth(first.History)
-	doubtful := t.unwaived(growth)
-	if len(doubtful) == 0 || t.isRushed() && len(res.Violations) > 0 {
+	unconfirmed := t.unwaived(growth)
+	if len(unconfirmed) == 0 || t.hasShortTimeouts() && len(res.Violations) > 0 {
 		return res, nil
 	}
-	if t.options.Confirmed.hasAll(doubtful) {
+	if t.options.Confirmed.hasAll(unconfirmed) {
 		addNote(first.History, "a longer run of another scenario has shown that this growth does not level off")
 		return judgeWithLog(first, t.subject), nil
 	}
@@ -34,23 +34,25 @@ func (t trial) judgeLongEnough(ctx context.Context) (result.Scenario, error) {
 		return res, nil
 	}
 	t.scenario = longer
-	second, err := t.recordBesideTwins(ctx, first.History.Dumps())
+	second, err := t.recordWithBaseline(ctx, first.History.Dumps())
 	if err != nil {
 		return res, err
 	}
 	addNote(second.History, fmt.Sprintf("something grew over %d cycles, so this verdict is from a run of %d", from, to))
 	long := judgeWithLog(second, t.subject)
 	t.options.Confirmed.add(violationsOf(res), violationsOf(long))
-	// Growth with faults would also level off if the faults ran out.
-	isAsHard := 2*hitsIn(second.History)*from >= hitsIn(first.History)*to
-	if !isAsHard || !couldJudge(long, res, growth) {
+	// Growth that faults cause also levels off if the faults run out. So the longer run clears it only if faults hit at
+	// least half as often per cycle as in the first run.
+	hasEnoughHits := 2*hitsIn(second.History)*from >= hitsIn(first.History)*to
+	if !hasEnoughHits || !couldJudge(long, res, growth) {
 		return withFindingsOf(res, violationsOf(long)), nil
 	}
 	notGrowth := slices.DeleteFunc(violationsOf(res), func(v result.Violation) bool { return hasFinding(growth, v) })
 	return withFindingsOf(long, notGrowth), nil
 }
 
-// couldJudge reports whether the longer run went to its end, and judged each check that the first run violated by growth.
+// couldJudge reports whether the longer run reached its end, and could apply every check that found growth in the first
+// run.
 func couldJudge(long, first result.Scenario, growth []result.Violation) bool {
 	isJudged := long.Verdict == result.Pass || long.Verdict == result.Fail && !long.CutShort
 	return isJudged && !slices.ContainsFunc(violationsOf(first), func(v result.Violation) bool {
@@ -62,27 +64,8 @@ func (t trial) unwaived(violations []result.Violation) []result.Violation {
 	return slices.DeleteFunc(slices.Clone(violations), func(v result.Violation) bool { return t.subject.Excuse(t.scenario.Name, v) != "" })
 }
 
-// Confirmed holds the findings that further runs have borne out, and that need none in another scenario: growth that
-// went on through a longer run, and crashes that came the same each time. Nil holds none.
-type Confirmed struct{ findings sync.Map }
-
-// add keeps the findings that both runs had. Growth that only a longer run can show needs one in each scenario.
-func (c *Confirmed) add(first, longer []result.Violation) {
-	for _, v := range longer {
-		if c != nil && hasFinding(first, v) {
-			c.findings.Store(v.Finding, true)
-		}
-	}
-}
-
-func (c *Confirmed) hasAll(violations []result.Violation) bool {
-	return c != nil && !slices.ContainsFunc(violations, func(v result.Violation) bool {
-		_, found := c.findings.Load(v.Finding)
-		return !found
-	})
-}
-
-// lengthened raises the steady repeats that are long enough to show growth, and counts their cycles.
+// lengthened returns a copy of the scenario with more cycles, and the number of cycles before and after. It lengthens
+// only the repeats that keep a steady state and are long enough to show growth. to is 0 if there are none.
 func lengthened(sc *scenario.Scenario) (_ *scenario.Scenario, from, to int) {
 	longer := *sc
 	longer.Steps = slices.Clone(sc.Steps)
