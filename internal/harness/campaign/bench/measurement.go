@@ -147,10 +147,10 @@ func (r *runner) dropUnmeasurable(context.Context) error {
 		r.drop("a tenant has neither watches of its own nor goneAfter: [leave] results", Remove, RemoveByDeletion, RemoveUnder429)
 	}
 	if r.watches == 0 {
-		r.drop("a tenant has no watches of its own for the storm to hit", RemoveUnder429, ExitUnder429)
+		r.drop("a tenant has no watches of its own for the 429s to hit", RemoveUnder429, ExitUnder429)
 	}
 	if len(r.measured.transient) == 0 {
-		r.drop("the storm itself closes the watches, and there are no goneAfter: [leave] results", RemoveUnder429)
+		r.drop("the 429s themselves close the watches, and there are no goneAfter: [leave] results", RemoveUnder429)
 	}
 	if len(r.profiled()) == 0 {
 		r.drop("no process has pprof", Exit, ExitUnder429)

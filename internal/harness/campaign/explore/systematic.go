@@ -122,7 +122,7 @@ func (t target) describe() string {
 	description := "Fails %s from %s"
 	switch {
 	case t.effect.OnWatches():
-		description = "Has the watch of %s from %s suffer: " + t.effect.Family
+		description = "Faults the watch of %s from %s: " + t.effect.Family
 	case t.effect.Holds:
 		description = "Holds %s from %s while the tenant leaves"
 	case t.effect.Kills:

@@ -36,7 +36,7 @@ func Within(path, dir string) bool {
 }
 
 // errCancelled is the watchdog's answer to a caller that has given up before the start.
-var errCancelled = errors.New("called off")
+var errCancelled = errors.New("cancelled before the start")
 
 // The requests that a caller sends to a Pod's watchdog, one byte each.
 const (

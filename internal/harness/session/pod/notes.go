@@ -21,7 +21,7 @@ func Notes(s *subject.Subject) (notes []string) {
 		}
 		if p.Pod && p.Func == nil && !IsIsolated(p) {
 			notes = append(notes, fmt.Sprintf(
-				"%s ran on the host, with KUBECONFIG in place of in-cluster credentials, its volumes at other paths and its ports unshielded: %v", p.Name, Unavailable()))
+				"%s ran on the host, with KUBECONFIG in place of in-cluster credentials, its volumes at other paths and its ports open on the host: %v", p.Name, Unavailable()))
 		}
 	}
 	return notes

@@ -109,7 +109,7 @@ func validatePodPorts(s *Subject, source yamlfile.Source) error {
 		}
 		for _, port := range p.PortsToldOf() {
 			v.refuseIf(p.Pod && s.ListenerOf(port) == "", &p.Name,
-				"the Pod %s and another process are told of $(%s): show which one listens there, by its ports or its ready URL", p.Name, port)
+				"the Pod %s and another process both use $(%s): show which one listens there, by its ports or its ready URL", p.Name, port)
 		}
 	}
 	return v.err

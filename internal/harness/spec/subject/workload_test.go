@@ -79,7 +79,7 @@ func TestBadWorkloadsAndSourcesAreRefused(t *testing.T) {
 		process("two.yaml", "pod: true\n  ports: {A-B: 80}"):     `:7: "A-B" cannot be part of a variable`,
 		process("two.yaml", "pod: true\n  ports: {A: 65536}"):    ":7: ",
 
-		"processes:\n- {name: a, pod: true, command: [a, $(PORT_X)]}\n- {name: b, command: [b, $(PORT_X)]}": ":3: the Pod a and another process are told of $(PORT_X)",
+		"processes:\n- {name: a, pod: true, command: [a, $(PORT_X)]}\n- {name: b, command: [b, $(PORT_X)]}": ":3: the Pod a and another process both use $(PORT_X)",
 	} {
 		_, err := subject.Parse("s.yaml", dir, []byte(file(text)))
 		filetest.WantError(t, err, "s.yaml"+want)
