@@ -42,8 +42,8 @@ type Recording struct {
 	mu     sync.Mutex
 	report result.Report
 	order  []int
-	// passedOver is keyed by position.
-	passedOver map[int]result.Scenario
+	// inapplicable is keyed by position.
+	inapplicable map[int]result.Scenario
 }
 
 // Record opens the report's folder. total is the number of results to come, or 0 if that is unknown.
@@ -53,7 +53,7 @@ func Record(output Output, subject string, total int, shard *result.Shard) (*Rec
 		return nil, err
 	}
 	return &Recording{
-		Console: report.NewConsole(output.Terminal, total), Folder: folder, output: output, start: time.Now(), passedOver: map[int]result.Scenario{},
+		Console: report.NewConsole(output.Terminal, total), Folder: folder, output: output, start: time.Now(), inapplicable: map[int]result.Scenario{},
 		report: result.Report{Version: result.FormatVersion, Subject: subject, SubjectFile: output.SubjectFile, Shard: shard},
 	}, nil
 }

@@ -126,7 +126,7 @@ func (r *runner) record(position int, res result.Scenario) error {
 	job := r.Jobs[position]
 	res.Run, res.Requested = job.Run, job.Requested
 	if res.Inapplicable && job.Generic && !job.Requested {
-		r.recording.passOver(position, res)
+		r.recording.addInapplicable(position, res)
 		return nil
 	}
 	if res.Verdict == result.Fail {

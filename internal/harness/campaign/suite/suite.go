@@ -48,7 +48,7 @@ func Run(ctx context.Context, plan Plan, output Output) (*result.Report, error) 
 		// Ctrl-C is the normal way to end a hold.
 		err = nil
 	}
-	unlisted, listErr := recording.accountForPassedOver()
+	unlisted, listErr := recording.reportInapplicable()
 	results := recording.Results()
 	if unrun := len(plan.Jobs) + r.preflightResults - len(results) - unlisted; err == nil && unrun > 0 {
 		recording.Note(fmt.Sprintf("stopping at the first failure left %s unrun", plain.Count(unrun, "scenario", "scenarios")))

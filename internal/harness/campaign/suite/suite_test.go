@@ -105,12 +105,12 @@ func TestWhatCannotApplyIsListedAsSkippedOnlyIfNothingElseRan(t *testing.T) {
 	finish := func(others ...result.Scenario) *result.Report {
 		recording, err := Record(Output{Terminal: io.Discard, Dir: t.TempDir()}, "op", 3, nil)
 		g.Expect(err).NotTo(HaveOccurred())
-		recording.passOver(0, check.Unrun("lease", result.Skipped, "no Lease"))
-		recording.passOver(1, check.Unrun("token", result.Skipped, "no Pod"))
+		recording.addInapplicable(0, check.Unrun("lease", result.Skipped, "no Lease"))
+		recording.addInapplicable(1, check.Unrun("token", result.Skipped, "no Pod"))
 		for _, res := range others {
 			g.Expect(recording.Add(2, res, nil)).To(Succeed())
 		}
-		g.Expect(recording.accountForPassedOver()).To(Equal(2 * len(others)))
+		g.Expect(recording.reportInapplicable()).To(Equal(2 * len(others)))
 		return recording.Finish(nil)
 	}
 	g.Expect(finish(result.Scenario{Name: "ran", Verdict: result.Pass})).To(And(

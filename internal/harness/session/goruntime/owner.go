@@ -79,7 +79,7 @@ func NewCheckpoint() Checkpoint {
 // Leaked returns the owner's goroutines that are new since the checkpoint, once goleak has given them time to end.
 func (o Owner) Leaked(since Checkpoint) ([]StackCount, error) { return o.leaked(since, goleak.Find) }
 
-// leaked takes only a yes or no from find, whose message is meant for people.
+// leaked uses find only to learn whether anything leaked. Its message is meant for people, and is not parsed.
 func (o Owner) leaked(since Checkpoint, find func(...goleak.Option) error) ([]StackCount, error) {
 	_, othersTops, err := o.countByPath()
 	if err != nil {
@@ -141,7 +141,8 @@ func (o Owner) countByPath() (owned map[string]int, othersTops []string, err err
 	return owned, slices.DeleteFunc(othersTops, func(f string) bool { return ownedTops[f] || strings.Contains(f, "[") }), nil
 }
 
-// keepOwned joins the two views of a goroutine: the profile has its label, and the dump has its creator.
+// keepOwned keeps the stacks from a dump that the profile counts as owned. Both are needed: only the profile has
+// a goroutine's label, and only the dump has its creator.
 func keepOwned(stacks []StackCount, owned map[string]int) []StackCount {
 	kept := []StackCount{}
 	for _, s := range stacks {
@@ -154,7 +155,7 @@ func keepOwned(stacks []StackCount, owned map[string]int) []StackCount {
 	return kept
 }
 
-// outsideRuntime drops the frames that only one of the two views shows.
+// outsideRuntime drops the runtime's frames, which the profile and the dump show differently.
 func outsideRuntime(frames []history.Frame) []history.Frame {
 	return slices.DeleteFunc(slices.Clone(frames), func(f history.Frame) bool {
 		return strings.HasPrefix(f.Function, "runtime.") || strings.HasPrefix(f.Function, "internal/") ||
@@ -162,7 +163,8 @@ func outsideRuntime(frames []history.Frame) []history.Frame {
 	})
 }
 
-// pathOf uses the innermost frames only, since the two views cut deep stacks differently.
+// pathOf returns a key for a stack. It uses only the innermost frames, since the profile and the dump cut deep stacks
+// at different depths.
 func pathOf(frames []history.Frame) string {
 	var path strings.Builder
 	for _, frame := range frames[:min(len(frames), 24)] {
