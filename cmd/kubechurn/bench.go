@@ -16,7 +16,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/secret"
 )
 
-const maxResidents = 100_000
+const maxBackground = 100_000
 
 type benchFlags struct {
 	subject          subjectFlags
@@ -41,7 +41,7 @@ func benchCommand() *cobra.Command {
 	flags.subject.addTo(cmd)
 	addOutFlag(cmd, &flags.out)
 	addHTTP1Flag(cmd, &flags.http1)
-	cmd.Flags().IntSliceVar(&flags.tenants, "tenants", []int{10, 100}, "`NUMBERS` of resident tenants at which to measure")
+	cmd.Flags().IntSliceVar(&flags.tenants, "tenants", []int{10, 100}, "`NUMBERS` of background tenants at which to measure")
 	cmd.Flags().Var(&flags.samples, "samples", "samples of the floors, remove and add; other metrics get a tenth, but 20 where this allows")
 	cmd.Flags().StringSliceVar(&flags.metrics, "metrics", bench.Metrics(), "`NAMES` of what to measure")
 	cmd.Flags().BoolVar(&flags.baselines, "baselines", false, "also measure the reference controller on "+strings.Join(baseline.Names(), " and ")+" informers")
@@ -91,8 +91,8 @@ func (f *benchFlags) run(cmd *cobra.Command) error {
 
 func (f *benchFlags) plan(cmd *cobra.Command) (plan bench.Plan, err error) {
 	plan = bench.Plan{Tenants: f.tenants, Samples: int(f.samples), Metrics: f.metrics, HTTP1: f.http1}
-	if len(f.tenants) == 0 || slices.Min(f.tenants) < 1 || slices.Max(f.tenants) > maxResidents {
-		return plan, fmt.Errorf("--tenants: want whole numbers from 1 to %d, such as 10,100", maxResidents)
+	if len(f.tenants) == 0 || slices.Min(f.tenants) < 1 || slices.Max(f.tenants) > maxBackground {
+		return plan, fmt.Errorf("--tenants: want whole numbers from 1 to %d, such as 10,100", maxBackground)
 	}
 	isUnknown := func(metric string) bool { return !slices.Contains(bench.Metrics(), metric) }
 	if len(f.metrics) == 0 || slices.ContainsFunc(f.metrics, isUnknown) {
