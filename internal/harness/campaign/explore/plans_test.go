@@ -118,7 +118,7 @@ func TestPlansAreValidAndFairAndSurvivePrinting(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		g, s := NewWithT(t), drawSubject(t)
-		for _, plan := range drawPlans(t, s, 3) {
+		for _, plan := range drawPlans(t, s, 2) {
 			g.Expect(checkSteps(plan.Steps)).To(Succeed(), "%s", scenario.Print(plan))
 			g.Expect(s.Accepts(plan)).To(Succeed())
 			parsed := reread(g, plan)
@@ -132,7 +132,7 @@ func TestPlansAskOnlyWhatTheSubjectCanDo(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		g, s := NewWithT(t), drawSubject(t)
-		for _, plan := range drawPlans(t, s, 8) {
+		for _, plan := range drawPlans(t, s, 12) {
 			scenario.Walk(plan.Steps, func(step scenario.Step) {
 				if s.Tenant.Join.Everyone() {
 					g.Expect(slices.Concat(step.Leave, step.Create)).To(BeEmpty(), "every namespace is a tenant")

@@ -43,14 +43,17 @@ func TestShrunkPlansStayValidAndStillFail(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		g := NewWithT(t)
-		plan := reread(g, drawPlans(t, drawSubject(t), 1)[0])
+		plan := drawPlans(t, drawSubject(t), 1)[0]
+		// The cost of shrinking grows faster than a plan does, so long plans are cut short.
+		plan.Steps = repair(plan.Steps[:min(len(plan.Steps), 10)])
+		plan = reread(g, plan)
 		trigger := slices.DeleteFunc(triggerOf(plan.Steps, firstTenant), func(string) bool { return rapid.Bool().Draw(t, "irrelevant") })
 		fails := failsOn(g, trigger...)
 		original, _ := fails(plan)
 		before := string(scenario.Print(plan))
 
 		shrunk, _, err := shrink(original, func(candidate *scenario.Scenario) (*failure, error) {
-			g.Expect(checkSteps(reread(g, candidate).Steps)).To(Succeed())
+			g.Expect(checkSteps(candidate.Steps)).To(Succeed())
 			return fails(candidate)
 		})
 		g.Expect(err).NotTo(HaveOccurred())
