@@ -46,7 +46,7 @@ func timeLeave(t *testing.T, closes [2]time.Duration, goneAt time.Duration) (too
 	return took, err
 }
 
-func TestARemovalEndsWithTheLastOfItsSigns(t *testing.T) {
+func TestARemovalEndsWithTheLastOfItsConditions(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(timeLeave(t, [2]time.Duration{3 * ms, 7 * ms}, 5*ms)).To(Equal(7*ms), "neither the look nor the change's own end is added")
 	g.Expect(timeLeave(t, [2]time.Duration{3 * ms, 4 * ms}, 9*ms)).To(BeNumerically("~", 9*ms, lookTakes))

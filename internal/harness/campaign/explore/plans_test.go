@@ -161,7 +161,7 @@ func TestSeedAndTrafficFixThePlans(t *testing.T) {
 	g.Expect(fingerprint(options, Traffic{Requests: typicalTraffic().Requests[1:]})).NotTo(Equal(same))
 }
 
-func TestTheSweepIsEveryRequestByEveryFaultByEveryStage(t *testing.T) {
+func TestSystematicPlansAreEveryRequestByEveryFaultByEveryStage(t *testing.T) {
 	var swept, want []string
 	for _, plan := range firstPlans(labelledSubject(), richTraffic(), 1, 120) {
 		if name := plan.Name[len("001-"):]; name != "random" {

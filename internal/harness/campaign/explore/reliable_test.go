@@ -41,7 +41,7 @@ func TestOnlyWhatComesAgainIsAViolation(t *testing.T) {
 	g.Expect(confirmed(violating("a"), pass, violating(check.DataRace))).To(And(outcome(result.Fail, 1, 1), HaveField("Violations", HaveEach(HaveField("Check", check.DataRace)))))
 }
 
-func TestASteadyFailureIsNotShrunkToAnOccasionalOne(t *testing.T) {
+func TestAReliableFailureIsNotShrunkToAnOccasionalOne(t *testing.T) {
 	g := NewWithT(t)
 	always, sometimes, tries := failsOn(g, "join", "leave", "join"), failsOn(g, "join"), map[string]int{}
 	subject := func(plan *scenario.Scenario) (*failure, error) {

@@ -77,15 +77,15 @@ func TestShrinkingKeepsTheCauseAndWhatWaitsForIt(t *testing.T) {
 
 func TestAShortTimeoutAloneYieldsNoFinding(t *testing.T) {
 	g := NewWithT(t)
-	truly, whenRushed := failsOn(g, "join", "leave", "join"), failsOn(g, "join")
+	truly, withShortTimeouts := failsOn(g, "join", "leave", "join"), failsOn(g, "join")
 	original, _ := truly(written(g, noisyReadd))
-	found, _, confirmed, err := shrinkAndConfirm(original, whenRushed, truly)
+	found, _, confirmed, err := shrinkAndConfirm(original, withShortTimeouts, truly)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(confirmed).To(BeTrue())
 	g.Expect(describe(found)).To(HaveLen(6))
 
 	interrupted := func(*scenario.Scenario) (*failure, error) { return nil, errors.New("interrupted") }
-	found, _, confirmed, err = shrinkAndConfirm(original, whenRushed, interrupted)
+	found, _, confirmed, err = shrinkAndConfirm(original, withShortTimeouts, interrupted)
 	g.Expect(err).To(MatchError("interrupted"))
 	g.Expect(confirmed).To(BeFalse())
 	g.Expect(found).To(BeIdenticalTo(original))
