@@ -16,14 +16,13 @@ func (s Source) Errorf(pointer any, format string, args ...any) error {
 
 // Decode fills in the struct that target points to. It refuses unknown, missing and empty fields.
 func Decode(n *Node, target any) (Source, error) {
-	d := decoder{source: Source{}, layouts: layouts{}}
+	d := decoder{source: Source{}}
 	v := reflect.ValueOf(target).Elem()
 	return d.source, d.value(n, v, field{key: "the file", typ: v.Type(), empty: true})
 }
 
 type decoder struct {
-	source  Source
-	layouts layouts
+	source Source
 }
 
 func (d *decoder) value(n *Node, v reflect.Value, f field) error {
@@ -54,7 +53,7 @@ func (d *decoder) mustChoose(t reflect.Type) bool {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	return t.Kind() == reflect.Struct && len(d.layouts.of(t).choices) > 0
+	return t.Kind() == reflect.Struct && len(layoutOf(t).choices) > 0
 }
 
 func checkEmpty(n *Node, f field, mustChoose bool) error {
@@ -123,7 +122,7 @@ func (d *decoder) dictionary(n *Node, v reflect.Value, f field) error {
 }
 
 func (d *decoder) structure(n *Node, v reflect.Value, f field) error {
-	l := d.layouts.of(v.Type())
+	l := layoutOf(v.Type())
 	if l.line != nil {
 		v.FieldByIndex(l.line.index).SetInt(int64(n.Line))
 	}

@@ -14,13 +14,12 @@ import (
 // Encode is the reverse of Decode. It leaves out zero and default values, and uses short forms where it can.
 // The nodes claim to come from file, at the line of the nearest struct that has a line field.
 func Encode(file string, value any) *Node {
-	e := encoder{file: file, layouts: layouts{}}
+	e := encoder{file: file}
 	return e.value(reflect.ValueOf(value), field{}, 0)
 }
 
 type encoder struct {
-	file    string
-	layouts layouts
+	file string
 }
 
 func (e *encoder) value(v reflect.Value, f field, line int) *Node {
@@ -60,7 +59,7 @@ func (n *Node) add(key string, child *Node) {
 }
 
 func (e *encoder) structure(n *Node, v reflect.Value) *Node {
-	l := e.layouts.of(v.Type())
+	l := layoutOf(v.Type())
 	n.Kind, n.block = Map, l.isUnion()
 	if l.line != nil {
 		n.Line = int(v.FieldByIndex(l.line.index).Int())

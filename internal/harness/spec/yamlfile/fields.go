@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -44,12 +45,12 @@ type layout struct {
 	short, line *field
 }
 
-// layouts saves reading the tags again for each of many steps.
-type layouts map[reflect.Type]*layout
+// layouts maps each reflect.Type to its *layout, since reading the tags is most of the cost of a small file.
+var layouts sync.Map
 
-func (ls layouts) of(t reflect.Type) *layout {
-	if l := ls[t]; l != nil {
-		return l
+func layoutOf(t reflect.Type) *layout {
+	if l, found := layouts.Load(t); found {
+		return l.(*layout)
 	}
 	l := &layout{}
 	for _, sf := range reflect.VisibleFields(t) {
@@ -57,7 +58,7 @@ func (ls layouts) of(t reflect.Type) *layout {
 			l.add(parseTag(sf))
 		}
 	}
-	ls[t] = l
+	layouts.Store(t, l)
 	return l
 }
 

@@ -13,7 +13,7 @@ const durationPattern = `^(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|ms|s|m|h))+$`
 // Schema returns the JSON Schema of the files that Decode reads into a T.
 // It describes their shape: what depends on several values at once is for the caller to check.
 func Schema[T any](title string) []byte {
-	g := schemaGenerator{layouts: layouts{}, defs: map[string]*jsonschema.Schema{}}
+	g := schemaGenerator{defs: map[string]*jsonschema.Schema{}}
 	root := g.structure(reflect.TypeFor[T]())
 	root.Schema, root.Title, root.Defs = "https://json-schema.org/draft/2020-12/schema", title, g.defs
 	data, err := json.MarshalIndent(root, "", "  ")
@@ -24,8 +24,7 @@ func Schema[T any](title string) []byte {
 }
 
 type schemaGenerator struct {
-	layouts layouts
-	defs    map[string]*jsonschema.Schema
+	defs map[string]*jsonschema.Schema
 }
 
 func (g *schemaGenerator) value(t reflect.Type, f field) *jsonschema.Schema {
@@ -83,7 +82,7 @@ func (g *schemaGenerator) define(t reflect.Type) string {
 }
 
 func (g *schemaGenerator) structure(t reflect.Type) *jsonschema.Schema {
-	l := g.layouts.of(t)
+	l := layoutOf(t)
 	s := &jsonschema.Schema{
 		Type: "object", Properties: map[string]*jsonschema.Schema{}, PropertyOrder: l.keys,
 		AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}},
