@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
+	"github.com/kubechurn/kubechurn/internal/harness/preflight"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
-	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
@@ -49,7 +49,7 @@ func (f *folder) add(s *Subject, sc *scenario.Scenario, res *result.Scenario, tr
 	if trouble != nil {
 		*res = check.Unrun(sc.Name, result.Inconclusive, trouble.Error())
 	}
-	if failed, isPreflight := errors.AsType[*run.PreflightError](trouble); isPreflight {
+	if failed, isPreflight := errors.AsType[*preflight.Error](trouble); isPreflight {
 		res.Output = failed.Output
 	}
 	var replay []byte

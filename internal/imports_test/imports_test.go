@@ -98,7 +98,7 @@ func TestImportRules(t *testing.T) {
 			"the model is a pure fold over a history, and has no client"},
 		{[]string{"internal/harness/check"}, nil, []string{"internal/harness/spec", "internal/harness/session", "internal/harness/gather", "k8s.io"},
 			"a verdict depends on the history alone"},
-		{[]string{"internal/harness/run", "internal/harness/gather"}, nil, []string{"internal/harness/campaign", "internal/harness/report"},
+		{[]string{"internal/harness/run", "internal/harness/preflight", "internal/harness/gather"}, nil, []string{"internal/harness/campaign", "internal/harness/report"},
 			"recording knows nothing of other runs, or of how results are shown"},
 		{[]string{"internal/harness/session"}, nil, []string{"internal/harness/gather", "internal/harness/run"},
 			"collectors and steps are built on a session, which runs a subject whether or not anything measures it"},

@@ -15,9 +15,9 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
+	"github.com/kubechurn/kubechurn/internal/harness/preflight"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
-	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/session/goruntime"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -142,7 +142,7 @@ func (s *show) run(ctx context.Context, bug string, sc *scenario.Scenario) (resu
 		s.subjects[bug] = loaded
 	}
 	res, err := s.env.Run(ctx, s.subjects[bug], sc, trial.Options{})
-	if failed, isPreflight := errors.AsType[*run.PreflightError](err); isPreflight && bug != "" {
+	if failed, isPreflight := errors.AsType[*preflight.Error](err); isPreflight && bug != "" {
 		return check.Unrun(sc.Name, result.Inconclusive, failed.Error()), nil
 	}
 	return res, err

@@ -19,7 +19,8 @@ type Claim struct {
 
 type leaseKey struct{ namespace, name string }
 
-// tenure is one life's hold on a Lease. It outlasts the claim, since a leader may learn of its loss and then exit.
+// tenure is what one life of a process knows of a Lease that it has held. It outlasts the claim, since a leader may learn
+// of its loss and then exit.
 type tenure struct {
 	duration, renewedAt, longestPause time.Duration
 	// isContested means that since the last renewal another holder was seen, or a fault hit a request for the Lease.
@@ -28,7 +29,8 @@ type tenure struct {
 	hadWatchCut bool
 }
 
-// isLost is also true of a Lease whose renewals have stopped arriving, as on a dead connection.
+// isLost reports whether the process has cause to think that it has lost the Lease. That includes a Lease whose renewals
+// have stopped arriving, as on a dead connection.
 func (t *tenure) isLost(now time.Duration) bool {
 	silence := now - t.renewedAt
 	if t.isContested || t.duration == 0 || silence <= 2*t.longestPause {
@@ -37,7 +39,7 @@ func (t *tenure) isLost(now time.Duration) bool {
 	return t.hadWatchCut && silence > t.duration/5 || t.longestPause > 0 && silence > t.duration/2
 }
 
-// applyLease leaves out the Leases in a tenant's namespace, which are work like any other.
+// applyLease follows who holds a Lease. It leaves out those in a tenant's namespace, which are work like any other.
 func (s *State) applyLease(news *history.Lease) {
 	r := s.requests[news.Request]
 	if r == nil || s.scope(r.Namespace) != "" {
@@ -84,7 +86,7 @@ func (s *State) renew(life *ProcessState, key leaseKey, duration time.Duration) 
 	life.tenures[key] = renewed
 }
 
-// endClaim forgets a tenure that was given up in good standing.
+// endClaim ends the claim on a Lease. The holder's tenure is forgotten if it gave the Lease up of its own accord.
 func (s *State) endClaim(key leaseKey, taken bool) {
 	tenures := s.process(s.claims[key].Instance).tenures
 	delete(s.claims, key)
@@ -100,7 +102,7 @@ func leading(instance string) activity {
 	return activity{process: history.ProcessOf(instance), selection: "lease"}
 }
 
-// outliveClaims leaves a process without a leader, if the life that has ended was one.
+// outliveClaims is called when a life of the instance ends. If that was a leader, its process now has none.
 func (s *State) outliveClaims(instance string) {
 	for key, claim := range s.claims {
 		if claim.Instance == instance && !claim.outlived {

@@ -9,7 +9,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 )
 
-// ProcessState is the state of an instance since it last started.
+// ProcessState is the state of one life of an instance: from a start of one replica until its next end.
 type ProcessState struct {
 	StartedAt time.Duration
 	Watching  bool
@@ -49,7 +49,7 @@ func (s *State) AnyHoldsExpiredToken() bool {
 
 func (p *ProcessState) sent(r *history.Request) bool { return r.ID > p.earlierRequests && !p.over }
 
-// isStarting does not take a process's word alone, since many call themselves ready as soon as they listen.
+// isStarting reports whether the process is not yet both ready and watching. Many call themselves ready as soon as they listen.
 func (p *ProcessState) isStarting() bool { return !p.hasServed && (!p.ready || !p.Watching) }
 
 func (s *State) applyProcess(news *history.ProcessNews) {
@@ -75,7 +75,7 @@ func (s *State) applyProcess(news *history.ProcessNews) {
 	}
 }
 
-// recordHit notes what a hit could rightly make its process exit over.
+// recordHit notes a fault's hit that could rightly make the process exit: one on its Lease, or one while it is starting.
 func (s *State) recordHit(r *history.Request, fault *FaultState) {
 	life := s.process(r.Process)
 	for _, t := range life.tenures {

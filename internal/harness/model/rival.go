@@ -40,8 +40,8 @@ func (s *State) Term(c Claim) (length, end time.Duration) {
 // ClaimOn returns the present claim on the same Lease, which is zero if there is none.
 func (s *State) ClaimOn(c Claim) Claim { return s.claims[leaseKey{c.Namespace, c.Name}] }
 
-// Usurper returns another's claim on a Lease that was taken from the instance in this life, if it now leads by none.
-// It passes over the Leases that are known to elect nobody.
+// Usurper returns the claim of whoever has taken a Lease from the instance in this life, unless the instance still leads by
+// another. It passes over the Leases that are known to elect nobody.
 func (s *State) Usurper(instance string, isHeartbeat func(Claim) bool) (_ Claim, found bool) {
 	life := s.process(instance)
 	if life.over || len(slices.DeleteFunc(s.Elections(instance), isHeartbeat)) > 0 {

@@ -234,7 +234,7 @@ func (s *State) Memberships() int { return s.memberships }
 // Perturbed reports whether a fault has hit, a process has been killed or a tenant has left.
 func (s *State) Perturbed() bool { return s.perturbed }
 
-// scope is the namespace if the scenario made it, and otherwise "": such traffic serves all tenants.
+// scope returns the namespace if the scenario made it, and otherwise "". Traffic outside the tenants serves all of them.
 func (s *State) scope(namespace string) string {
 	if s.tenants[namespace] == nil {
 		return ""

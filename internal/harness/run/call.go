@@ -10,7 +10,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// Call is a step. The function may have written anything, to which the subject may rightly react.
+// Call runs a Go function of the scenario's. It may have written anything, to which the subject may rightly react.
 func (r *runner) Call(ctx context.Context, c *scenario.Call) error {
 	touchAll := func() {
 		for _, namespace := range r.Namespaces.Made() {

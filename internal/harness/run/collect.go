@@ -34,7 +34,7 @@ func (r *runner) collect(ctx context.Context, occasion gather.Occasion) error {
 	return r.collectAt(ctx, moment)
 }
 
-// endCycle is for an outermost repeat, outside any parallel step.
+// endCycle records the end of a cycle of an outermost repeat, and takes its readings.
 func (r *runner) endCycle(ctx context.Context, cycle, cycles int) error {
 	r.Recorder.Record(history.Event{Cycled: true})
 	return r.collectAt(ctx, gather.Moment{Occasion: gather.AfterCycle, Load: r.load(), Cycle: cycle, Cycles: cycles})
@@ -61,8 +61,9 @@ func (r *runner) collectAt(ctx context.Context, moment gather.Moment) error {
 	return context.Cause(ctx)
 }
 
-// read records a reading, between steps at once and otherwise when no check waits for a better one. What a check has
-// judged after a wait in vain is not waited for again, and then not recorded either: it would be taken for final.
+// read takes a reading and records it. Between steps it does so at once. Otherwise it reads again for as long as some check
+// wants to give the subject more time. Once that has timed out for a reading, later ones that would need such a wait
+// are dropped, because a check would take them for final.
 func (r *runner) read(ctx context.Context, reading gather.Reading, occasion gather.Occasion) error {
 	wait := check.NewWait(r.Recorder)
 	var events []history.Event
@@ -110,7 +111,8 @@ func (r *runner) load() history.Load {
 	return load
 }
 
-// comparableMembers leaves out a namespace that served work after it left: how much of that was done is chance.
+// comparableMembers returns the members whose end state does not depend on timing. It leaves out one that was served
+// after it left, since how much of that work was done is chance.
 func (r *runner) comparableMembers() []string {
 	if slices.ContainsFunc(r.probes(nil), r.leavesChanceCopies) {
 		return nil

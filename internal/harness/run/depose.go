@@ -16,8 +16,8 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// Depose lets each Lease run out before another takes it, as in a real partition. A leader that is robbed of one
-// sooner rightly goes on until its own deadline.
+// Depose cuts each leader off from its Lease, has a rival or a replica take that, and runs the inner steps. It lets the
+// Lease run out first, as in a real partition: a leader that loses one sooner rightly goes on until its own deadline.
 func (r *runner) Depose(ctx context.Context, d *scenario.Depose) error {
 	claims, err := r.awaitElections(ctx, d)
 	if err != nil {
@@ -44,7 +44,7 @@ func (r *runner) Depose(ctx context.Context, d *scenario.Depose) error {
 		defer r.rivals.Add(-1)
 	}
 	for _, claim := range claims {
-		giveUp, err := r.passOn(ctx, claim, slices.Contains(rivalled, claim))
+		giveUp, err := r.handOver(ctx, claim, slices.Contains(rivalled, claim))
 		if err != nil {
 			return err
 		}
@@ -91,16 +91,16 @@ func (r *runner) awaitElections(ctx context.Context, d *scenario.Depose) (claims
 	switch {
 	case err != nil:
 	case len(claims) == 0 || longest == 0:
-		err = unfit("no such process leads by a Lease that runs out")
+		err = notApplicable("no such process leads by a Lease that runs out")
 	case longest > r.Timeouts.Served && r.options.Generic:
 		err = &halt{history.Halt{Cause: history.Obstructed, Detail: fmt.Sprintf("its Lease lasts %s, which is longer than timeouts.served", longest)}}
 	}
 	return claims, err
 }
 
-// passOn returns when another holds the Lease. A leader that has exited need not be waited out.
-// giveUp frees the Lease if the harness took it.
-func (r *runner) passOn(ctx context.Context, claim model.Claim, toRival bool) (giveUp func(), err error) {
+// handOver waits until another holds the Lease. A leader that has exited need not be waited out. giveUp frees the Lease if
+// the harness took it.
+func (r *runner) handOver(ctx context.Context, claim model.Claim, toRival bool) (giveUp func(), err error) {
 	start := time.Now()
 	length := live.Ask(r.Recorder, func(s *model.State) time.Duration {
 		length, _ := s.Term(claim)

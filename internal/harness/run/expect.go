@@ -17,22 +17,22 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
 )
 
-// ExpectServed is a step.
+// ExpectServed gives members fresh work, and waits for all their results.
 func (r *runner) ExpectServed(ctx context.Context, e *scenario.Expect) error {
 	return r.expectOfEach(ctx, e.Served, e, r.expectServed)
 }
 
-// ExpectDone is a step.
+// ExpectDone waits for the results of the work that members already have.
 func (r *runner) ExpectDone(ctx context.Context, e *scenario.Expect) error {
 	return r.expectOfEach(ctx, e.Done, e, r.expectDone)
 }
 
-// ExpectKept is a step.
+// ExpectKept sees that members keep their finished results.
 func (r *runner) ExpectKept(ctx context.Context, e *scenario.Expect) error {
 	return r.expectOfEach(ctx, e.Kept, e, r.expectKept)
 }
 
-// ExpectReleased is a step.
+// ExpectReleased sees that the subject has let go of namespaces that are no members.
 func (r *runner) ExpectReleased(ctx context.Context, e *scenario.Expect) error {
 	return r.expectOfEach(ctx, e.Released, e, r.expectReleased)
 }
@@ -44,7 +44,7 @@ func (r *runner) expectOfEach(ctx context.Context, namespaces []string, e *scena
 	return r.collect(ctx, gather.InPassing)
 }
 
-// ExpectPresent is a step.
+// ExpectPresent waits for an object, or for a URL to give an answer.
 func (r *runner) ExpectPresent(ctx context.Context, e *scenario.Expect) error {
 	target, err := r.Prober.Target(e.Object, e.HTTP, "", r.Prober.Lookup)
 	if err != nil {
@@ -53,7 +53,7 @@ func (r *runner) ExpectPresent(ctx context.Context, e *scenario.Expect) error {
 	return r.expectCondition(ctx, e, condition{target: target, want: target.Want(), there: true, namespace: namespaceIn(e.Object), within: r.Timeouts.Served})
 }
 
-// ExpectAbsent is a step.
+// ExpectAbsent waits until no object matches a pattern.
 func (r *runner) ExpectAbsent(ctx context.Context, e *scenario.Expect) error {
 	pattern, err := r.Prober.Place(e.Absent, "", r.Prober.Lookup)
 	if err != nil {
@@ -125,7 +125,7 @@ func (r *runner) holdsFor(ctx context.Context, namespace string, span time.Durat
 	if r.activeFaults() == 0 {
 		if _, err := poll.Until(ctx, poll.After(r.Timeouts.Served), func() (bool, error) {
 			held, err = holds()
-			return !held || r.isWorthListening(namespace), err
+			return !held || r.isSilenceMeaningful(namespace), err
 		}); err != nil || !held {
 			return false, err
 		}

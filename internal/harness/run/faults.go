@@ -14,17 +14,17 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// Arm is a step.
+// Arm has the proxy begin a fault.
 func (r *runner) Arm(_ context.Context, f *scenario.Fault) error { return r.Proxy.Arm(*f) }
 
-// Heal first gives a fault that has not fired a moment to, since the step before may only just have caused its traffic.
-// It waits longer for traffic that has come every time so far.
+// Heal ends a fault. If that has not fired yet it first waits a moment, since the step before may only just have caused
+// its traffic. It waits longer for traffic that has come in every cycle so far.
 func (r *runner) Heal(ctx context.Context, name string) error {
-	patience, wait := r.Timeouts.Quiet, "hit of "+name
+	limit, wait := r.Timeouts.Quiet, "hit of "+name
 	if r.fault(name).EverHit && !r.hasTimedOut(wait) {
-		patience = r.Timeouts.Released
+		limit = r.Timeouts.Released
 	}
-	fired, err := r.awaitHit(ctx, name, patience)
+	fired, err := r.awaitHit(ctx, name, limit)
 	if !fired {
 		r.markTimedOut(wait)
 	}
@@ -44,7 +44,7 @@ func (r *runner) healAll(ctx context.Context) error {
 	return nil
 }
 
-// Gap is a step.
+// Gap runs the inner steps while the subject's watches get no events, and then makes it list again.
 func (r *runner) Gap(ctx context.Context, gap *scenario.Gap) error {
 	name := fmt.Sprintf("gap %d", r.gaps.Add(1))
 	closeGap := r.Proxy.OpenGap(name, gap.Match)
@@ -57,10 +57,10 @@ func (r *runner) Gap(ctx context.Context, gap *scenario.Gap) error {
 		return err
 	}
 	closeGap()
-	return r.finishWhatWasUnseen(ctx)
+	return r.finishChanges(ctx)
 }
 
-// ExpectFired ends the steps if the fault does not fire, since the later ones count on it.
+// ExpectFired waits for a fault to hit. It ends the steps if none does, since the later ones count on it.
 func (r *runner) ExpectFired(ctx context.Context, e *scenario.Expect) error {
 	// A hit may come after the work that was last seen done.
 	defer r.changes.Add(1)

@@ -11,7 +11,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// Create is a step.
+// Create makes namespaces that are no tenants, unless every namespace is one.
 func (r *runner) Create(ctx context.Context, namespaces []string) error {
 	if r.Subject.Tenant.Join.Everyone() {
 		return r.Join(ctx, namespaces)
@@ -21,23 +21,23 @@ func (r *runner) Create(ctx context.Context, namespaces []string) error {
 	})
 }
 
-// Join is a step.
+// Join makes namespaces tenants, and creates those that do not exist.
 func (r *runner) Join(ctx context.Context, namespaces []string) error {
 	return r.changeEach(ctx, namespaces, r.join)
 }
 
-// Leave is a step.
+// Leave ends the memberships of namespaces, which go on existing.
 func (r *runner) Leave(ctx context.Context, namespaces []string) error {
 	return r.changeEach(ctx, namespaces, r.leave)
 }
 
-// Delete is a step.
+// Delete deletes namespaces, and runs the inner steps while they are Terminating.
 func (r *runner) Delete(ctx context.Context, d *scenario.Delete) error {
 	hold := d.Hold
 	if len(d.Steps) > 0 || d.PurgeAfter > 0 {
 		hold = max(hold, time.Nanosecond)
-		if err := r.changeEach(ctx, d.Namespaces, func(ctx context.Context, t *tenant, patience tenancy.HoldLimit) error {
-			return r.depart(ctx, t, patience, func() error { return r.beginDelete(ctx, t, hold, d.PurgeAfter) })
+		if err := r.changeEach(ctx, d.Namespaces, func(ctx context.Context, t *tenant, limit tenancy.HoldLimit) error {
+			return r.depart(ctx, t, limit, func() error { return r.beginDelete(ctx, t, hold, d.PurgeAfter) })
 		}); err != nil {
 			return err
 		}
@@ -46,8 +46,8 @@ func (r *runner) Delete(ctx context.Context, d *scenario.Delete) error {
 		}
 		r.changes.Add(1)
 	}
-	return r.changeEach(ctx, d.Namespaces, func(ctx context.Context, t *tenant, patience tenancy.HoldLimit) error {
-		return r.delete(ctx, t, hold, patience)
+	return r.changeEach(ctx, d.Namespaces, func(ctx context.Context, t *tenant, limit tenancy.HoldLimit) error {
+		return r.delete(ctx, t, hold, limit)
 	})
 }
 
@@ -72,12 +72,12 @@ func (r *runner) join(ctx context.Context, t *tenant, _ tenancy.HoldLimit) error
 	return r.enter(ctx, t.namespace, r.Namespaces.Join)
 }
 
-func (r *runner) leave(ctx context.Context, t *tenant, patience tenancy.HoldLimit) error {
+func (r *runner) leave(ctx context.Context, t *tenant, limit tenancy.HoldLimit) error {
 	if err := r.lookBeforeLeaving(ctx, t); err != nil {
 		return err
 	}
 	start, wasMember := time.Now(), r.Namespaces.IsMember(t.namespace)
-	if err := r.depart(ctx, t, patience, func() error { return r.Namespaces.Leave(ctx, t.namespace, patience) }); err != nil {
+	if err := r.depart(ctx, t, limit, func() error { return r.Namespaces.Leave(ctx, t.namespace, limit) }); err != nil {
 		return err
 	}
 	if wasMember && len(r.Subject.Tenant.Leave.Delete) > 0 {
@@ -86,12 +86,12 @@ func (r *runner) leave(ctx context.Context, t *tenant, patience tenancy.HoldLimi
 	return nil
 }
 
-func (r *runner) delete(ctx context.Context, t *tenant, hold time.Duration, patience tenancy.HoldLimit) error {
+func (r *runner) delete(ctx context.Context, t *tenant, hold time.Duration, limit tenancy.HoldLimit) error {
 	if err := r.lookBeforeLeaving(ctx, t); err != nil {
 		return err
 	}
 	start := time.Now()
-	if err := r.depart(ctx, t, patience, func() error { return r.Namespaces.Delete(ctx, t.namespace, hold, patience) }); err != nil {
+	if err := r.depart(ctx, t, limit, func() error { return r.Namespaces.Delete(ctx, t.namespace, hold, limit) }); err != nil {
 		return err
 	}
 	r.record(history.Outcome{Of: history.Deletion, Met: true, Namespace: t.namespace, Waited: time.Since(start)})

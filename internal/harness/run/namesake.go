@@ -12,7 +12,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
-// Namesake is a step.
+// Namesake gives each tenant work under one name, which other tenants or earlier work have too.
 func (r *runner) Namesake(ctx context.Context, namespaces []string) error {
 	r.naming.Lock()
 	defer r.naming.Unlock()
@@ -27,7 +27,7 @@ func (r *runner) Namesake(ctx context.Context, namespaces []string) error {
 func (r *runner) giveNamesakes(ctx context.Context, namespace string) error {
 	t := r.lockTenant(namespace)
 	defer t.Unlock()
-	defer r.takeTurn(r.probes(nil))()
+	defer r.lockContestedInputs(r.probes(nil))()
 	for _, p := range r.probes(nil) {
 		if slices.ContainsFunc(r.namesakes[p], func(w *probe.Work) bool {
 			return !w.IsObsolete() && (w.Shared || w.Namespace == namespace && w.OwnsObjects())
@@ -67,7 +67,7 @@ func (r *runner) commonName(ctx context.Context, t *tenant, p *subject.Probe) (n
 		// A subject that does not promise to remove a result may rightly refuse to take it over.
 		if inputs || result && (!p.GoneAfterDelete || !earlier.Apart) {
 			if earlier.Namespace == t.namespace && earlier.OwnsObjects() && (earlier.Apart || !r.profile.KeepsApart) {
-				r.missNamesake(earlier, inputs)
+				r.noteNameUnusable(earlier, inputs)
 			}
 			return "", false, nil
 		}
@@ -91,7 +91,7 @@ func (r *runner) awaitRemoval(ctx context.Context, earlier *probe.Work) (inputs,
 		if inputs, result, err = view.Remains(ctx); err != nil || !result || !earlier.IsWithdrawn() {
 			return !result, err
 		}
-		if isBoundToGo = (inputs || earlier.Probe.GoneAfterDelete) && !r.isBlind(earlier.Namespace); isBoundToGo || inputs {
+		if isBoundToGo = (inputs || earlier.Probe.GoneAfterDelete) && !r.cannotSee(earlier.Namespace); isBoundToGo || inputs {
 			return false, nil
 		}
 		sight, err := view.Look(ctx)
@@ -104,14 +104,14 @@ func (r *runner) awaitRemoval(ctx context.Context, earlier *probe.Work) (inputs,
 	return inputs, result, err
 }
 
-// missNamesake keeps the scenario from passing, since a probe could not use its name again. The steps go on, and may
+// noteNameUnusable keeps the scenario from passing, since a probe could not use its name again. The steps go on, and may
 // still find a bug with the other probes.
-func (r *runner) missNamesake(earlier *probe.Work, inputsRemain bool) {
+func (r *runner) noteNameUnusable(earlier *probe.Work, inputsRemain bool) {
 	why := "its earlier result was still there, and the probe has no goneAfter: [delete]"
 	if inputsRemain {
 		why = "its earlier input was still there, as a finalizer keeps it until the subject has acted"
 	} else if earlier.Probe.GoneAfterDelete {
 		why = "its earlier result was still there, and is not the tenant's alone"
 	}
-	r.untested = cmp.Or(r.untested, unfit(fmt.Sprintf("probe %s could not use one name twice in %s: %s", earlier.Probe.Name, earlier.Namespace, why)))
+	r.untested = cmp.Or(r.untested, notApplicable(fmt.Sprintf("probe %s could not use one name twice in %s: %s", earlier.Probe.Name, earlier.Namespace, why)))
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// Restart is a step.
+// Restart kills processes and starts them again.
 func (r *runner) Restart(ctx context.Context, target string) error {
 	if err := r.beforeEnd(ctx); err != nil {
 		return err
@@ -28,7 +28,7 @@ func (r *runner) Restart(ctx context.Context, target string) error {
 	return r.afterStart(ctx)
 }
 
-// Stop is a step.
+// Stop ends processes, with SIGKILL or gracefully, until a later step starts them.
 func (r *runner) Stop(ctx context.Context, s *scenario.Stop) error {
 	if err := r.beforeEnd(ctx); err != nil {
 		return err
@@ -43,7 +43,7 @@ func (r *runner) Stop(ctx context.Context, s *scenario.Stop) error {
 	})
 }
 
-// Start is a step.
+// Start starts the processes that a step has stopped.
 func (r *runner) Start(ctx context.Context, target string) error {
 	for _, name := range r.named(target) {
 		r.Group.BringUp(name)
@@ -51,7 +51,7 @@ func (r *runner) Start(ctx context.Context, target string) error {
 	return r.afterStart(ctx)
 }
 
-// Rotate is a step. With all, it passes over the processes that have no mounted token.
+// Rotate replaces the mounted token of each process that has one, and lets the old one expire after the overlap.
 func (r *runner) Rotate(ctx context.Context, rotate *scenario.Rotate) error {
 	for _, name := range r.named(rotate.Process) {
 		if pod.IsIsolated(r.Group.Replicas(name)[0].Spec) {
@@ -84,7 +84,7 @@ func (r *runner) beforeEnd(ctx context.Context) error {
 		return err
 	}
 	// A fresh process would cover up for one that had seized up.
-	if r.branches.Load() == 0 && r.activeFaults() == 0 && !r.isBlind("") && live.Ask(r.Recorder, (*model.State).RestsOnSilence) {
+	if r.branches.Load() == 0 && r.activeFaults() == 0 && !r.cannotSee("") && live.Ask(r.Recorder, (*model.State).RestsOnSilence) {
 		return r.proveAlive(ctx)
 	}
 	return nil
@@ -98,7 +98,7 @@ func (r *runner) afterStart(ctx context.Context) error {
 	if err := r.awaitReadyAgain(ctx); err != nil {
 		return err
 	}
-	return r.finishWhatWasUnseen(ctx)
+	return r.finishChanges(ctx)
 }
 
 func (r *runner) awaitReadyAgain(ctx context.Context) error {

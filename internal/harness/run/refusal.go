@@ -30,17 +30,17 @@ func untilAdmitted(ctx context.Context, timeout time.Duration, write func() erro
 	return err
 }
 
-// excuseRefusal ends the steps, without blame, at a write that admission undid, or at a refusal that the scenario itself
+// haltOnRefusal ends the steps, without blame, at a write that admission undid, or at a refusal that the scenario itself
 // has brought about. It returns nil for any other error.
-func (r *runner) excuseRefusal(err error) error {
+func (r *runner) haltOnRefusal(err error) error {
 	if undone, isUndone := errors.AsType[*objects.UndoneError](err); isUndone {
-		return unfit(undone.Error())
+		return notApplicable(undone.Error())
 	}
 	switch refusal := webhook.RefusalOf(err); {
 	case refusal == nil:
 	case !refusal.Denied && r.isAnyDown():
 		return &halt{history.Halt{Cause: history.Unfit, Detail: "a webhook that fails closed forbids that change while the subject is down"}}
-	case r.activeFaults() > 0 || r.isBlind(""):
+	case r.activeFaults() > 0 || r.cannotSee(""):
 		return &halt{history.Halt{Cause: history.Obstructed, Detail: "a fault keeps a " + refusal.Kind + " from admitting the change: " + refusal.Message}}
 	}
 	return nil
@@ -48,27 +48,28 @@ func (r *runner) excuseRefusal(err error) error {
 
 // enter creates or joins a namespace. One that is never admitted has not been served.
 func (r *runner) enter(ctx context.Context, namespace string, change func(context.Context, string) error) error {
-	start, patience := time.Now(), r.Timeouts.Served
-	if r.mayBeHeldUp(namespace) {
-		patience = r.Timeouts.Released
+	start, limit := time.Now(), r.Timeouts.Served
+	if r.mayBeDelayed(namespace) {
+		limit = r.Timeouts.Released
 	}
-	err := untilAdmitted(ctx, patience, func() error { return change(ctx, namespace) })
+	err := untilAdmitted(ctx, limit, func() error { return change(ctx, namespace) })
 	refusal := webhook.RefusalOf(err)
-	if refusal == nil || r.mayBeHeldUp(namespace) && r.excuseRefusal(err) != nil {
+	if refusal == nil || r.mayBeDelayed(namespace) && r.haltOnRefusal(err) != nil {
 		return err
 	}
 	r.record(history.Outcome{Of: history.Admitted, Namespace: namespace, Resource: "namespaces", Want: "it admitted", Saw: refusal.Message, Waited: time.Since(start)})
 	return errStopEarly
 }
 
-// mayBeHeldUp is false under another tenant's fault, unless that holds calls, which may hold the only worker.
-func (r *runner) mayBeHeldUp(namespace string) bool {
+// mayBeDelayed reports whether a fault or a stop may keep a webhook from answering about the namespace. A fault on
+// another tenant may only if it holds calls, since one of those may block the only worker.
+func (r *runner) mayBeDelayed(namespace string) bool {
 	holds := func(f model.FaultState) bool { return f.Active && f.Holds }
-	return r.isBlind(namespace) || len(r.faultsOn(namespace)) > 0 || slices.ContainsFunc(live.Ask(r.Recorder, (*model.State).Faults), holds)
+	return r.cannotSee(namespace) || len(r.faultsOn(namespace)) > 0 || slices.ContainsFunc(live.Ask(r.Recorder, (*model.State).Faults), holds)
 }
 
 // depart makes a leave or a deletion. A webhook may rightly want the tenant's work withdrawn first.
-func (r *runner) depart(ctx context.Context, t *tenant, patience tenancy.HoldLimit, change func() error) error {
+func (r *runner) depart(ctx context.Context, t *tenant, limit tenancy.HoldLimit, change func() error) error {
 	err := change()
 	if !webhook.IsDenial(err) {
 		return err
@@ -82,11 +83,12 @@ func (r *runner) depart(ctx context.Context, t *tenant, patience tenancy.HoldLim
 			return err
 		}
 	}
-	return r.Namespaces.UntilAdmitted(ctx, t.namespace, patience, change)
+	return r.Namespaces.UntilAdmitted(ctx, t.namespace, limit, change)
 }
 
-// mustBeHeard ends the steps if work could not be given while the subject is down. Given later, it would show nothing.
-func (r *runner) mustBeHeard(j *job) error {
+// checkDelivered returns an error if a webhook could not be called for new work because the subject is down. Work that is
+// given only after the start would not test what the step is for.
+func (r *runner) checkDelivered(j *job) error {
 	if j.Refusal() == nil {
 		return nil
 	}

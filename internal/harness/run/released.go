@@ -19,14 +19,14 @@ import (
 func (r *runner) expectReleased(ctx context.Context, namespace string, e *scenario.Expect) error {
 	t := r.lockTenant(namespace)
 	defer t.Unlock()
-	if err := r.finishHeldUp(ctx, t); err != nil {
+	if err := r.finishChange(ctx, t); err != nil {
 		return err
 	}
 	changes, undisturbed := r.changes.Load(), len(r.faultsOn(namespace)) == 0
 	if e.Within > 0 {
 		r.Recorder.Record(history.Event{Tenant: &history.Tenant{Namespace: namespace, Change: history.ReleaseDue, Within: e.Within}})
 	}
-	if err := r.awaitDecision(ctx, history.WatchesClosed, namespace, false); err != nil {
+	if err := r.awaitRelease(ctx, history.WatchesClosed, namespace, false); err != nil {
 		return err
 	}
 	if err := r.expectAbsent(ctx, namespace, history.ResultsGone, e.Probes); err != nil {
@@ -40,7 +40,7 @@ func (r *runner) expectReleased(ctx context.Context, namespace string, e *scenar
 	}
 	// Under a fault, a subject rightly goes on trying to clean up.
 	if undisturbed && !r.watchHealth(namespace).Unrecoverable {
-		if err := r.awaitDecision(ctx, history.TrafficEnded, namespace, false); err != nil {
+		if err := r.awaitRelease(ctx, history.TrafficEnded, namespace, false); err != nil {
 			return err
 		}
 		if len(e.Probes) == 0 {
@@ -84,13 +84,13 @@ func (r *runner) seeWorkIgnored(ctx context.Context, t *tenant, probes []*subjec
 		if hold == 0 {
 			return nil
 		}
-		return r.listen(ctx, namespace, func() (bool, error) { return false, poll.Sleep(ctx, hold) })
+		return r.watchWhileHealthy(ctx, namespace, func() (bool, error) { return false, poll.Sleep(ctx, hold) })
 	}
 	// Silence proves nothing unless it lasts longer than the subject takes to serve.
-	quiet := max(r.Timeouts.Quiet, min(2*t.reactionTimeOr(r.profile.reactionTime), r.Timeouts.Released))
+	quiet := max(r.Timeouts.Quiet, min(2*t.reactionTimeOr(r.profile.ReactionTime), r.Timeouts.Released))
 	for {
 		var excused, breached []model.Obligation
-		err := r.listen(ctx, namespace, func() (bool, error) {
+		err := r.watchWhileHealthy(ctx, namespace, func() (bool, error) {
 			decided, err := r.offerWork(ctx, namespace, probes, quiet+hold)
 			excused, breached = withStatus(decided, model.Excused), withStatus(decided, model.Breached)
 			return len(excused)+len(breached) > 0, err
@@ -107,7 +107,7 @@ func (r *runner) seeWorkIgnored(ctx context.Context, t *tenant, probes []*subjec
 }
 
 func (r *runner) offerWork(ctx context.Context, namespace string, probes []*subject.Probe, span time.Duration) ([]model.Obligation, error) {
-	defer r.takeTurn(probes)()
+	defer r.lockContestedInputs(probes)()
 	jobs, err := r.give(ctx, namespace, probes)
 	if err != nil {
 		return nil, err

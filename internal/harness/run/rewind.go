@@ -13,7 +13,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// Rewind is a step.
+// Rewind runs the inner steps, and then restarts the subject onto an old view from the middle of them.
 func (r *runner) Rewind(ctx context.Context, w *scenario.Rewind) error {
 	var match scenario.Match
 	if w.Process != scenario.AllProcesses {
@@ -24,7 +24,7 @@ func (r *runner) Rewind(ctx context.Context, w *scenario.Rewind) error {
 		return err
 	}
 	if len(mark.Deletes) == 0 && r.options.Generic {
-		return unfit("the subject deletes nothing there that an old view could make it delete again")
+		return notApplicable("the subject deletes nothing there that an old view could make it delete again")
 	}
 	if err := r.Stop(ctx, &scenario.Stop{Process: w.Process}); err != nil {
 		return err
@@ -35,7 +35,7 @@ func (r *runner) Rewind(ctx context.Context, w *scenario.Rewind) error {
 	if err := r.Start(ctx, w.Process); err != nil {
 		return err
 	}
-	toAct := min(time.Second+2*r.profile.reactionTime, r.Timeouts.Released)
+	toAct := min(time.Second+2*r.profile.ReactionTime, r.Timeouts.Released)
 	if _, err := poll.Until(ctx, poll.After(r.Timeouts.Ready), func() (bool, error) {
 		shownAt := view.LastShown()
 		return !shownAt.IsZero() && time.Since(shownAt) > toAct, nil
@@ -43,7 +43,7 @@ func (r *runner) Rewind(ctx context.Context, w *scenario.Rewind) error {
 		return err
 	}
 	if view.LastShown().IsZero() {
-		return unfit("the subject sent no list from version 0, the only one that may be old")
+		return notApplicable("the subject sent no list from version 0, the only one that may be old")
 	}
 	// What it deleted catches up last. Otherwise it would see the successors, with their UIDs, before their cause.
 	view.CatchUp(func(read *history.Request) bool {
@@ -58,7 +58,8 @@ func (r *runner) Rewind(ctx context.Context, w *scenario.Rewind) error {
 	return r.afterStart(ctx)
 }
 
-// runMarked takes the moment after the first step if the steps cause no delete.
+// runMarked runs the steps, and notes the moment at which the subject began its clean-up. If it deleted nothing, that is
+// the moment after the first step.
 func (r *runner) runMarked(ctx context.Context, match scenario.Match, steps []scenario.Step) (*session.CleanUp, error) {
 	stop := r.TrackCleanUp(match)
 	defer stop()
@@ -75,4 +76,4 @@ func (r *runner) runMarked(ctx context.Context, match scenario.Match, steps []sc
 	return mark, err
 }
 
-func unfit(why string) error { return &halt{history.Halt{Cause: history.Unfit, Detail: why}} }
+func notApplicable(why string) error { return &halt{history.Halt{Cause: history.Unfit, Detail: why}} }

@@ -1,4 +1,12 @@
-// Package run is the one interpreter of scenarios. It drives a subject and records a history, and judges nothing.
+// Package run is the one interpreter of scenarios. It acts on a subject, looks at the results and records both in a
+// history. It asks package model what is still owed and how long to wait, and decides nothing of that itself.
+//
+// # Adding a step
+//
+// In spec/scenario/step.go, give it a field of Step, a case in definition and a method of Actor. Implement that method in a
+// file of its own here, and give the explorer a move for it in campaign/explore. If not every subject can take the step,
+// say so in campaign/trial. If it waits for the subject, add it to campaign/fair. A test goes through all steps, and
+// fails on one that is only half added.
 package run
 
 import (
@@ -44,10 +52,10 @@ type Recording struct {
 	Inputs []string
 }
 
-// errStopEarly ends the steps after an outcome that leaves the rest without meaning. The history says why.
+// errStopEarly ends the steps after a failure that leaves the rest without meaning. The history already says why.
 var errStopEarly = errors.New("the remaining steps were dropped")
 
-// halt ends the steps for a reason that is no outcome.
+// halt ends the steps for a reason that is no failure of the subject, and that must still be recorded.
 type halt struct{ history.Halt }
 
 func (h *halt) Error() string { return h.Detail }
@@ -81,8 +89,8 @@ type runner struct {
 	namesakes map[*subject.Probe][]*probe.Work
 	untested  error
 
-	// turn is held while work is out whose input has one name for all tenants.
-	turn sync.Mutex
+	// contestedInputs is locked while work is out whose input has the same name for all tenants.
+	contestedInputs sync.Mutex
 
 	mu      sync.Mutex
 	tenants map[string]*tenant
@@ -92,8 +100,6 @@ type runner struct {
 	timedOut map[string]bool
 
 	settling bool
-	// unservedProbes are those that failed the preflight while others were served.
-	unservedProbes []string
 	// readAfterStep is the step after which the collectors last read.
 	readAfterStep int64
 }
@@ -110,8 +116,8 @@ func newRunner(s *session.Session, profile *Profile) *runner {
 // Record runs the scenario against a fresh copy of the subject. An error means trouble with the environment.
 func Record(parent context.Context, host *session.Host, s *subject.Subject, profile *Profile, sc *scenario.Scenario, options Options) (Recording, error) {
 	options.Scenario, options.HTTP1, options.TraceAncestors = sc.Name, options.HTTP1 || sc.HTTP1, true
-	options.Baseline.FirstDumps = profile.baseline.FirstDumps
-	options.Baseline.FaultFreeWatches, options.Baseline.FaultFreeSeries = profile.baseline.FaultFreeWatches, profile.baseline.FaultFreeSeries
+	options.Baseline.FirstDumps = profile.Baseline.FirstDumps
+	options.Baseline.FaultFreeWatches, options.Baseline.FaultFreeSeries = profile.Baseline.FaultFreeWatches, profile.Baseline.FaultFreeSeries
 	opened, ctx, err := host.Open(parent, s, options.Options)
 	if err != nil {
 		return Recording{}, err
@@ -122,7 +128,7 @@ func Record(parent context.Context, host *session.Host, s *subject.Subject, prof
 	if options.Census {
 		r.Prober.VaryNames()
 	}
-	stopped := r.play(ctx)
+	stopped := r.runAndSettle(ctx)
 	inputs := r.inputResources()
 	if r.recordHalt(ctx, stopped); options.BeforeStop != nil && parent.Err() == nil {
 		r.StopJudging()
@@ -139,8 +145,8 @@ func Record(parent context.Context, host *session.Host, s *subject.Subject, prof
 	return recording, host.Explain(parent, err)
 }
 
-// play heals and settles however the steps ended, as long as the subject runs.
-func (r *runner) play(ctx context.Context) error {
+// runAndSettle runs the steps. However they end, it then heals all faults and settles, as long as the subject runs.
+func (r *runner) runAndSettle(ctx context.Context) error {
 	if err := r.Session.Start(ctx); err != nil {
 		return err
 	}
@@ -178,12 +184,12 @@ func (r *runner) recordHalt(ctx context.Context, err error) {
 	r.Recorder.Record(history.Event{Halt: &reason})
 }
 
-// locate says which step an error came from, once.
+// locate turns an error into a halt that names its step, unless an inner step has done so.
 func (r *runner) locate(step scenario.Step, err error) error {
 	if _, located := errors.AsType[*halt](err); located || errors.Is(err, errStopEarly) {
 		return err
 	}
-	if excused := r.excuseRefusal(err); excused != nil {
+	if excused := r.haltOnRefusal(err); excused != nil {
 		return excused
 	}
 	where := step.String()
@@ -222,7 +228,7 @@ func (r *runner) inputResources() []string {
 		resources = append(resources, ref.Resource.GroupResource().String())
 	}
 	for _, template := range r.Subject.Tenant.Leave.Delete {
-		if placed, err := r.Prober.Place(template, preflightNamespace, r.Prober.Lookup); err == nil {
+		if placed, err := r.Prober.Place(template, ProfileTenant, r.Prober.Lookup); err == nil {
 			resources = append(resources, placed.Resource.GroupResource().String())
 		}
 	}

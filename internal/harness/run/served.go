@@ -19,7 +19,7 @@ func (r *runner) expectServed(ctx context.Context, namespace string, e *scenario
 	t := r.lockTenant(namespace)
 	defer t.Unlock()
 	probes := r.probes(e.Probes)
-	defer r.takeTurn(probes)()
+	defer r.lockContestedInputs(probes)()
 	changes, earlier := r.changes.Load(), ofProbes(t.live, probes)
 	fresh, err := r.give(ctx, namespace, probes)
 	if err != nil {

@@ -12,8 +12,8 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// settle heals every fault and gathers the evidence for every check, whatever the steps expected.
-// After an outcome that ended the steps it does not wait for members again: one of them has just run out of time.
+// settle ends every scenario. It heals all faults, starts what is stopped, and gathers the evidence for every check,
+// whatever the steps expected. If the steps ended because a wait timed out, it does not wait for the members again.
 func (r *runner) settle(ctx context.Context, stopped error) error {
 	outOfTime := errors.Is(stopped, errStopEarly)
 	r.beginStep(0, "heal and settle")
@@ -38,7 +38,7 @@ func (r *runner) settle(ctx context.Context, stopped error) error {
 	// An end state is worth comparing only if every step has run and the work is done.
 	r.options.Census = r.options.Census && stopped == nil && !outOfTime
 	hasServed := live.Ask(r.Recorder, (*model.State).HasServed)
-	if err := r.verifyOthers(ctx); err != nil {
+	if err := r.verifyNonMembers(ctx); err != nil {
 		return err
 	}
 	if err := r.eachIdleTenant(func(t *tenant) error { return r.lookLast(ctx, t) }); err != nil {
@@ -50,8 +50,8 @@ func (r *runner) settle(ctx context.Context, stopped error) error {
 	if err := r.proveAlive(ctx); err != nil || hasServed {
 		return ignoreStop(err)
 	}
-	// Only now is the subject known to hear, so its silence so far said nothing.
-	if err := r.verifyOthers(ctx); err != nil {
+	// Only now is the subject known to get events, so its silence so far proved nothing. It is watched again.
+	if err := r.verifyNonMembers(ctx); err != nil {
 		return err
 	}
 	return ignoreStop(r.proveAlive(ctx))
@@ -64,14 +64,15 @@ func ignoreStop(err error) error {
 	return err
 }
 
-// partition leaves out a namespace that is stuck in Terminating, or in the middle of a change, which is neither.
+// partition splits the scenario's namespaces into members and others. One that is stuck in Terminating, or in the middle
+// of a change, is neither.
 func (r *runner) partition() (members, others []string) {
 	for _, namespace := range r.Namespaces.Made() {
 		t := r.lockTenant(namespace)
-		inDoubt := t.inDoubt
+		isChanging := t.isChanging
 		t.Unlock()
 		switch standing := r.Namespaces.StateOf(namespace); {
-		case inDoubt, standing.DeletingSince != 0:
+		case isChanging, standing.DeletingSince != 0:
 		case standing.Member:
 			members = append(members, namespace)
 		default:
@@ -91,7 +92,7 @@ func (r *runner) verifyMembers(ctx context.Context) error {
 	if err := r.awaitReadyAgain(ctx); err != nil {
 		return err
 	}
-	if err := r.finishWhatWasUnseen(ctx); err != nil {
+	if err := r.finishChanges(ctx); err != nil {
 		return err
 	}
 	members, _ := r.partition()
@@ -111,18 +112,19 @@ func (r *runner) forgetTimeouts() {
 	}
 }
 
-func (r *runner) verifyOthers(ctx context.Context) error {
+func (r *runner) verifyNonMembers(ctx context.Context) error {
 	_, others := r.partition()
 	return forEach(ctx, others, func(ctx context.Context, namespace string) error {
 		if err := r.verifyReleased(ctx, namespace); err != nil {
 			return err
 		}
 		// A watch or a request may have come since, and each former tenant must be seen through to a decision.
-		return errors.Join(r.awaitDecision(ctx, history.WatchesClosed, namespace, true), r.awaitDecision(ctx, history.TrafficEnded, namespace, true))
+		return errors.Join(r.awaitRelease(ctx, history.WatchesClosed, namespace, true), r.awaitRelease(ctx, history.TrafficEnded, namespace, true))
 	})
 }
 
-// verifyReleased repeats only what may have changed. An expectation of another tenant can bring a shared input.
+// verifyReleased sees a namespace released. If a step has seen that since the last change, it only looks for copies,
+// which work for other tenants may have brought since.
 func (r *runner) verifyReleased(ctx context.Context, namespace string) error {
 	if !r.isVerified(namespace) {
 		return r.expectReleased(ctx, namespace, &scenario.Expect{})

@@ -19,16 +19,16 @@ func (r *runner) watchHealth(namespace string) model.WatchHealth {
 	return live.Ask(r.Recorder, func(s *model.State) model.WatchHealth { return s.WatchHealth(namespace) })
 }
 
-// isWorthListening reports whether silence about the namespace would mean something, or waiting cannot bring that about.
-func (r *runner) isWorthListening(namespace string) bool {
+// isSilenceMeaningful reports whether the subject is getting the namespace's events, or no waiting can bring that about.
+func (r *runner) isSilenceMeaningful(namespace string) bool {
 	health := r.watchHealth(namespace)
 	return health.Unrecoverable || health.Since <= r.Recorder.Now()
 }
 
-// listen repeats a period of watching for something, until that has happened or the subject was getting events throughout.
-func (r *runner) listen(ctx context.Context, namespace string, period func() (happened bool, err error)) error {
+// watchWhileHealthy repeats a period of watching for something, until that has happened or the subject was getting events throughout.
+func (r *runner) watchWhileHealthy(ctx context.Context, namespace string, period func() (happened bool, err error)) error {
 	for expired := poll.After(r.Timeouts.Served); ; {
-		if _, err := poll.Until(ctx, expired, func() (bool, error) { return r.isWorthListening(namespace), nil }); err != nil {
+		if _, err := poll.Until(ctx, expired, func() (bool, error) { return r.isSilenceMeaningful(namespace), nil }); err != nil {
 			return err
 		}
 		began := r.Recorder.Now()
@@ -39,9 +39,9 @@ func (r *runner) listen(ctx context.Context, namespace string, period func() (ha
 	}
 }
 
-// awaitDecision waits until no check would learn more about a former tenant's watches or traffic.
-// Unless it must, it does not wait for a kind that has come too late before, nor twice for traffic that is slow to end.
-func (r *runner) awaitDecision(ctx context.Context, of history.Awaited, namespace string, must bool) error {
+// awaitRelease waits until a former tenant's watches, or its requests, have ended or are overdue, and records that.
+// Unless must is set, it skips a kind of wait that has timed out or was slow before, and leaves it to the final settling.
+func (r *runner) awaitRelease(ctx context.Context, of history.Awaited, namespace string, must bool) error {
 	if !r.Namespaces.StateOf(namespace).Former || !must && r.hasTimedOut(string(of)) {
 		return nil
 	}
@@ -62,9 +62,9 @@ func (r *runner) awaitDecision(ctx context.Context, of history.Awaited, namespac
 	return nil
 }
 
-// proveAlive has fresh work done, unless some has been since the last silence. A subject that has seized up ignores
-// former tenants too, and keeps its old results. In mid-scenario the proof leaves nothing behind that would change
-// the load, or the end state.
+// proveAlive has fresh work done, unless some was done after the last wait for silence. A subject that has frozen ignores
+// former tenants too, and keeps its old results. If no member can show it, a namespace joins as a witness. In
+// mid-scenario the work is taken back, so that it changes neither the load nor the end state.
 func (r *runner) proveAlive(ctx context.Context) error {
 	if live.Ask(r.Recorder, (*model.State).IsKnownAlive) {
 		return nil
@@ -89,7 +89,7 @@ func (r *runner) proveAlive(ctx context.Context) error {
 }
 
 func (r *runner) serveAfresh(ctx context.Context, namespace string, isWitness bool) error {
-	defer r.takeTurn(r.probes(nil))()
+	defer r.lockContestedInputs(r.probes(nil))()
 	jobs, err := r.give(ctx, namespace, r.probes(nil))
 	if err != nil {
 		return err

@@ -41,7 +41,7 @@ func forEach(ctx context.Context, namespaces []string, do func(context.Context, 
 	return group.Wait()
 }
 
-// Repeat is a step.
+// Repeat runs its steps once for each cycle, and takes the readings in which growth would show.
 func (r *runner) Repeat(ctx context.Context, repeat *scenario.Repeat) error {
 	isOutermost := r.repeats.Add(1) == 1 && r.branches.Load() == 0
 	defer r.repeats.Add(-1)
@@ -67,7 +67,7 @@ func (r *runner) Repeat(ctx context.Context, repeat *scenario.Repeat) error {
 	return r.collect(ctx, gather.AtRest)
 }
 
-// Parallel is a step.
+// Parallel runs the branches at once. The first that fails ends the others.
 func (r *runner) Parallel(ctx context.Context, branches [][]scenario.Step) error {
 	r.branches.Add(1)
 	defer r.branches.Add(-1)
@@ -78,7 +78,7 @@ func (r *runner) Parallel(ctx context.Context, branches [][]scenario.Step) error
 	return group.Wait()
 }
 
-// Apply is a step.
+// Apply creates or updates the scenario's own objects.
 func (r *runner) Apply(ctx context.Context, templates []scenario.Object) error {
 	for _, template := range templates {
 		placed, err := r.Prober.Place(template, "", r.Prober.Lookup)
@@ -101,7 +101,7 @@ func (r *runner) Apply(ctx context.Context, templates []scenario.Object) error {
 	return nil
 }
 
-// Remove is a step.
+// Remove deletes the scenario's own objects.
 func (r *runner) Remove(ctx context.Context, templates []scenario.Object) error {
 	for _, template := range templates {
 		placed, err := r.Prober.Place(template, "", r.Prober.Lookup)

@@ -15,7 +15,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
-// tenant is the work that one namespace has been given. Parallel branches take turns at it.
+// tenant is what the runner keeps about one namespace. A step locks it, so that parallel branches take turns.
 type tenant struct {
 	sync.Mutex
 	namespace string
@@ -23,15 +23,16 @@ type tenant struct {
 	live []*job
 	// keepsInputs is set when a webhook has refused the withdrawal of its work before a leave or a deletion.
 	keepsInputs bool
-	// racedLeave is set when this incarnation served work that was given after it left, and then taken back.
+	// racedLeave is set when the subject did work that was offered after the leave. It is cleared with the namespace.
 	racedLeave bool
 	// reactionTime is how long its last full round of work took once it had all been given, or 0.
 	reactionTime time.Duration
 	// verifiedAt is the runner's count of changes at the last full expectation, or 0.
 	verifiedAt int64
-	// inDoubt is set while a change of its membership is unfinished, and heldUp is one that the subject could not act on.
-	inDoubt bool
-	heldUp  membershipChange
+	// isChanging is set while a change of its membership is incomplete. unfinished is such a change that the subject could
+	// not see, and that is taken up again once it can.
+	isChanging bool
+	unfinished membershipChange
 	// hasHadWork is set once a step has given it any work.
 	hasHadWork bool
 }
@@ -86,7 +87,7 @@ func idsOf(jobs []*job) (ids []history.WorkID) {
 	return ids
 }
 
-// hold takes on work that a step has given.
+// hold adds work that a step has given to the tenant's live work.
 func (t *tenant) hold(jobs ...*job) { t.live, t.hasHadWork = append(t.live, jobs...), true }
 
 // lockTenant returns the tenant, locked.
@@ -102,7 +103,7 @@ func (r *runner) lockTenant(namespace string) *tenant {
 	return t
 }
 
-// eachIdleTenant passes over those that are locked, which another branch is seeing to.
+// eachIdleTenant calls do for each tenant, but skips those that another branch has locked.
 func (r *runner) eachIdleTenant(do func(*tenant) error) error {
 	r.mu.Lock()
 	tenants := slices.Collect(maps.Values(r.tenants))
@@ -166,7 +167,7 @@ func (r *runner) give(ctx context.Context, namespace string, probes []*subject.P
 	return jobs, nil
 }
 
-// giveAs takes a fresh name for "".
+// giveAs gives one piece of work under that name or, if the name is empty, under a fresh one.
 func (r *runner) giveAs(ctx context.Context, namespace string, p *subject.Probe, name string) (j *job, err error) {
 	r.touch(namespace)
 	defer r.touch(namespace)
@@ -180,19 +181,19 @@ func (r *runner) giveAs(ctx context.Context, namespace string, p *subject.Probe,
 		return nil, err
 	}
 	j.givenAt = givenAt
-	if err := r.mustBeHeard(j); err != nil {
+	if err := r.checkDelivered(j); err != nil {
 		j.MarkOverwritten()
 		return nil, err
 	}
 	return j, nil
 }
 
-// Work is a step.
+// Work gives fresh work of every probe, and does not wait for it.
 func (r *runner) Work(ctx context.Context, namespaces []string) error {
 	return forEach(ctx, namespaces, func(ctx context.Context, namespace string) error {
 		t := r.lockTenant(namespace)
 		defer t.Unlock()
-		defer r.takeTurn(r.probes(nil))()
+		defer r.lockContestedInputs(r.probes(nil))()
 		jobs, err := r.give(ctx, namespace, r.probes(nil))
 		t.hold(jobs...)
 		return err

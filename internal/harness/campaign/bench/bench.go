@@ -13,8 +13,8 @@ import (
 	"sync"
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
+	"github.com/kubechurn/kubechurn/internal/harness/preflight"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
-	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
@@ -110,7 +110,7 @@ func runMeasurements(ctx context.Context, measurements []Measurement, progress i
 			n++
 		}
 		groupErr := runTogether(ctx, measurements[:n], progress, into)
-		if _, cannotStart := errors.AsType[*run.PreflightError](groupErr); cannotStart {
+		if _, cannotStart := errors.AsType[*preflight.Error](groupErr); cannotStart {
 			return errors.Join(err, groupErr)
 		}
 		err, measurements = errors.Join(err, groupErr), measurements[n:]

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubechurn/kubechurn/internal/harness/run"
+	"github.com/kubechurn/kubechurn/internal/harness/preflight"
 	"github.com/kubechurn/kubechurn/internal/harness/secret"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -77,7 +77,7 @@ func withText(value any, path []any, text string) any {
 
 // guess lists possible probes, the best first: those that expect an object that the controller made, and then those
 // that expect a status on an input.
-func guess(probe subject.Probe, seen run.Observation) (guesses []subject.Probe) {
+func guess(probe subject.Probe, seen preflight.Observation) (guesses []subject.Probe) {
 	general := strings.NewReplacer(seen.Name, "$(NAME)", seen.Tenant, "$(NAMESPACE)")
 	var later []subject.Probe
 	for i, object := range slices.Concat(seen.Made, seen.Inputs) {

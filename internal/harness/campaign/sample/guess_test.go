@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/yaml"
 
-	"github.com/kubechurn/kubechurn/internal/harness/run"
+	"github.com/kubechurn/kubechurn/internal/harness/preflight"
 	"github.com/kubechurn/kubechurn/internal/harness/secret"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -22,14 +22,14 @@ func objects(text string) (all []scenario.Object) {
 
 func TestManyGuessesWithAValueLeaveRoomForAPlainOne(t *testing.T) {
 	made := objects(strings.Repeat("{apiVersion: v1, kind: Pod, metadata: {name: w1}, spec: {a: one, b: two}},", 5))
-	guesses := guess(subject.Probe{Apply: objects("{spec: {a: one, b: two}}")}, run.Observation{Name: "w1", Tenant: "t1", Made: made})
+	guesses := guess(subject.Probe{Apply: objects("{spec: {a: one, b: two}}")}, preflight.Observation{Name: "w1", Tenant: "t1", Made: made})
 	NewWithT(t).Expect(guesses[maxGuesses].Expect.Object).NotTo(HaveKey("spec"))
 }
 
 func TestNoGuessHoldsASecret(t *testing.T) {
 	secret.Keep("open-sesame")
 	made := objects("{apiVersion: v1, kind: ConfigMap, metadata: {name: w1}, data: {url: 'db://app:open-sesame@host/orders'}}")
-	guesses := guess(subject.Probe{Apply: objects("{spec: {db: orders}}")}, run.Observation{Name: "w1", Tenant: "t1", Made: made})
+	guesses := guess(subject.Probe{Apply: objects("{spec: {db: orders}}")}, preflight.Observation{Name: "w1", Tenant: "t1", Made: made})
 	NewWithT(t).Expect(guesses).To(HaveEach(HaveField("Expect.Object", Not(HaveKey("data")))))
 }
 
@@ -63,7 +63,7 @@ func TestTheFirstGuessIsTheMostTelling(t *testing.T) {
 		{"a failure is no result", "", "{phase: Failed, conditions: [{type: Degraded, status: 'True'}]}", ""},
 		{"nothing that is tied to the input", "{apiVersion: v1, kind: Account, metadata: {name: shared, namespace: t1}}", "{}", ""},
 	} {
-		guesses := guess(subject.Probe{Apply: objects(input)}, run.Observation{
+		guesses := guess(subject.Probe{Apply: objects(input)}, preflight.Observation{
 			Name: "w1", Tenant: "t1", Made: objects(c.made), Inputs: objects("{apiVersion: v1, kind: App, metadata: {name: w1, namespace: t1}, status: " + c.status + "}"),
 		})
 		first := []scenario.Object{}
@@ -76,6 +76,6 @@ func TestTheFirstGuessIsTheMostTelling(t *testing.T) {
 
 func TestWithoutAGuessTheErrorSaysWhatWasMade(t *testing.T) {
 	g := NewWithT(t)
-	g.Expect(nothingToExpect(run.Observation{Made: objects("{kind: Lease}")})).To(MatchError(ContainSubstring("created no object")))
-	g.Expect(nothingToExpect(run.Observation{Made: objects("{kind: Role}, {kind: Account}, {kind: Role}")})).To(MatchError(ContainSubstring("created (Account, Role) did not carry")))
+	g.Expect(nothingToExpect(preflight.Observation{Made: objects("{kind: Lease}")})).To(MatchError(ContainSubstring("created no object")))
+	g.Expect(nothingToExpect(preflight.Observation{Made: objects("{kind: Role}, {kind: Account}, {kind: Role}")})).To(MatchError(ContainSubstring("created (Account, Role) did not carry")))
 }

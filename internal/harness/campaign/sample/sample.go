@@ -14,8 +14,8 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/model"
+	"github.com/kubechurn/kubechurn/internal/harness/preflight"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
-	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
@@ -31,7 +31,7 @@ type learner struct {
 func Learn(ctx context.Context, env *trial.Environment, s *subject.Subject, inputs []scenario.Object, progress io.Writer) (subject.Probe, error) {
 	l := learner{env, s, progress}
 	probe := subject.Probe{Name: strings.ToLower(fmt.Sprint(inputs[0]["kind"])), Apply: inputs}
-	seen, err := run.Observe(ctx, env.Host, s, inputs)
+	seen, err := preflight.Observe(ctx, env.Host, s, inputs)
 	if err != nil {
 		return probe, err
 	}
@@ -62,7 +62,7 @@ func guessTimeout(s *subject.Subject) time.Duration {
 }
 
 // nothingToExpect says why what the controller wrote before it went quiet gives no guess.
-func nothingToExpect(seen run.Observation) error {
+func nothingToExpect(seen preflight.Observation) error {
 	var kinds []string
 	for _, object := range seen.Made {
 		// A Lease comes of the leader election, and not of the sample.
@@ -136,7 +136,7 @@ func (l learner) try(ctx context.Context, what string, probe subject.Probe, step
 	variant.Tenant.Probes, variant.Waivers = []subject.Probe{probe}, nil
 	variant.Timeouts.Served = guessTimeout(l.subject)
 	res, err := l.env.Run(ctx, &variant, sc, trial.Options{})
-	if _, failsPreflight := errors.AsType[*run.PreflightError](err); err != nil && !failsPreflight {
+	if _, failsPreflight := errors.AsType[*preflight.Error](err); err != nil && !failsPreflight {
 		return false, err
 	}
 	holds = res.History != nil && isShown(res.History, shownBy) &&

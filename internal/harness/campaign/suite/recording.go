@@ -12,10 +12,10 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 	"github.com/kubechurn/kubechurn/internal/harness/check"
+	"github.com/kubechurn/kubechurn/internal/harness/preflight"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/report/digest"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
-	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/secret"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
@@ -112,8 +112,8 @@ func (r *Recording) Results() []result.Scenario {
 func (r *Recording) Finish(cause error) *result.Report {
 	defer r.Folder.Close()
 	defer r.Console.Close()
-	if failed, isPreflight := errors.AsType[*run.PreflightError](cause); isPreflight {
-		preflight := check.Unrun(run.PreflightName, result.Inconclusive, failed.Cause.Error())
+	if failed, isPreflight := errors.AsType[*preflight.Error](cause); isPreflight {
+		preflight := check.Unrun(preflight.Name, result.Inconclusive, failed.Cause.Error())
 		preflight.Output = failed.Output
 		cause = errors.Join(cause, r.Add(-1, preflight, nil))
 	}

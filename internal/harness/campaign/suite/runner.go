@@ -11,6 +11,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 	"github.com/kubechurn/kubechurn/internal/harness/check"
+	"github.com/kubechurn/kubechurn/internal/harness/preflight"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/run"
@@ -57,7 +58,7 @@ func (r *runner) prepare(ctx context.Context, env *trial.Environment) (err error
 	r.recording.RunsOn(env)
 	r.served = r.Subject
 	r.profile, err = env.Prepare(ctx, r.served)
-	if failed, isPreflight := errors.AsType[*run.PreflightError](err); isPreflight && len(failed.Unserved) > 0 {
+	if failed, isPreflight := errors.AsType[*preflight.Error](err); isPreflight && len(failed.Unserved) > 0 {
 		res, replay := trial.JudgePreflight(failed, r.Subject)
 		r.hasFailed.Store(res.Verdict == result.Fail && r.FailFast)
 		r.preflightResults++

@@ -13,8 +13,8 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/kubechurn/kubechurn/internal/harness/preflight"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
-	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/specimen"
@@ -118,10 +118,10 @@ func runBriefly(t *testing.T, s *subject.Subject, sc *scenario.Scenario, options
 	return res
 }
 
-func failedPreflight(t *testing.T, s *subject.Subject) *run.PreflightError {
+func failedPreflight(t *testing.T, s *subject.Subject) *preflight.Error {
 	t.Helper()
 	_, err := shared.Prepare(t.Context(), s)
-	failure, isPreflight := errors.AsType[*run.PreflightError](err)
+	failure, isPreflight := errors.AsType[*preflight.Error](err)
 	if !isPreflight {
 		t.Fatalf("want a failed preflight, got %v", err)
 	}

@@ -17,8 +17,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
+	"github.com/kubechurn/kubechurn/internal/harness/preflight"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
-	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
 	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -256,7 +256,7 @@ r.urlopen(r.Request(url, b'{"metadata": {"name": "serving"}}', headers), context
 		s.Processes[0].Command = append([]string{"python3", "-c", once, resource}, s.Processes[0].Command...)
 		return s
 	}
-	profile, err := run.Preflight(t.Context(), shared.Host, writingFirst("secrets"))
+	profile, err := preflight.Run(t.Context(), shared.Host, writingFirst("secrets"))
 	g.Expect(profile, err).To(HaveField("Notes", ContainElement(ContainSubstring("written its Secret serving"))))
 	g.Expect(failedPreflight(t, writingFirst("configmaps"))).To(MatchError(ContainSubstring("exit status 0")))
 

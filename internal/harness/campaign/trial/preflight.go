@@ -3,18 +3,18 @@ package trial
 import (
 	"slices"
 
+	"github.com/kubechurn/kubechurn/internal/harness/preflight"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
-	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
 // JudgePreflight judges a preflight in which only some probes were served. It also returns a scenario that replays the
 // failure.
-func JudgePreflight(failed *run.PreflightError, s *subject.Subject) (result.Scenario, *scenario.Scenario) {
+func JudgePreflight(failed *preflight.Error, s *subject.Subject) (result.Scenario, *scenario.Scenario) {
 	tenant := []string{"team-a"}
 	like := &scenario.Scenario{
-		Name: run.PreflightName, Description: "One tenant, and no fault.",
+		Name: preflight.Name, Description: "One tenant, and no fault.",
 		Steps: []scenario.Step{{Join: tenant}, {Expect: &scenario.Expect{Served: tenant}}},
 	}
 	// A probe that fails the preflight is left out of every scenario. That is too much to excuse by a waiver of a whole

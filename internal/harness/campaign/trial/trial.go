@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kubechurn/kubechurn/internal/harness/preflight"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
@@ -57,7 +58,7 @@ func Start(ctx context.Context, progress io.Writer) (*Environment, error) {
 	return &Environment{Host: host, profiles: map[*subject.Subject]*run.Profile{}, baselines: map[baselineKey][]baselineRun{}}, nil
 }
 
-// Prepare runs the subject's preflight, once. A subject that fails it yields a *run.PreflightError.
+// Prepare runs the subject's preflight, once. A subject that fails it yields a *preflight.Error.
 func (e *Environment) Prepare(ctx context.Context, s *subject.Subject) (*run.Profile, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -76,7 +77,7 @@ func (e *Environment) Adopt(s *subject.Subject, profile *run.Profile) {
 
 func (e *Environment) prepare(ctx context.Context, s *subject.Subject) (_ *run.Profile, err error) {
 	if err = e.Err(); err == nil && e.profiles[s] == nil {
-		e.profiles[s], err = run.Preflight(ctx, e.Host, s)
+		e.profiles[s], err = preflight.Run(ctx, e.Host, s)
 	}
 	return e.profiles[s], err
 }

@@ -1,4 +1,4 @@
-package run
+package preflight
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
@@ -24,61 +25,63 @@ type Observation struct {
 }
 
 // Observe gives one tenant the inputs, and waits until the subject has written something and then gone quiet.
-// A subject that does not yields a *PreflightError.
+// A subject that does not yields an *Error.
 func Observe(parent context.Context, host *session.Host, s *subject.Subject, inputs []scenario.Object) (Observation, error) {
 	opened, ctx, err := host.Open(parent, s, session.Options{})
 	if err != nil {
 		return Observation{}, err
 	}
 	defer opened.Recorder.WatchForPauses()()
-	r := newRunner(opened, &Profile{})
-	seen, cause := r.observe(ctx, inputs)
+	a := &attempt{Driver: run.NewDriver(opened)}
+	seen, cause := a.observe(ctx, inputs)
 	if errors.Is(context.Cause(ctx), launch.ErrExited) {
-		cause = exitOf(r.Recorder.History())
+		cause = exitOf(a.Recorder.History())
 	}
-	hints, paused := r.hints(), r.pauseError()
+	hints, paused := a.hints(), a.pauseError()
 	if err := opened.Close(parent); err != nil || cause == nil {
 		return seen, err
 	}
 	if paused != nil {
 		return seen, paused
 	}
-	return seen, host.Explain(parent, &PreflightError{Subject: s.Name, Cause: cause, Hints: hints})
+	return seen, host.Explain(parent, &Error{Subject: s.Name, Cause: cause, Hints: hints})
 }
 
-func (r *runner) observe(ctx context.Context, inputs []scenario.Object) (seen Observation, err error) {
-	if err := r.Session.Start(ctx); err != nil {
+func (a *attempt) observe(ctx context.Context, inputs []scenario.Object) (seen Observation, err error) {
+	if err := a.Session.Start(ctx); err != nil {
 		return seen, err
 	}
-	if err := r.joinFirst(ctx); err != nil {
+	if err := a.Join(ctx, run.ProfileTenant); err != nil {
 		return seen, err
 	}
 	never := scenario.Object{"apiVersion": "v1", "kind": "ConfigMap", "metadata": scenario.Object{"name": "kubechurn-never"}}
-	j, err := r.giveAs(ctx, preflightNamespace, &subject.Probe{Name: "sample", Apply: inputs, Expect: subject.ProbeExpect{Object: never}}, "")
+	givenAt := a.Recorder.Now()
+	given, err := a.Give(ctx, run.ProfileTenant, &subject.Probe{Name: "sample", Apply: inputs, Expect: subject.ProbeExpect{Object: never}})
 	if err != nil {
 		return seen, err
 	}
+	w := given[0]
 	var lastWrite time.Duration
-	if _, err := poll.Until(ctx, poll.After(r.Timeouts.Ready), func() (bool, error) {
-		_, err := j.LookAndRetry(ctx)
-		lastWrite = lastWriteIn(r.Recorder.History())
-		return j.Refusal() == nil && lastWrite > j.givenAt && r.Recorder.Now() > lastWrite+4*r.Timeouts.Quiet, err
-	}); err != nil || j.Refusal() != nil {
-		return seen, errors.Join(err, j.Refusal())
+	if _, err := poll.Until(ctx, poll.After(a.Timeouts.Ready), func() (bool, error) {
+		_, err := w.LookAndRetry(ctx)
+		lastWrite = lastWriteIn(a.Recorder.History())
+		return w.Refusal() == nil && lastWrite > givenAt && a.Recorder.Now() > lastWrite+4*a.Timeouts.Quiet, err
+	}); err != nil || w.Refusal() != nil {
+		return seen, errors.Join(err, w.Refusal())
 	}
-	if lastWrite <= j.givenAt {
+	if lastWrite <= givenAt {
 		return seen, fmt.Errorf("it wrote nothing within %s of getting the sample, so a probe would have nothing to see. Unless the lines below give the cause: "+
-			"its reconciler may do nothing yet, as in a new scaffold, or it may serve only namespaces with some label, in which case add such a Namespace to the sample", r.Timeouts.Ready)
+			"its reconciler may do nothing yet, as in a new scaffold, or it may serve only namespaces with some label, in which case add such a Namespace to the sample", a.Timeouts.Ready)
 	}
 	var made []objects.Ref
-	for _, creation := range session.Creations(r.Recorder.History()) {
+	for _, creation := range session.Creations(a.Recorder.History()) {
 		if creation.Resource.Resource != "events" && !slices.Contains(made, creation.Ref) {
 			made = append(made, creation.Ref)
 		}
 	}
-	seen = Observation{Tenant: preflightNamespace, Name: j.Name()}
-	if seen.Made, err = r.contentsOf(ctx, made); err == nil {
-		seen.Inputs, err = r.contentsOf(ctx, j.Own())
+	seen = Observation{Tenant: run.ProfileTenant, Name: w.Name()}
+	if seen.Made, err = a.contentsOf(ctx, made); err == nil {
+		seen.Inputs, err = a.contentsOf(ctx, w.Own())
 	}
 	return seen, err
 }
@@ -92,9 +95,9 @@ func lastWriteIn(h *history.History) (at time.Duration) {
 	return at
 }
 
-func (r *runner) contentsOf(ctx context.Context, refs []objects.Ref) (contents []map[string]any, err error) {
+func (a *attempt) contentsOf(ctx context.Context, refs []objects.Ref) (contents []map[string]any, err error) {
 	for _, ref := range refs {
-		object, err := r.Prober.Objects.Get(ctx, ref)
+		object, err := a.Prober.Objects.Get(ctx, ref)
 		if err != nil {
 			return nil, err
 		}

@@ -15,12 +15,13 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// changeWork is a step on each tenant's work. do reports whether it found any to change.
-func (r *runner) changeWork(ctx context.Context, namespaces []string, lacks string, do func(context.Context, *tenant) (bool, error)) error {
+// changeWork changes each tenant's work with do, which reports whether it found any to change. If it did not, missing
+// says what the tenant has instead.
+func (r *runner) changeWork(ctx context.Context, namespaces []string, missing string, do func(context.Context, *tenant) (bool, error)) error {
 	return forEach(ctx, namespaces, func(ctx context.Context, namespace string) error {
 		t := r.lockTenant(namespace)
 		defer t.Unlock()
-		defer r.takeTurn(r.probes(nil))()
+		defer r.lockContestedInputs(r.probes(nil))()
 		if err := r.lookLast(ctx, t); err != nil {
 			return err
 		}
@@ -28,16 +29,16 @@ func (r *runner) changeWork(ctx context.Context, namespaces []string, lacks stri
 		defer r.touch(namespace)
 		changed, err := do(ctx, t)
 		if err == nil && !changed && r.wasRefused.Load() {
-			return &halt{history.Halt{Cause: history.Unfit, Detail: fmt.Sprintf("because of a webhook or an admission policy, %s has %s", namespace, lacks)}}
+			return &halt{history.Halt{Cause: history.Unfit, Detail: fmt.Sprintf("because of a webhook or an admission policy, %s has %s", namespace, missing)}}
 		}
 		if err == nil && !changed {
-			return fmt.Errorf("%s has %s", namespace, lacks)
+			return fmt.Errorf("%s has %s", namespace, missing)
 		}
 		return err
 	})
 }
 
-// Update is a step.
+// Update gives the tenants' work a new value.
 func (r *runner) Update(ctx context.Context, namespaces []string) error {
 	return r.changeWork(ctx, namespaces, "no work that can be updated", func(ctx context.Context, t *tenant) (changed bool, err error) {
 		for _, j := range t.live {
@@ -46,7 +47,7 @@ func (r *runner) Update(ctx context.Context, namespaces []string) error {
 				continue
 			}
 			r.touchAllFor(j.Shape)
-			if changed, err = true, cmp.Or(j.Update(ctx), r.mustBeHeard(j)); err != nil {
+			if changed, err = true, cmp.Or(j.Update(ctx), r.checkDelivered(j)); err != nil {
 				if _, isUndone := errors.AsType[*objects.UndoneError](err); isUndone {
 					// Its input does not have the value that its result is now expected to show.
 					j.MarkOverwritten()
@@ -58,7 +59,7 @@ func (r *runner) Update(ctx context.Context, namespaces []string) error {
 	})
 }
 
-// Withdraw is a step.
+// Withdraw deletes the inputs of the tenants' work.
 func (r *runner) Withdraw(ctx context.Context, namespaces []string) error {
 	return r.changeWork(ctx, namespaces, "no input of its own to withdraw", func(ctx context.Context, t *tenant) (bool, error) {
 		jobs := slices.DeleteFunc(slices.Clone(t.live), func(j *job) bool { return !j.OwnsObjects() })
@@ -66,7 +67,8 @@ func (r *runner) Withdraw(ctx context.Context, namespaces []string) error {
 	})
 }
 
-// Damage is a step. It looks at all the results first, since several pieces of work may share one.
+// Damage deletes or edits results that a probe promises back. It looks at all of them first, since several pieces of
+// work may share one.
 func (r *runner) Damage(ctx context.Context, d *scenario.Damage) error {
 	return r.changeWork(ctx, d.Namespaces, "no result that is promised back after such damage", func(ctx context.Context, t *tenant) (bool, error) {
 		harms := map[types.UID]func() error{}

@@ -9,8 +9,9 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/model"
 )
 
-// freeHeldWorker is for a tenant that has waited long while requests about another hang. A call that hangs rightly
-// holds its worker, so a generic scenario lets those go. It goes on holding what fills a cache.
+// freeHeldWorker is called when a tenant has waited long while a fault holds requests about another. A call that hangs
+// rightly blocks the worker that made it, so a generic scenario lets such calls through. It goes on holding the lists
+// and watches that fill a cache.
 func (r *runner) freeHeldWorker(waiting string) {
 	if !r.options.Generic {
 		return
@@ -33,8 +34,8 @@ func (r *runner) freeHeldWorker(waiting string) {
 
 // isCall tells a request that does work from one that fills a cache: a watch, or a list of what is watched in tenants.
 func (p *Profile) isCall(r *history.Request) bool {
-	return !r.IsWatch() && (r.Verb != "list" || !slices.ContainsFunc(p.requests, func(seen *history.Request) bool {
-		return seen.IsWatch() && seen.Namespace == preflightNamespace && seen.GroupResource() == r.GroupResource() &&
+	return !r.IsWatch() && (r.Verb != "list" || !slices.ContainsFunc(p.Requests, func(seen *history.Request) bool {
+		return seen.IsWatch() && seen.Namespace == ProfileTenant && seen.GroupResource() == r.GroupResource() &&
 			history.ProcessOf(seen.Process) == history.ProcessOf(r.Process)
 	}))
 }

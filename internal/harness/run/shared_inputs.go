@@ -34,13 +34,13 @@ func (r *runner) touchAllFor(shape history.Shape) {
 	}
 }
 
-// takeTurn keeps other tenants' work from overwriting an input before its result has been seen.
-func (r *runner) takeTurn(probes []*subject.Probe) (done func()) {
+// lockContestedInputs keeps other tenants' work from overwriting an input before its result has been seen.
+func (r *runner) lockContestedInputs(probes []*subject.Probe) (done func()) {
 	if !slices.ContainsFunc(probes, func(p *subject.Probe) bool { return r.Prober.ShapeOf(p).Contested }) {
 		return func() {}
 	}
-	r.turn.Lock()
-	return r.turn.Unlock
+	r.contestedInputs.Lock()
+	return r.contestedInputs.Unlock
 }
 
 // leavesChanceCopies reports whether a member keeps results of others' inputs, which it may or may not have seen in time.

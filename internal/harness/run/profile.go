@@ -1,0 +1,38 @@
+package run
+
+import (
+	"slices"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+)
+
+// ProfileTenant is the namespace that the subject serves in the preflight.
+const ProfileTenant = "kubechurn-preflight"
+
+// Profile is what the preflight learned of a subject, by having it serve one tenant without faults.
+type Profile struct {
+	// Notes qualify every verdict on the subject.
+	Notes []string
+	// Requests are those that the processes under test sent.
+	Requests []*history.Request
+	// Baseline is what the checks compare later runs with.
+	Baseline history.Baseline
+	// ReactionTime is how long work took to be done once it had all been given.
+	ReactionTime time.Duration
+	// Leaders are the processes that led by a Lease.
+	Leaders []string
+	// KeepsApart means that some probe can give two tenants work of one name.
+	KeepsApart bool
+	// MakesCRDs means that the subject installs some itself, which then stay on that control plane.
+	MakesCRDs bool
+}
+
+// Sends reports whether the processes under test sent traffic of that kind, in whichever tenant.
+func (p *Profile) Sends(match scenario.Match, fits func(*history.Request) bool) bool {
+	if match.Namespace != "" {
+		match.Namespace = ProfileTenant
+	}
+	return slices.ContainsFunc(p.Requests, func(r *history.Request) bool { return match.Matches(r) && fits(r) })
+}
