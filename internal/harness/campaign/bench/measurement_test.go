@@ -8,12 +8,14 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -61,14 +63,18 @@ func runLagging(mode string, args []string) error {
 	return specimen.Run(ctx, config, args)
 }
 
-// watchLate opens one more watch on the measured tenant, two seconds after its namespace appears.
+// watchLate opens one more watch on each namespace of the measured tenant, two seconds after it appears.
 func watchLate(config *rest.Config) {
 	core := kubernetes.NewForConfigOrDie(config).CoreV1()
-	namespaces, err := core.Namespaces().Watch(context.Background(), metav1.ListOptions{FieldSelector: "metadata.name=bench-measured-1"})
-	if err == nil {
-		<-namespaces.ResultChan()
-		time.Sleep(2 * time.Second)
-		_, _ = core.Pods("bench-measured-1").Watch(context.Background(), metav1.ListOptions{})
+	namespaces, err := core.Namespaces().Watch(context.Background(), metav1.ListOptions{})
+	if err != nil {
+		return
+	}
+	for event := range namespaces.ResultChan() {
+		if namespace, ok := event.Object.(metav1.Object); ok && event.Type == watch.Added && strings.HasPrefix(namespace.GetName(), "bench-measured-") {
+			time.Sleep(2 * time.Second)
+			_, _ = core.Pods(namespace.GetName()).Watch(context.Background(), metav1.ListOptions{})
+		}
 	}
 }
 
