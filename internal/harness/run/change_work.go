@@ -40,6 +40,9 @@ func (r *runner) changeWork(ctx context.Context, namespaces []string, missing st
 
 // Update gives the tenants' work a new value.
 func (r *runner) Update(ctx context.Context, namespaces []string) error {
+	if err := r.awaitIdle(ctx, namespaces); err != nil {
+		return err
+	}
 	return r.changeWork(ctx, namespaces, "no work that can be updated", func(ctx context.Context, t *tenant) (changed bool, err error) {
 		for _, j := range t.live {
 			// Until poked work is done, nothing shows that the subject is listening.
@@ -70,6 +73,9 @@ func (r *runner) Withdraw(ctx context.Context, namespaces []string) error {
 // Damage deletes or edits results that a probe promises back. It looks at all of them first, since several pieces of
 // work may share one.
 func (r *runner) Damage(ctx context.Context, d *scenario.Damage) error {
+	if err := r.awaitIdle(ctx, d.Namespaces); err != nil {
+		return err
+	}
 	return r.changeWork(ctx, d.Namespaces, "no result that is promised back after such damage", func(ctx context.Context, t *tenant) (bool, error) {
 		harms := map[types.UID]func() error{}
 		for _, id := range r.workFor(t.namespace) {
