@@ -20,7 +20,7 @@ test-all:
 
 # Records the specimens' histories again. ONLY=REGEXP narrows that to some specimens.
 record:
-	go test -race -timeout $(TEST_TIMEOUT) ./scenarios -run 'TestRecord/$(ONLY)' -record
+	KUBECHURN_FULL=1 go test -race -timeout $(TEST_TIMEOUT) ./scenarios -run 'TestEveryDefectIsCaught/$(ONLY)' -record
 
 repro:
 	go build -race -o bin/kubechurn-race ./cmd/kubechurn

@@ -4,10 +4,10 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"hash/crc32"
 	"os"
 	"os/signal"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -16,6 +16,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/catalog"
 	"github.com/kubechurn/kubechurn/internal/controller/reference"
+	"github.com/kubechurn/kubechurn/internal/longtest"
 	"github.com/kubechurn/kubechurn/internal/specimen"
 )
 
@@ -36,7 +37,7 @@ func TestMain(m *testing.M) {
 		}
 	default:
 		// scenarios.Test has no filter of its own. The command line, which is parsed later, can set another.
-		_ = flag.Set("test.skip", "^TestTheSuiteRunsWithoutGinkgo$/^("+strings.Join(notDue(1), "|")+")$")
+		_ = flag.Set("test.skip", "^TestTheSuiteRunsWithoutGinkgo$/^("+strings.Join(leftToLongTests("quick-readd"), "|")+")$")
 		// Once every environment has stopped, the harness too must have left nothing. Ginkgo keeps two signal handlers.
 		goleak.VerifyTestMain(m,
 			goleak.IgnoreAnyFunction("github.com/onsi/ginkgo/v2/internal/interrupt_handler.(*InterruptHandler).registerForInterrupts.func2"),
@@ -44,21 +45,11 @@ func TestMain(m *testing.M) {
 	}
 }
 
-func full() bool { return os.Getenv("KUBECHURN_FULL") == "1" }
-
-// isDue picks one in every so many of a long list. Which ones depends on KUBECHURN_PART, which CI sets to the commit.
-func isDue(i, every int) bool {
-	return full() || (int(crc32.ChecksumIEEE([]byte(os.Getenv("KUBECHURN_PART")))>>1)+i)%every == 0
-}
-
-// inCI is true where a part of the long tests is wanted too.
-func inCI() bool { return full() || os.Getenv("KUBECHURN_PART") != "" }
-
-// notDue names the scenarios that a run of the suite in process leaves to others. Each offset has another part.
-func notDue(offset int) (names []string) {
+// leftToLongTests names the scenarios that a run of the suite in process skips, unless the long tests are wanted.
+func leftToLongTests(but ...string) (names []string) {
 	jobs, _ := catalog.Resolve(nil)
-	for i, job := range jobs {
-		if !isDue(i+offset, 16) {
+	for _, job := range jobs {
+		if !longtest.Wanted() && !slices.Contains(but, job.Scenario.Name) {
 			names = append(names, regexp.QuoteMeta(job.Scenario.Name))
 		}
 	}

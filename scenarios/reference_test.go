@@ -13,6 +13,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/harness"
 	"github.com/kubechurn/kubechurn/internal/controller/reference"
+	"github.com/kubechurn/kubechurn/internal/longtest"
 	"github.com/kubechurn/kubechurn/scenarios"
 )
 
@@ -20,7 +21,7 @@ import (
 func TestReferenceController(t *testing.T) {
 	RegisterFailHandler(Fail)
 	suite, reporter := GinkgoConfiguration()
-	for _, name := range notDue(0) {
+	for _, name := range leftToLongTests("unlabel-relabel", "delete-recreate", "leave-during-gap", "update-work", "work-while-down") {
 		suite.SkipStrings = append(suite.SkipStrings, "under goleak "+name+"$")
 	}
 	RunSpecs(t, "The built-in suite", suite, reporter)
@@ -102,7 +103,7 @@ var _ = Describe("The reference controller in process, under goleak", func() {
 })
 
 var _ = Describe("The reference controller as a child process", func() {
-	if full() {
+	if longtest.Wanted() {
 		scenarios.Specs(func() (*harness.Environment, *harness.Subject) { return env, binary })
 		return
 	}

@@ -18,16 +18,12 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/longtest"
 )
 
 func TestTheHarnessStaysFlatOverManyCycles(t *testing.T) {
-	if !inCI() {
-		t.Skip("takes minutes: set KUBECHURN_FULL=1, or KUBECHURN_PART for a part")
-	}
-	g, tenth := NewWithT(t), 15
-	if full() {
-		tenth = 100
-	}
+	longtest.Mark(t)
+	g, tenth := NewWithT(t), 100
 	soak, err := scenario.Parse("soak", fmt.Appendf(nil, `
 version: 1
 steps:

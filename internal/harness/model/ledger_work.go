@@ -9,7 +9,7 @@ import (
 // This file has what the harness's own actions, on work and on tenants, do to obligations.
 
 func (l *Ledger) applyWork(change *history.Work) {
-	if change.Change == history.WorkGiven {
+	if change.Terms != nil {
 		l.give(change.ID, *change.Terms)
 	}
 	w := l.works[change.ID]

@@ -6,10 +6,8 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/threshold"
 )
-
-// retryGrace is how long a watch is waited for that need not come back. client-go first backs off for up to 1.6 s.
-const retryGrace = 2 * time.Second
 
 // WatchHealth says from when the subject has been getting a namespace's events. Only from then on does its silence mean
 // that it ignores the namespace.
@@ -159,7 +157,7 @@ func (s *State) watchIsMissing(r *history.Request, cut int) {
 	m.since, m.count = s.Now, max(m.count+cut, 1)
 	switch standing, wasWatched := s.health.watched[a]; {
 	case s.isAboutATenant(r), !wasWatched && !r.IsWatch():
-		m.grace = retryGrace
+		m.grace = threshold.WatchRetryGrace
 	case !standing:
 		// It may have been opened for a tenant, and rightly end with that one.
 		m.grace = s.limits.Released
@@ -174,7 +172,7 @@ func (s *State) watchIsBack(a activity) {
 		return
 	}
 	s.markDisturbed(a.namespace)
-	if m.count, m.grace = m.count-1, retryGrace; m.count == 0 {
+	if m.count, m.grace = m.count-1, threshold.WatchRetryGrace; m.count == 0 {
 		delete(s.health.missing, a)
 	}
 }

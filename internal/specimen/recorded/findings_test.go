@@ -12,6 +12,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
+	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/report/digest"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -108,6 +109,20 @@ func TestWaivingOneDefectLeavesEveryOtherOfItsCheckFailing(t *testing.T) {
 		}
 	}
 	t.Logf("%d ordered pairs", pairs)
+}
+
+func TestEachControlPassesWhereItsDefectIsCaught(t *testing.T) {
+	for _, d := range defects(t) {
+		for _, scenario := range d.Scenarios {
+			h, err := recorded.Load(d.Control, scenario)
+			if err != nil {
+				t.Fatalf("%v: run make record", err)
+			}
+			if res := check.Judge(h, &subject.Subject{}); res.Verdict != result.Pass {
+				t.Errorf("%s, the control of %s: %s", d.Control, d.Name, report.Describe(res))
+			}
+		}
+	}
 }
 
 // Users' waivers hold these IDs. A change to one is a break, and needs a line in CHANGELOG.md.

@@ -6,14 +6,11 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/threshold"
 )
 
-const (
-	// pulse is how often a running harness looks at the clock.
-	pulse = 100 * time.Millisecond
-	// shortestPause is well above what a busy machine does to a timer.
-	shortestPause = time.Second
-)
+// pulse is how often a running harness looks at the clock.
+const pulse = 100 * time.Millisecond
 
 // WatchForPauses has pauses recorded until stop is called.
 func (r *Recorder) WatchForPauses() (stop func()) {
@@ -49,7 +46,7 @@ func (r *Recorder) notePause() {
 	now, last := time.Now(), r.lastPulse
 	r.lastPulse = now
 	// Round(0) leaves only the wall clock to compare.
-	if length := max(now.Sub(last), now.Round(0).Sub(last.Round(0))); length >= shortestPause {
+	if length := max(now.Sub(last), now.Round(0).Sub(last.Round(0))); length >= threshold.ShortestPause {
 		r.append(history.Event{Pause: &history.Pause{Since: last.Sub(r.start), Length: length}})
 	}
 }
