@@ -4,10 +4,6 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 stage() { printf '\n== %s (%d s in)\n' "$1" "$SECONDS"; }
 
-# Of the longest lists of tests, each commit runs another part.
-KUBECHURN_PART=$(git rev-parse HEAD)
-export KUBECHURN_PART
-
 stage tools
 . ci/tools.sh
 

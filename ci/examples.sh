@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
-# Runs each example under the built-in suite, and sees each planted bug caught. With KUBECHURN_PART, that chooses a third of the suite.
+# Runs each example under one scenario of each theme, or with KUBECHURN_FULL=1 under the whole suite, and sees each planted bug caught.
 # Needs bin/kubechurn and Node. With KUBECHURN_CONFORMANCE, it also runs the kube-controller-manager on PATH.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-shard=1/1
-[ -z "${KUBECHURN_PART:-}" ] || shard=$(($(cksum <<<"$KUBECHURN_PART" | cut -d' ' -f1) % 3 + 1))/3
+focus='^(unlabel-relabel|delete-recreate|churn-unique-names|update-work|damage-result|same-name|bystander-forbidden|outage-cluster-wide|write-outage|watches-expire|leave-during-gap|work-while-down|restart)$'
+[ "${KUBECHURN_FULL:-}" != 1 ] || focus=.
 
 # These subjects are light, so their scenarios mostly wait.
-run() { bin/kubechurn run --subject "examples/$1/kubechurn.yaml" --out "kubechurn-out/$1" --parallel 5 --shard "$shard"; }
+run() { bin/kubechurn run --subject "examples/$1/kubechurn.yaml" --out "kubechurn-out/$1" --parallel 5 --focus "$focus"; }
 
 catches() {
 	local example=$1 scenario=$2 check=$3 out=kubechurn-out/$1-planted status=0

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -63,7 +64,8 @@ func steps(text string) *harness.Scenario {
 }
 
 func churn() *harness.Scenario {
-	return steps(`[{repeat: {times: 5, steps: [{join: team-a}, {expect: {served: team-a}}, {leave: team-a}, {expect: {released: team-a}}]}}]`)
+	// Growth in a repeat step would be confirmed by a run with many more cycles.
+	return steps("[" + strings.Repeat("{join: team-a}, {expect: {served: team-a}}, {leave: team-a}, {expect: {released: team-a}}, ", 5) + "]")
 }
 
 // untilTheTestEnds returns a function that starts a goroutine which lasts that long.

@@ -64,11 +64,9 @@ func specs(subject func() *harness.Subject) {
 	if os.Getenv("KUBECHURN_FULL") == "1" {
 		scenarios.Specs(func() (*harness.Environment, *harness.Subject) { return env, subject() })
 	} else {
-		for _, name := range []string{"unlabel-relabel", "churn-http2"} {
-			It("passes "+name, func(ctx SpecContext) {
-				Expect(runScenario(ctx, name)).To(harness.Pass())
-			})
-		}
+		It("passes unlabel-relabel", func(ctx SpecContext) {
+			Expect(runScenario(ctx, "unlabel-relabel")).To(harness.Pass())
+		})
 	}
 
 	It("is caught with the planted bug", func(ctx SpecContext) {

@@ -122,10 +122,10 @@ func (w *work) isOwedTo(namespace string) bool {
 }
 
 // IsNews reports whether a sight is worth recording: it is the step's first of that result, differs from the one before,
-// or decides an obligation.
+// or decides an obligation. So is one in each timeouts.released of a result that must stay, which dates a later loss.
 func (l *Ledger) IsNews(sight history.Sight) bool {
 	r := l.accountOf(sight.Namespace).results[sight.Work]
-	if r == nil || r.lastStep != l.state.Step.Number {
+	if r == nil || r.lastStep != l.state.Step.Number || sight.Done && r.kept != nil && l.state.Now-r.kept.lastSeen > l.state.limits.Released {
 		return true
 	}
 	repeated := r.last

@@ -32,7 +32,10 @@ func (l *Ledger) applyExpect(e *history.Expect) {
 		switch {
 		case len(e.Probes) > 0 && !slices.Contains(e.Probes, w.Probe), e.OnlyFresh && !isFresh:
 		case e.That == history.ResultsDone && w.isOwedTo(e.Namespace):
-			l.oweAppear(l.resultOf(w, e.Namespace), shared)
+			// Only a result that has appeared can be asked to last. Shared work may have come since the step waited.
+			if r := l.resultOf(w, e.Namespace); e.For == 0 || r.last.Done {
+				l.oweAppear(r, shared)
+			}
 		case e.That == history.FreshIgnored && isFresh:
 			l.oweIgnored(l.resultOf(w, e.Namespace), shared)
 		case e.That == history.ResultsGone && isOwn, e.That == history.NoCopies && !isOwn && w.isOwedTo(e.Namespace) && t.Former:

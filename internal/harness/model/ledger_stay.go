@@ -36,7 +36,8 @@ func (l *Ledger) followStay(r *result, sight history.Sight) {
 	if sight.Edition != r.work.updates {
 		return
 	}
-	switch k := r.kept; {
+	k := r.kept
+	switch {
 	case k == nil:
 	case sight.Gone, sight.Object.UID != "" && sight.Object.UID != k.object.UID:
 		l.decideLoss(r, sight)
@@ -45,7 +46,7 @@ func (l *Ledger) followStay(r *result, sight history.Sight) {
 	}
 	t, _ := l.state.Tenant(r.namespace)
 	isOwed := t.Member && !t.isLeaving && t.DeletingSince == 0 && r.work.isOwedTo(r.namespace)
-	if r.kept == nil && isOwed && (sight.Done || sight.OnlyStatusDiffers) {
+	if r.kept == nil && isOwed && (sight.Done || k != nil && sight.OnlyStatusDiffers) {
 		r.kept = &kept{Obligation: l.newObligation(r, Stay), object: sight.Object, lastSeen: l.state.Now}
 	}
 }

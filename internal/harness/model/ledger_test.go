@@ -71,14 +71,20 @@ func TestWhatMustVanish(t *testing.T) {
 		act      func(*piece)
 		isOwed   bool
 	}{
-		"with its input":                       {[]option{goneAfterDelete}, (*piece).withdraw, true},
-		"not without the promise":              {[]option{goneAfterLeave}, (*piece).withdraw, false},
-		"not if other work has that result":    {[]option{goneAfterDelete, mayBeOld}, (*piece).withdraw, false},
-		"not while the deletion is refused":    {[]option{goneAfterDelete}, func(p *piece) { p.change(history.WorkWithdrawn) }, false},
-		"with the membership":                  {[]option{goneAfterLeave}, leave, true},
-		"not without that promise":             {[]option{goneAfterDelete}, leave, false},
-		"with a member's namespace":            {[]option{goneAfterDelete, isURL}, deleteNamespace, true},
-		"not with that of a former tenant":     {[]option{goneAfterDelete, isURL}, func(p *piece) { leave(p); p.s.wait(moment); deleteNamespace(p) }, false},
+		"with its input":                    {[]option{goneAfterDelete}, (*piece).withdraw, true},
+		"not without the promise":           {[]option{goneAfterLeave}, (*piece).withdraw, false},
+		"not if other work has that result": {[]option{goneAfterDelete, mayBeOld}, (*piece).withdraw, false},
+		"not while the deletion is refused": {[]option{goneAfterDelete}, func(p *piece) { p.change(history.WorkWithdrawn) }, false},
+		"with the membership":               {[]option{goneAfterLeave}, leave, true},
+		"not without that promise":          {[]option{goneAfterDelete}, leave, false},
+		"with a member's namespace":         {[]option{goneAfterDelete, isURL}, deleteNamespace, true},
+		"not with that of a former tenant":  {[]option{goneAfterDelete, isURL}, func(p *piece) { leave(p); p.s.wait(moment); deleteNamespace(p) }, false},
+		"with its input while Terminating": {[]option{goneAfterDelete, isURL}, func(p *piece) {
+			p.s.tenant(teamA, history.Leaving, history.Deleting)
+			p.withdraw()
+			p.s.tenant(teamA, history.Deleted)
+		}, true},
+		"from a withdrawal in mid-leave":       {[]option{goneAfterLeave}, func(p *piece) { p.s.tenant(teamA, history.Leaving); p.withdraw() }, true},
 		"when a former tenant's input is gone": {[]option{goneAfterLeave}, func(p *piece) { p.s.leave(teamA); p.withdraw() }, true},
 	} {
 		s := newScript()
@@ -254,4 +260,41 @@ func TestASightIsNewsIfItDiffersOrDecides(t *testing.T) {
 	g.Expect(isNews(history.Sight{Saw: "status 500"})).To(BeTrue(), "another")
 	s.wait(moment)
 	g.Expect(isNews(history.Sight{Gone: true})).To(BeTrue(), "the same, but late")
+}
+
+func TestOnlyAResultThatHasAppearedIsAskedToLast(t *testing.T) {
+	s := newScript()
+	p := s.finish(teamA)
+	s.give(teamB, isShared)
+	s.add(history.Event{Expect: &history.Expect{Namespace: teamA, That: history.ResultsDone, For: time.Minute}})
+	NewWithT(t).Expect(s.state().Ledger.Open(teamA)).To(HaveEach(HaveField("Work", p.id)))
+}
+
+func TestAnOldStatusAfterAnUpdateDoesNotBindTheOldObject(t *testing.T) {
+	s := newScript()
+	p := s.finish(teamA)
+	p.change(history.InputUpdated)
+	p.see(history.Sight{Gone: true, OnlyStatusDiffers: true, Object: p.object()})
+	NewWithT(t).Expect(openIn(s, teamA)).To(BeEmpty())
+}
+
+func TestACopyFromAnEarlierMembershipIsOwedNoCleanUp(t *testing.T) {
+	s := newScript()
+	p := s.finish(teamA, isShared, goneAfterDelete)
+	p.in(teamB).seeDone()
+	s.leave(teamB)
+	s.tenant(teamB, history.Joined)
+	p.withdraw()
+	NewWithT(t).Expect(openIn(s, teamB)).To(BeEmpty())
+}
+
+func TestAKeptResultIsRecordedOftenEnoughToDateItsLoss(t *testing.T) {
+	s := newScript()
+	p := s.finish(teamA)
+	p.seeDone()
+	for _, want := range []bool{false, true} {
+		s.wait(either(want, moment, released))
+		s.add(history.Event{Note: "time passes"})
+		NewWithT(t).Expect(s.state().Ledger.IsNews(p.sight(history.Sight{Done: true, Object: p.object()}))).To(Equal(want))
+	}
 }

@@ -88,11 +88,14 @@ func (l *Ledger) oweCleanUp(r *result, wentWithNamespace bool) {
 	w := r.work
 	t, _ := l.state.Tenant(r.namespace)
 	isOwn := r.namespace == w.Namespace
+	mustFollowInput := w.GoneAfterDelete && w.ownsInputs && !w.MayBeOld && (isOwn || r.wasDone)
 	switch {
 	case !isOwn && !w.Shared, isOwn && w.isOffer, r.awaited != nil:
-	case t.Member && !t.isLeaving:
-		if w.GoneAfterDelete && w.ownsInputs && !w.MayBeOld && (isOwn || r.wasDone) {
-			l.oweVanish(r, false, l.state.Now)
+	case t.Member && mustFollowInput && (!t.isLeaving || isOwn && t.DeletingSince != 0):
+		l.oweVanish(r, false, l.state.Now)
+	case t.Member:
+		if t.isLeaving && mustGoWithMembership(r, t) {
+			l.oweVanish(r, true, l.state.Now)
 		}
 	case mustGoWithMembership(r, t):
 		l.oweVanish(r, true, max(t.LeftAt, t.deletedAt))
@@ -148,6 +151,8 @@ func (l *Ledger) leave(namespace string) {
 	for _, r := range l.resultsIn(namespace) {
 		if !r.work.GoneAfterLeave {
 			l.lapse(r, Vanish, TenantLeft)
+			// A copy that stays behind is not owed a clean-up in a later membership either, until it is seen done there.
+			r.wasDone = r.wasDone && r.namespace == r.work.Namespace
 		} else if r.awaited != nil && r.awaited.Must == Vanish {
 			l.oweVanish(r, true, l.state.Now)
 		}
