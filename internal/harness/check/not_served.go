@@ -40,6 +40,7 @@ var notServedHelp = help{
 func (registry) NotServed() Check {
 	return Check{ID: NotServed, help: notServedHelp, whyNotChecked: "no member's work was waited for", judge: func(h *history.History, j *judgement) {
 		eachObligation(h, func(s *model.State, o model.Obligation, past *triggerLog) {
+			// A witness that is not served makes the scenario inconclusive, which the verdict sees to.
 			if o.ForWitness {
 				return
 			}
@@ -50,15 +51,15 @@ func (registry) NotServed() Check {
 		}, model.Appear)
 		eachOutcome(h, func(s *model.State, o *history.Outcome, _ *triggerLog) {
 			if !o.Met {
-				j.reportUnmet(s, o, diagnoseNoSuccessor(o))
+				j.reportUnmet(s, o, diagnoseNoRecovery(o))
 			}
 		}, history.ReadyAgain, history.Deposed)
 	}}
 }
 
-// diagnoseNoSuccessor makes the violation for a process that did not come back after a restart, or did not take over a
+// diagnoseNoRecovery makes the violation for a process that did not come back after a restart, or did not take over a
 // Lease.
-func diagnoseNoSuccessor(o *history.Outcome) result.Violation {
+func diagnoseNoRecovery(o *history.Outcome) result.Violation {
 	if o.Of == history.Deposed {
 		return result.Violation{
 			Identity:    result.Identity{Trigger: "lease"},
@@ -85,27 +86,27 @@ func unserved(o model.Obligation) result.Violation {
 }
 
 // diagnoseUnserved makes the violation for work that was not done. Its trigger is the most direct cause that the
-// history shows.
+// history shows. The trigger is part of the finding's ID, so the order of the cases must stay.
 func diagnoseUnserved(s *model.State, o model.Obligation, past *triggerLog) result.Violation {
 	v := unserved(o)
 	v.Message += circumstances(s, o.Namespace)
 	t, _ := s.Tenant(o.Namespace)
 	switch givenUp := past.givenUp(s, o.Namespace, o.Resource); {
-	case s.Step.Number == 0:
+	case s.Step.Number == 0: // Only the preflight gives work before any step.
 		v.Identity.Trigger = "preflight"
 		v.Message = fmt.Sprintf("probe %s was not served within %s, with one tenant and no fault", o.Probe, rounded(o.Waited))
 	case s.AnyHoldsExpiredToken():
 		v.Identity.Trigger, v.LikelyCause = expiredToken, expiredTokenCause
 	case givenUp.trigger != "":
-		v.Identity = result.Identity{Resource: givenUp.resources, Trigger: triggerOf(string(o.After), givenUp.trigger)}
+		v.Identity = result.Identity{Resource: givenUp.resources, Trigger: triggerOf(string(o.Follows), givenUp.trigger)}
 		v.LikelyCause = "a read that failed, or a watch that ended, is given up, or is retried too late."
 		if givenUp.isWrite {
 			v.LikelyCause = "a write that failed is given up, or is retried too late."
 		}
-	case o.After == history.InputUpdated:
-		v.Identity.Trigger, v.LikelyCause = triggerOf(string(o.After), past.interruption()), "the change is filtered out, or not looked for in a list."
-	case o.After != "":
-		v.Identity.Trigger, v.LikelyCause = triggerOf(string(o.After), past.interruption()), "results are not watched, or their events do not lead back to the input."
+	case o.Follows == history.InputUpdated:
+		v.Identity.Trigger, v.LikelyCause = triggerOf(string(o.Follows), past.interruption()), "the change is filtered out, or missed after a relist."
+	case o.Follows != "":
+		v.Identity.Trigger, v.LikelyCause = triggerOf(string(o.Follows), past.interruption()), "results are not watched, or their events do not lead back to the input."
 	case t.Joins > 1:
 		v.Identity.Trigger = triggerOf(past.howItReturned(o.Namespace), past.interruption())
 		if len(past.requests.about(s, o.Namespace, "")) == 0 {

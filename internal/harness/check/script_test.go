@@ -134,7 +134,7 @@ func (s *script) stopJudging() {
 
 type noWaivers struct{}
 
-func (noWaivers) Excuse(string, result.Violation) string { return "" }
+func (noWaivers) WaiverFor(string, result.Violation) string { return "" }
 
 func (s *script) result() result.Scenario {
 	if s.End == 0 {

@@ -11,8 +11,8 @@ import (
 
 // Waivers excuse known violations.
 type Waivers interface {
-	// Excuse returns the reason for tolerating a violation in the named scenario, or "".
-	Excuse(scenario string, v result.Violation) string
+	// WaiverFor returns the reason for tolerating a violation in the named scenario, or "".
+	WaiverFor(scenario string, v result.Violation) string
 }
 
 // Judge gives the verdict on a history. A violation outranks missing evidence, which outranks a scenario that does not
@@ -33,7 +33,7 @@ func Judge(h *history.History, waivers Waivers) result.Scenario {
 	addRequests(h, found)
 	for _, v := range found {
 		res.CutShort = res.CutShort || v.EndedScenario
-		if v.Waiver = waivers.Excuse(h.Scenario, v); v.Waiver != "" {
+		if v.Waiver = waivers.WaiverFor(h.Scenario, v); v.Waiver != "" {
 			res.Waived = append(res.Waived, v)
 		} else {
 			res.Violations = append(res.Violations, v)

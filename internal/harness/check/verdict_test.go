@@ -11,7 +11,7 @@ import (
 
 type waives string
 
-func (w waives) Excuse(_ string, v result.Violation) string {
+func (w waives) WaiverFor(_ string, v result.Violation) string {
 	if v.Check == string(w) {
 		return "known"
 	}

@@ -42,7 +42,7 @@ func (w *Wait) Until(reading ...history.Event) time.Duration {
 }
 
 // drainDeadline is when the subject must have released what looks like a leak.
-func (w *Wait) drainDeadline() time.Duration { return w.state.Deadline("", w.since).At }
+func (w *Wait) drainDeadline() time.Duration { return w.state.CleanUpDeadline("", w.since).At }
 
 // waitToDrainIf returns a waitUntil that gives the subject time to drain when a settled sample looks like a leak.
 func waitToDrainIf(looksLeaked func(*Wait, *history.Sample) bool) func(*Wait, history.Event) time.Duration {

@@ -7,9 +7,9 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 )
 
-// Deadline is when the subject must have let go of something in a namespace that went away at since. The time for that,
+// CleanUpDeadline is when the subject must have let go of something in a namespace that went away at since. The time for that,
 // timeouts.released, starts when the subject has recovered from faults, and at the latest timeouts.served after since.
-func (s *State) Deadline(namespace string, since time.Duration) Deadline {
+func (s *State) CleanUpDeadline(namespace string, since time.Duration) Deadline {
 	start := Deadline{At: since}
 	postpone := func(to time.Duration, by func() string) {
 		if to > start.At {
@@ -19,7 +19,7 @@ func (s *State) Deadline(namespace string, since time.Duration) Deadline {
 			start.MovedBy = min(start.MovedBy, by())
 		}
 	}
-	for _, scope := range []string{"", namespace} {
+	for _, scope := range []string{outsideTenants, namespace} {
 		recovered := s.retries.recovered[scope]
 		postpone(recovered.at, func() string { return recovered.activity.describe() })
 	}
@@ -28,12 +28,11 @@ func (s *State) Deadline(namespace string, since time.Duration) Deadline {
 			postpone(pending.at+s.limits.Served, func() string { return "the wait for " + a.describe() })
 		}
 	}
-	start.At = min(start.At, since+s.limits.Served) + s.limits.Released
-	return start
+	return Deadline{min(start.At, since+s.limits.Served) + s.limits.Released, start.MovedBy}
 }
 
-// serveDeadline is when work that is waited for from since must be done. While a process has no leader the time starts
-// anew, until the wait has doubled.
+// serveDeadline is when work that is waited for from since must be done. While no replica of some process holds its Lease,
+// the time starts anew, until the wait has doubled.
 func (s *State) serveDeadline(since, within time.Duration) Deadline {
 	start := s.leaderlessAt
 	if s.IsLeaderless() {
@@ -45,20 +44,21 @@ func (s *State) serveDeadline(since, within time.Duration) Deadline {
 	return Deadline{min(start, since+within) + within, "the wait for a new leader"}
 }
 
-// ReleaseDeadline is when a former tenant must have been released.
+// ReleaseDeadline is when a former tenant must have been released. A step that says `within` sets a fixed deadline, which
+// faults do not move.
 func (s *State) ReleaseDeadline(namespace string) Deadline {
 	t, _ := s.Tenant(namespace)
 	if t.releaseDue != 0 {
 		return Deadline{At: t.releaseDue}
 	}
-	return s.Deadline(namespace, t.LeftAt)
+	return s.CleanUpDeadline(namespace, t.LeftAt)
 }
 
 // TrafficDeadline is when requests about a former tenant must have stopped. The harness's own writes there, a restart
 // and a relist all start it anew, since a cluster-wide controller may look at an object before it ignores it.
 func (s *State) TrafficDeadline(namespace string) time.Duration {
 	t, _ := s.Tenant(namespace)
-	return max(s.ReleaseDeadline(namespace).At, s.Deadline(namespace, max(t.touchedAt, s.retries.recovered[""].at)).At)
+	return max(s.ReleaseDeadline(namespace).At, s.CleanUpDeadline(namespace, max(t.touchedAt, s.retries.recovered[outsideTenants].at)).At)
 }
 
 // OverdueWatches returns the watches on a former tenant that are open past their deadline.
@@ -71,24 +71,32 @@ func (s *State) OverdueWatches(namespace string) []Watch {
 	if s.Now > s.TrafficDeadline(namespace) {
 		return watches
 	}
-	// A watch that was opened after the deadline's start is the answer to something later than the leave.
+	// A watch that was opened after the deadline's start follows a restart or a write of the harness's, and has until the
+	// deadline for traffic.
 	start := s.ReleaseDeadline(namespace).At - s.limits.Released
 	return slices.DeleteFunc(watches, func(w Watch) bool { return w.OpenedAt > max(start, t.LeftAt) })
 }
 
-// TrafficDecidedAt is when requests about a former tenant can be said to have stopped, if no other comes. It is 0 once
-// one has come too late. The later a request came after any cause, the longer the silence must be, because a poller is
-// silent between polls.
+// TrafficDecidedAt is when requests about a former tenant can be said to have stopped, if no other comes. Once one has
+// come too late there is nothing more to wait for, and it returns 0.
 func (s *State) TrafficDecidedAt(namespace string) time.Duration {
-	t, _ := s.Tenant(namespace)
-	if t.lastRequestAt > s.TrafficDeadline(namespace) {
+	if s.hasLateTraffic(namespace) {
 		return 0
 	}
+	t, _ := s.Tenant(namespace)
 	silentSince := max(t.lastRequestAt, t.LeftAt)
+	// Silence starts when the subject gets events again. If it never will, waiting for that is of no use.
 	if health := s.WatchHealth(namespace); !health.Unrecoverable {
 		silentSince = max(silentSince, health.Since)
 	}
+	// t.lag is the longest that a request came after anything that could have caused it. Such a request may be a poll, or a
+	// retry whose back-off doubles, and both are silent in between. Three times as long leaves room for the next one.
 	return silentSince + max(s.limits.Quiet, min(3*t.lag, t.lag+s.limits.Released))
+}
+
+func (s *State) hasLateTraffic(namespace string) bool {
+	t, _ := s.Tenant(namespace)
+	return t.lastRequestAt > s.TrafficDeadline(namespace)
 }
 
 // Overstayed reports whether a former tenant's watches, or its traffic, have gone on past their deadline.
@@ -96,5 +104,5 @@ func (s *State) Overstayed(of history.Awaited, namespace string) bool {
 	if of == history.WatchesClosed {
 		return len(s.OverdueWatches(namespace)) > 0
 	}
-	return s.TrafficDecidedAt(namespace) == 0
+	return s.hasLateTraffic(namespace)
 }

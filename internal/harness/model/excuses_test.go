@@ -132,14 +132,14 @@ var excuseCases = []excuseCase{
 			p.lose()
 		}
 	}},
-	{model.SucceededWithNoGap, model.Stay, "the successor came first", func(s *script, inside bool) {
+	{model.ReplacedWithNoGap, model.Stay, "the successor came first", func(s *script, inside bool) {
 		p := s.finish(teamA)
 		for _, verb := range either(inside, []string{"create", "delete"}, []string{"delete", "create"}) {
 			s.write(verb, teamA, either(verb == "create", "successor", p.terms.Name))
 		}
 		p.see(history.Sight{Done: true, Object: history.Object{Namespace: teamA, Name: "successor", UID: "new"}})
 	}},
-	{model.SucceededWithNoGap, model.Stay, "the successor has another name", func(s *script, inside bool) {
+	{model.ReplacedWithNoGap, model.Stay, "the successor has another name", func(s *script, inside bool) {
 		p := s.finish(teamA)
 		p.see(history.Sight{Done: true, Object: history.Object{Namespace: teamA, Name: either(inside, "successor", p.terms.Name), UID: "new"}})
 	}},

@@ -117,6 +117,9 @@ func (l *Ledger) WorkFor(namespace string) (ids []history.WorkID) {
 	return ids
 }
 
+// resultIsObject is false if the result is the answer of a URL or of a Go function.
+func (w *work) resultIsObject() bool { return w.Resource != "" }
+
 func (w *work) isOwedTo(namespace string) bool {
 	return !w.hasLapsed && (w.Namespace == namespace || w.isAdmitted)
 }

@@ -59,8 +59,8 @@ func (l *Ledger) wouldBeStray(w *work, t Tenancy) bool {
 
 func (l *Ledger) oweAppear(r *result, in *round) {
 	o := l.newObligation(r, Appear)
-	if o.After, o.ForWitness = r.damage, in.Witness; o.After == "" && r.work.updates > 0 {
-		o.After = history.InputUpdated
+	if o.Follows, o.ForWitness = r.damage, in.Witness; o.Follows == "" && r.work.updates > 0 {
+		o.Follows = history.InputUpdated
 	}
 	r.awaited = &awaited{o, in}
 	in.open++
@@ -121,9 +121,9 @@ func remarkOn(r *result) string {
 	switch a := r.awaited; {
 	case r.namespace != r.work.Namespace:
 		return " (from an input that all members share)"
-	case a.After == history.InputUpdated:
+	case a.Follows == history.InputUpdated:
 		return " (after an update)"
-	case a.After != "":
+	case a.Follows != "":
 		return " (restored after damage)"
 	case !slices.Contains(a.round.Fresh, a.Work):
 		return " (earlier work)"
@@ -143,7 +143,7 @@ func (l *Ledger) deadlineOf(a *awaited) Deadline {
 	}
 	// Results that go one after the other have one deadline, since the same faults may have held up all of them.
 	latest := l.accountOf(a.Namespace).lastCleanUp
-	due := l.state.Deadline(a.Namespace, latest)
+	due := l.state.CleanUpDeadline(a.Namespace, latest)
 	if due.MovedBy == "" && latest-a.Since > l.state.limits.Quiet {
 		due.MovedBy = "a later clean-up in the same namespace"
 	}

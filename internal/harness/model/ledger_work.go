@@ -108,7 +108,7 @@ func (l *Ledger) oweCleanUp(r *result, wentWithNamespace bool) {
 // mustGoWithMembership is also true of a result that was never seen done, if only this work can have made it.
 func mustGoWithMembership(r *result, t Tenancy) bool {
 	w := r.work
-	return w.GoneAfterLeave && (r.wasDone || t.Former && (w.Shared || w.Resource != "" && !w.MayBeOld))
+	return w.GoneAfterLeave && (r.wasDone || t.Former && (w.Shared || w.resultIsObject() && !w.MayBeOld))
 }
 
 func (l *Ledger) applyTenant(change *history.Tenant) {

@@ -43,8 +43,8 @@ type Obligation struct {
 	Namespace       string
 	Probe, Resource string
 	Must            Kind
-	// After goes with Appear. It is the update or the damage that the result must follow, if there was one.
-	After history.WorkChange
+	// Follows goes with Appear. It is the update or the damage that the result must follow, if there was one.
+	Follows history.WorkChange
 	// ForLeave goes with Vanish. It means that the end of the membership is the cause, and not the deletion of the input.
 	ForLeave bool
 	// ForWitness goes with Appear. It means that the work was given only to show that the subject is alive.

@@ -234,10 +234,13 @@ func (s *State) Memberships() int { return s.memberships }
 // Perturbed reports whether a fault has hit, a process has been killed or a tenant has left.
 func (s *State) Perturbed() bool { return s.perturbed }
 
-// scope returns the namespace if the scenario made it, and otherwise "". Traffic outside the tenants serves all of them.
+// outsideTenants is the scope of cluster-wide traffic, and of that in a namespace which the scenario did not make.
+const outsideTenants = ""
+
+// scope returns the namespace if the scenario made it, and otherwise outsideTenants. Traffic there serves all tenants.
 func (s *State) scope(namespace string) string {
 	if s.tenants[namespace] == nil {
-		return ""
+		return outsideTenants
 	}
 	return namespace
 }

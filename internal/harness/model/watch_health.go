@@ -82,6 +82,7 @@ func (s *State) Concerns(r *history.Request, namespace string) bool {
 	return s.concerns(r.Namespace, namespace)
 }
 
+// concerns reports whether something in one namespace can bear on a tenant: it is in that tenant, or outside all tenants.
 func (s *State) concerns(requestNamespace, namespace string) bool {
 	scope := s.scope(requestNamespace)
 	return scope == "" || scope == namespace

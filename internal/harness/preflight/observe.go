@@ -63,7 +63,7 @@ func (a *attempt) observe(ctx context.Context, inputs []scenario.Object) (seen O
 	w := given[0]
 	var lastWrite time.Duration
 	if _, err := poll.Until(ctx, poll.After(a.Timeouts.Ready), func() (bool, error) {
-		_, err := w.LookAndRetry(ctx)
+		_, err := w.LookAndRemind(ctx)
 		lastWrite = lastWriteIn(a.Recorder.History())
 		return w.Refusal() == nil && lastWrite > givenAt && a.Recorder.Now() > lastWrite+4*a.Timeouts.Quiet, err
 	}); err != nil || w.Refusal() != nil {

@@ -15,7 +15,7 @@ import (
 
 type noWaivers struct{}
 
-func (noWaivers) Excuse(string, result.Violation) string { return "" }
+func (noWaivers) WaiverFor(string, result.Violation) string { return "" }
 
 // runWithObligations judges a history in which a result is lost with an excuse, comes back, and then outlives its tenant
 // although a restart has moved the deadline.

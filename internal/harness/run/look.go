@@ -66,6 +66,7 @@ func (r *runner) lookOnce(ctx context.Context, namespace string, selected select
 		if err != nil {
 			return decided, err
 		}
+		// Offered work is poked too, so that a subject which would serve it has every chance to.
 		more, err := r.look(ctx, j, began, o.Must == model.Appear || o.Offered)
 		if err != nil {
 			return decided, err
@@ -78,9 +79,10 @@ func (r *runner) lookOnce(ctx context.Context, namespace string, selected select
 // look records one sight of a result. With remind, work that is not done is poked, or given again if it was refused.
 func (r *runner) look(ctx context.Context, j *job, began time.Duration, remind bool) (decided []model.Obligation, err error) {
 	look := j.Look
-	if remind && (len(j.Probe.Poke) == 0 || !r.owesRetry(j)) {
-		look = j.LookAndRetry
+	if pokeWouldHideRetry := remind && len(j.Probe.Poke) > 0 && r.owesRetry(j); remind && !pokeWouldHideRetry {
+		look = j.LookAndRemind
 	}
+	// The edition counts the work's updates. It is read first, so that the model can tell a look that an update overtook.
 	edition := j.Edition()
 	seen, err := look(ctx)
 	if err != nil {
@@ -105,18 +107,29 @@ func objectOf(seen probe.Sight) history.Object {
 }
 
 // lookCloser adds to a sight what takes further requests, and is only of use when a result is missing or has changed.
-func (j *job) lookCloser(ctx context.Context, sight *history.Sight) (err error) {
+// sight.Gone means that no object matches the probe, although one with other contents may be there.
+func (j *job) lookCloser(ctx context.Context, sight *history.Sight) error {
+	if j.IsObsolete() {
+		// The harness itself has withdrawn or overwritten the inputs.
+		return nil
+	}
 	before := j.lastDone
 	hasChanged := before != nil && (sight.Gone || sight.Object.UID != "" && sight.Object != *before)
-	if (hasChanged || j.Outside && !sight.Done) && !j.IsObsolete() {
+	// j.Outside means that the inputs are outside the tenant's namespace, where the subject may have deleted them.
+	if hasChanged || j.Outside && !sight.Done {
 		exist, err := j.InputsExist(ctx)
-		if sight.InputsGone = !exist; err != nil {
+		if err != nil {
 			return err
 		}
+		sight.InputsGone = !exist
 	}
-	if hasChanged && sight.Gone && !j.IsObsolete() {
-		if sight.OnlyStatusDiffers, err = j.MatchesExceptStatus(ctx, before.UID); sight.OnlyStatusDiffers {
-			sight.Object = *before
+	if hasChanged && sight.Gone {
+		matches, err := j.MatchesExceptStatus(ctx, before.UID)
+		if err != nil {
+			return err
+		}
+		if matches {
+			sight.OnlyStatusDiffers, sight.Object = true, *before
 		}
 	}
 	if sight.Done {
@@ -124,11 +137,11 @@ func (j *job) lookCloser(ctx context.Context, sight *history.Sight) (err error) 
 	} else if hasChanged && !sight.OnlyStatusDiffers {
 		j.lastDone = nil
 	}
-	return err
+	return nil
 }
 
-// owesRetry reports whether a fault has refused the write of the work's result, which shows that the subject has heard
-// of it. A further poke would be new work, and would hide that this one was dropped.
+// owesRetry reports whether a fault has refused the write of the work's result, and no retry has got through since.
+// The subject has then heard of the work. A further poke would be new work, and would hide that this one was dropped.
 func (r *runner) owesRetry(j *job) bool {
 	return slices.ContainsFunc(live.Ask(r.Recorder, (*model.State).RefusedWrites), func(w model.RefusedWrite) bool {
 		return w.At >= j.givenAt && j.IsResultOf(&w.Request)

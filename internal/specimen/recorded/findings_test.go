@@ -98,7 +98,7 @@ func TestWaivingOneDefectLeavesEveryOtherOfItsCheckFailing(t *testing.T) {
 			}
 			pairs++
 			hidden := slices.IndexFunc(other.results, func(res result.Scenario) bool {
-				return !slices.ContainsFunc(res.Violations, func(v result.Violation) bool { return other.isCaughtBy(v) && waivers.Excuse(res.Name, v) == "" })
+				return !slices.ContainsFunc(res.Violations, func(v result.Violation) bool { return other.isCaughtBy(v) && waivers.WaiverFor(res.Name, v) == "" })
 			})
 			isListed := slices.Contains(sameEvidence, [2]string{known.Name, other.Name}) || slices.Contains(sameEvidence, [2]string{other.Name, known.Name})
 			if hidden >= 0 && !isListed {

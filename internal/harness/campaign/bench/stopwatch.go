@@ -49,7 +49,7 @@ type condition func(ctx context.Context) (holds bool, saw string, err error)
 
 func isDone(w *probe.Work) condition {
 	return func(ctx context.Context) (bool, string, error) {
-		sight, err := w.LookAndRetry(ctx)
+		sight, err := w.LookAndRemind(ctx)
 		return sight.Done, fmt.Sprintf("probe %s wanted %s, and saw %s", w.Probe.Name, w.Want(), sight.Saw), err
 	}
 }

@@ -21,11 +21,12 @@ func (t trial) judgeWithLongerRun(ctx context.Context) (result.Scenario, error) 
 		return result.Scenario{}, err
 	}
 	res, growth := judgeWithLog(first, t.subject), check.UnconfirmedGrowth(first.History)
-	unconfirmed := t.unwaived(growth)
-	if len(unconfirmed) == 0 || t.hasShortTimeouts() && len(res.Violations) > 0 {
+	counting := t.unwaived(growth)
+	// Short timeouts are the explorer's while it shrinks a plan. They never decide a verdict, so a violation needs no proof.
+	if len(counting) == 0 || t.hasShortTimeouts() && len(res.Violations) > 0 {
 		return res, nil
 	}
-	if t.options.Confirmed.hasAll(unconfirmed) {
+	if t.options.Confirmed.hasAll(counting) {
 		addNote(first.History, "a longer run of another scenario has shown that this growth does not level off")
 		return judgeWithLog(first, t.subject), nil
 	}
@@ -34,6 +35,7 @@ func (t trial) judgeWithLongerRun(ctx context.Context) (result.Scenario, error) 
 		return res, nil
 	}
 	t.scenario = longer
+	// A program without pprof gives one goroutine dump, as it ends. Its growth shows only beside the first run's dump.
 	second, err := t.recordWithBaseline(ctx, first.History.Dumps())
 	if err != nil {
 		return res, err
@@ -61,7 +63,7 @@ func couldJudge(long, first result.Scenario, growth []result.Violation) bool {
 }
 
 func (t trial) unwaived(violations []result.Violation) []result.Violation {
-	return slices.DeleteFunc(slices.Clone(violations), func(v result.Violation) bool { return t.subject.Excuse(t.scenario.Name, v) != "" })
+	return slices.DeleteFunc(slices.Clone(violations), func(v result.Violation) bool { return t.subject.WaiverFor(t.scenario.Name, v) != "" })
 }
 
 // lengthened returns a copy of the scenario with more cycles, and the number of cycles before and after. It lengthens
@@ -70,11 +72,13 @@ func lengthened(sc *scenario.Scenario) (_ *scenario.Scenario, from, to int) {
 	longer := *sc
 	longer.Steps = slices.Clone(sc.Steps)
 	for _, i := range sc.SteadyStateRepeats() {
+		// There is a sample before the first cycle, and one after each.
 		if repeat := sc.Steps[i].Repeat; repeat.Times >= history.MinSamples-1 {
 			longer.Steps[i].Repeat = &scenario.Repeat{Times: max(history.LongRun, 2*repeat.Times), Steps: repeat.Steps}
 			from, to = from+repeat.Times, to+longer.Steps[i].Repeat.Times
 		}
 	}
+	// More cycles may exceed the limits on a scenario's size, or reuse a name that a later step needs.
 	if longer.Validate() != nil {
 		return nil, 0, 0
 	}

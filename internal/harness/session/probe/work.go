@@ -70,7 +70,7 @@ func (w *Work) begin(ctx context.Context) error {
 	return err
 }
 
-// submit applies the inputs in order. If a webhook refuses one, that and the rest are left for LookAndRetry.
+// submit applies the inputs in order. If a webhook refuses one, that and the rest are left for LookAndRemind.
 func (w *Work) submit(ctx context.Context, inputs []scenario.Object) error {
 	w.unadmitted, w.refusal = nil, nil
 	for i := range inputs {
@@ -164,9 +164,9 @@ func (w *Work) IsResultOf(write *history.Request) bool {
 		(target.want.Name == "" || write.Name == target.want.Name) && (write.Subresource != "status" || wantsStatus)
 }
 
-// LookAndRetry looks for the result. While that is missing, it reapplies the inputs that a webhook refused, or else the
+// LookAndRemind looks for the result. While that is missing, it reapplies the inputs that a webhook refused, or else the
 // probe's poke, at growing intervals.
-func (w *Work) LookAndRetry(ctx context.Context) (Sight, error) {
+func (w *Work) LookAndRemind(ctx context.Context) (Sight, error) {
 	sight, err := w.Look(ctx)
 	if !sight.Done && w.refusal != nil {
 		sight.Saw = webhook.RefusalOf(w.refusal).Message

@@ -126,7 +126,7 @@ func (n *Namespaces) awaitGone(ctx context.Context, name string, limit HoldLimit
 			if limit != UntilDeadline {
 				return s.Now > unheldAt+time.Duration(limit)
 			}
-			return s.Now > s.Deadline(name, unheldAt).At
+			return s.Now > s.CleanUpDeadline(name, unheldAt).At
 		})
 	}
 	gone, err := poll.Until(ctx, expired, func() (gone bool, err error) {

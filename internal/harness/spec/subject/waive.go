@@ -18,8 +18,8 @@ func (w *Waiver) Applies(scenario string, v result.Violation) bool {
 		allows(w.Probe, v.Identity.Probe) && (w.Match == nil || w.Match.MatchString(v.Message))
 }
 
-// Excuse returns the reason of the first waiver that covers the violation, or "".
-func (s *Subject) Excuse(scenario string, v result.Violation) string {
+// WaiverFor returns the reason of the first waiver that covers the violation, or "".
+func (s *Subject) WaiverFor(scenario string, v result.Violation) string {
 	for _, w := range s.Waivers {
 		if w.Applies(scenario, v) {
 			return w.Reason

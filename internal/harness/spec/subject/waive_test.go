@@ -16,7 +16,7 @@ func TestAWaiverExcusesOnlyItsFindingOrItsProbes(t *testing.T) {
 	s, err := subject.Load("testdata/v1/waivers.yaml")
 	g.Expect(err).NotTo(HaveOccurred())
 	excuse := func(check, finding, probe string) string {
-		return s.Excuse("any", result.Violation{Check: check, Finding: finding, Identity: result.Identity{Probe: probe}})
+		return s.WaiverFor("any", result.Violation{Check: check, Finding: finding, Identity: result.Identity{Probe: probe}})
 	}
 	g.Expect(excuse("goroutine-leak", "goroutine-leak-3fa9c1", "")).To(Equal("tracked upstream"))
 	g.Expect(excuse("goroutine-leak", "goroutine-leak-000000", "")).To(BeEmpty())
@@ -31,8 +31,8 @@ func TestAWaiverHoldsOnlyInItsScenarios(t *testing.T) {
 	s, err := subject.Load("testdata/v1/waivers-by-scenario.yaml")
 	g.Expect(err).NotTo(HaveOccurred())
 	crash := result.Violation{Check: "crash", Finding: "crash-81c0de"}
-	g.Expect(s.Excuse("write-outage", crash)).To(Equal("known"))
-	g.Expect(s.Excuse("update-work", crash)).To(BeEmpty())
+	g.Expect(s.WaiverFor("write-outage", crash)).To(Equal("known"))
+	g.Expect(s.WaiverFor("update-work", crash)).To(BeEmpty())
 }
 
 func TestAWaiverThatCouldExcuseNothingOrAnythingIsRefused(t *testing.T) {
