@@ -10,10 +10,10 @@ build:
 	go build -o bin/kubechurn ./cmd/kubechurn
 
 # doctor fetches the control plane first, so that a first run's download or build counts against no test's timeout.
-# scenarios takes longest and mostly waits, so it starts first.
+# The live tests mostly wait, so four packages run at once, and the longest start first. make lint does the vetting.
 test:
 	go run ./cmd/kubechurn doctor
-	go test -race -timeout $(TEST_TIMEOUT) ./scenarios ./...
+	go test -race -vet=off -p 4 -timeout $(TEST_TIMEOUT) ./scenarios ./internal/harness/campaign/trial ./...
 
 test-all:
 	KUBECHURN_FULL=1 $(MAKE) test TEST_TIMEOUT=24h

@@ -16,6 +16,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/harness"
 	"github.com/kubechurn/kubechurn/internal/harness/check"
+	"github.com/kubechurn/kubechurn/internal/longtest"
 )
 
 var join, isServed = harness.Step{"join": "team-a"}, harness.Step{"expect": harness.Step{"served": "team-a"}}
@@ -49,6 +50,7 @@ func TestAFunctionThatFailsInAnyWayIsAViolation(t *testing.T) {
 }
 
 func TestAFunctionAsAProbeCatchesADefectAndItsFolderIsSaved(t *testing.T) {
+	longtest.Mark(t)
 	g, out := NewWithT(t), t.TempDir()
 	own := must(harness.Start(t.Context(), harness.Options{Out: out}))
 	defer func() { g.Expect(own.Stop()).To(Succeed()) }()

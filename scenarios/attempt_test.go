@@ -78,7 +78,7 @@ func runAttempts(t *testing.T, workers int, attempts []attempt) {
 }
 
 func (a attempt) subjectKey() attempt {
-	return attempt{specimen: a.specimen, asAdmin: a.asAdmin, mirrored: a.mirrored}
+	return attempt{specimen: a.specimen, asAdmin: a.asAdmin, mirrored: a.mirrored, isQuick: a.isQuick}
 }
 
 func (a attempt) subject(t testing.TB) *subject.Subject {
@@ -107,6 +107,9 @@ func (a attempt) subject(t testing.TB) *subject.Subject {
 	}
 	// A defect and its control get the same time, so that only the defect tells them apart. It allows for client-go's back-off.
 	s.Timeouts.Served = 30 * time.Second
+	if a.isQuick {
+		s.Timeouts.Served = 20 * time.Second
+	}
 	return s
 }
 
@@ -124,12 +127,7 @@ func (a attempt) run(ctx context.Context, t *testing.T, env *trial.Environment, 
 			t.Fatal(err)
 		}
 	}
-	options := trial.Options{Generic: true, FailFast: true}
-	if a.isQuick {
-		options.Timeouts = s.Timeouts
-		options.Timeouts.Served = 20 * time.Second
-	}
-	res, err := env.Run(ctx, s, sc, options)
+	res, err := env.Run(ctx, s, sc, trial.Options{Generic: true, FailFast: true})
 	switch {
 	case err != nil:
 		t.Fatal(err)

@@ -12,6 +12,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/bench"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/longtest"
 )
 
 // earlierBench is a run whose removals took that many times its floor.
@@ -50,6 +51,7 @@ func TestBenchRefusesBadInputBeforeItWritesAnything(t *testing.T) {
 
 // No removal takes a millionth of the floor, so the verdict does not depend on the machine.
 func TestBenchKeepsABaselineInItsOwnFolder(t *testing.T) {
+	longtest.Mark(t)
 	t.Parallel()
 	g, dir := NewWithT(t), t.TempDir()
 	saved := filepath.Join(dir, "out", "bench.json")

@@ -16,6 +16,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/longtest"
 )
 
 const (
@@ -29,6 +30,7 @@ const (
 )
 
 func TestAPastedWaiverExcusesItsFindingAndNoOtherOfTheCheck(t *testing.T) {
+	longtest.Mark(t)
 	t.Parallel()
 	g, dir := NewWithT(t), t.TempDir()
 	file := specimenSubject(t, dir, "stopped-informer-reused")
@@ -62,6 +64,7 @@ func TestAPastedWaiverExcusesItsFindingAndNoOtherOfTheCheck(t *testing.T) {
 }
 
 func TestAProbeThatFailsWithoutFaultsIsAFindingAndTheOthersStillRun(t *testing.T) {
+	longtest.Mark(t)
 	t.Parallel()
 	g, dir := NewWithT(t), t.TempDir()
 	editFile(t, specimenSubject(t, dir, "per-namespace"), "$(NAME)-echo", "$(NAME)-never", "served: 20s", "served: 10s",
@@ -76,6 +79,7 @@ func TestAProbeThatFailsWithoutFaultsIsAFindingAndTheOthersStillRun(t *testing.T
 }
 
 func TestHoldKeepsTheFailuresClusterAndSubjectUpUntilInterrupted(t *testing.T) {
+	longtest.Mark(t)
 	t.Parallel()
 	g, dir := NewWithT(t), t.TempDir()
 	specimenSubject(t, dir, "stopped-informer-reused")

@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/longtest"
 )
 
 func TestABadObjectCostsOnlyItsScenarioAndGivesNoSecretAway(t *testing.T) {
@@ -67,6 +68,7 @@ func TestAnEarlierPassIsNotLeftBesideARunThatCouldNotBegin(t *testing.T) {
 }
 
 func TestASecretThatIsAlsoANameDoesNotMisleadTheExplorer(t *testing.T) {
+	longtest.Mark(t)
 	t.Parallel()
 	g, dir := NewWithT(t), t.TempDir()
 	editFile(t, specimenSubject(t, dir, "per-namespace"), "    ready:", "    env: {PW: $(SECRET_PW)}\n    ready:")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/longtest"
 )
 
 const (
@@ -77,6 +78,7 @@ tenant:
 }
 
 func TestShardsMergeAndAFaultThatNeverFiredIsInconclusive(t *testing.T) {
+	longtest.Mark(t)
 	t.Parallel()
 	g, dir := NewWithT(t), t.TempDir()
 	specimenSubject(t, dir, "per-namespace")
@@ -125,6 +127,7 @@ func TestAFailedPreflightExits3WithTheSubjectsLog(t *testing.T) {
 }
 
 func TestReproShowsABugAndItsFix(t *testing.T) {
+	longtest.Mark(t)
 	t.Parallel()
 	g, dir := NewWithT(t), t.TempDir()
 	g.Expect(exits(t, exitPassed, dir, "repro stale-routes --out out")).To(ContainSubstring("reproduced 1 of 1"))

@@ -7,6 +7,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/kubechurn/kubechurn/internal/longtest"
 	"github.com/kubechurn/kubechurn/internal/specimen"
 )
 
@@ -25,6 +26,7 @@ except Exception:
 `
 
 func TestWaiveExcusesWhatWasSeenAndNothingElse(t *testing.T) {
+	longtest.Mark(t)
 	t.Parallel()
 	g, dir := NewWithT(t), t.TempDir()
 	file, err := specimen.WriteSubject(dir, specimen.Script)

@@ -23,6 +23,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/longtest"
 	"github.com/kubechurn/kubechurn/internal/specimen"
 )
 
@@ -79,6 +80,7 @@ func watchLate(config *rest.Config) {
 }
 
 func TestAWatchThatOpensSecondsAfterAJoinIsCounted(t *testing.T) {
+	longtest.Mark(t)
 	g, s := NewWithT(t), specimenOf(t, "late", "cluster-wide")
 	s.Timeouts.Released = 4 * time.Second
 	b, err := measure(t, s, 0, Remove)
@@ -155,6 +157,7 @@ func TestEverySampleIncludesTheSubjectsLag(t *testing.T) {
 }
 
 func TestASampleThatNeverEndsCostsOnlyItsRow(t *testing.T) {
+	longtest.Mark(t)
 	for variant, want := range map[string]string{
 		"informer-outlives-tenant": `remove: after 2s, bench-measured-1 has \d+ open watches: wanted none`,
 		"route-survives":           `remove: .*after 2s, `,
@@ -172,6 +175,7 @@ func TestASampleThatNeverEndsCostsOnlyItsRow(t *testing.T) {
 }
 
 func TestWithoutWatchesOfItsOwnOnlyGoneResultsShowARemoval(t *testing.T) {
+	longtest.Mark(t)
 	g := NewWithT(t)
 	s := specimenOf(t, "lagging", "cluster-wide")
 	b, err := measure(t, s, 0, Remove, RemoveUnder429)

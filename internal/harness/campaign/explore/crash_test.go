@@ -13,12 +13,14 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/longtest"
 )
 
 // dieOnce ends as the Go runtime would if it finds the file, which it takes away.
 const dieOnce = `if rm "$0" 2>/dev/null; then echo "fatal error: concurrent map writes"; exit 2; fi; exec sleep 600`
 
 func TestACrashThatNeverComesAgainFailsAndKeepsItsLog(t *testing.T) {
+	longtest.Mark(t)
 	g, s, trigger := NewWithT(t), specimenSubject(t, "per-namespace"), filepath.Join(t.TempDir(), "trigger")
 	s.Processes = append(s.Processes, subject.Process{Name: "flaky", Command: []string{"sh", "-c", dieOnce, trigger}, ReadyAtOnce: true})
 	afterPreflight := tripwire{"Learning the traffic", func() { g.Expect(os.WriteFile(trigger, nil, 0o600)).To(Succeed()) }}

@@ -21,6 +21,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/longtest"
 	"github.com/kubechurn/kubechurn/internal/specimen"
 )
 
@@ -108,6 +109,7 @@ func lastFailure(g *WithT, report *result.Report, dir string) (result.Scenario, 
 }
 
 func TestFindsADuplicateAfterALostResponse(t *testing.T) {
+	longtest.Mark(t)
 	t.Parallel()
 	g, s := NewWithT(t), specimenSubject(t, "duplicate-after-lost-response")
 	failed, saved, _ := firstFinding(t, s)
@@ -121,6 +123,7 @@ func TestFindsADuplicateAfterALostResponse(t *testing.T) {
 
 // The specimen trusts a mark that an earlier process left, so any end of a process can bring that out.
 func TestFindsWorkLeftUndoneByAnEarlierProcess(t *testing.T) {
+	longtest.Mark(t)
 	t.Parallel()
 	g := NewWithT(t)
 	failed, saved, dir := firstFinding(t, specimenSubject(t, "half-done"))
@@ -145,6 +148,7 @@ func (w tripwire) Write(line []byte) (int, error) {
 }
 
 func TestACauseIsShrunkOnceAndAnInterruptionKeepsIt(t *testing.T) {
+	longtest.Mark(t)
 	g := NewWithT(t)
 	s := specimenSubject(t, "route-survives")
 	ctx, cancel := context.WithCancelCause(t.Context())

@@ -10,12 +10,14 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/longtest"
 	"github.com/kubechurn/kubechurn/internal/specimen"
 )
 
 // The first release did not mark a delete that names no resourceVersion as unconditional. Traffic that it saved
 // therefore leads to plans for conflicts that cannot happen.
 func TestAConflictPlannedFromOldTrafficIsSkipped(t *testing.T) {
+	longtest.Mark(t)
 	g, s := NewWithT(t), specimenSubjectFrom(t, specimen.Cleaning, "cleaning")
 	old := Traffic{Version: trafficVersion, Requests: []seenRequest{
 		{request: request{s.Processes[0].Name, inTenant, "secrets", "delete"}, Stage: atWithdraw},

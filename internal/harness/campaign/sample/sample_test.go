@@ -10,6 +10,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/longtest"
 	"github.com/kubechurn/kubechurn/internal/specimen"
 )
 
@@ -39,6 +40,7 @@ func startEnvironment(t *testing.T) *trial.Environment {
 }
 
 func TestWhatWasShownBeforeACrashProvesNoPromise(t *testing.T) {
+	longtest.Mark(t)
 	g, env := NewWithT(t), startEnvironment(t)
 	const steps = "{gap: {match: {resource: namespaces}, steps: [{delete: team-a}]}}, {expect: {released: team-a}}"
 	for variant, holds := range map[string]bool{"per-namespace": true, "tombstone-panics": false} {
@@ -48,6 +50,7 @@ func TestWhatWasShownBeforeACrashProvesNoPromise(t *testing.T) {
 }
 
 func TestOnlyThePromisesThatHoldAreKept(t *testing.T) {
+	longtest.Mark(t)
 	g, env, s := NewWithT(t), startEnvironment(t), specimenSubject(t, "edit-not-restored")
 	configMap := func(labels scenario.Object, text string) []scenario.Object {
 		return []scenario.Object{{"apiVersion": "v1", "kind": "ConfigMap", "metadata": scenario.Object{"name": "$(NAME)", "labels": labels}, "data": scenario.Object{"text": text}}}

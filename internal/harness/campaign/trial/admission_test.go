@@ -16,6 +16,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/longtest"
 )
 
 func parseObject(t *testing.T, text string) (object map[string]any) {
@@ -42,6 +43,7 @@ func TestAPolicysDenialCountsAsAWebhooksDoes(t *testing.T) {
 }
 
 func TestAPolicyThatKeepsContentHoldsUpNeitherPreflightNorCleanUp(t *testing.T) {
+	longtest.Mark(t)
 	g, s := NewWithT(t), specimenSubject(t, "per-namespace")
 	addPolicy(t, s, "DELETE", "false")
 	s.Timeouts.Released = s.Timeouts.Quiet

@@ -26,6 +26,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/longtest"
 )
 
 func TestEachArmingMustFire(t *testing.T) {
@@ -77,6 +78,7 @@ func TestAnEndpointThatIsNotTheProcesssOwnIsNoEvidence(t *testing.T) {
 }
 
 func TestMetricsWithoutAnySeriesAreNoEvidence(t *testing.T) {
+	longtest.Mark(t)
 	g, s := NewWithT(t), specimenSubject(t, "per-namespace")
 	g.Expect(play(t, s, Options{}, serveAndRelease)).To(And(verdict(result.Pass, ""), HaveField("NotChecked", Not(HaveKey(check.MetricLeak)))),
 		"its only series are its members'")
@@ -92,6 +94,7 @@ func TestClusterWideInformersLeaveWatchLeakUnchecked(t *testing.T) {
 }
 
 func TestAHelperMustStayUpAndIsOtherwiseLeftAlone(t *testing.T) {
+	longtest.Mark(t)
 	g, s := NewWithT(t), specimenSubject(t, "per-namespace")
 	// It watches former tenants, has no endpoints, and starts before the subject.
 	self, _ := os.Executable()
@@ -124,6 +127,7 @@ func TestAProfileThatIsNeverThereIsNoPass(t *testing.T) {
 }
 
 func TestOnlyRunsOfTheSameStepsAreCompared(t *testing.T) {
+	longtest.Mark(t)
 	g, s := NewWithT(t), specimenSubject(t, "per-namespace")
 	g.Expect(play(t, s, Options{}, `[{join: team-a}, {fault: {name: idle, match: {resource: pods}, loseResponse: true}},
   {expect: {fired: idle, within: 1ms}}, {work: team-a}, {work: team-a}]`)).To(verdict(result.Inconclusive, "never fired"))
@@ -133,6 +137,7 @@ func TestOnlyRunsOfTheSameStepsAreCompared(t *testing.T) {
 }
 
 func TestAResultThatWentWithItsNamespaceIsNoEvidence(t *testing.T) {
+	longtest.Mark(t)
 	const steps = `[{join: team-a}, {expect: {served: team-a}}, {delete: team-a}, {expect: {released: team-a}}]`
 	under := func(probe int) result.Scenario {
 		s := specimenSubject(t, "per-namespace")
@@ -145,6 +150,7 @@ func TestAResultThatWentWithItsNamespaceIsNoEvidence(t *testing.T) {
 }
 
 func TestACountThatVariesWithoutFaultsIsNotCompared(t *testing.T) {
+	longtest.Mark(t)
 	// The lives are those of the preflight, two baseline runs, the scenario, and more baseline runs.
 	var lives atomic.Int32
 	s := reloaderSubject(t, func(ctx context.Context, config *rest.Config) error {

@@ -8,9 +8,12 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"github.com/kubechurn/kubechurn/internal/longtest"
 )
 
 func TestRunningOutOfDescriptorsIsNeverTheSubjectsFailure(t *testing.T) {
+	longtest.Mark(t)
 	g, s := NewWithT(t), specimenSubject(t, "per-namespace")
 	// The shared control plane could not be cleaned up after this.
 	env, err := Start(t.Context(), nil)

@@ -14,6 +14,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/longtest"
 )
 
 func passesWithNote(note string) OmegaMatcher {
@@ -21,6 +22,7 @@ func passesWithNote(note string) OmegaMatcher {
 }
 
 func TestAKilledLeadersLeaseIsFreed(t *testing.T) {
+	longtest.Mark(t)
 	for _, variant := range []string{"electing", "electing-pair"} {
 		g := NewWithT(t)
 		res, err := shared.Run(t.Context(), specimenSubject(t, variant), parseSteps(t, `[{join: [team-a, team-b]}, {expect: {served: [team-a, team-b]}},
@@ -39,6 +41,7 @@ func TestAKilledLeadersLeaseIsFreed(t *testing.T) {
 }
 
 func TestALeaderMayExitWhenItLosesItsLease(t *testing.T) {
+	longtest.Mark(t)
 	const steps = `[{join: team-a}, {expect: {served: team-a}}, {fault: {name: cut, match: {resource: leases}, status: 500}},
   {expect: {http: {url: "http://127.0.0.1:$(PORT_HTTP)/readyz", status: 503}, within: 1m}}, {heal: cut}, {expect: {served: team-a}}]`
 	NewWithT(t).Expect(play(t, specimenSubject(t, "electing"), Options{}, steps)).To(passesWithNote("it had lost the Lease default/echo"))
@@ -51,6 +54,7 @@ func TestASubjectMayFailFastAtStart(t *testing.T) {
 }
 
 func TestAHeldCallMayHoldTheOnlyWorker(t *testing.T) {
+	longtest.Mark(t)
 	g, s := NewWithT(t), specimenSubject(t, "one-worker")
 	g.Expect(playBuiltin(t, s, "bystander-hanging")).To(passesWithNote("held list secrets in team-a"))
 	g.Expect(play(t, s, Options{}, `[{fault: {name: held, match: {namespace: team-a}, hang: true}}, {join: team-a}, {work: team-a},

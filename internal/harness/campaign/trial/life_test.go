@@ -19,9 +19,11 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session"
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
+	"github.com/kubechurn/kubechurn/internal/longtest"
 )
 
 func TestOnePokeIsOwedAResult(t *testing.T) {
+	longtest.Mark(t)
 	g := NewWithT(t)
 	const steps = `[{join: team-a}, {expect: {served: team-a}}, {stop: manager}, {update: team-a}, {start: manager}, {expect: {done: team-a, within: 2s}}]`
 	res := play(t, reloaderSubject(t, reloader{}.run), Options{}, steps)
@@ -72,6 +74,7 @@ func finalizesRoles(ctx context.Context, config *rest.Config) error {
 }
 
 func TestALeaveThatAFinalizerHoldsIsFinishedOnceTheSubjectCanSee(t *testing.T) {
+	longtest.Mark(t)
 	g, s := NewWithT(t), reloaderSubject(t, finalizesRoles)
 	const held = `{join: team-a}, {expect: {served: team-a}},
 {expect: {object: {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: team-a, finalizers: [example.com/hold]}}}}, `
@@ -110,6 +113,7 @@ func TestAResultThatAStepRemovesIsNotLost(t *testing.T) {
 }
 
 func TestAStuckDeletionHidesNoLeakInLaterCycles(t *testing.T) {
+	longtest.Mark(t)
 	s := specimenSubject(t, "finalizer-stranded-by-leave")
 	s.Timeouts.Released = 2 * time.Second
 	NewWithT(t).Expect(playBuiltin(t, s, "offboard-delete-churn")).To(And(
@@ -117,6 +121,7 @@ func TestAStuckDeletionHidesNoLeakInLaterCycles(t *testing.T) {
 }
 
 func TestAResultUnderAFixedNameMustStayToo(t *testing.T) {
+	longtest.Mark(t)
 	for variant, want := range map[string]OmegaMatcher{"cleaning": verdict(result.Pass, ""), "sweeps-before-sync": violates(check.ResultLost)} {
 		s := specimenSubject(t, variant)
 		p := &s.Tenant.Probes[0]

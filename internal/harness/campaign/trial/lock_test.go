@@ -16,6 +16,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/longtest"
 	"github.com/kubechurn/kubechurn/internal/specimen"
 )
 
@@ -34,6 +35,7 @@ func lockingSubject(t *testing.T, term time.Duration) *subject.Subject {
 }
 
 func TestASuccessorMayWaitOutALockThatIsNoLease(t *testing.T) {
+	longtest.Mark(t)
 	const steps = "[{join: team-a}, {expect: {served: team-a}}, {stop: all}, {leave: team-a}, {start: all}, {expect: {released: team-a}}]"
 	g := NewWithT(t)
 	g.Expect(play(t, lockingSubject(t, 3*time.Second), Options{}, steps)).To(verdict(result.Pass, ""))

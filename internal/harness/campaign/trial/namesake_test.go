@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
+	"github.com/kubechurn/kubechurn/internal/longtest"
 )
 
 func TestASuccessorGetsTheNameOfAResultThatIsStillThere(t *testing.T) {
@@ -19,6 +20,7 @@ func TestASuccessorGetsTheNameOfAResultThatIsStillThere(t *testing.T) {
 }
 
 func TestAScenarioThatCannotUseOneNameTwiceDoesNotPass(t *testing.T) {
+	longtest.Mark(t)
 	const steps = `[{join: team-a}, {namesake: team-a}, {expect: {done: team-a}}, {stop: all}, {withdraw: team-a}, {namesake: team-a}, {start: all}]`
 	g := NewWithT(t)
 	held := reloaderSubject(t, reloader{}.run, "metadata: {name: $(NAME)}}]", "metadata: {name: $(NAME), finalizers: [example.com/hold]}}]")

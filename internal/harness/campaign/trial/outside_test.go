@@ -16,6 +16,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/longtest"
 )
 
 func TestACopyIsDueWhileItsSourceExists(t *testing.T) {
@@ -57,6 +58,7 @@ func announcer(t *testing.T, home string) *subject.Subject {
 }
 
 func TestLaterWorkReplacesAnInputWithAFixedName(t *testing.T) {
+	longtest.Mark(t)
 	for _, home := range []string{"", "default"} {
 		s := announcer(t, home)
 		for _, name := range []string{"unlabel-relabel", "leave-beside-member"} {

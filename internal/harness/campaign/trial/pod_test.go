@@ -23,6 +23,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile/filetest"
+	"github.com/kubechurn/kubechurn/internal/longtest"
 )
 
 const anyTenant = `
@@ -279,6 +280,7 @@ func TestLeaksShowInAPod(t *testing.T) {
 }
 
 func TestAnExitOverAnExpiredTokenIsACrashEvenIfTheLeaseWasLost(t *testing.T) {
+	longtest.Mark(t)
 	g := needPods(t)
 	s := specimenSubject(t, "electing")
 	// $(TOKEN) is the first one, for good.

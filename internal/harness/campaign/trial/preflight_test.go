@@ -18,6 +18,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/longtest"
 )
 
 func lists(resource schema.GroupVersionResource) func(context.Context, *rest.Config) error {
@@ -117,6 +118,7 @@ func TestPreflightRefusesWhatIsNoController(t *testing.T) {
 }
 
 func TestPreflightLetsAHelperBecomeReadyOnlyWithTheSubject(t *testing.T) {
+	longtest.Mark(t)
 	withHelper := func(comesUp bool) *subject.Subject {
 		subjectRuns := make(chan struct{})
 		s := reloaderSubject(t, func(ctx context.Context, config *rest.Config) error {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
+	"github.com/kubechurn/kubechurn/internal/longtest"
 )
 
 // leaseKeeper works whoever holds its Lease. It writes itself into that whenever mayWrite allows.
@@ -41,6 +42,7 @@ func leaseKeeper(mayWrite func(*coordinationv1.Lease) bool) func(context.Context
 }
 
 func TestTheRivalRenewsItsLease(t *testing.T) {
+	longtest.Mark(t)
 	const steps = `[{join: team-a}, {expect: {served: team-a}}, {depose: {process: all, steps: [{expect: {served: team-a}}]}}]`
 	g := NewWithT(t)
 

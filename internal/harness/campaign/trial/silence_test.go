@@ -22,6 +22,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/longtest"
 )
 
 // impatience is for work that will never be done. A step that needs the subject's full time says so with within.
@@ -64,6 +65,7 @@ func signalsItself(t *testing.T, process *subject.Process) func(syscall.Signal) 
 }
 
 func TestAFrozenProcessDoesNotPass(t *testing.T) {
+	longtest.Mark(t)
 	const steps = `[{join: [team-a, team-b]}, {expect: {served: [team-a, team-b], within: 90s}}, {leave: team-b},
   {expect: {served: team-a, within: 90s}}, {expect: {released: team-b, for: 500ms}}]`
 	s := specimenSubject(t, "cluster-wide")
@@ -116,6 +118,7 @@ func TestAnOldResultDoesNotShowThatTheSubjectIsAlive(t *testing.T) {
 }
 
 func TestAPollerOfADeletedTenantIsWaitedFor(t *testing.T) {
+	longtest.Mark(t)
 	const steps = `[{join: team-a}, {expect: {served: team-a}}, {delete: team-a}, {expect: {released: team-a}}]`
 	g, slower := NewWithT(t), []string{"quiet: 200ms", "quiet: 2s, released: 3s"}
 	g.Expect(play(t, reloaderSubject(t, reloader{keepsPolling: true}.run, slower...), Options{}, steps)).To(violates(check.TrafficAfterLeave))
@@ -124,6 +127,7 @@ func TestAPollerOfADeletedTenantIsWaitedFor(t *testing.T) {
 }
 
 func TestSilenceBeforeAnyoneWasServedIsListenedForAgain(t *testing.T) {
+	longtest.Mark(t)
 	var deaf atomic.Bool
 	s := reloaderSubject(t, func(ctx context.Context, config *rest.Config) error {
 		return reloader{servesOutsider: true, asleep: &deaf}.run(ctx, config)
@@ -135,6 +139,7 @@ func TestSilenceBeforeAnyoneWasServedIsListenedForAgain(t *testing.T) {
 }
 
 func TestPokesDoNotHideADroppedChange(t *testing.T) {
+	longtest.Mark(t)
 	g := NewWithT(t)
 	under := func(r reloader) result.Scenario {
 		return playBuiltin(t, reloaderSubject(t, r.run, "quiet: 200ms", "quiet: 200ms, served: 10s"), "write-outage")
@@ -151,6 +156,7 @@ func TestWorkThatNeedsPokesMakesAFaultFire(t *testing.T) {
 }
 
 func TestAnAbsenceIsWatchedFromWhenTheSubjectHearsAgain(t *testing.T) {
+	longtest.Mark(t)
 	const steps = `[{join: team-a}, {expect: {served: team-a}}, {gap: {match: {clusterWide: true}, steps: [{leave: team-a}]}},
   {apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: late, namespace: team-a, labels: {echo: input}}}},
   {expect: {absent: {apiVersion: v1, kind: Secret, metadata: {name: late-echo, namespace: team-a}}, for: 2s}}]`
