@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubechurn/kubechurn/harness"
+	"github.com/kubechurn/kubechurn/internal/longtest"
 	"github.com/kubechurn/kubechurn/internal/specimen"
 )
 
@@ -93,6 +94,7 @@ func TestACorrectControllerPassesWhileTheTestItselfLeaks(t *testing.T) {
 }
 
 func TestAGoroutineForEachMembershipIsCaughtWhileTheControllerRuns(t *testing.T) {
+	longtest.Mark(t)
 	g := NewWithT(t)
 	subject := specimenFile(t).InProcess(specimenVariant("goroutine-per-cycle"))
 	result := must(env.Run(t.Context(), subject, churn()))

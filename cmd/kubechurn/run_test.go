@@ -97,6 +97,7 @@ func TestShardsMergeAndAFaultThatNeverFiredIsInconclusive(t *testing.T) {
 }
 
 func TestWaiversAreShownAndASkipOfANamedScenarioIsNoSuccess(t *testing.T) {
+	longtest.Mark(t)
 	t.Parallel()
 	g, dir := NewWithT(t), t.TempDir()
 	editFile(t, specimenSubject(t, dir, "series-kept"), "tenant:\n", `waive:

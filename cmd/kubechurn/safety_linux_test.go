@@ -24,6 +24,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/longtest"
 )
 
 const secretValue, hiddenValue = "correct-horse", "battery-staple"
@@ -187,6 +188,7 @@ func TestCtrlCReportsWhatHadFinished(t *testing.T) {
 }
 
 func TestARunOutlivesItsReaderAndUnderNohupItsTerminal(t *testing.T) {
+	longtest.Mark(t)
 	t.Parallel()
 	g := NewWithT(t)
 	nohup, err := exec.LookPath("nohup")
@@ -230,6 +232,7 @@ func TestADyingAPIServerIsNotBlamedOnTheSubject(t *testing.T) {
 
 // A limit on the size of files stands in for a full disk, which only root could arrange.
 func TestAReportThatCannotBeWrittenIsNoSuccess(t *testing.T) {
+	longtest.Mark(t)
 	t.Parallel()
 	g, r := NewWithT(t), startHeldRun(t)
 	g.Expect(unix.Prlimit(r.worker(), unix.RLIMIT_FSIZE, &unix.Rlimit{}, nil)).To(Succeed())

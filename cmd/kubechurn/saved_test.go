@@ -11,6 +11,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/longtest"
 )
 
 func judgedAgain(t *testing.T, out string, saved result.Scenario, s *subject.Subject) result.Scenario {
@@ -23,6 +24,7 @@ func judgedAgain(t *testing.T, out string, saved result.Scenario, s *subject.Sub
 }
 
 func TestSavedHistoriesGiveTheRunsVerdictsAgain(t *testing.T) {
+	longtest.Mark(t)
 	t.Parallel()
 	g, dir := NewWithT(t), t.TempDir()
 	file := specimenSubject(t, dir, "stopped-informer-reused")

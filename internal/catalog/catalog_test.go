@@ -27,11 +27,13 @@ func TestEveryBuiltinIsKnownByNameAndOnlyGeneralOnesAreInASet(t *testing.T) {
 	g := NewWithT(t)
 	all, err := Builtin()
 	g.Expect(err).NotTo(HaveOccurred())
+	var names []string
 	for _, sc := range all {
 		g.Expect(filepath.Base(sc.File)).To(Equal(sc.Name + ".yaml"))
 		g.Expect(sc.Description).NotTo(BeEmpty(), sc.Name)
-		g.Expect(Resolve([]string{sc.Name})).To(ConsistOf(And(HaveField("Requested", true), HaveField("Generic", true))))
+		names = append(names, sc.Name)
 	}
+	g.Expect(Resolve(names)).To(And(HaveLen(len(all)), HaveEach(And(HaveField("Requested", true), HaveField("Generic", true)))))
 	quick, _ := Resolve(nil)
 	slow, _ := Resolve([]string{SlowSet})
 	g.Expect(quick).To(HaveEach(And(HaveField("Scenario.Slow", false), HaveField("Requested", false))))

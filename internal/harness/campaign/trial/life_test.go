@@ -97,6 +97,7 @@ func TestASweepGoesThroughEachKindOfWrite(t *testing.T) {
 }
 
 func TestAStepWithNothingToActOnIsNoPass(t *testing.T) {
+	longtest.Mark(t)
 	g, s := NewWithT(t), specimenSubject(t, "per-namespace")
 	for _, step := range []string{"{update: team-a}", "{damage: team-a}", "{withdraw: team-a}", "{expect: {done: team-a}}"} {
 		g.Expect(play(t, s, Options{}, "[{join: team-a}, "+step+"]")).To(verdict(result.Inconclusive, "team-a has "), step)

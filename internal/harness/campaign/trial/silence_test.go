@@ -165,6 +165,7 @@ func TestAnAbsenceIsWatchedFromWhenTheSubjectHearsAgain(t *testing.T) {
 }
 
 func TestProofsOfLifeDoNotHideALeakInAnotherProcess(t *testing.T) {
+	longtest.Mark(t)
 	s := specimenSubject(t, "goroutine-per-cycle")
 	s.Processes = append(s.Processes, subject.Process{Name: "other", Command: []string{"sleep", "600"}, ReadyAtOnce: true})
 	s.Timeouts.Released = 2 * time.Second
@@ -173,6 +174,7 @@ func TestProofsOfLifeDoNotHideALeakInAnotherProcess(t *testing.T) {
 }
 
 func TestWorkIsOfferedToAFormerTenantOnlyOnceTheCutWatchesAreBack(t *testing.T) {
+	longtest.Mark(t)
 	under := func(variant string) result.Scenario {
 		s := specimenSubject(t, variant)
 		// A route or a series that stayed would give the missed leave away sooner.
