@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -85,7 +86,8 @@ var _ = Describe("The reference controller in process, under goleak", func() {
 
 	It("is caught by goleak when its informers outlive their tenants", func(ctx SpecContext) {
 		cycle := []harness.Step{{"join": "team-a"}, {"expect": harness.Step{"served": "team-a", "probes": []string{"route"}}}, {"leave": "team-a"}}
-		scenario, err := harness.NewScenario("churn", harness.Step{"repeat": harness.Step{"times": 5, "steps": cycle}})
+		// Growth in a repeat step would be confirmed by a run with many more cycles.
+		scenario, err := harness.NewScenario("churn", slices.Repeat(cycle, 5)...)
 		Expect(err).NotTo(HaveOccurred())
 		result, err := env.Run(ctx, inProcessWith(binary, "--bug=informer-leak"), scenario)
 		Expect(result, err).To(And(harness.Violate(harness.WatchLeak), harness.Violate(harness.GoroutineLeak)))

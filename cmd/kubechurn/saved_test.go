@@ -73,8 +73,8 @@ func TestAFolderOfTheFirstReleaseOpensAndItsViolationsAreFoundAgain(t *testing.T
 		if saved.Verdict != result.Skipped {
 			got := judgedAgain(t, dir, saved, &subject.Subject{}).Violations
 			for i := range min(len(got), len(saved.Violations)) {
-				// The first release had neither of the first two, and guessed at the third.
-				got[i].Finding, got[i].Requests, got[i].LikelyCause = "", nil, saved.Violations[i].LikelyCause
+				// The first release had none of the first three, and guessed at the fourth.
+				got[i].Finding, got[i].Identity, got[i].Requests, got[i].LikelyCause = "", result.Identity{}, nil, saved.Violations[i].LikelyCause
 			}
 			g.Expect(got).To(Equal(saved.Violations))
 		}
