@@ -40,6 +40,9 @@ func (r *runner) changeWork(ctx context.Context, namespaces []string, lacks stri
 
 // Update is a step.
 func (r *runner) Update(ctx context.Context, namespaces []string) error {
+	if err := r.awaitIdle(ctx, namespaces); err != nil {
+		return err
+	}
 	return r.changeWork(ctx, namespaces, "no work that can be updated", func(ctx context.Context, t *tenant) (changed bool, err error) {
 		for _, j := range t.live {
 			// Until poked work is done, nothing shows that the subject is listening.
@@ -74,6 +77,9 @@ func (r *runner) Withdraw(ctx context.Context, namespaces []string) error {
 
 // Damage is a step. It looks at all the results first, since several pieces of work may share one.
 func (r *runner) Damage(ctx context.Context, d *scenario.Damage) error {
+	if err := r.awaitIdle(ctx, d.Namespaces); err != nil {
+		return err
+	}
 	return r.changeWork(ctx, d.Namespaces, "no result that is promised back after such damage", func(ctx context.Context, t *tenant) (bool, error) {
 		harms := map[types.UID]func() error{}
 		for _, j := range slices.Concat(t.live, t.borrowed) {

@@ -1,0 +1,42 @@
+package run
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
+)
+
+// awaitIdle waits until the subject has sent no request for the quiet time, or for the release time at most. A reconcile
+// that is still queued, as after a start, would put a result right by chance, and hide that the change itself goes unnoticed.
+//
+// It does not wait in a scenario that is about a race: within a parallel step, or while a tenant's work is unfinished.
+func (r *runner) awaitIdle(ctx context.Context, namespaces []string) error {
+	if r.branches.Load() > 0 || slices.ContainsFunc(namespaces, r.hasUnfinishedWork) {
+		return nil
+	}
+	_, err := poll.Until(ctx, poll.After(r.Timeouts.Released), func() (bool, error) {
+		return history.AskOfHistory(r.Recorder, func(h *history.History, s *history.State) bool {
+			return s.Now-lastCallIn(h) >= r.Timeouts.Quiet
+		}), nil
+	})
+	return err
+}
+
+func (r *runner) hasUnfinishedWork(namespace string) bool {
+	t := r.lockTenant(namespace)
+	defer t.Unlock()
+	return slices.ContainsFunc(t.live, func(j *job) bool { return !j.seenDone })
+}
+
+// lastCallIn leaves out watches and Leases, which go on while a controller is idle.
+func lastCallIn(h *history.History) time.Duration {
+	for _, e := range slices.Backward(h.Events) {
+		if r := e.Request; r != nil && !r.IsWatch() && !r.IsForLease() && !h.IsHelper(r.Process) {
+			return e.At
+		}
+	}
+	return 0
+}
