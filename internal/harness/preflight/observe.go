@@ -48,7 +48,7 @@ func Observe(parent context.Context, host *session.Host, s *subject.Subject, inp
 }
 
 func (a *attempt) observe(ctx context.Context, inputs []scenario.Object) (seen Observation, err error) {
-	if err := a.Session.Start(ctx); err != nil {
+	if err := a.Start(ctx); err != nil {
 		return seen, err
 	}
 	if err := a.Join(ctx, run.ProfileTenant); err != nil {

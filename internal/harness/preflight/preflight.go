@@ -95,7 +95,7 @@ func (a *attempt) serveOnce(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := a.Session.Start(ctx); err != nil {
+	if err := a.Start(ctx); err != nil {
 		return err
 	}
 	unconditional := a.unconditionalProbes(ctx)

@@ -65,9 +65,9 @@ func encodings(value []byte) []string {
 	}
 	texts := []string{
 		hex.EncodeToString(value), fmt.Sprintf("%X", value),
-		fmt.Sprintf("% x", value),             // a Buffer in Node.js
-		strings.Trim(fmt.Sprint(value), "[]"), // a []byte in Go
-		strings.Join(signed, ", "),            // Arrays.toString in Java
+		fmt.Sprintf("% x", value),                    // a Buffer in Node.js
+		strings.Trim(fmt.Sprintf("%d", value), "[]"), // a []byte in Go
+		strings.Join(signed, ", "),                   // Arrays.toString in Java
 	}
 	// Within longer base64, such as "user:password" in a header, the value may start at any of three offsets. The
 	// characters at its ends also depend on its neighbours, and are left out.

@@ -24,7 +24,8 @@ const (
 	OldestObjectsShown = 3
 
 	// FirstRestartPause and LongestRestartPause are a kubelet's back-off, scaled down.
-	FirstRestartPause   = 250 * time.Millisecond
+	FirstRestartPause = 250 * time.Millisecond
+	// LongestRestartPause caps the pause before a process that keeps ending is started again.
 	LongestRestartPause = 8 * time.Second
 	// CrashRerunTime bounds the further runs that look for other crashes of a scenario.
 	CrashRerunTime = 20 * time.Second
