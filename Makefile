@@ -10,9 +10,11 @@ build:
 	go build -o bin/kubechurn ./cmd/kubechurn
 
 # doctor fetches the control plane first, so that a first run's download or build counts against no test's timeout.
+# go list compiles the tests, so that no compiler starves a live test.
 # The live tests mostly wait, so four packages run at once, and the longest start first. make lint does the vetting.
 test:
 	go run ./cmd/kubechurn doctor
+	go list -race -export -test -deps ./... >/dev/null
 	go test -race -vet=off -p 4 -timeout $(TEST_TIMEOUT) ./scenarios ./internal/harness/campaign/trial ./...
 
 test-all:

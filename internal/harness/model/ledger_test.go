@@ -298,3 +298,15 @@ func TestAKeptResultIsRecordedOftenEnoughToDateItsLoss(t *testing.T) {
 		NewWithT(t).Expect(s.state().Ledger.IsNews(p.sight(history.Sight{Done: true, Object: p.object()}))).To(Equal(want))
 	}
 }
+
+func TestAFormerTenantsSilenceMustOutlastTheNextPollOrRetry(t *testing.T) {
+	for lag, silence := range map[time.Duration]time.Duration{
+		quiet / 10: quiet, released / 4: 3 * released / 4, 3 * released / 4: 7 * released / 4,
+	} {
+		s := newScript()
+		s.leave(teamA)
+		s.wait(lag)
+		s.write("update", teamA, "late")
+		NewWithT(t).Expect(s.state().TrafficDecidedAt(teamA)).To(BeNumerically("~", s.now+silence, 10*time.Millisecond), "a request %s after the leave", lag)
+	}
+}
