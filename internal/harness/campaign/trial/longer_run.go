@@ -23,7 +23,7 @@ func (t trial) judgeWithLongerRun(ctx context.Context) (result.Scenario, error) 
 	res, growth := judgeWithLog(first, t.subject), check.UnconfirmedGrowth(first.History)
 	counting := t.unwaived(growth)
 	// Short timeouts are the explorer's while it shrinks a plan. They never decide a verdict, so a violation needs no proof.
-	if len(counting) == 0 || t.hasShortTimeouts() && len(res.Violations) > 0 {
+	if len(counting) == 0 || t.options.NoLongerRun || t.hasShortTimeouts() && len(res.Violations) > 0 {
 		return res, nil
 	}
 	if t.options.Confirmed.hasAll(counting) {

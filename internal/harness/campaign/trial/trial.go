@@ -41,6 +41,8 @@ type Options struct {
 	Timeouts subject.Timeouts
 	// FailFast skips the extra runs that only look for more findings after a failure.
 	FailFast bool
+	// NoLongerRun reports growth from the scenario as it is written, without the longer run that would confirm it.
+	NoLongerRun bool
 	// OnStep is called as each step starts.
 	OnStep func(text string)
 	// Confirmed, if set, is shared by the trials of one subject, so that each finding is confirmed only once.
