@@ -29,7 +29,7 @@ type attempt struct {
 	asAdmin bool
 	// mirrored reverses the order of the tenants' names and of the probes.
 	mirrored bool
-	// isQuick gives it less time to serve, and no second run to confirm growth or a difference.
+	// isQuick gives it less time to serve, and a defect no second run to confirm growth or a difference.
 	isQuick bool
 }
 
@@ -127,7 +127,11 @@ func (a attempt) run(ctx context.Context, t *testing.T, env *trial.Environment, 
 			t.Fatal(err)
 		}
 	}
-	res, err := env.Run(ctx, s, sc, trial.Options{Generic: true, FailFast: true})
+	options := trial.Options{Generic: true, OnFailure: trial.Confirm}
+	if a.isQuick && a.check != "" {
+		options.OnFailure = trial.Stop
+	}
+	res, err := env.Run(ctx, s, sc, options)
 	switch {
 	case err != nil:
 		t.Fatal(err)

@@ -142,7 +142,7 @@ func (s *show) run(ctx context.Context, bug string, sc *scenario.Scenario) (resu
 		s.subjects[bug] = loaded
 	}
 	// Symptoms are expected at fixed steps, which a longer run would number anew. The run with the fix confirms a leak.
-	res, err := s.env.Run(ctx, s.subjects[bug], sc, trial.Options{NoLongerRun: true})
+	res, err := s.env.Run(ctx, s.subjects[bug], sc, trial.Options{OnFailure: trial.Stop})
 	if failed, isPreflight := errors.AsType[*preflight.Error](err); isPreflight && bug != "" {
 		return check.Unrun(sc.Name, result.Inconclusive, failed.Error()), nil
 	}

@@ -23,9 +23,9 @@ const (
 	// OldestObjectsShown is how many leaked objects are named in the evidence.
 	OldestObjectsShown = 3
 
-	// FirstRestartPause and LongestRestartPause are a kubelet's back-off, scaled down.
+	// FirstRestartPause comes before a process that has ended is started again. It doubles, as a kubelet's does.
 	FirstRestartPause = 250 * time.Millisecond
-	// LongestRestartPause caps the pause before a process that keeps ending is started again.
+	// LongestRestartPause is where the doubling stops.
 	LongestRestartPause = 8 * time.Second
 	// CrashRerunTime bounds the further runs that look for other crashes of a scenario.
 	CrashRerunTime = 20 * time.Second

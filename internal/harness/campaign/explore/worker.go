@@ -29,8 +29,14 @@ func (w *worker) execute(ctx context.Context, plan *scenario.Scenario, timeouts 
 	if err != nil {
 		return nil, result.Scenario{}, err
 	}
+	onFailure := trial.Confirm
+	if timeouts != w.Subject.Timeouts {
+		// A run with short timeouts only guides the search, so its violation needs no proof.
+		onFailure = trial.Stop
+	}
 	res, err := w.env.Run(ctx, w.Subject, plan, trial.Options{
-		Generic: true, Learned: true, Timeouts: timeouts, OnStep: func(text string) { w.recording.Console.Step(plan.Name, activity+text) },
+		Generic: true, Learned: true, Timeouts: timeouts, OnFailure: onFailure,
+		OnStep: func(text string) { w.recording.Console.Step(plan.Name, activity+text) },
 	})
 	res.Source = ""
 	return plan, res, err

@@ -84,8 +84,11 @@ func (r *runner) runJob(ctx context.Context, env *trial.Environment, position in
 	}
 	r.recording.Console.Started(job.Label())
 	options := trial.Options{
-		HTTP1: r.HTTP1, Generic: job.Generic, Confirmed: r.confirmed, FailFast: r.FailFast || r.Hold,
+		HTTP1: r.HTTP1, Generic: job.Generic, Confirmed: r.confirmed,
 		OnStep: func(text string) { r.recording.Console.Step(job.Label(), text) },
+	}
+	if r.FailFast || r.Hold {
+		options.OnFailure = trial.Confirm
 	}
 	if r.Hold {
 		options.Hold = func(res result.Scenario) error {

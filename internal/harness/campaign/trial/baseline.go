@@ -51,10 +51,13 @@ func (t trial) recordWithBaseline(ctx context.Context, shorter map[string]histor
 		options.Census = len(options.Baseline.FaultFreeStates) > 0
 	}
 	recording, err = run.Record(ctx, t.env.Host, t.subject, t.profile, t.scenario, options)
-	for n := threshold.MinBaselineRuns + 1; err == nil && n <= threshold.MaxBaselineRuns && !t.hasShortTimeouts() && len(recording.History.FaultFreeStates) >= n-1 && check.Diverges(recording.History); n++ {
+	if t.options.OnFailure == Stop {
+		return recording, err
+	}
+	for n := threshold.MinBaselineRuns + 1; err == nil && n <= threshold.MaxBaselineRuns && len(recording.History.FaultFreeStates) >= n-1 && check.Diverges(recording.History); n++ {
 		err = t.compareWith(ctx, n, &recording.History.Baseline)
 	}
-	if err != nil || t.hasShortTimeouts() || !onlyDiverges(check.Judge(recording.History, t.subject)) {
+	if err != nil || !onlyDiverges(check.Judge(recording.History, t.subject)) {
 		return recording, err
 	}
 	// The run with faults may be the one that differed by chance, so repeat it once.

@@ -26,7 +26,7 @@ const (
 func (t trial) judgeWithCrashReruns(ctx context.Context) (result.Scenario, error) {
 	res, err := t.judgeWithLongerRun(ctx)
 	first := fatalCrashes(res.Violations)
-	if err != nil || len(first) == 0 || t.options.FailFast || t.options.Learned || t.options.Confirmed.hasAll(first) {
+	if err != nil || len(first) == 0 || t.options.OnFailure != FindAll || t.options.Confirmed.hasAll(first) {
 		return res, err
 	}
 	runs, sinceNew, seen := 1, 0, 1

@@ -22,13 +22,14 @@ func (t trial) judgeWithLongerRun(ctx context.Context) (result.Scenario, error) 
 	}
 	res, growth := judgeWithLog(first, t.subject), check.UnconfirmedGrowth(first.History)
 	counting := t.unwaived(growth)
-	// Short timeouts are the explorer's while it shrinks a plan. They never decide a verdict, so a violation needs no proof.
-	if len(counting) == 0 || t.options.NoLongerRun || t.hasShortTimeouts() && len(res.Violations) > 0 {
+	if len(counting) == 0 || t.options.OnFailure == Stop && len(res.Violations) > 0 {
 		return res, nil
 	}
 	if t.options.Confirmed.hasAll(counting) {
-		addNote(first.History, "a longer run of another scenario has shown that this growth does not level off")
-		return judgeWithLog(first, t.subject), nil
+		const note = "a longer run of another scenario has shown that this growth does not level off"
+		addNote(first.History, note)
+		res.Notes = append(res.Notes, note)
+		return res, nil
 	}
 	longer, from, to := lengthened(t.scenario)
 	if to == 0 {

@@ -33,7 +33,7 @@ steps:
 }
 
 func TestALeakNamesTheSubjectsOwnFunction(t *testing.T) {
-	res := play(t, specimenSubject(t, "handler-left"), Options{Timeouts: subject.Timeouts{Ready: time.Minute, Served: time.Minute, Released: time.Second, Quiet: 50 * time.Millisecond}},
+	res := play(t, specimenSubject(t, "handler-left"), Options{OnFailure: Stop, Timeouts: subject.Timeouts{Ready: time.Minute, Served: time.Minute, Released: time.Second, Quiet: 50 * time.Millisecond}},
 		`[{repeat: {times: 5, steps: [{join: team-a}, {expect: {served: team-a}}, {delete: team-a}]}}]`)
 	NewWithT(t).Expect(res.Violations).To(ContainElement(And(
 		HaveField("Check", check.GoroutineLeak), HaveField("Message", HaveSuffix("on behalf of specimen.(*controller).addHandler")))))

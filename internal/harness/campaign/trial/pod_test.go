@@ -271,10 +271,9 @@ r.urlopen(r.Request(url, b'{"metadata": {"name": "serving"}}', headers), context
 func TestLeaksShowInAPod(t *testing.T) {
 	g, s := needPods(t), specimenSubject(t, "descriptor-per-cycle")
 	s.Processes[0].Pod, s.Processes[0].Pprof = true, nil
-	// Shortened patience spares the longer run that would confirm it.
 	patience := s.Timeouts
 	patience.Released = time.Second
-	res := play(t, s, Options{Timeouts: patience}, "[{repeat: {times: 10, steps: [{join: team-a}, {expect: {served: team-a}}, {leave: team-a}, {expect: {released: team-a}}]}}]")
+	res := play(t, s, Options{Timeouts: patience, OnFailure: Stop}, "[{repeat: {times: 10, steps: [{join: team-a}, {expect: {served: team-a}}, {leave: team-a}, {expect: {released: team-a}}]}}]")
 	g.Expect(res.Violations).To(ContainElement(HaveField("Check", check.FDLeak)))
 	g.Expect(res.NotChecked).NotTo(HaveKey(check.GoroutineLeak), "its stacks are read without pprof")
 }

@@ -29,7 +29,7 @@ import (
 func impatience(s *subject.Subject) Options {
 	patience := s.Timeouts
 	patience.Served = 500 * time.Millisecond
-	return Options{Timeouts: patience}
+	return Options{Timeouts: patience, OnFailure: Stop}
 }
 
 func TestASubjectThatServesNobodyDoesNotPassForIgnoringAnOutsider(t *testing.T) {

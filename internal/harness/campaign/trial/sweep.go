@@ -133,7 +133,7 @@ func (t trial) judgeSweep(ctx context.Context, fault *scenario.Fault, before int
 		if res.Verdict == result.Fail {
 			res.Notes = append(res.Notes, fmt.Sprintf("fault %s aimed at %s", fault.Name, name))
 		}
-		if err != nil || res.Verdict == result.Fail && (t.options.FailFast || t.hasShortTimeouts()) {
+		if err != nil || res.Verdict == result.Fail && t.options.OnFailure != FindAll {
 			return res, err
 		}
 		if results = append(results, res); res.Verdict == result.Pass {

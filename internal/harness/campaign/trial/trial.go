@@ -4,7 +4,6 @@
 package trial
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"sync"
@@ -39,10 +38,8 @@ type Options struct {
 	Learned bool
 	// Timeouts, if set, replace the subject's own.
 	Timeouts subject.Timeouts
-	// FailFast skips the extra runs that only look for more findings after a failure.
-	FailFast bool
-	// NoLongerRun reports growth from the scenario as it is written, without the longer run that would confirm it.
-	NoLongerRun bool
+	// OnFailure says which further runs a violation leads to.
+	OnFailure FollowUp
 	// OnStep is called as each step starts.
 	OnStep func(text string)
 	// Confirmed, if set, is shared by the trials of one subject, so that each finding is confirmed only once.
@@ -50,6 +47,18 @@ type Options struct {
 	// Hold is called with a failure while the subject is still running. If it returns an error, the trial ends.
 	Hold func(result.Scenario) error
 }
+
+// FollowUp is what a trial does once a run has shown a violation.
+type FollowUp int
+
+const (
+	// FindAll confirms the violation, and goes on to look for other findings: the rest of a sweep, and other crashes.
+	FindAll FollowUp = iota
+	// Confirm makes only the runs that show growth, or a different end state, to be no chance.
+	Confirm
+	// Stop reports the violation unconfirmed. It is for a caller with proof of its own, such as a run with the fix.
+	Stop
+)
 
 // Start starts a control plane.
 func Start(ctx context.Context, progress io.Writer) (*Environment, error) {
@@ -130,10 +139,4 @@ func (t trial) judge(ctx context.Context) (result.Scenario, error) {
 
 func (t trial) runOptions() run.Options {
 	return run.Options{Options: session.Options{HTTP1: t.options.HTTP1, Timeouts: t.options.Timeouts, Generic: t.options.Generic}}
-}
-
-// hasShortTimeouts reports whether the caller has replaced the subject's timeouts, as the explorer does while it
-// shrinks a failure. Such a run only guides a search, so its violations are not confirmed by extra runs.
-func (t trial) hasShortTimeouts() bool {
-	return cmp.Or(t.options.Timeouts, t.subject.Timeouts) != t.subject.Timeouts
 }
