@@ -4,21 +4,37 @@ APIDIFF   := golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5
 
 TEST_TIMEOUT := 60m
 
-.PHONY: build test test-all record repro lint generate dist apidiff
+.PHONY: build test test-raced test-plain test-all record repro lint generate dist apidiff
 
 build:
 	go build -o bin/kubechurn ./cmd/kubechurn
 
-# doctor fetches the control plane first, so that a first run's download or build counts against no test's timeout.
-# go list compiles the tests, so that no compiler starves a live test.
-# The live tests mostly wait, so four packages run at once, and the longest start first. make lint does the vetting.
+# The race detector triples a test's cost. So make test uses it on the packages that share state between goroutines, and
+# on the in-process suites, which take the whole harness through its steps. The longest packages come first.
+RACED := ./scenarios ./harness ./internal/harness/proxy ./fakes ./internal/fakes ./controller ./internal/controller/... \
+	./internal/supervise $(addprefix ./internal/harness/,plane/... session/... history/... secret fatal campaign/suite)
+PLAIN = ./internal/harness/campaign/trial ./scenarios $(filter-out $(shell go list $(RACED)),$(shell go list ./...))
+IN_PROCESS_SUITES := ^(TestReferenceController|TestTheSuiteRunsWithoutGinkgo)$$
+# make lint does the vetting. A program that is built with -race would otherwise sleep for a second as it exits.
+GO_TEST = GORACE=atexit_sleep_ms=0 go test -vet=off -timeout $(TEST_TIMEOUT)
+
+# doctor fetches the control plane and go list compiles the tests, so that neither starves a live test.
 test:
 	go run ./cmd/kubechurn doctor
-	go list -race -export -test -deps ./... >/dev/null
-	go test -race -vet=off -p 4 -timeout $(TEST_TIMEOUT) ./scenarios ./internal/harness/campaign/trial ./...
+	@go list -race -export -test -deps $(RACED) >/dev/null
+	@go list -export -test -deps $(PLAIN) >/dev/null
+	@$(MAKE) --no-print-directory -j2 test-raced test-plain
 
+test-raced:
+	$(GO_TEST) -race -p 2 $(RACED)
+
+test-plain:
+	@$(GO_TEST) -p 3 -skip '$(IN_PROCESS_SUITES)' $(PLAIN)
+
+test-all: TEST_TIMEOUT := 24h
 test-all:
-	KUBECHURN_FULL=1 $(MAKE) test TEST_TIMEOUT=24h
+	go run ./cmd/kubechurn doctor
+	KUBECHURN_FULL=1 $(GO_TEST) -race -p 2 ./...
 
 # Records the specimens' histories again. ONLY=REGEXP narrows that to some specimens.
 record:

@@ -2,16 +2,11 @@ package fakes
 
 import (
 	"context"
-	"fmt"
-	"net"
 	"net/http"
-	"sync"
 
-	"github.com/go-logr/logr"
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/util/connrotation"
+
+	"github.com/kubechurn/kubechurn/internal/fakes"
 )
 
 // Options configure the fakes. The zero value gives the defaults.
@@ -30,68 +25,12 @@ func Start(ctx context.Context, config *rest.Config) (stop func(), err error) {
 // Start starts the fakes with an administrator's config. Cancelling ctx abandons the start, and means nothing once
 // Start has returned. The fakes run until stop, which returns when they have ended and may be called again.
 func (o Options) Start(ctx context.Context, config *rest.Config) (stop func(), err error) {
-	if o.PodHandler == nil {
-		o.PodHandler = http.HandlerFunc(DescribePod)
-	}
-	config, dialer := ownConfig(config)
-	// What goes wrong is retried, or shows in an object's status. None of it belongs on the caller's terminal.
-	life, cancel := context.WithCancel(logr.NewContext(context.Background(), logr.Discard()))
-	run := &runner{ctx: life}
-	stop = func() {
-		cancel()
-		run.tasks.Wait()
-		dialer.CloseAll()
-	}
-	detach := context.AfterFunc(ctx, cancel)
-	err = start(run, config, o)
-	if !detach() {
-		err = ctx.Err()
-	}
+	running, err := fakes.Start(ctx, config, fakes.Options{PodHandler: o.PodHandler})
 	if err != nil {
-		stop()
-		return nil, fmt.Errorf("start the fakes: %w", err)
+		return nil, err
 	}
-	return sync.OnceFunc(stop), nil
+	return running.Stop, nil
 }
 
-// ownConfig gives the fakes connections of their own, so that stopping can close them.
-func ownConfig(config *rest.Config) (*rest.Config, *connrotation.Dialer) {
-	config = rest.CopyConfig(config)
-	config.QPS, config.RateLimiter, config.Timeout = -1, nil, 0
-	config.UserAgent = "kubechurn-fakes"
-	config.WarningHandler, config.WarningHandlerWithContext = rest.NoWarnings{}, nil
-	if config.Dial == nil {
-		config.Dial = (&net.Dialer{}).DialContext
-	}
-	dialer := connrotation.NewDialer(config.Dial)
-	config.Dial = dialer.DialContext
-	return config, dialer
-}
-
-func start(run *runner, config *rest.Config, options Options) error {
-	client, err := rest.HTTPClientFor(config)
-	if err != nil {
-		return err
-	}
-	typed, err := kubernetes.NewForConfigAndClient(config, client)
-	if err != nil {
-		return err
-	}
-	untyped, err := metadata.NewForConfigAndClient(config, client)
-	if err != nil {
-		return err
-	}
-	objects := newGraph()
-	kinds := &catalog{run: run, api: typed.Discovery().RESTClient(), client: untyped, graph: objects}
-	namespaces, err := startNamespaceController(run, config, client, kinds, objects)
-	if err != nil {
-		return err
-	}
-	collector := startCollector(run, kinds, objects, namespaces.terminating)
-	objects.onChange = func(before, after *object) {
-		namespaces.observe(before, after)
-		collector.observe(before, after)
-	}
-	startKubelet(run, typed, namespaces.terminating, options.PodHandler)
-	return kinds.start()
-}
+// DescribePod is the default [Options.PodHandler]. It answers every request with "namespace=NS pod=NAME image=IMAGE".
+func DescribePod(w http.ResponseWriter, r *http.Request) { fakes.DescribePod(w, r) }

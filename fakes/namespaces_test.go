@@ -183,3 +183,21 @@ func TestManyNamespacesAtOnce(t *testing.T) {
 	w.Expect(faked.ForceDelete(w.ctx, names...)).To(Succeed())
 	w.Eventually(pods).Should(BeZero())
 }
+
+func TestADiscardedNamespaceComesBackEmptyAndFreesItsPorts(t *testing.T) {
+	w := newWorld(t, faked)
+	service := `{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {type: NodePort, clusterIP: 10.0.200.7, ports: [{port: 80, nodePort: 30007}]}}`
+	w.create(held(w.parse(service), "example.com/hold"))
+	contents := []object{w.create(held(w.named("v1 ConfigMap", "a"), "example.com/hold")), w.create(w.named("v1 ConfigMap", "b"))}
+	// Its key ends as the namespace's own does.
+	namesake := w.create(w.named("rbac.authorization.k8s.io/v1 ClusterRole", w.namespace.GetName()))
+
+	w.Expect(faked.Discard(w.ctx, w.namespace.GetName(), "never-made")).To(Succeed())
+	w.Expect(w.state(w.namespace)).To(Equal("gone"))
+	w.create(w.named("v1 Namespace", w.namespace.GetName()))
+	for _, o := range contents {
+		w.Expect(w.state(o)).To(Equal("gone"))
+	}
+	w.Expect(w.state(namesake)).To(Equal("live"))
+	w.create(w.parse(service))
+}

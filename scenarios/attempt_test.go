@@ -43,7 +43,7 @@ func entry(t testing.TB, name string) specimen.Entry {
 }
 
 // A defect shows by a deadline running out, so most attempts only wait.
-const manyWorkers = 10
+const manyWorkers = 7
 
 func runAttempts(t *testing.T, workers int, attempts []attempt) {
 	subjects := map[attempt]*subject.Subject{}

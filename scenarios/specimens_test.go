@@ -38,10 +38,14 @@ func TestEachCheckHasALivePair(t *testing.T) {
 	}
 }
 
+// make test runs this twice: with the race detector for the one pair that needs it, and without for the others.
 func TestADefectOfEachCheckIsCaughtAndItsControlIsNot(t *testing.T) {
+	self, _ := os.Executable()
 	var attempts []attempt
 	for _, name := range livePairs {
-		attempts = append(attempts, pair(t, entry(t, name), entry(t, name).Scenarios[0])...)
+		if defect := entry(t, name); goruntime.DetectsRaces(self) == (defect.Check == check.DataRace) {
+			attempts = append(attempts, pair(t, defect, defect.Scenarios[0])...)
+		}
 	}
 	for i := range attempts {
 		attempts[i].isQuick = true
@@ -86,10 +90,10 @@ func runPairs(t *testing.T, attempts []attempt) {
 			others = append(others, a)
 		}
 	}
-	waitsLong := func(a attempt) int { return slices.Index([]string{"token-rotation", "black-hole"}, a.scenario) }
+	waitsLong := func(a attempt) int { return slices.Index([]string{"churn-unique-names", "token-rotation", "black-hole"}, a.scenario) }
 	slices.SortStableFunc(others, func(a, b attempt) int { return cmp.Compare(waitsLong(b), waitsLong(a)) })
 	runAttempts(t, min(len(hotLoops), suite.DefaultWorkers()), hotLoops)
-	runAttempts(t, manyWorkers, others)
+	runAttempts(t, min(len(others), manyWorkers), others)
 }
 
 // These resemble a defect in that scenario, and are none.

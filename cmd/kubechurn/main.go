@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -20,6 +21,10 @@ func main() {
 	root := rootCommand()
 	switch cmd, _, _ := root.Find(args); {
 	case supervise.IsWorker():
+		if os.Getenv("GOGC") == "" {
+			// The heap is small, so by default an eighth of the harness's processor time would go to collecting it.
+			debug.SetGCPercent(400)
+		}
 		supervise.Work(func(ctx context.Context, args []string) int { return execute(ctx, args, os.Stdout, os.Stderr) })
 	case cmd.Name() == controllerCommand().Name():
 		// The reference controller is a subject, so it runs unsupervised: its panics must reach its log, as any Go program's do.

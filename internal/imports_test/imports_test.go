@@ -17,7 +17,7 @@ const module = "github.com/kubechurn/kubechurn/"
 
 // Patterns name a package and all below it.
 var (
-	harnessCode    = []string{"harness", "internal/harness", "fakes"}
+	harnessCode    = []string{"harness", "internal/harness", "fakes", "internal/fakes"}
 	controllerCode = []string{"controller", "internal/controller"}
 	testSupport    = []string{"internal/controller/testkit"}
 	variants       = []string{"internal/controller/historic", "internal/controller/baseline", "internal/controller/stock"}
@@ -118,7 +118,7 @@ func TestImportRules(t *testing.T) {
 // A pattern that a rename has emptied would forbid nothing.
 func TestTheRulesSeeWhereBothSidesMeet(t *testing.T) {
 	for p := range choose(t, packages(t), []string{"cmd/kubechurn"}, nil) {
-		for _, pattern := range slices.Concat(controllerCode, variants, []string{"internal/harness", "fakes"}) {
+		for _, pattern := range slices.Concat(controllerCode, variants, []string{"internal/harness", "internal/fakes"}) {
 			if !slices.ContainsFunc(p.Deps, func(dep string) bool { return within(dep, []string{pattern}) }) {
 				t.Errorf("%s does not seem to depend on %s", p.ImportPath, pattern)
 			}

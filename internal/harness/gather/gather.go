@@ -6,6 +6,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/kubechurn/kubechurn/internal/harness/gather/observe"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
@@ -81,7 +82,7 @@ type Collector func(Moment) []Reading
 
 // Collectors returns every collector for a session, in the order in which they read.
 func Collectors(s *session.Session) []Collector {
-	listeners := &listeners{session: s, known: map[string]*history.Unread{}}
+	listeners := &listeners{session: s, known: map[string]*history.Unread{}, sockets: map[string]observe.Sockets{}}
 	known := programs{}
 	return []Collector{
 		metrics(s, listeners), samples(s, goroutines(s, listeners, known), descriptors(s), threads(known), frozen),

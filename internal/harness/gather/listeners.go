@@ -20,6 +20,7 @@ import (
 type listeners struct {
 	session *session.Session
 	known   map[string]*history.Unread
+	sockets map[string]observe.Sockets
 }
 
 // checkPprof returns nil if the pprof URL belongs to the process. A helper may relay it, if the command line that comes
@@ -44,7 +45,13 @@ func (l *listeners) check(key string, process *launch.Process, target subject.En
 	if process.InProcess != nil || process.ForwardsPort(portOf(target.URL)) {
 		own = []int{os.Getpid()}
 	}
-	sockets := observe.ListenersAt(target.URL)
+	// The metrics are often served beside pprof, and reading the socket table is slow.
+	address := fmt.Sprint(process.Name, " ", hostOf(target.URL))
+	sockets, isRead := l.sockets[address]
+	if !isRead || !sockets.HeldBy(own) {
+		sockets = observe.ListenersAt(target.URL)
+		l.sockets[address] = sockets
+	}
 	byHelper := func(p *launch.Process) bool { return p.Helper && sockets.HeldBy(p.PIDs()) }
 	if l.known[id] = nil; len(sockets) > 0 && !sockets.HeldBy(own) && (!slices.ContainsFunc(l.session.Group.Processes, byHelper) || !isRelayed()) {
 		l.known[id] = &history.Unread{
@@ -52,6 +59,14 @@ func (l *listeners) check(key string, process *launch.Process, target subject.En
 		}
 	}
 	return l.known[id]
+}
+
+func hostOf(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return parsed.Host
 }
 
 // portOf returns 0 for a URL that names none.

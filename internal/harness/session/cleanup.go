@@ -100,7 +100,7 @@ func (s *Session) cleanCluster(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.host.Cluster.ForceDelete(ctx, append(namespaces, dying...)...); err != nil {
+	if err := s.host.Cluster.Discard(ctx, append(namespaces, dying...)...); err != nil {
 		return err
 	}
 	restored, err := s.originals.Restore(ctx)

@@ -76,7 +76,7 @@ func classify(target string, peers map[string]string) history.Descriptor {
 // socketPeers maps the inodes of TCP sockets to a description of their other end.
 func socketPeers(pid int, nameOf func(port int) string) map[string]string {
 	peers := map[string]string{}
-	for _, socket := range tcpSockets(pid) {
+	for _, socket := range append(tcpSockets(pid, procfs.FS.NetTCP), tcpSockets(pid, procfs.FS.NetTCP6)...) { //nolint:staticcheck // See tcpSockets.
 		peer := "to " + cmp.Or(nameOf(int(socket.RemPort)), fmt.Sprintf("%s:%d", socket.RemAddr, socket.RemPort))
 		if socket.St == listening {
 			peer = fmt.Sprintf("listening on port %d", socket.LocalPort)
@@ -89,13 +89,13 @@ func socketPeers(pid int, nameOf func(port int) string) map[string]string {
 // listening is a socket's state in the kernel's table.
 const listening = 10
 
-// tcpSockets returns those of the process's network, or none where there is no such table.
-func tcpSockets(pid int) procfs.NetTCP {
+// tcpSockets reads one of the socket tables of the process's network, or returns none where there is no such table. That
+// is slow, and deprecated in favour of netlink, which would be a dependency for a rare look.
+func tcpSockets(pid int, table func(procfs.FS) (procfs.NetTCP, error)) procfs.NetTCP {
 	fs, err := procfs.NewFS("/proc/" + strconv.Itoa(pid))
 	if err != nil {
 		return nil
 	}
-	v4, _ := fs.NetTCP()  //nolint:staticcheck // Netlink would need a dependency for a rare look.
-	v6, _ := fs.NetTCP6() //nolint:staticcheck // As above.
-	return append(v4, v6...)
+	sockets, _ := table(fs)
+	return sockets
 }

@@ -28,10 +28,16 @@ func ListenersAt(address string) (sockets Sockets) {
 	if parsed.Hostname() != "localhost" && !host.IsLoopback() && !host.IsUnspecified() {
 		return nil
 	}
-	for _, socket := range tcpSockets(os.Getpid()) {
-		reachable := host == nil || host.IsUnspecified() || socket.LocalAddr.IsUnspecified() || socket.LocalAddr.Equal(host)
-		if socket.St == listening && reachable && strconv.FormatUint(socket.LocalPort, 10) == parsed.Port() {
-			sockets = append(sockets, "socket:["+strconv.FormatUint(socket.Inode, 10)+"]")
+	for _, table := range []func(procfs.FS) (procfs.NetTCP, error){procfs.FS.NetTCP, procfs.FS.NetTCP6} { //nolint:staticcheck // See tcpSockets.
+		for _, socket := range tcpSockets(os.Getpid(), table) {
+			reachable := host == nil || host.IsUnspecified() || socket.LocalAddr.IsUnspecified() || socket.LocalAddr.Equal(host)
+			if socket.St == listening && reachable && strconv.FormatUint(socket.LocalPort, 10) == parsed.Port() {
+				sockets = append(sockets, "socket:["+strconv.FormatUint(socket.Inode, 10)+"]")
+			}
+		}
+		// An IPv4 socket is the one that answers at an IPv4 address.
+		if len(sockets) > 0 && host.To4() != nil {
+			break
 		}
 	}
 	return sockets

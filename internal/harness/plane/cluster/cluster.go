@@ -24,7 +24,7 @@ import (
 	"k8s.io/client-go/util/connrotation"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
-	"github.com/kubechurn/kubechurn/fakes"
+	"github.com/kubechurn/kubechurn/internal/fakes"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/assets"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/fdlimit"
 )
@@ -65,7 +65,8 @@ type Cluster struct {
 	storedVersions sync.Map
 	servers        []*server
 	podHandler     atomic.Pointer[http.Handler] // nil for the default
-	stopFakes      func()                       // nil without fakes
+	fakes          *fakes.Fakes                 // nil without them
+	etcdURL        string
 	cleanups       []func()
 
 	died     chan struct{}
@@ -125,11 +126,10 @@ func (c *Cluster) start(ctx context.Context, binaries assets.Binaries, options O
 	if options.NoFakes {
 		return nil
 	}
-	withHandler := fakes.Options{PodHandler: http.HandlerFunc(c.servePod)}
-	if c.stopFakes, err = withHandler.Start(ctx, c.byToken()); err != nil {
+	if c.fakes, err = fakes.Start(ctx, c.byToken(), fakes.Options{PodHandler: http.HandlerFunc(c.servePod), EtcdURL: c.etcdURL}); err != nil {
 		return err
 	}
-	c.onStop(c.stopFakes)
+	c.onStop(c.fakes.Stop)
 	return nil
 }
 

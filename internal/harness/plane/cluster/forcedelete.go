@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/kubechurn/kubechurn/fakes"
+	"github.com/kubechurn/kubechurn/internal/fakes"
 )
 
 const parallelDeletes = 32
@@ -27,18 +27,23 @@ var remainingResource = regexp.MustCompile(`(\S+) has \d+ resource instances`)
 // ForceDelete deletes the namespaces, strips every finalizer that holds them, and waits until they are gone.
 // Missing ones are fine.
 func (c *Cluster) ForceDelete(ctx context.Context, namespaces ...string) error {
-	if c.stopFakes == nil && len(namespaces) > 0 {
-		stop, err := fakes.Start(ctx, c.Config) // nothing else would empty them
+	if c.fakes == nil && len(namespaces) > 0 {
+		running, err := fakes.Start(ctx, c.Config, fakes.Options{}) // nothing else would empty them
 		if err != nil {
 			return err
 		}
-		defer stop()
+		defer running.Stop()
 	}
 	// All are deleted before any is waited for, so that the namespace controller can check them together.
 	if err := forEach(ctx, namespaces, c.deleteNamespace); err != nil {
 		return err
 	}
 	return forEach(ctx, namespaces, c.awaitForcedDeletion)
+}
+
+// Discard is ForceDelete for when no subject is watching, and costs far less. See fakes.Fakes.Discard.
+func (c *Cluster) Discard(ctx context.Context, namespaces ...string) error {
+	return c.fakes.Discard(ctx, namespaces...)
 }
 
 func forEach(ctx context.Context, namespaces []string, do func(context.Context, string) error) error {

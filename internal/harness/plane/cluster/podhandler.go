@@ -3,7 +3,7 @@ package cluster
 import (
 	"net/http"
 
-	"github.com/kubechurn/kubechurn/fakes"
+	"github.com/kubechurn/kubechurn/internal/fakes"
 )
 
 // HandlePods makes the handler answer for all fake Pods, present and future, until restore is called.

@@ -80,7 +80,7 @@ func (c *Cluster) tryServers(ctx context.Context, binaries assets.Binaries, dir 
 		stop()
 		return nil, explain(err, etcd, api)
 	}
-	c.servers = []*server{etcd, api}
+	c.servers, c.etcdURL = []*server{etcd, api}, plane.Etcd.URL.String()
 	c.onStop(stop)
 	return config, nil
 }
@@ -179,6 +179,9 @@ func apiServerSettings(h *child.Handover, dir, tokens string) *envtest.APIServer
 		Set("max-mutating-requests-inflight", "0").
 		// Both wait for controllers that do not run here: one for default accounts, one to lift its finalizers.
 		Set("disable-admission-plugins", "ServiceAccount,StorageObjectInUseProtection").
+		// Nothing reads the server's metrics, and these would poll etcd for them.
+		Set("etcd-count-metric-poll-period", "0").
+		Set("etcd-db-metric-poll-interval", "0").
 		// Otherwise one open watch draws out a SIGTERM for a minute.
 		Set("shutdown-watch-termination-grace-period", "1s")
 	return api

@@ -130,7 +130,7 @@ func unblocked(refs []metav1.OwnerReference) []metav1.OwnerReference {
 	return refs
 }
 
-// stateOf believes the graph that an owner is there, but only the server that it is not.
+// stateOf believes the graph that an owner is there, or was deleted. It asks the server about any other.
 func (c *collector) stateOf(ctx context.Context, dependent *object, ref metav1.OwnerReference) (ownerState, error) {
 	owner := c.graph.get(ref.UID)
 	if owner == nil || owner.Name != ref.Name || !owner.kind.is(ref) || owner.kind.namespaced && owner.Namespace != dependent.Namespace {
@@ -143,6 +143,9 @@ func (c *collector) stateOf(ctx context.Context, dependent *object, ref metav1.O
 			if namespace = dependent.Namespace; namespace == "" {
 				return ownerPresent, nil // a reference that cannot be resolved is never collected
 			}
+		}
+		if _, isDeleted := c.graph.deleted.Get(ref.UID); isDeleted {
+			return ownerGone, nil
 		}
 		live, err := k.client.Namespace(namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) || err == nil && live.UID != ref.UID {

@@ -32,15 +32,19 @@ type namespaceController struct {
 	catalog  *catalog
 	graph    *graph
 	store    cache.Store
+	// etcd is nil where it cannot be reached.
+	etcd *etcd
 
 	toPurge  queue[string]
 	toVerify queue[string]
 	// claimed has the namespaces that a stage is at work on. A deletecollection takes no precondition, so a namespace
 	// must not be finalized, and then made anew, while one is on its way.
 	claimed sync.Map
+	// discarding has those that Discard is at work on.
+	discarding sync.Map
 }
 
-func startNamespaceController(run *runner, config *rest.Config, admin *http.Client, kinds *catalog, objects *graph) (*namespaceController, error) {
+func startNamespaceController(run *runner, config *rest.Config, admin *http.Client, kinds *catalog, storage *etcd) (*namespaceController, error) {
 	own := &http.Client{Transport: transport.NewImpersonatingRoundTripper(transport.ImpersonationConfig{UserName: namespaceControllerUser}, admin.Transport)}
 	core, err := typedcorev1.NewForConfigAndClient(config, own)
 	if err != nil {
@@ -51,7 +55,7 @@ func startNamespaceController(run *runner, config *rest.Config, admin *http.Clie
 		return nil, err
 	}
 	c := &namespaceController{
-		client: core.Namespaces(), contents: contents, catalog: kinds, graph: objects,
+		client: core.Namespaces(), contents: contents, catalog: kinds, graph: kinds.graph, etcd: storage,
 		toPurge: newQueue[string](run), toVerify: newQueue[string](run),
 	}
 	var informer cache.Controller
@@ -75,9 +79,11 @@ func (c *namespaceController) cached(name string) *corev1.Namespace {
 	return ns
 }
 
+// terminating reports whether the namespace is on its way out, so that the other fakes leave its objects alone.
 func (c *namespaceController) terminating(name string) bool {
+	_, isDiscarded := c.discarding.Load(name)
 	ns := c.cached(name)
-	return ns != nil && ns.DeletionTimestamp != nil
+	return isDiscarded || ns != nil && ns.DeletionTimestamp != nil
 }
 
 // awaitsPurge returns the namespace if it is deleted and not yet finalized.
@@ -153,7 +159,7 @@ func (c *namespaceController) verifyBatch(ctx context.Context) bool {
 	if len(batch) == 0 {
 		return true
 	}
-	found, censusErr := c.catalog.census(ctx, names...)
+	found, censusErr := c.census(ctx, names)
 	_ = inParallel(workers, batch, func(ns *corev1.Namespace) error {
 		if censusErr != nil {
 			_, _ = c.report(ctx, ns, nil, censusErr)
@@ -165,6 +171,16 @@ func (c *namespaceController) verifyBatch(ctx context.Context) bool {
 		return nil
 	})
 	return ctx.Err() == nil
+}
+
+// census returns all that the namespaces hold. They are nearly always empty, which etcd can show with one request.
+func (c *namespaceController) census(ctx context.Context, names []string) ([]*object, error) {
+	if c.etcd != nil {
+		if keys, err := c.etcd.keysOf(ctx, names); err != nil || !slices.ContainsFunc(keys, func(k storedKey) bool { return !k.isNamespace() }) {
+			return nil, err
+		}
+	}
+	return c.catalog.census(ctx, names...)
 }
 
 // conclude finalizes the namespace if the census found it empty, and otherwise deletes what the graph had missed.

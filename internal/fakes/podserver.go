@@ -20,7 +20,7 @@ const (
 	imageHeader     = "Kubechurn-Image"
 )
 
-// DescribePod is the default [Options.PodHandler]. It answers every request with "namespace=NS pod=NAME image=IMAGE".
+// DescribePod answers every request with "namespace=NS pod=NAME image=IMAGE".
 func DescribePod(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	fmt.Fprintf(w, "namespace=%s pod=%s image=%s", r.Header.Get(namespaceHeader), r.Header.Get(podHeader), r.Header.Get(imageHeader))

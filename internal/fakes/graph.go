@@ -11,6 +11,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/lru"
 )
 
 // object is one state of an object of any kind.
@@ -43,10 +44,14 @@ func (o *object) patch(ctx context.Context, field string, value any) error {
 	return ignoreNotFound(err)
 }
 
-// graph is the cached metadata of every object in the cluster. It lags, so it never proves that something is absent.
+// graph is the cached metadata of every object in the cluster. It lags, so it proves an object absent only if
+// it has seen the deletion.
 type graph struct {
 	// onChange is set before any informer starts. One of its arguments may be nil.
 	onChange func(before, after *object)
+
+	// deleted has the UIDs of the objects that were lately seen to be deleted. No such object can come back.
+	deleted *lru.Cache
 
 	mu          sync.RWMutex
 	byUID       map[types.UID]*object
@@ -56,7 +61,11 @@ type graph struct {
 }
 
 func newGraph() *graph {
-	return &graph{byUID: map[types.UID]*object{}, byKind: index[*kind]{}, byNamespace: index[string]{}, byOwner: index[types.UID]{}}
+	const deletionsKept = 1000
+	return &graph{
+		deleted: lru.New(deletionsKept),
+		byUID:   map[types.UID]*object{}, byKind: index[*kind]{}, byNamespace: index[string]{}, byOwner: index[types.UID]{},
+	}
 }
 
 // replace records an object's new state, or with nil its end.

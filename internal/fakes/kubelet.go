@@ -29,6 +29,8 @@ type kubelet struct {
 	podHandler  http.Handler
 	deployments cache.Store
 	queue       queue[cache.ObjectName]
+	// superseded maps a Deployment's name to the version whose status has just been written, until the cache has the next.
+	superseded sync.Map
 
 	mu       sync.Mutex
 	running  map[cache.ObjectName]*replica // until the Pod is gone
@@ -50,7 +52,8 @@ func startKubelet(run *runner, client kubernetes.Interface, terminating func(str
 		running: map[cache.ObjectName]*replica{}, replicas: map[types.UID][]*replica{},
 	}
 	var deployments cache.Controller
-	k.deployments, deployments = newInformer(client.AppsV1().Deployments(""), &appsv1.Deployment{}, func(_, after *appsv1.Deployment) {
+	k.deployments, deployments = newInformer(client.AppsV1().Deployments(""), &appsv1.Deployment{}, func(before, after *appsv1.Deployment) {
+		k.superseded.Delete(cache.MetaObjectToName(cmp.Or(after, before)))
 		if after != nil {
 			k.queue.Add(cache.MetaObjectToName(after))
 		}
@@ -224,8 +227,15 @@ func (k *kubelet) writeStatus(ctx context.Context, d *appsv1.Deployment) error {
 	if equality.Semantic.DeepEqual(&status, &d.Status) {
 		return nil
 	}
+	name := cache.MetaObjectToName(d)
+	if version, _ := k.superseded.Swap(name, d.ResourceVersion); version == d.ResourceVersion {
+		return nil // it would only conflict, and the last write's event brings the Deployment back
+	}
 	d = d.DeepCopy()
 	d.Status = status
 	_, err := k.client.AppsV1().Deployments(d.Namespace).UpdateStatus(ctx, d, metav1.UpdateOptions{})
+	if err != nil {
+		k.superseded.Delete(name)
+	}
 	return ignoreNotFound(err)
 }

@@ -187,6 +187,9 @@ func (c *catalog) set(id schema.GroupResource, k *kind) {
 func (c *catalog) follow(k *kind) {
 	k.client = c.client.Resource(k.resource)
 	_, informer := newInformer(k.client, &metav1.PartialObjectMetadata{}, func(before, after *metav1.PartialObjectMetadata) {
+		if after == nil {
+			c.graph.deleted.Add(before.UID, nil)
+		}
 		c.graph.replace(cmp.Or(after, before).UID, newObject(k, after))
 	})
 	ctx, cancel := context.WithCancel(c.run.ctx)
