@@ -3,6 +3,8 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 APIDIFF   := golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5
 
 TEST_TIMEOUT := 60m
+# kustomize's Go plugins are never loaded. Support for them keeps the linker from dropping unused code, and doubles its time.
+TAGS := -tags kustomize_disable_go_plugin_support
 
 .PHONY: build test test-raced test-plain test-all record repro lint generate dist apidiff
 
@@ -16,13 +18,13 @@ RACED := ./scenarios ./harness ./internal/harness/proxy ./fakes ./internal/fakes
 PLAIN = ./internal/harness/campaign/trial ./scenarios $(filter-out $(shell go list $(RACED)),$(shell go list ./...))
 IN_PROCESS_SUITES := ^(TestReferenceController|TestTheSuiteRunsWithoutGinkgo)$$
 # make lint does the vetting. A program that is built with -race would otherwise sleep for a second as it exits.
-GO_TEST = GORACE=atexit_sleep_ms=0 go test -vet=off -timeout $(TEST_TIMEOUT)
+GO_TEST = GOGC=400 GORACE=atexit_sleep_ms=0 go test $(TAGS) -vet=off -timeout $(TEST_TIMEOUT)
 
 # doctor fetches the control plane and go list compiles the tests, so that neither starves a live test.
 test:
 	go run ./cmd/kubechurn doctor
-	@go list -race -export -test -deps $(RACED) >/dev/null
-	@go list -export -test -deps $(PLAIN) >/dev/null
+	@go list $(TAGS) -race -export -test -deps $(RACED) >/dev/null
+	@go list $(TAGS) -export -test -deps $(PLAIN) >/dev/null
 	@$(MAKE) --no-print-directory -j2 test-raced test-plain
 
 test-raced:
