@@ -57,7 +57,7 @@ func Run(ctx context.Context, plan Plan, output suite.Output) (*result.Report, e
 		s := &show{plan: plan, env: env, recording: recording, subjects: map[string]*subject.Subject{}}
 		for position := range queue {
 			bug := plan.Bugs[position%len(plan.Bugs)]
-			recording.Console.Started(bug.Name)
+			recording.Console.Started(bug.Name, env.Awaited)
 			res, replay, story, err := s.bug(ctx, bug)
 			if err != nil {
 				return err

@@ -5,7 +5,7 @@ steps:
   - repeat:
       times: 6
       steps:
-        - fault: {name: error, each: write, status: 500, times: 1}
+        - fault: {name: error, each: write, together: true, status: 500, times: 1}
         - join: team-$(CYCLE)
         - expect: {served: "team-$(CYCLE)"}
         - delete: team-$(CYCLE)

@@ -7,6 +7,6 @@ steps:
   - repeat:
       times: 8
       steps:
-        - fault: {name: error, each: write, status: 500, times: 1}
+        - fault: {name: error, each: write, together: true, status: 500, times: 1}
         - expect: {served: team-a}
         - heal: error

@@ -129,4 +129,7 @@ var endpointsRule = section{"endpoints", []string{
 var pausesRule = section{"pauses", []string{
 	fmt.Sprintf("If kubechurn itself is stopped for %v or more, as by Ctrl-Z or a sleeping machine, whatever is found afterwards "+
 		"makes the scenario inconclusive. Only a panic or a data race still fails it.", threshold.ShortestPause),
+	fmt.Sprintf("On Linux, a second counts as starved if a child process of the subject, the API server or etcd lost %v%% of it "+
+		"waiting for a processor. A deadline that is missed in a step of which half was starved, up to the last %v, makes the "+
+		"scenario inconclusive. A subject that sits idle is never starved.", 100*threshold.StarvedShare, starvedJustBefore),
 }}

@@ -18,24 +18,33 @@ func discardAfterPause(h *history.History, res *result.Scenario, status *runStat
 		return
 	}
 	stopped := fmt.Sprintf("kubechurn itself was stopped for %s", rounded(total))
-	var discarded []string
-	res.Violations = slices.DeleteFunc(res.Violations, func(v result.Violation) bool {
+	if !discard(res, status, stopped, func(v result.Violation) bool {
 		// What the teardown finds is dated at the end of the run.
-		if v.AtSeconds < min(first.Since, h.End).Seconds() || v.Check == DataRace || v.Check == Crash && hasPanicked(h, v.Process) {
+		return v.AtSeconds >= min(first.Since, h.End).Seconds() && v.Check != DataRace && (v.Check != Crash || !hasPanicked(h, v.Process))
+	}) {
+		res.Notes = append(res.Notes, stopped)
+	}
+}
+
+// discard drops the violations that trouble with the machine may explain, and reports whether there were any.
+func discard(res *result.Scenario, status *runStatus, trouble string, mayExplain func(result.Violation) bool) bool {
+	var checks []string
+	res.Violations = slices.DeleteFunc(res.Violations, func(v result.Violation) bool {
+		if !mayExplain(v) {
 			return false
 		}
-		discarded = append(discarded, v.Check)
+		checks = append(checks, v.Check)
 		return true
 	})
-	if len(discarded) == 0 {
-		res.Notes = append(res.Notes, stopped)
-		return
+	if len(checks) == 0 {
+		return false
 	}
-	slices.Sort(discarded)
-	reason := fmt.Sprintf("%s, which may be all that broke %s: run the scenario again", stopped, strings.Join(slices.Compact(discarded), " and "))
+	slices.Sort(checks)
+	reason := fmt.Sprintf("%s, which may be all that broke %s: run the scenario again", trouble, strings.Join(slices.Compact(checks), " and "))
 	if status.whyInconclusive = reason; len(res.Violations) > 0 {
 		res.Notes = append(res.Notes, reason)
 	}
+	return true
 }
 
 func hasPanicked(h *history.History, process string) bool {

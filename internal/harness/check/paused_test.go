@@ -37,3 +37,25 @@ func TestTheHarnessBeingStoppedIsNotTheSubjectsFailure(t *testing.T) {
 	s.stopJudging()
 	g.Expect(model.Replay(&s.History, func(*model.State, history.Event) {}).WatchHealth("team-a").Covers(s.End-time.Second)).To(BeFalse(), "silence in a pause shows nothing")
 }
+
+func TestADeadlineThatAStarvedSubjectMissesIsInconclusive(t *testing.T) {
+	starves := func(seconds int) func(*script) {
+		return func(s *script) {
+			for range seconds {
+				s.wait(time.Second)
+				s.add(history.Event{Starved: time.Second})
+			}
+		}
+	}
+	left := then(serves("team-a"), func(s *script) { s.watch("pods", "team-a") }, leaves, func(s *script) {
+		s.add(history.Event{Step: &history.Step{Number: 9, Text: "expect released"}})
+	})
+	judgeCases(t, []testCase{
+		{"starved throughout", nil, then(left, starves(12))},
+		{"starved only briefly", violates(WatchLeak), then(left, waits(9*time.Second), starves(3))},
+		{"with time to catch up", violates(WatchLeak), then(left, starves(7), waits(5*time.Second))},
+		{"a panic", violates(Crash), then(serves("team-a"), starves(12), func(s *script) { s.process(history.Panicked, "x") })},
+	})
+	NewWithT(t).Expect(judged(then(left, starves(12)))).To(And(
+		HaveField("Verdict", result.Inconclusive), HaveField("Reason", ContainSubstring("starved the subject of processor time, which may be all that broke watch-leak"))))
+}

@@ -41,6 +41,7 @@ func Judge(h *history.History, waivers Waivers) result.Scenario {
 	}
 
 	discardAfterPause(h, &res, status)
+	discardIfStarved(h, &res, status)
 	endedBy := slices.IndexFunc(res.Waived, func(v result.Violation) bool { return v.EndedScenario })
 	switch whyInconclusive := cmp.Or(status.whyInconclusive, status.whyNotKnownAlive); {
 	case len(res.Violations) > 0:

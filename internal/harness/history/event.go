@@ -31,6 +31,8 @@ type Event struct {
 	Process   *ProcessNews `json:"process,omitempty"`
 	Halt      *Halt        `json:"halt,omitempty"`
 	Pause     *Pause       `json:"pause,omitempty"`
+	// Starved is the span before it, in which the subject or the control plane mostly waited for a processor.
+	Starved time.Duration `json:"starved,omitempty"`
 	// Finished means that the harness has healed, settled and taken every reading.
 	Finished bool `json:"finished,omitempty"`
 	// Note is a remark for the report, which changes no verdict.

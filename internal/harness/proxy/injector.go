@@ -34,6 +34,8 @@ type fault struct {
 	spares func(*history.Request) bool
 
 	passed, hits int
+	// hitsAt counts the hits at each of the fault's points, for each of which Times holds anew.
+	hitsAt []int
 	// holding counts the requests and watches on which the effect is still at work.
 	holding int
 	timer   *time.Timer
@@ -52,7 +54,7 @@ func (in *injector) arm(spec scenario.Fault, description string, traits history.
 	}
 	in.endWhere(func(f *fault) bool { return f.Name == spec.Name })
 	in.lastSerial++
-	f := &fault{Fault: spec, effect: e, Traits: traits, serial: in.lastSerial, held: map[*exchange]chan struct{}{}}
+	f := &fault{Fault: spec, effect: e, Traits: traits, serial: in.lastSerial, held: map[*exchange]chan struct{}{}, hitsAt: make([]int, len(spec.Points))}
 	in.armed = append(in.armed, f)
 	in.record(history.Event{Fault: &history.Fault{
 		Name: f.Name, Phase: history.Armed, Effect: description, Namespace: f.Match.Namespace, Traits: traits, EndsByItself: spec.EndsByItself(),
@@ -123,11 +125,17 @@ func (in *injector) hit(f *fault, r *history.Request) bool {
 	if spared || f.spares != nil && f.spares(r) || f.usedUp() || !f.Match.Matches(r) || f.selects != nil && !f.selects(r) {
 		return false
 	}
+	point := slices.IndexFunc(f.Points, func(point scenario.Match) bool { return point.Matches(r) })
+	if len(f.Points) > 0 && (point < 0 || f.Times > 0 && f.hitsAt[point] >= f.Times) {
+		return false
+	}
 	if f.passed < f.After {
 		f.passed++
 		return false
 	}
-	f.hits++
+	if f.hits++; point >= 0 {
+		f.hitsAt[point]++
+	}
 	in.record(history.Event{Fault: &history.Fault{Name: f.Name, Phase: history.Hit, Request: r.ID}})
 	if f.hits == 1 && f.For > 0 {
 		f.timer = time.AfterFunc(f.For, func() { in.heal(func(other *fault) bool { return other == f }) })
@@ -161,6 +169,6 @@ func (in *injector) endWhere(chosen func(*fault) bool) {
 	})
 }
 
-func (f *fault) usedUp() bool { return f.Times > 0 && f.hits >= f.Times }
+func (f *fault) usedUp() bool { return f.Times > 0 && f.hits >= f.Times*max(len(f.Points), 1) }
 
 func (f *fault) cutsOnHit() bool { return f.cut != nil && !f.Silences }

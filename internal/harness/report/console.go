@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -16,54 +14,57 @@ import (
 
 const (
 	redrawEvery = 100 * time.Millisecond
-	// A run of more than mostListed scenarios prints no line for each. It reports its progress in progressParts steps.
-	mostListed    = 20
-	progressParts = 4
+	// longestSilence is how long output that is no terminal goes without a line.
+	longestSilence = 20 * time.Second
+	// A run of more than mostListed scenarios prints no line for each.
+	mostListed = 20
 )
 
 // Console prints a run's progress. It is safe for concurrent use.
 type Console struct {
 	w           io.Writer
 	colours     palette
-	total       int
 	isCondensed bool
 	stop        func()
 
-	mu        sync.Mutex
-	status    *statusLine // nil unless w is a terminal
-	running   []running
-	finished  int
-	failed    int
-	partsDone int
+	mu     sync.Mutex
+	status *statusLine // nil unless w is a terminal
+	progress
+	lastPrinted time.Time
 }
 
-type running struct {
-	name, step string
-	since      time.Time
-}
-
-// NewConsole prints to w, with colour and a live status line if that is a terminal.
+// NewConsole prints to w, with colour if that is a terminal.
 // total is the number of scenarios to come, or 0 if that is unknown. Close the Console when the run is over.
 func NewConsole(w io.Writer, total int) *Console {
-	c := &Console{w: w, total: total, isCondensed: total > mostListed, stop: func() {}, status: newStatusLine(w)}
-	if c.status != nil {
-		c.colours.on = os.Getenv("NO_COLOR") == ""
-		done := make(chan struct{})
-		var redrawing sync.WaitGroup
-		redrawing.Go(func() { c.redrawUntil(done) })
-		c.stop = sync.OnceFunc(func() {
-			close(done)
-			redrawing.Wait()
-		})
-	}
+	c := &Console{w: w, progress: progress{total: total}, isCondensed: total > mostListed, stop: func() {}, status: newStatusLine(w), lastPrinted: time.Now()}
+	c.colours.on = c.status != nil && os.Getenv("NO_COLOR") == ""
 	return c
 }
 
-// Started adds a scenario to the status line.
-func (c *Console) Started(name string) {
+// ShowProgress keeps the status line current until Close. Without a terminal, it prints that line whenever nothing has
+// been printed for a while.
+func (c *Console) ShowProgress() {
+	done := make(chan struct{})
+	var redrawing sync.WaitGroup
+	redrawing.Go(func() { c.redrawUntil(done) })
+	c.stop = sync.OnceFunc(func() {
+		close(done)
+		redrawing.Wait()
+	})
+}
+
+// Expect fixes the total, as those that have finished and these. From then on the status line has an estimate.
+func (c *Console) Expect(upcoming []Upcoming) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.running = append(c.running, running{name: name, since: time.Now()})
+	c.expect(upcoming)
+}
+
+// Started adds a scenario to the status line. awaited may be nil. It names what the scenario is waiting for, if anything.
+func (c *Console) Started(name string, awaited func() string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.running = append(c.running, running{name: name, since: time.Now(), awaited: awaited})
 }
 
 // Step says what a started scenario is doing now.
@@ -72,6 +73,7 @@ func (c *Console) Step(name, text string) {
 	defer c.mu.Unlock()
 	if i := c.find(name); i >= 0 {
 		c.running[i].step = text
+		c.advance(name, 1)
 	}
 }
 
@@ -79,30 +81,31 @@ func (c *Console) Step(name, text string) {
 func (c *Console) Finished(s result.Scenario) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if i := c.find(digest.Title(&s), s.Name); i >= 0 {
-		c.running = slices.Delete(c.running, i, i+1)
-	}
+	c.drop(digest.Title(&s), s.Name)
 	c.finished++
 	if s.Verdict == result.Fail {
 		c.failed++
 	}
-	switch done := c.finished * progressParts / max(c.total, 1); {
-	case !c.isCondensed:
+	if !c.isCondensed {
 		c.print(describeBriefly(&s, c.colours))
-	case c.status == nil && done > c.partsDone && done < progressParts:
-		c.partsDone = done
-		c.print("[" + c.count() + "]")
 	}
 }
 
-// PassedOver takes a scenario that does not apply to the subject off the status line, and out of the total.
+// PassedOver is Finished for a scenario that does not apply to the subject, and prints nothing. It counts the scenario
+// as finished only if that had started, and so is part of the total.
 func (c *Console) PassedOver(s result.Scenario) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if i := c.find(digest.Title(&s), s.Name); i >= 0 {
-		c.running = slices.Delete(c.running, i, i+1)
+	if c.drop(digest.Title(&s), s.Name) {
+		c.finished++
 	}
-	c.total--
+}
+
+// Dropped takes something other than a scenario off the status line.
+func (c *Console) Dropped(name string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.drop(name)
 }
 
 // Println prints text above the status line.
@@ -121,13 +124,10 @@ func (c *Console) Close() {
 	c.status = nil
 }
 
-func (c *Console) find(names ...string) int {
-	return slices.IndexFunc(c.running, func(r running) bool { return slices.Contains(names, r.name) })
-}
-
 func (c *Console) print(text string) {
 	c.status.show("")
 	fmt.Fprintln(c.w, text)
+	c.lastPrinted = time.Now()
 }
 
 // redrawUntil draws on a clock and not on each step, since a soak takes thousands of steps a minute.
@@ -140,34 +140,12 @@ func (c *Console) redrawUntil(done <-chan struct{}) {
 			return
 		case now := <-ticker.C:
 			c.mu.Lock()
-			c.status.show(c.progress(now))
+			if c.status != nil && len(c.running) > 0 {
+				c.status.show(c.describe(now, len(c.running)))
+			} else if c.status == nil && now.Sub(c.lastPrinted) >= longestSilence && !c.isOver() {
+				c.print(c.describe(now, 1))
+			}
 			c.mu.Unlock()
 		}
 	}
-}
-
-func (c *Console) count() string {
-	count := fmt.Sprintf("%d done", c.finished)
-	if c.total > 0 {
-		count = fmt.Sprintf("%d/%d", c.finished, c.total)
-	}
-	if c.failed > 0 {
-		count += fmt.Sprintf(", %d failed", c.failed)
-	}
-	return count
-}
-
-func (c *Console) progress(now time.Time) string {
-	if len(c.running) == 0 {
-		return ""
-	}
-	var parts []string
-	for _, r := range c.running {
-		part := fmt.Sprintf("%s %s", r.name, now.Sub(r.since).Truncate(time.Second))
-		if r.step != "" {
-			part += ": " + r.step
-		}
-		parts = append(parts, part)
-	}
-	return plain.Line("[" + c.count() + "] " + strings.Join(parts, " | "))
 }

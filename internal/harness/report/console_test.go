@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
@@ -56,9 +58,29 @@ func TestALongRunTellsOfEachCauseOnceAndLosesNoSkipOrNote(t *testing.T) {
 	}
 	c.Summary(r)
 	wantEqual(t, strings.Count(out.String(), "still watches"), 1)
-	wantContains(t, out.String(), "[41/82, 20 failed]\n", ", leak-39\n", "unfit (skipped): its Lease is long", "noted: it was started again",
+	wantContains(t, out.String(), ", leak-39\n", "unfit (skipped): its Lease is long", "noted: it was started again",
 		"manifest skipped: a; b\n")
 	wantLacks(t, out.String(), "pass-1")
+}
+
+func TestWithoutATerminalALineSaysWhatIsWaitedForAndHowLongIsLeft(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var out strings.Builder
+		c := NewConsole(&out, 50)
+		c.ShowProgress()
+		c.PassedOver(result.Scenario{Name: "unfit"})
+		c.Expect([]Upcoming{{"short", 2}, {"unfit-late", 2}, {"long", 8}})
+		c.Started("long", func() string { return "Secret work-1 in team-a" })
+		c.Started("unfit-late", nil)
+		c.Started("short", nil)
+		c.Step("long", "expect served team-a")
+		c.PassedOver(result.Scenario{Name: "unfit-late"})
+		time.Sleep(41 * time.Second)
+		c.Close()
+		wantEqual(t, out.String(), `[1/3, about 1m0s left] long 20s: expect served team-a; waiting for Secret work-1 in team-a | 1 more running
+[1/3, about 2m0s left] long 40s: expect served team-a; waiting for Secret work-1 in team-a | 1 more running
+`)
+	})
 }
 
 func TestConsolePrintsWholeLinesFromManyWorkers(t *testing.T) {
@@ -70,7 +92,7 @@ func TestConsolePrintsWholeLinesFromManyWorkers(t *testing.T) {
 		name := fmt.Sprintf("s%02d", i)
 		want = append(want, "PASS "+name+" (1.0s)\n")
 		workers.Go(func() {
-			c.Started(name)
+			c.Started(name, nil)
 			c.Step(name, "join team-a")
 			c.Finished(result.Scenario{Name: name, Verdict: result.Pass, Seconds: 1})
 		})

@@ -94,6 +94,9 @@ type Scenario struct {
 	// Inapplicable marks a skipped scenario that is about something which the subject does not do.
 	Inapplicable bool `json:"-"`
 
+	// Narrowed is the text of a scenario that replays a failed sweep with only the points that failed.
+	Narrowed []byte `json:"-"`
+
 	History *history.History `json:"-"`
 	// Output maps a process to what it printed, cut to a bounded size.
 	Output map[string][]byte `json:"-"`

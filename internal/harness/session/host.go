@@ -8,6 +8,8 @@ import (
 	"io"
 	"sync/atomic"
 
+	"github.com/kubechurn/kubechurn/internal/harness/secret"
+
 	"github.com/kubechurn/kubechurn/internal/harness/history/live"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/fdlimit"
@@ -28,7 +30,8 @@ type Host struct {
 	// cleanupErr is set when a session could not be cleaned up. No later verdict on this host could be trusted.
 	cleanupErr error
 	// recorder belongs to the latest session.
-	recorder atomic.Pointer[live.Recorder]
+	recorder  atomic.Pointer[live.Recorder]
+	isStarved atomic.Bool
 }
 
 // StartHost starts a control plane.
@@ -61,6 +64,17 @@ func (h *Host) Err() error { return errors.Join(h.Cluster.Err(), h.cleanupErr) }
 func (h *Host) IsWaiting() bool {
 	recorder := h.recorder.Load()
 	return recorder != nil && recorder.IsAtRest()
+}
+
+// IsStarved reports whether the running scenario has just been starved of processor time. Any goroutine may call it.
+func (h *Host) IsStarved() bool { return h.isStarved.Load() }
+
+// Awaited names a result or a process that the running scenario is waiting for, or returns "". Any goroutine may call it.
+func (h *Host) Awaited() string {
+	if recorder := h.recorder.Load(); recorder != nil {
+		return secret.Mask(recorder.Awaited())
+	}
+	return ""
 }
 
 // Explain returns the likely root cause of err: an interruption, a shortage of file descriptors, or the exit of a

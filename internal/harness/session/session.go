@@ -90,7 +90,7 @@ func (h *Host) Open(parent context.Context, subj *subject.Subject, options Optio
 	s.abort = abort
 	for _, setUp := range []component{
 		s.abortIfClusterDies, s.watchDescriptors, s.lock, s.trackWrites, s.makeDir, s.startProxy, s.openContainers, s.prepareProcesses,
-		s.handlePods, s.routeServices, s.injectCAs,
+		s.handlePods, s.routeServices, s.injectCAs, s.watchForStarvation,
 	} {
 		undo, err := setUp(ctx)
 		if err != nil {

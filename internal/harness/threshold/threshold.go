@@ -34,6 +34,8 @@ const (
 	LongestPollPause = 200 * time.Millisecond
 	// WatchRetryGrace is how long a watch is waited for that need not come back. client-go first backs off for up to 1.6 s.
 	WatchRetryGrace = 2 * time.Second
+	// StarvedShare is how much of a second a process must have lost, waiting for a processor, for the history to record that.
+	StarvedShare = 0.6
 	// ShortestPause is how long kubechurn itself must have been stopped for the history to record that.
 	ShortestPause = time.Second
 )

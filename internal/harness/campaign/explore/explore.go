@@ -146,7 +146,7 @@ func (w *worker) try(ctx context.Context, position int, plan *scenario.Scenario)
 	planCtx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(w.stopped, cancel)()
-	w.recording.Console.Started(plan.Name)
+	w.recording.Console.Started(plan.Name, w.env.Awaited)
 	plan, res, err := w.execute(planCtx, plan, w.Subject.Timeouts, "")
 	switch {
 	case err == nil:
@@ -187,7 +187,7 @@ func (w *worker) learn(ctx context.Context, profile *run.Profile) error {
 	w.recording.Console.Println("Learning the traffic of " + w.Subject.Name + " without faults")
 	plan, stageOfStep := cycle(w.Subject)
 	if numbered(plan, 1); w.owns(0) {
-		w.recording.Console.Started(plan.Name)
+		w.recording.Console.Started(plan.Name, w.env.Awaited)
 	}
 	plan, res, err := w.execute(ctx, plan, w.Subject.Timeouts, "")
 	if err != nil {

@@ -52,8 +52,10 @@ func Record(output Output, subject string, total int, shard *result.Shard) (*Rec
 	if err != nil {
 		return nil, err
 	}
+	console := report.NewConsole(output.Terminal, total)
+	console.ShowProgress()
 	return &Recording{
-		Console: report.NewConsole(output.Terminal, total), Folder: folder, output: output, start: time.Now(), inapplicable: map[int]result.Scenario{},
+		Console: console, Folder: folder, output: output, start: time.Now(), inapplicable: map[int]result.Scenario{},
 		report: result.Report{Version: result.FormatVersion, Subject: subject, SubjectFile: output.SubjectFile, Shard: shard},
 	}, nil
 }
@@ -70,6 +72,9 @@ func (r *Recording) Add(position int, res result.Scenario, replay *scenario.Scen
 	var file []byte
 	if res.Verdict == result.Fail && replay != nil {
 		file = scenario.Print(replay)
+	}
+	if res.Narrowed != nil {
+		file, res.Narrowed = res.Narrowed, nil
 	}
 	err := r.Folder.Add(&res, file)
 	if res.File != "" {
@@ -114,7 +119,7 @@ func (r *Recording) Finish(cause error) *result.Report {
 	defer r.Console.Close()
 	if failed, isPreflight := errors.AsType[*preflight.Error](cause); isPreflight {
 		preflight := check.Unrun(preflight.Name, result.Inconclusive, failed.Cause.Error())
-		preflight.Output = failed.Output
+		preflight.Output, preflight.History = failed.Output, failed.History
 		cause = errors.Join(cause, r.Add(-1, preflight, nil))
 	}
 	rep := &r.report

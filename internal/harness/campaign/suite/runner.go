@@ -5,12 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
-	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/preflight"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
@@ -24,8 +22,7 @@ import (
 type runner struct {
 	Plan
 	recording *Recording
-	positions []int
-	confirmed *trial.Confirmed
+	shared    *trial.Shared
 	hasFailed atomic.Bool
 	isHolding atomic.Bool
 
@@ -36,21 +33,36 @@ type runner struct {
 	preflightResults int
 	served           *subject.Subject
 	profile          *run.Profile
+	// positions are those of the jobs that apply to the subject, in the order in which they start.
+	positions []int
 }
 
 func (r *runner) do(ctx context.Context, env *trial.Environment, task int) (goOn bool, err error) {
-	if r.preflight.Do(func() { r.preflightErr = r.prepare(ctx, env) }); r.preflightErr != nil {
+	if r.preflight.Do(func() { r.preflightErr = r.prepareAndPlan(ctx, env) }); r.preflightErr != nil {
 		return false, r.preflightErr
 	}
-	if r.isOver() {
+	if r.isOver() || task >= len(r.positions) {
 		return false, nil
 	}
 	env.Adopt(r.served, r.profile)
 	err = r.runJob(ctx, env, r.positions[task])
-	return !r.isOver(), err
+	return !r.isOver() && task+1 < len(r.positions), err
 }
 
 func (r *runner) isOver() bool { return (r.FailFast || r.Hold) && r.hasFailed.Load() }
+
+// prepareAndPlan does all that comes before the first scenario.
+func (r *runner) prepareAndPlan(ctx context.Context, env *trial.Environment) error {
+	r.recording.Console.Started(preflight.Name, env.Awaited)
+	err := r.prepare(ctx, env)
+	if r.recording.Console.Dropped(preflight.Name); err != nil || r.isOver() {
+		return err
+	}
+	if err := r.survey(ctx, env); err != nil {
+		return err
+	}
+	return r.plan(env)
+}
 
 // prepare runs the preflight. If some probes fail while others are served, it reports that as a finding, and the run
 // continues without them.
@@ -77,16 +89,17 @@ func (r *runner) prepare(ctx context.Context, env *trial.Environment) (err error
 	return err
 }
 
-func (r *runner) runJob(ctx context.Context, env *trial.Environment, position int) error {
-	job := r.Jobs[position]
-	if probe := r.droppedProbeIn(job.Scenario); probe != "" {
-		return r.record(position, check.Unrun(job.Scenario.Name, result.Skipped, fmt.Sprintf("it needs the probe %s, which failed the preflight", probe)))
-	}
-	r.recording.Console.Started(job.Label())
-	options := trial.Options{
-		HTTP1: r.HTTP1, Generic: job.Generic, Confirmed: r.confirmed,
+func (r *runner) optionsFor(job Job) trial.Options {
+	return trial.Options{
+		HTTP1: r.HTTP1, Generic: job.Generic, Shared: r.shared,
 		OnStep: func(text string) { r.recording.Console.Step(job.Label(), text) },
 	}
+}
+
+func (r *runner) runJob(ctx context.Context, env *trial.Environment, position int) error {
+	job := r.Jobs[position]
+	r.recording.Console.Started(job.Label(), env.Awaited)
+	options := r.optionsFor(job)
 	if r.FailFast || r.Hold {
 		options.OnFailure = trial.Confirm
 	}
@@ -109,21 +122,13 @@ func (r *runner) runJob(ctx context.Context, env *trial.Environment, position in
 		return err
 	}
 	r.recording.Console.Println(job.Label() + " was known to fail only once its subject had stopped, so it runs again to be held")
-	return env.Replay(ctx, r.served, job.Scenario, options, func() error { return r.hold(ctx, env, res) })
-}
-
-func (r *runner) droppedProbeIn(sc *scenario.Scenario) (dropped string) {
-	has := func(s *subject.Subject, name string) bool {
-		return slices.ContainsFunc(s.Tenant.Probes, func(p subject.Probe) bool { return p.Name == name })
-	}
-	scenario.Walk(sc.Steps, func(step scenario.Step) {
-		for _, name := range step.Needs().Probes {
-			if has(r.Subject, name) && !has(r.served, name) {
-				dropped = name
-			}
+	failing := job.Scenario
+	if res.Narrowed != nil {
+		if failing, err = scenario.Parse(failing.File, res.Narrowed); err != nil {
+			return err
 		}
-	})
-	return dropped
+	}
+	return env.Replay(ctx, r.served, failing, options, func() error { return r.hold(ctx, env, res) })
 }
 
 func (r *runner) record(position int, res result.Scenario) error {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,12 +20,16 @@ const lookEvery = 100 * time.Millisecond
 // worker is a control plane, as far as the scheduler needs to know it.
 type worker interface {
 	IsWaiting() bool
+	IsStarved() bool
 	Stop() error
 }
 
 // scheduler hands out tasks in order. It keeps `busy` workers busy, and starts more while some of them only wait.
+// A starved scenario is as quiet as a waiting one, so while any is starved it starts neither a worker nor a task.
 type scheduler[W worker] struct {
 	tasks, busy int
+	// isFixed keeps that many busy even if they are starved.
+	isFixed bool
 	// hasRoom reports whether another worker fits beside that many. It is asked only for workers beyond the first
 	// `busy`.
 	hasRoom func(workers int) bool
@@ -72,7 +78,7 @@ func (s *scheduler[W]) run(ctx context.Context) error {
 func (s *scheduler[W]) nextWorker() (number int, isOver bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if left := s.tasks - s.next; s.free >= left || s.countBusy()+s.free >= s.busy || s.workers >= s.busy && (s.isFull || !s.hasRoom(s.workers)) {
+	if left := s.tasks - s.next; s.free >= left || s.countBusy()+s.free >= s.busy || s.isOverloaded() || s.workers >= s.busy && (s.isFull || !s.hasRoom(s.workers)) {
 		return 0, left == 0
 	}
 	s.workers, s.free = s.workers+1, s.free+1
@@ -86,6 +92,10 @@ func (s *scheduler[W]) countBusy() (n int) {
 		}
 	}
 	return n
+}
+
+func (s *scheduler[W]) isOverloaded() bool {
+	return !s.isFixed && slices.ContainsFunc(slices.Collect(maps.Values(s.active)), W.IsStarved)
 }
 
 func (s *scheduler[W]) runWorker(ctx context.Context, isExtra bool) (err error) {
@@ -118,11 +128,11 @@ func (s *scheduler[W]) runWorker(ctx context.Context, isExtra bool) (err error) 
 	}
 }
 
-// take gives the worker the next task. It returns -1 while enough other workers are busy.
+// take gives the worker the next task. It returns -1 while enough other workers are busy, or one is starved.
 func (s *scheduler[W]) take(w W) (task int, isOver bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.next == s.tasks || s.countBusy() >= s.busy {
+	if s.next == s.tasks || s.countBusy() >= s.busy || s.isOverloaded() {
 		return -1, s.next == s.tasks
 	}
 	task = s.next

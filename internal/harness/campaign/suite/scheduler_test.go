@@ -14,11 +14,13 @@ import (
 )
 
 type pretendWorker struct {
-	waits atomic.Bool
-	up    *atomic.Int32
+	waits, starves atomic.Bool
+	up             *atomic.Int32
 }
 
 func (w *pretendWorker) IsWaiting() bool { return w.waits.Load() }
+
+func (w *pretendWorker) IsStarved() bool { return w.starves.Load() }
 
 func (w *pretendWorker) Stop() error {
 	w.up.Add(-1)
@@ -73,6 +75,32 @@ func TestWaitsOverlapAsFarAsThereIsRoom(t *testing.T) {
 	g.Expect(schedule(t, 10, 0, goOn)).To(And(HaveField("Workers()", 3), HaveField("Seconds()", 400)))
 	g.Expect(schedule(t, 10, 5, goOn).workers).To(Equal(5))
 	g.Expect(schedule(t, 30, 24, goOn)).To(Satisfy(func(s shift) bool { return s.err == nil && s.done == 30 && s.workers == maxThatStart }))
+}
+
+func TestNothingStartsBesideAStarvedScenario(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var up atomic.Int32
+		var startedAt [6]time.Duration
+		began := time.Now()
+		s := &scheduler[*pretendWorker]{
+			tasks: len(startedAt), busy: 3, hasRoom: func(int) bool { return true },
+			start: func(context.Context) (*pretendWorker, error) { return &pretendWorker{up: &up}, nil },
+			do: func(_ context.Context, w *pretendWorker, task int) (bool, error) {
+				startedAt[task] = time.Since(began)
+				if time.Sleep(time.Second); task == 0 {
+					w.waits.Store(true)
+					w.starves.Store(true)
+					time.Sleep(time.Minute)
+					w.starves.Store(false)
+				}
+				time.Sleep(time.Second)
+				return true, nil
+			},
+		}
+		g := NewWithT(t)
+		g.Expect(s.run(t.Context())).To(Succeed())
+		g.Expect(startedAt[3:]).To(HaveEach(BeNumerically(">", time.Minute)))
+	})
 }
 
 func (s shift) Workers() int { return s.workers }

@@ -5,13 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
-	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
@@ -34,16 +32,17 @@ func Run(ctx context.Context, plan Plan, output Output) (*result.Report, error) 
 	if err != nil {
 		return nil, err
 	}
-	r := &runner{Plan: plan, recording: recording, confirmed: &trial.Confirmed{}}
+	// The total is known once the preflight has shown which scenarios apply.
+	recording.Console.Expect(nil)
+	r := &runner{Plan: plan, recording: recording, shared: &trial.Shared{}}
 	workers := onEnvironments(recording)
 	workers.tasks, workers.busy, workers.hasRoom, workers.do = len(plan.Jobs), cmp.Or(plan.Workers, DefaultWorkers()), hasMemoryFor, r.do
 	if session.IsExclusive(plan.Subject) {
 		workers.busy, plan.Workers = 1, 1
 	}
-	if plan.Workers > 0 {
-		workers.hasRoom = func(int) bool { return false }
+	if r.Workers = plan.Workers; plan.Workers > 0 {
+		workers.hasRoom, workers.isFixed = func(int) bool { return false }, true
 	}
-	r.positions = plan.order(workers.busy)
 	if err = workers.run(ctx); r.isHolding.Load() && errors.Is(err, context.Cause(ctx)) {
 		// Ctrl-C is the normal way to end a hold.
 		err = nil
@@ -56,32 +55,4 @@ func Run(ctx context.Context, plan Plan, output Output) (*result.Report, error) 
 		recording.Note(notesOnWaivers(plan.Subject, results)...)
 	}
 	return recording.Finish(cmp.Or(err, listErr)), nil
-}
-
-// typicalSweepRuns is the estimated cost, in cycles, of a sweep or of waiting for a Lease to expire.
-const typicalSweepRuns = 12
-
-// order starts the scenarios with the most cycles first, so that no worker is left alone with one at the end.
-func (p Plan) order(workers int) []int {
-	positions := make([]int, len(p.Jobs))
-	cycles := make([]int, len(p.Jobs))
-	for i, job := range p.Jobs {
-		positions[i] = i
-		scenario.Walk(job.Scenario.Steps, func(step scenario.Step) {
-			switch {
-			case step.Repeat != nil:
-				cycles[i] += step.Repeat.Times
-			case step.Fault != nil && step.Fault.Each != "", step.Depose != nil:
-				cycles[i] += typicalSweepRuns
-			case step.Rotate != nil:
-				cycles[i] += int(cmp.Or(step.Rotate.Overlap, scenario.DefaultOverlap).Seconds())
-			}
-		})
-	}
-	if workers > 1 && !p.FailFast && !p.Hold {
-		slices.SortStableFunc(positions, func(a, b int) int {
-			return cmp.Or(cmp.Compare(p.Jobs[a].Run, p.Jobs[b].Run), cmp.Compare(cycles[b], cycles[a]))
-		})
-	}
-	return positions
 }

@@ -21,8 +21,8 @@ func (t trial) inapplicable(reason string) result.Scenario {
 	return res
 }
 
-// whyInapplicable says why the scenario cannot test this subject, or returns "". It goes by the subject file and the
-// preflight, and runs nothing.
+// whyInapplicable says why the scenario cannot test this subject, or returns "". It goes by the subject file, the
+// preflight and the survey, and runs nothing.
 func (t trial) whyInapplicable() (reason string) {
 	s, sc := t.subject, t.scenario
 	if sc.Subject != "" && sc.Subject != s.Name {
@@ -73,11 +73,15 @@ func (t trial) missingFeature(step scenario.Step) string {
 }
 
 // missingTraffic names the traffic that a step of a generic scenario aims at and the subject did not send in the
-// preflight, or returns "". It skips a sweep, which finds its own targets in a baseline run.
+// preflight or, for a sweep, in the survey. Otherwise it returns "".
 func (t trial) missingTraffic(step scenario.Step) string {
 	switch anything := func(*history.Request) bool { return true }; {
 	case !t.options.Generic || t.options.Learned:
-	case step.Fault != nil && step.Fault.Each == "" && !t.profile.Sends(step.Fault.Match, step.Fault.Effect().Fits):
+	case step.Fault != nil && step.Fault.Each != "":
+		if points, areKnown := t.knownPoints(step.Fault); areKnown && len(points) == 0 {
+			return fmt.Sprintf(neverSends, step.Fault.Name)
+		}
+	case step.Fault != nil && !t.profile.Sends(step.Fault.Match, step.Fault.Effect().Fits):
 		return fmt.Sprintf(neverSends, step.Fault.Name)
 	case step.Gap != nil && !t.profile.Sends(step.Gap.Match, anything):
 		return "the subject never sends the traffic at which the gap aims"

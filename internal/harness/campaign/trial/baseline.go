@@ -32,7 +32,7 @@ type baselineKey struct {
 type baselineRun struct {
 	counts   history.EndState
 	contents map[string]history.Contents
-	kinds    []requestKind
+	kinds    map[int][]requestKind
 }
 
 // recordWithBaseline runs and records the scenario. If a fault can interrupt a write that was committed, it first makes
@@ -40,7 +40,7 @@ type baselineRun struct {
 // difference. shorter holds the goroutine dumps of an earlier, shorter run, if there was one.
 func (t trial) recordWithBaseline(ctx context.Context, shorter map[string]history.DumpSummary) (recording run.Recording, err error) {
 	options := t.runOptions()
-	options.OnStep, options.Baseline.ShorterDumps = t.options.OnStep, shorter
+	options.Baseline.ShorterDumps = shorter
 	if t.options.Hold != nil {
 		options.BeforeStop = t.holdIfFailed
 	}
@@ -97,15 +97,11 @@ func (t trial) compareWith(ctx context.Context, n int, baseline *history.Baselin
 // baselineRuns returns the scenario's baseline runs, and makes more until there are n. It returns fewer if one does not
 // reach its end.
 func (t trial) baselineRuns(ctx context.Context, n int) ([]baselineRun, error) {
-	plain := &scenario.Scenario{Name: "fault-free", HTTP1: t.scenario.HTTP1 || t.options.HTTP1, Steps: withoutFaults(t.scenario.Steps)}
-	// A history identifies a step by its line. Use the position of the top-level step as the line, for requestKindsIn.
-	for i := range plain.Steps {
-		plain.Steps[i] = scenario.Rewrite(plain.Steps[i:i+1], func(step scenario.Step) []scenario.Step {
-			step.Line = i + 1
-			return []scenario.Step{step}
-		})[0]
-	}
+	plain := &scenario.Scenario{Name: "fault-free", HTTP1: t.scenario.HTTP1 || t.options.HTTP1, Steps: numbered(withoutFaults(t.scenario.Steps))}
 	options := t.runOptions()
+	if report := t.options.OnStep; report != nil {
+		options.OnStep = func(text string) { report(text + ", without faults") }
+	}
 	options.Census = interruptsWrites(t.scenario)
 	key := baselineKey{t.subject, string(scenario.Print(plain)), options.Census, nil}
 	if len(scenario.Calls(plain.Steps)) > 0 {
@@ -114,6 +110,19 @@ func (t trial) baselineRuns(ctx context.Context, n int) ([]baselineRun, error) {
 	timeouts := cmp.Or(t.options.Timeouts, t.subject.Timeouts)
 	if fault, _ := sweepFault(t.scenario.Steps); fault != nil {
 		options.Linger = timeouts.Quiet
+	}
+	// Only the first runs are shared between control planes. Those that confirm a difference are made on this one, so
+	// that whatever differs between two of them drops out.
+	if len(t.env.baselines[key]) < threshold.MinBaselineRuns {
+		shared := t.options.Shared.baselineFor(key)
+		shared.Lock()
+		defer shared.Unlock()
+		if len(shared.runs) > len(t.env.baselines[key]) {
+			t.env.baselines[key] = slices.Clone(shared.runs)
+		}
+		defer func() {
+			shared.runs = slices.Clone(t.env.baselines[key][:min(len(t.env.baselines[key]), threshold.MinBaselineRuns)])
+		}()
 	}
 	for len(t.env.baselines[key]) < n {
 		// The first extra run waits before it reads the end state, as the run with faults did. Fields that only change

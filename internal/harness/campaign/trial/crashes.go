@@ -26,7 +26,7 @@ const (
 func (t trial) judgeWithCrashReruns(ctx context.Context) (result.Scenario, error) {
 	res, err := t.judgeWithLongerRun(ctx)
 	first := fatalCrashes(res.Violations)
-	if err != nil || len(first) == 0 || t.options.OnFailure != FindAll || t.options.Confirmed.hasAll(first) {
+	if err != nil || len(first) == 0 || t.options.OnFailure != FindAll || t.options.Shared.hasConfirmed(first) {
 		return res, err
 	}
 	runs, sinceNew, seen := 1, 0, 1
@@ -42,7 +42,7 @@ func (t trial) judgeWithCrashReruns(ctx context.Context) (result.Scenario, error
 		}
 	}
 	if seen == 1 {
-		t.options.Confirmed.add(first, first)
+		t.options.Shared.confirm(first, first)
 	} else {
 		res.Notes = append(res.Notes, fmt.Sprintf("it crashed in %d different ways in %d runs, and the history is of the first", seen, runs))
 	}

@@ -25,7 +25,7 @@ func (t trial) judgeWithLongerRun(ctx context.Context) (result.Scenario, error) 
 	if len(counting) == 0 || t.options.OnFailure == Stop && len(res.Violations) > 0 {
 		return res, nil
 	}
-	if t.options.Confirmed.hasAll(counting) {
+	if t.options.Shared.hasConfirmed(counting) {
 		const note = "a longer run of another scenario has shown that this growth does not level off"
 		addNote(first.History, note)
 		res.Notes = append(res.Notes, note)
@@ -43,7 +43,7 @@ func (t trial) judgeWithLongerRun(ctx context.Context) (result.Scenario, error) 
 	}
 	addNote(second.History, fmt.Sprintf("something grew over %d cycles, so this verdict is from a run of %d", from, to))
 	long := judgeWithLog(second, t.subject)
-	t.options.Confirmed.add(violationsOf(res), violationsOf(long))
+	t.options.Shared.confirm(violationsOf(res), violationsOf(long))
 	// Growth that faults cause also levels off if the faults run out. So the longer run clears it only if faults hit at
 	// least half as often per cycle as in the first run.
 	hasEnoughHits := 2*hitsIn(second.History)*from >= hitsIn(first.History)*to

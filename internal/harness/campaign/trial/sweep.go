@@ -5,78 +5,17 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
-	"github.com/kubechurn/kubechurn/internal/harness/history"
-	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
-	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// A fault with `each` is a sweep: the scenario is run once for each kind of request that the subject sends, with the
-// fault aimed at that kind alone. requestKind is one such kind, as a baseline run showed it.
-type requestKind struct {
-	// Request has its ID, object name, selector and replica number removed.
-	history.Request
-	of       scenario.Sweep
-	inTenant bool
-	// lastIn is the position of the last top-level step during which the request was sent.
-	lastIn int
-}
+// A fault with `each` is a sweep: the scenario is run for each kind of request that the subject sends, with the fault
+// aimed at that kind. Such a kind is a point of the sweep.
 
-// requestKindsIn lists the kinds of request in a run: the writes that succeeded, and the lists and watches of input
-// resources. It ignores what was sent after the scenario's last step.
-func requestKindsIn(recording run.Recording) (kinds []requestKind) {
-	succeeded := map[int64]bool{}
-	for _, w := range recording.History.Writes() {
-		succeeded[w.ID] = true
-	}
-	lastIn := map[requestKind]int{}
-	model.Replay(recording.History, func(s *model.State, e history.Event) {
-		r := e.Request
-		if r == nil || s.Step.Number > 0 && s.Step.Line == 0 {
-			return
-		}
-		k := requestKind{Request: *r, of: scenario.EachWrite}
-		k.ID, k.Name, k.Selector, k.Process = 0, "", "", history.ProcessOf(r.Process)
-		_, k.inTenant = s.Tenant(r.Namespace)
-		if (r.Verb == "list" || r.IsWatch()) && slices.Contains(recording.Inputs, r.GroupResource()) {
-			k.of = scenario.EachInput
-		} else if !succeeded[r.ID] {
-			return
-		}
-		lastIn[k] = s.Step.Line
-	})
-	for k, position := range lastIn {
-		k.lastIn = position
-		kinds = append(kinds, k)
-	}
-	return kinds
-}
-
-// narrow restricts a fault's match to this kind of request.
-func (k requestKind) narrow(m scenario.Match) scenario.Match {
-	m.Resource, m.Whole = k.FullResource(), true
-	if !k.inTenant {
-		m.Namespace, m.ClusterWide = k.Namespace, k.Namespace == ""
-	}
-	if k.of == scenario.EachWrite {
-		m.Process, m.Verbs = k.Process, []string{k.Verb}
-	}
-	return m
-}
-
-func describeAim(m scenario.Match) string {
-	text := strings.TrimSpace(strings.Join(m.Verbs, " and ") + " " + m.Resource)
-	if m.Namespace != "" {
-		text += " in " + m.Namespace
-	}
-	if m.Process != "" {
-		text += " from " + m.Process
-	}
-	return text
-}
+// maxPointsTogether bounds the points that one run hits. A reconcile that meets them all fails that often in a row,
+// and a correct subject doubles its back-off each time.
+const maxPointsTogether = 6
 
 // sweepFault returns the scenario's fault that has `each`, or nil. before is the number of top-level steps that precede
 // it in the baseline run.
@@ -94,68 +33,163 @@ func sweepFault(steps []scenario.Step) (fault *scenario.Fault, before int) {
 	return nil, 0
 }
 
-// judgeSweep runs the scenario once for each kind of request that the fault matches, and merges the results. Unless the
-// caller wants only the first failure, it continues after one, since another kind may show another finding.
+// sweep is the state of one sweep's runs.
+type sweep struct {
+	trial
+	fault   *scenario.Fault
+	results []result.Scenario
+	// passed names the points that passed. failed holds a point for each finding that fails the scenario.
+	passed []string
+	failed []scenario.Match
+	// failedTogether is set if some points failed together, and none of them alone.
+	failedTogether bool
+}
+
+// judgeSweep runs the scenario for each point, and merges the results.
 func (t trial) judgeSweep(ctx context.Context, fault *scenario.Fault, before int) (result.Scenario, error) {
-	baselineRuns, err := t.baselineRuns(ctx, 1)
-	if err != nil {
+	points, areKnown, err := t.findPoints(ctx, fault, before)
+	switch {
+	case err != nil:
 		return result.Scenario{}, err
-	}
-	if len(baselineRuns) == 0 {
-		// The baseline run did not reach its end. Run the scenario as it is, which will probably show why.
+	case !areKnown:
+		// Run the scenario as it is, which will probably show why.
 		res, err := t.judgeWithCrashReruns(ctx)
 		if res.Verdict == result.Pass {
 			res.Verdict, res.Reason = result.Inconclusive, "it does not run to its end without its faults, so its kinds of request are unknown"
 		}
 		return res, err
-	}
-	aims := map[string]scenario.Match{}
-	for _, k := range baselineRuns[0].kinds {
-		if strings.Contains(fault.Match.Namespace, "$(") && k.inTenant {
-			k.Namespace = fault.Match.Namespace
-		}
-		if k.of == fault.Each && (k.of == scenario.EachInput || k.lastIn > before) && fault.Match.Matches(&k.Request) && fault.Effect().Fits(&k.Request) {
-			aim := k.narrow(fault.Match)
-			aims[describeAim(aim)] = aim
-		}
-	}
-	if len(aims) == 0 {
+	case len(points) == 0:
 		res := t.inapplicable(fmt.Sprintf(neverSends, fault.Name))
 		if !t.options.Generic {
 			res.Verdict, res.Inapplicable = result.Inconclusive, false
 		}
 		return res, nil
 	}
-	var results []result.Scenario
-	var tried []string
-	for _, name := range slices.Sorted(maps.Keys(aims)) {
-		res, err := t.aimedAt(aims[name]).judgeWithCrashReruns(ctx)
-		if res.Verdict == result.Fail {
-			res.Notes = append(res.Notes, fmt.Sprintf("fault %s aimed at %s", fault.Name, name))
-		}
-		if err != nil || res.Verdict == result.Fail && t.options.OnFailure != FindAll {
-			return res, err
-		}
-		if results = append(results, res); res.Verdict == result.Pass {
-			tried = append(tried, name)
+	s := &sweep{trial: t, fault: fault}
+	for group := range slices.Chunk(points, pointsPerRun(fault, len(points))) {
+		if err := s.try(ctx, group); err != nil {
+			return result.Scenario{}, err
 		}
 	}
-	res := merge(results)
-	res.Tried = tried
+	res := merge(s.results)
+	if res.Tried = s.passed; len(s.failed) > 0 && !s.failedTogether {
+		res.Narrowed = scenario.Print(t.aimedAt(s.failed...).replayFile())
+	}
 	return res, nil
 }
 
-func (t trial) aimedAt(aim scenario.Match) trial {
-	narrowed := *t.scenario
-	narrowed.Steps = scenario.Rewrite(narrowed.Steps, func(step scenario.Step) []scenario.Step {
+// pointsPerRun divides that many points evenly among the fewest runs.
+func pointsPerRun(fault *scenario.Fault, points int) int {
+	if !fault.Together {
+		return 1
+	}
+	runs := (points + maxPointsTogether - 1) / maxPointsTogether
+	return (points + runs - 1) / runs
+}
+
+// try runs a group of points together. It goes through them one by one only where that shows anything but a clean pass,
+// so that a finding names its point.
+func (s *sweep) try(ctx context.Context, group []scenario.Match) error {
+	if len(group) == 1 || s.isOver() {
+		return s.tryAlone(ctx, group)
+	}
+	unconfirmed := s.aimedAt(group...)
+	unconfirmed.options.OnFailure, unconfirmed.options.Hold = Stop, nil
+	res, err := unconfirmed.judgeWithCrashReruns(ctx)
+	if err != nil {
+		return err
+	}
+	if res.Verdict == result.Pass && len(res.Waived) == 0 {
+		var missed []scenario.Match
+		for _, point := range group {
+			if wasHit(res.History, s.fault.Name, point) {
+				s.passed = append(s.passed, describePoint(s.fault, point))
+			} else {
+				missed = append(missed, point)
+			}
+		}
+		s.results = append(s.results, res)
+		return s.tryAlone(ctx, missed)
+	}
+	before := len(s.results)
+	if err := s.tryAlone(ctx, group); err != nil || len(violationsOf(res)) == 0 ||
+		slices.ContainsFunc(s.results[before:], func(alone result.Scenario) bool { return len(violationsOf(alone)) > 0 }) {
+		return err
+	}
+	// It takes several of the faults to break the subject, if this can be confirmed.
+	res, err = s.aimedAt(group...).judgeWithCrashReruns(ctx)
+	s.results, s.failedTogether = append(s.results, res), s.failedTogether || res.Verdict == result.Fail
+	return err
+}
+
+func (s *sweep) tryAlone(ctx context.Context, points []scenario.Match) error {
+	for _, point := range points {
+		if s.isOver() {
+			break
+		}
+		res, err := s.aimedAt(point).judgeWithCrashReruns(ctx)
+		if err != nil {
+			return err
+		}
+		switch res.Verdict {
+		case result.Pass:
+			s.passed = append(s.passed, describePoint(s.fault, point))
+		case result.Fail:
+			res.Notes = append(res.Notes, fmt.Sprintf("fault %s aimed at %s", s.fault.Name, describePoint(s.fault, point)))
+			if slices.ContainsFunc(res.Violations, s.isNew) {
+				s.failed = append(s.failed, point)
+			}
+		}
+		s.results = append(s.results, res)
+	}
+	return nil
+}
+
+// isOver reports whether a point has failed, and the caller wants no further findings.
+func (s *sweep) isOver() bool {
+	return s.options.OnFailure != FindAll && (len(s.failed) > 0 || s.failedTogether)
+}
+
+func (s *sweep) isNew(v result.Violation) bool {
+	return !slices.ContainsFunc(s.results, func(earlier result.Scenario) bool { return hasFinding(earlier.Violations, v) })
+}
+
+// aimedAt returns the trial with its sweep narrowed to those points.
+func (t trial) aimedAt(points ...scenario.Match) trial {
+	fault, _ := sweepFault(t.scenario.Steps)
+	if report := t.options.OnStep; report != nil && len(points) == 1 {
+		t.options.OnStep = func(text string) { report(text + ", with the fault at " + describePoint(fault, points[0])) }
+	}
+	t.scenario = withSweep(t.scenario, func(edited *scenario.Fault) {
+		if edited.Points = points; len(points) == 1 {
+			edited.Match, edited.Points = narrowed(fault, points[0]), nil
+		}
+	})
+	return t
+}
+
+// replayFile returns a scenario that goes through the points one by one. For one point, its fault is a plain one.
+func (t trial) replayFile() *scenario.Scenario {
+	replay := withSweep(t.scenario, func(fault *scenario.Fault) {
+		if fault.Together = false; fault.Points == nil {
+			fault.Each = ""
+		}
+	})
+	replay.HTTP1 = replay.HTTP1 || t.options.HTTP1
+	return replay
+}
+
+// withSweep returns a copy of the scenario, in which edit has changed the fault that has `each`.
+func withSweep(sc *scenario.Scenario, edit func(*scenario.Fault)) *scenario.Scenario {
+	edited := *sc
+	edited.Steps = scenario.Rewrite(sc.Steps, func(step scenario.Step) []scenario.Step {
 		if step.Fault != nil && step.Fault.Each != "" {
 			step.Fault = new(*step.Fault)
-			step.Fault.Match = aim
+			edit(step.Fault)
 		}
 		return []scenario.Step{step}
 	})
-	t.scenario = &narrowed
-	return t
+	return &edited
 }
 
 // merge returns the worst result of a sweep's runs, with the findings and notes of all. A run in which the fault never

@@ -4,6 +4,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"sync"
@@ -42,8 +43,8 @@ type Options struct {
 	OnFailure FollowUp
 	// OnStep is called as each step starts.
 	OnStep func(text string)
-	// Confirmed, if set, is shared by the trials of one subject, so that each finding is confirmed only once.
-	Confirmed *Confirmed
+	// Shared, if set, saves the runs that another trial of the subject has made.
+	Shared *Shared
 	// Hold is called with a failure while the subject is still running. If it returns an error, the trial ends.
 	Hold func(result.Scenario) error
 }
@@ -110,6 +111,39 @@ func (e *Environment) Run(ctx context.Context, s *subject.Subject, sc *scenario.
 	return t.withScenarioInfo(res), nil
 }
 
+// Outline is what is known of a trial before it starts.
+type Outline struct {
+	// Inapplicable is its result, if the scenario cannot test the subject.
+	Inapplicable *result.Scenario
+	// Steps estimates the number of steps in all its runs, if it passes.
+	Steps int
+}
+
+// Outline runs nothing. The subject must have passed its preflight here.
+func (e *Environment) Outline(s *subject.Subject, sc *scenario.Scenario, options Options) Outline {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	t := trial{env: e, subject: s, profile: e.profiles[s], scenario: sc, options: options}
+	if reason := t.whyInapplicable(); reason != "" {
+		return Outline{Inapplicable: new(t.withScenarioInfo(t.inapplicable(reason)))}
+	}
+	runs := 1
+	if fault, _ := sweepFault(sc.Steps); fault != nil {
+		points, _ := t.knownPoints(fault)
+		count := cmp.Or(len(points), maxPointsTogether)
+		perRun := pointsPerRun(fault, count)
+		runs = (count + perRun - 1) / perRun
+	}
+	// Each run ends with a step of its own, in which it settles.
+	return Outline{Steps: runs * (scenario.Length(sc.Steps) + 1)}
+}
+
+// IsSweep reports whether a fault of the scenario has `each`.
+func IsSweep(sc *scenario.Scenario) bool {
+	fault, _ := sweepFault(sc.Steps)
+	return fault != nil
+}
+
 func (t trial) withScenarioInfo(res result.Scenario) result.Scenario {
 	if res.History != nil {
 		res.Seconds = time.Since(t.start).Seconds()
@@ -138,5 +172,5 @@ func (t trial) judge(ctx context.Context) (result.Scenario, error) {
 }
 
 func (t trial) runOptions() run.Options {
-	return run.Options{Options: session.Options{HTTP1: t.options.HTTP1, Timeouts: t.options.Timeouts, Generic: t.options.Generic}}
+	return run.Options{Options: session.Options{HTTP1: t.options.HTTP1, Timeouts: t.options.Timeouts, Generic: t.options.Generic}, OnStep: t.options.OnStep}
 }

@@ -110,6 +110,29 @@ func (r *Recorder) IsAtRest() bool {
 	return !r.state.IsAnyStarting()
 }
 
+// Awaited names a process that is starting, or else a result that is owed. It returns "" if there is neither.
+func (r *Recorder) Awaited() string {
+	return AskOfHistory(r, func(h *history.History, s *model.State) string {
+		if s.IsAnyStarting() && h.End == 0 {
+			return "the subject to be ready"
+		}
+		for _, e := range slices.Backward(h.Events) {
+			if e.Step != nil {
+				break
+			}
+			if e.Sight == nil {
+				continue
+			}
+			for _, o := range s.Ledger.Open(e.Sight.Namespace) {
+				if want := map[model.Kind]string{model.Appear: e.Sight.Want, model.Vanish: e.Sight.WantGone}[o.Must]; o.Work == e.Sight.Work && want != "" {
+					return want + " in " + o.Namespace
+				}
+			}
+		}
+		return ""
+	})
+}
+
 // StopJudging marks the start of the teardown, once.
 func (r *Recorder) StopJudging() {
 	r.mu.Lock()

@@ -69,6 +69,8 @@ func (b *builder) addEvent(e history.Event) {
 		add("apply", "", e.Applied.Namespace, "the step changes something in "+cmp.Or(e.Applied.Namespace, "the cluster"))
 	case e.Pause != nil:
 		add("pause", "", "", "kubechurn itself was stopped for "+plain.Seconds(e.Pause.Length.Seconds()))
+	case e.Starved > 0:
+		add("starved", "", "", "the subject or the control plane mostly waited for a processor in the last "+plain.Seconds(e.Starved.Seconds()))
 	case e.Request != nil:
 		b.requests[e.Request.ID] = sent{e.Request, len(b.entries)}
 		add("request", e.Request.Process, e.Request.Namespace, strings.TrimSpace(e.Request.Describe()+" "+e.Request.Selector))

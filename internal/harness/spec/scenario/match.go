@@ -15,12 +15,9 @@ type Match struct {
 	// ClusterWide matches only requests for resources that name no namespace.
 	ClusterWide bool `file:"clusterWide" doc:"Only requests that name no namespace. A request for a Namespace object is one. Not together with namespace."`
 	// Resource is a plural such as "deployments", with an optional group and subresource: "deployments.apps/status".
-	Resource string `file:"resource,lower" doc:"Such as pods, deployments.apps or pods/status."`
+	Resource string `file:"resource,lower" doc:"Such as pods, deployments.apps or pods/status. pods matches their subresources too, and pods/ does not."`
 	// Verbs are lower-case Kubernetes verbs. A streaming list counts as both list and watch.
 	Verbs []string `file:"verbs,single,lower,enum=get|list|watch|create|update|patch|delete|deletecollection" doc:"A streaming list is both list and watch."`
-
-	// Whole keeps a Resource that names no subresource from matching any. No file can ask for it.
-	Whole bool
 }
 
 // Matches reports whether the match selects the request.
@@ -37,5 +34,5 @@ func (m Match) Matches(r *history.Request) bool {
 
 func (m Match) matchesResource(r *history.Request) bool {
 	resource, subresource, narrowed := strings.Cut(m.Resource, "/")
-	return (resource == r.Resource || resource == r.GroupResource()) && (!narrowed && !m.Whole || subresource == r.Subresource)
+	return (resource == r.Resource || resource == r.GroupResource()) && (!narrowed || subresource == r.Subresource)
 }

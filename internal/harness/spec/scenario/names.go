@@ -18,7 +18,7 @@ const maxNameBytes = 128
 var (
 	notInName     = regexp.MustCompile(`[^\pL\pM\pN._-]+`)
 	namespaceName = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
-	resourceName  = regexp.MustCompile(`^[a-z0-9][a-z0-9-]*(\.[a-z0-9-]+)*(/[a-z0-9-]+)?$`)
+	resourceName  = regexp.MustCompile(`^[a-z0-9][a-z0-9-]*(\.[a-z0-9-]+)*(/[a-z0-9-]*)?$`)
 )
 
 // CheckName refuses a name that is not safe as a file's name.

@@ -158,6 +158,11 @@ func (c *stepChecker) fault(f *Fault) {
 	c.refuseIf(f.Times != 0 && f.For != 0, &f.For, "a fault ends after times or after for, not both")
 	c.lowerCase(string(f.Watch), string(f.Each))
 	c.refuseIf(f.Each != "" && c.hasSweep, &f.Each, "only one fault of a scenario can have each")
+	c.refuseIf(f.Points != nil && f.Each == "", &f.Points, "points needs each")
+	c.refuseIf(f.Together && (f.Each == "" || f.Times == 0), &f.Together, "together needs each and times")
+	for i := range f.Points {
+		c.match(&f.Points[i])
+	}
 	c.hasSweep = c.hasSweep || f.Each != ""
 	c.refuseIf(f.Effect().Key == "", nil, "this effect has no definition")
 }
