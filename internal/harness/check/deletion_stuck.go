@@ -65,7 +65,7 @@ func diagnoseStuck(s *model.State, o *history.Outcome, holder string, past *trig
 		v.LikelyCause = "a webhook or a policy refuses the deletion of the namespace, or of what is in it, even once its work is withdrawn or it is Terminating."
 	case t.Former:
 		v.Identity.Trigger = "left before the deletion"
-		v.LikelyCause = "the controller lets go of a tenant before it has removed its finalizers there."
+		v.LikelyCause = past.causeIfIdle(s, o.Namespace, s.Now-o.Waited, "the controller lets go of a tenant before it has removed its finalizers there.")
 	}
 	return v
 }

@@ -30,6 +30,9 @@ type failedRequest struct {
 	// failures counts the failed attempts since it last got through.
 	failures int
 	at       time.Duration
+	// isRefused means that the latest failure was the API server's own, and refusal is its message, if it gave one.
+	isRefused bool
+	refusal   string
 }
 
 type repeatedAnswer struct {
@@ -77,7 +80,7 @@ func (fs failedRequests) hit(s *model.State, r *history.Request, fault model.Fau
 		return
 	}
 	f := fs.of(r)
-	f.fault, f.stillFails, f.at = fault.Name, !fault.Stalls(), s.Now
+	f.fault, f.stillFails, f.isRefused, f.at = fault.Name, !fault.Stalls(), false, s.Now
 	switch {
 	case fault.Kills:
 		f.note("killed")
@@ -99,6 +102,9 @@ func (fs failedRequests) answer(s *model.State, r *history.Request, response *hi
 	f.stillFails, f.at = failed && response.Lost == 0, s.Now
 	if f.failures++; !f.stillFails {
 		f.failures = 0
+	}
+	if f.isRefused = f.stillFails && !response.Injected && response.Status != 0; f.isRefused {
+		f.refusal = response.Refusal
 	}
 	f.note(response.Describe())
 }
@@ -132,7 +138,8 @@ func describeRequests(found []*failedRequest) (lines []string) {
 		lines = append(lines, f.String())
 	}
 	if rest := len(found) - len(lines); rest > 0 {
-		lines[len(lines)-1] += fmt.Sprintf("; and %d more requests", rest)
+		first, refusal, _ := strings.Cut(lines[len(lines)-1], "\n")
+		lines[len(lines)-1] = strings.TrimSpace(fmt.Sprintf("%s; and %d more requests\n%s", first, rest, refusal))
 	}
 	return lines
 }
@@ -152,7 +159,11 @@ func (f *failedRequest) String() string {
 	if f.fault != "" {
 		text += " under fault " + f.fault
 	}
-	return strings.TrimSuffix(text+": "+strings.Join(answers, ", "), ": ")
+	text = strings.TrimSuffix(text+": "+strings.Join(answers, ", "), ": ")
+	if f.isRefused && f.refusal != "" {
+		text += "\n  the API server said: " + f.refusal
+	}
+	return text
 }
 
 // addRequests adds to each violation the requests that had failed before it. The violations must be in order of time.

@@ -99,18 +99,20 @@ func diagnoseUnserved(s *model.State, o model.Obligation, past *triggerLog) resu
 		v.Identity.Trigger, v.LikelyCause = expiredToken, expiredTokenCause
 	case givenUp.trigger != "":
 		v.Identity = result.Identity{Resource: givenUp.resources, Trigger: triggerOf(string(o.Follows), givenUp.trigger)}
-		v.LikelyCause = "a read that failed, or a watch that ended, is given up, or is retried too late."
+		v.LikelyCause = givenUp.cause("a read that failed, or a watch that ended, is given up, or is retried too late.")
 		if givenUp.isWrite {
-			v.LikelyCause = "a write that failed is given up, or is retried too late."
+			v.LikelyCause = givenUp.cause("a write that failed is given up, or is retried too late.")
 		}
 	case o.Follows == history.InputUpdated:
-		v.Identity.Trigger, v.LikelyCause = triggerOf(string(o.Follows), past.interruption()), "the change is filtered out, or missed after a relist."
+		v.Identity.Trigger = triggerOf(string(o.Follows), past.interruption())
+		v.LikelyCause = past.causeIfIdle(s, o.Namespace, past.changedAt[o.Work], "the change is filtered out or missed: nothing was written after it.")
 	case o.Follows != "":
-		v.Identity.Trigger, v.LikelyCause = triggerOf(string(o.Follows), past.interruption()), "results are not watched, or their events do not lead back to the input."
+		v.Identity.Trigger = triggerOf(string(o.Follows), past.interruption())
+		v.LikelyCause = past.causeIfIdle(s, o.Namespace, past.changedAt[o.Work], "results are not watched, or their events do not lead back to the input.")
 	case t.Joins > 1:
 		v.Identity.Trigger = triggerOf(past.howItReturned(o.Namespace), past.interruption())
 		if len(past.requests.about(s, o.Namespace, "")) == 0 {
-			v.LikelyCause = "state from the earlier membership makes the tenant look registered already."
+			v.LikelyCause = past.causeIfIdle(s, o.Namespace, past.joinedAt[o.Namespace], "state from the earlier membership makes the tenant look registered already.")
 		}
 	default:
 		v.Identity.Trigger = triggerOf(past.interruption(), faultsThatHit(s, o.Namespace))

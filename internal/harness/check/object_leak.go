@@ -62,8 +62,7 @@ func judgeOutside(h *history.History, j *judgement) {
 				Process:  leak.Process,
 				Message: fmt.Sprintf("%s leaves %s outside its tenants: %.3g per cycle (%d to %d in %d cycles)",
 					leak.Process, leak.Resource, perCycle(leak.to-leak.from, cycles), leak.from, leak.to, cycles),
-				Evidence:    []string{"the oldest: " + strings.Join(leak.Oldest, ", ")},
-				LikelyCause: "what is made for a tenant elsewhere has no owner reference, and no clean-up that is sure to run.",
+				Evidence: []string{"the oldest: " + strings.Join(leak.Oldest, ", ")},
 			})
 		}
 	})

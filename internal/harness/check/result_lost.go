@@ -2,7 +2,6 @@ package check
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/model"
@@ -49,21 +48,23 @@ func (registry) ResultLost() Check {
 				j.reportBreach(s, o, result.Violation{
 					Identity:    result.Identity{Trigger: triggerOf(past.interruption(), faultsThatHit(s, o.Namespace))},
 					Message:     fmt.Sprintf("%s lost a finished result while it was a member and the input existed", o.Namespace),
-					LikelyCause: causeOfLoss(s, o),
+					LikelyCause: causeOfLoss(o, past),
 				})
 			}
 		}, model.Stay)
 	}}
 }
 
-func causeOfLoss(s *model.State, o model.Obligation) string {
-	switch faults := s.Faults(); {
+// causeOfLoss gives a cause only for a delete by the subject that came after something which explains it.
+func causeOfLoss(o model.Obligation, past *triggerLog) string {
+	switch {
 	case o.Process == "":
-		return ""
-	case slices.ContainsFunc(faults, func(f model.FaultState) bool { return f.Rewinds }):
+	case past.sawOldView:
 		return "an old view leads to a delete by name: give deletes a UID precondition."
-	case s.Hits() > 0:
+	case past.hadReadHit:
 		return "a list that failed, is partial or has not come yet is taken for the whole."
+	case past.wasRestarted:
+		return "a clean-up runs at a stop, or at a start before the inputs are known."
 	}
-	return "a clean-up goes by name alone, or runs at a start or a stop before the inputs are known."
+	return ""
 }

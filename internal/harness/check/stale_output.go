@@ -71,7 +71,7 @@ func diagnoseStale(s *model.State, o model.Obligation, past *triggerLog) (v resu
 	v.Identity.Trigger = triggerOf(broken, past.interruption())
 	if givenUp := past.givenUp(s, o.Namespace, o.Resource); givenUp.isWrite && o.Must == model.Vanish {
 		v.Identity = result.Identity{Resource: givenUp.resources, Trigger: triggerOf(broken, givenUp.trigger)}
-		v.LikelyCause = "a write of the clean-up that failed is given up, or is retried too late."
+		v.LikelyCause = givenUp.cause("a write of the clean-up that failed is given up, or is retried too late.")
 	}
 	return v
 }

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,6 +24,10 @@ func compare(census *history.Census, baseline history.Baseline) (compared bool, 
 	if len(faultFree) == 0 || slices.ContainsFunc(faultFree, func(state history.EndState) bool { return state[namespace] == nil }) {
 		return false, nil
 	}
+	var baselines []history.Contents
+	for _, contents := range baseline.FaultFreeContents {
+		baselines = append(baselines, contents[namespace])
+	}
 	first := faultFree[0][namespace]
 	resources := slices.AppendSeq(slices.Collect(maps.Keys(census.Counts)), maps.Keys(first))
 	slices.Sort(resources)
@@ -37,23 +42,23 @@ func compare(census *history.Census, baseline history.Baseline) (compared bool, 
 			if got < want {
 				d.Trigger = "fewer"
 			}
+			if len(baselines) > 0 {
+				d.text += diffOfObjects(census.Objects, baselines[0].Objects, resource)
+			}
 			differences = append(differences, d)
 		}
-	}
-	var baselines []history.Contents
-	for _, contents := range baseline.FaultFreeContents {
-		baselines = append(baselines, contents[namespace])
 	}
 	if len(baselines) == 0 {
 		return compared, differences
 	}
-	hasFields, ofFields := compareFields(census.Fields, baselines, countDiffers)
+	hasFields, ofFields := compareFields(census.Contents, baselines, countDiffers)
 	return compared || hasFields && namespace != "", slices.Concat(differences, ofFields, compareCreatesAndDeletes(census.Lives, baselines))
 }
 
 // compareFields compares the digests of fields. It skips the resources whose counts differ, since all their fields
 // differ then.
-func compareFields(fields map[string]string, baselines []history.Contents, countDiffers map[string]bool) (compared bool, differences []difference) {
+func compareFields(contents history.Contents, baselines []history.Contents, countDiffers map[string]bool) (compared bool, differences []difference) {
+	fields := contents.Fields
 	resourceOf := func(field string) string { return strings.SplitN(field, " ", 2)[0] }
 	// An extra field means nothing in a resource whose field names vary between baseline runs. Nor does it in a status,
 	// which may record a past failure.
@@ -84,7 +89,9 @@ func compareFields(fields map[string]string, baselines []history.Contents, count
 			how, text = "only", "is there only after faults"
 		}
 		resource, path, _ := strings.Cut(field, " ")
-		differences = append(differences, difference{result.Identity{Resource: resource, Field: path, Trigger: how}, field + " " + text})
+		differences = append(differences, difference{
+			result.Identity{Resource: resource, Field: path, Trigger: how}, cmp.Or(diffOfField(contents.Objects, baselines[0].Objects, field), field+" "+text),
+		})
 	}
 	return compared, differences
 }

@@ -28,7 +28,7 @@ var stateDivergedHelp = help{
 		"Counts: of the objects that the subject created and that still exist, there must be neither more nor fewer of " +
 			"any resource.",
 		"Contents: in those objects and in the inputs, no field may be missing, be extra or have other values. The " +
-			"history keeps only digests, so the evidence names a field and never its value.",
+			"evidence names the object and shows both values, unless they are a Secret's. The saved history keeps only digests.",
 		"Creates and deletes: none of those objects may have had more of either, unless its tenant has left and returned. " +
 			"Fewer are allowed, since a subject that is held up may skip a state.",
 		"Objects outside the tenants are compared too, if every namespace of the scenario ends as a member.",

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/model"
@@ -23,6 +24,13 @@ type triggerLog struct {
 	sawOldView, wasRestarted, hadWatchGap bool
 	// deleted holds the namespaces that have been deleted at some time.
 	deleted map[string]bool
+	// changedAt is when each piece of work was last given, updated or damaged, and joinedAt when each tenant last joined.
+	changedAt map[history.WorkID]time.Duration
+	joinedAt  map[string]time.Duration
+	// latestWrite has the subject's latest write in each namespace, with "" for the cluster-scoped ones.
+	latestWrite map[string]time.Duration
+	// hadReadHit means that a fault has hit a list or a watch.
+	hadReadHit bool
 }
 
 // replayWithTriggers is model.Replay for a check that needs triggers.
@@ -45,7 +53,10 @@ func eachObligation(h *history.History, visit func(*model.State, model.Obligatio
 }
 
 func newTriggerLog() *triggerLog {
-	return &triggerLog{requests: failedRequests{}, deleted: map[string]bool{}}
+	return &triggerLog{
+		requests: failedRequests{}, deleted: map[string]bool{},
+		changedAt: map[history.WorkID]time.Duration{}, joinedAt: map[string]time.Duration{}, latestWrite: map[string]time.Duration{},
+	}
 }
 
 func (t *triggerLog) see(s *model.State, e history.Event) {
@@ -57,6 +68,30 @@ func (t *triggerLog) see(s *model.State, e history.Event) {
 		t.deleted[e.Tenant.Namespace] = true
 	}
 	t.wasRestarted = t.wasRestarted || e.Process != nil && e.Process.EndsLife()
+	switch {
+	case e.Work != nil:
+		t.changedAt[e.Work.ID] = e.At
+	case e.Tenant != nil && e.Tenant.Change == history.Joined:
+		t.joinedAt[e.Tenant.Namespace] = e.At
+	case e.Request != nil && e.Request.IsWork():
+		t.latestWrite[e.Request.Namespace] = e.At
+	case e.Fault != nil && e.Fault.Phase == history.Hit:
+		r := s.Request(e.Fault.Request)
+		t.hadReadHit = t.hadReadHit || r != nil && (r.Verb == "list" || r.IsWatch())
+	}
+}
+
+// causeIfIdle returns the cause if the subject has written nothing that could be about the tenant since then, and has
+// no request about it that fails. A subject that did either has noticed, and the cause is another.
+func (t *triggerLog) causeIfIdle(s *model.State, namespace string, since time.Duration, cause string) string {
+	if max(t.latestWrite[namespace], t.latestWrite[""]) > since || t.hasFailing(s, namespace) {
+		return ""
+	}
+	return cause
+}
+
+func (t *triggerLog) hasFailing(s *model.State, namespace string) bool {
+	return slices.ContainsFunc(t.requests.about(s, namespace, ""), func(f *failedRequest) bool { return f.stillFails })
 }
 
 // interruption names the most serious break in the subject's view of the cluster so far, or returns "".
@@ -102,6 +137,16 @@ type givenUp struct {
 	isWrite bool
 	// resources lists the requests' resources in alphabetical order. trigger is empty if there are no such requests.
 	resources, trigger string
+	// isRetried means that the subject has not given up: the fault goes on, or the API server refuses the retries.
+	isRetried bool
+}
+
+// cause returns the text if the history bears it out.
+func (g givenUp) cause(text string) string {
+	if g.isRetried {
+		return ""
+	}
+	return text
 }
 
 // givenUp finds the requests that the subject seems to have given up on. It looks only at writes if there are any, and
@@ -112,14 +157,16 @@ func (t *triggerLog) givenUp(s *model.State, namespace, resultResource string) g
 	if len(open) == 0 {
 		return givenUp{}
 	}
+	isRetried := !slices.ContainsFunc(open, func(f *failedRequest) bool { return !f.isRefused && !s.Fault(f.fault).Active })
 	if !open[0].request.IsWork() {
 		return givenUp{
+			isRetried: isRetried,
 			resources: setOf(open, func(f *failedRequest) string { return f.request.GroupResource() }),
 			trigger:   "failed read (" + setOf(open, func(f *failedRequest) string { return s.Fault(f.fault).Family }) + ")",
 		}
 	}
 	open = narrowTo(open, func(f *failedRequest) bool { return f.request.GroupResource() == resultResource })
-	d := givenUp{isWrite: true, resources: setOf(open, func(f *failedRequest) string { return f.request.FullResource() })}
+	d := givenUp{isWrite: true, isRetried: isRetried, resources: setOf(open, func(f *failedRequest) string { return f.request.FullResource() })}
 	switch {
 	case slices.ContainsFunc(open, func(f *failedRequest) bool { return s.Fault(f.fault).Meddles }):
 		d.trigger = "conflict"

@@ -90,7 +90,6 @@ func judgeIdleWrites(h *history.History, j *judgement) {
 			for _, resource := range slices.Sorted(maps.Keys(byResource)) {
 				v := result.Violation{
 					Process: process, Namespace: o.Namespace, Identity: result.Identity{Resource: resource}, Message: message,
-					LikelyCause: "each write changes something, such as a timestamp, and its own event starts the next.",
 				}
 				for _, w := range byResource[resource] {
 					v.Evidence = append(v.Evidence, fmt.Sprintf("%s, %d times", w.Action(), w.count))

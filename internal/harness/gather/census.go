@@ -46,10 +46,9 @@ func steadyEndState(ctx context.Context, s *session.Session, members []string) (
 }
 
 func endState(ctx context.Context, s *session.Session, members []string) (map[string]*history.Census, error) {
-	state, digests := map[string]*history.Census{}, map[string]fieldDigests{}
+	state := map[string]*history.Census{}
 	for _, namespace := range members {
 		state[namespace] = &history.Census{Namespace: namespace, Counts: map[string]int{}, Contents: history.Contents{Lives: map[string]history.Life{}}}
-		digests[namespace] = fieldDigests{}
 	}
 	placeOf := func(c session.Creation) string {
 		if s.Namespaces.WasMade(c.Namespace) {
@@ -68,7 +67,9 @@ func endState(ctx context.Context, s *session.Session, members []string) (map[st
 	lives := countCreatesAndDeletes(h)
 	for _, c := range found {
 		census, resource := state[placeOf(c.Creation)], c.Resource.GroupResource().String()
-		digests[census.Namespace].addObject(resource, c.object)
+		census.Objects = append(census.Objects, history.ObjectContents{
+			Resource: resource, Name: c.Name, Role: generalise(c.Name), Fields: fieldsOf(resource, c.object),
+		})
 		if c.Process == "" {
 			continue
 		}
@@ -81,8 +82,8 @@ func endState(ctx context.Context, s *session.Session, members []string) (map[st
 	}
 	// How often work was poked varies from run to run, and may show in any field. So no fields are recorded then.
 	if !slices.ContainsFunc(s.Subject.Tenant.Probes, func(p subject.Probe) bool { return len(p.Poke) > 0 }) {
-		for namespace, census := range state {
-			census.Fields = digests[namespace].texts()
+		for _, census := range state {
+			census.Fields = digestsOf(census.Objects)
 		}
 	}
 	return state, err

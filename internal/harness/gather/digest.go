@@ -5,6 +5,10 @@ import (
 	"hash/maphash"
 	"regexp"
 	"strconv"
+	"strings"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/secret"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -20,10 +24,12 @@ var (
 	progressKey = regexp.MustCompile("(?i)" + threshold.ProgressKeys)
 )
 
-// fieldDigests sums the hashes of each field's values, so that the order of objects and of list items does not matter.
-type fieldDigests map[string]uint64
+// fieldValues holds the fields of one object. A digest is the sum of the hashes of the field's values, so that the order
+// of list items does not matter.
+type fieldValues map[string]history.FieldValue
 
-func (d fieldDigests) addObject(resource string, object *unstructured.Unstructured) {
+func fieldsOf(resource string, object *unstructured.Unstructured) fieldValues {
+	d := fieldValues{}
 	for key, value := range object.Object {
 		switch field := resource + " ." + key; key {
 		case "apiVersion", "kind":
@@ -35,9 +41,15 @@ func (d fieldDigests) addObject(resource string, object *unstructured.Unstructur
 			d.add(field, value, key == "status")
 		}
 	}
+	for field, value := range d {
+		if resource == "secrets" && (!strings.HasPrefix(field, "secrets .metadata.") || strings.HasPrefix(field, "secrets .metadata.annotations.")) {
+			d[field] = history.FieldValue{Digest: value.Digest}
+		}
+	}
+	return d
 }
 
-func (d fieldDigests) add(field string, value any, skipProgressKeys bool) {
+func (d fieldValues) add(field string, value any, skipProgressKeys bool) {
 	switch value := value.(type) {
 	case nil:
 	case map[string]any:
@@ -54,13 +66,20 @@ func (d fieldDigests) add(field string, value any, skipProgressKeys bool) {
 			d.add(field+"["+generalise(kind)+"]", item, skipProgressKeys)
 		}
 	default:
-		d[field] += maphash.String(digestKey, generalise(fmt.Sprint(value)))
+		text := fmt.Sprint(value)
+		d[field] = history.FieldValue{Digest: d[field].Digest + maphash.String(digestKey, generalise(text)), Values: append(d[field].Values, secret.Mask(text))}
 	}
 }
 
-func (d fieldDigests) texts() map[string]string {
-	texts := map[string]string{}
-	for field, sum := range d {
+// digestsOf adds up each field's digests over all the objects, whose order then does not matter.
+func digestsOf(objects []history.ObjectContents) map[string]string {
+	sums, texts := map[string]uint64{}, map[string]string{}
+	for _, o := range objects {
+		for field, value := range o.Fields {
+			sums[field] += value.Digest
+		}
+	}
+	for field, sum := range sums {
 		texts[field] = strconv.FormatUint(sum>>24, 36)
 	}
 	return texts

@@ -9,6 +9,8 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
 )
 
 func TestDigestsTellOnlyWhatMatters(t *testing.T) {
@@ -19,9 +21,7 @@ status: {phase: Ready, observedGeneration: 1, conditions: [{type: Ready, reason:
 	digest := func(text string) map[string]string {
 		var parsed unstructured.Unstructured
 		NewWithT(t).Expect(yaml.Unmarshal([]byte(text), &parsed.Object)).To(Succeed())
-		digests := fieldDigests{}
-		digests.addObject("things", &parsed)
-		return digests.texts()
+		return digestsOf([]history.ObjectContents{{Fields: fieldsOf("things", &parsed)}})
 	}
 	for edit, matters := range map[[2]string]bool{
 		{"work-00001", "work-9zz0a"}: false, {"uid: one", "uid: two"}: false, {"04:05Z", "05:06.7+01:00"}: false, {"aaaa", "ffff"}: false,
@@ -33,4 +33,11 @@ status: {phase: Ready, observedGeneration: 1, conditions: [{type: Ready, reason:
 		}
 	}
 	NewWithT(t).Expect(fmt.Sprint(digest(object))).NotTo(ContainSubstring("hunter2"))
+}
+
+func TestOnlyASecretsNameAndLabelsCanBeShown(t *testing.T) {
+	var secret unstructured.Unstructured
+	g := NewWithT(t)
+	g.Expect(yaml.Unmarshal([]byte(`{metadata: {name: login, annotations: {applied: hunter2}}, data: {password: hunter2}}`), &secret.Object)).To(Succeed())
+	g.Expect(fmt.Sprint(fieldsOf("secrets", &secret))).To(And(ContainSubstring("login"), Not(ContainSubstring("hunter2"))))
 }

@@ -199,7 +199,7 @@ type Response struct {
 	Created string `json:"created,omitempty"`
 	// TokenExpired goes with a 401 for a token that was rotated out.
 	TokenExpired bool `json:"tokenExpired,omitempty"`
-	// Refusal is the API server's own message for a 403.
+	// Refusal is the API server's own message for an unusual failure, such as 403 or 422.
 	Refusal string `json:"refusal,omitempty"`
 }
 

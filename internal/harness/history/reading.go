@@ -153,12 +153,30 @@ type Metrics struct {
 	Unread *Unread `json:"unread,omitempty"`
 }
 
-// Contents describes objects without showing them. A field is a resource and a path, such as "secrets .data.key".
+// Contents describes objects, and is saved without their values. A field is a resource and a path, such as "secrets .data.key".
 type Contents struct {
 	// Fields holds a digest of each field's values, which means something only within one process of the harness.
 	Fields map[string]string `json:"fields,omitempty"`
 	// Lives is keyed by a resource and a name, such as "secrets $(NAME)-echo".
 	Lives map[string]Life `json:"lives,omitempty"`
+	// Objects decides nothing, and is never saved. It lets a violation name an object and show its values.
+	Objects []ObjectContents `json:"-"`
+}
+
+// ObjectContents is one object of an end state.
+type ObjectContents struct {
+	Resource, Name string
+	// Role is the name with $(NAME) in place of the work's, and so is the same in every run.
+	Role string
+	// Fields has the same keys as Contents.Fields.
+	Fields map[string]FieldValue
+}
+
+// FieldValue is what one object holds in a field. A field within a list holds the values of all its elements.
+type FieldValue struct {
+	Digest uint64
+	// Values is empty for what a Secret holds.
+	Values []string
 }
 
 // Life counts how often the subject made and deleted one object.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -114,7 +115,7 @@ func (x *exchange) relayUnbounded(answer *http.Response) {
 func (x *exchange) examine(answer *http.Response, body []byte) history.Response {
 	response := history.Response{Status: answer.StatusCode, Injected: x.lostRace(answer.StatusCode)}
 	switch {
-	case answer.StatusCode == http.StatusForbidden:
+	case x.isRefusal(answer.StatusCode):
 		response.Refusal = documentOf(answer.Header, body).message()
 	case answer.StatusCode >= http.StatusMultipleChoices || x.request.Resource == "":
 	case x.request.Verb == "list":
@@ -132,6 +133,13 @@ func (x *exchange) examine(answer *http.Response, body []byte) history.Response 
 		}
 	}
 	return response
+}
+
+// isRefusal reports whether the answer's message is worth keeping. Statuses that every controller meets say all by
+// themselves. A message about an invalid Secret may quote its values.
+func (x *exchange) isRefusal(status int) bool {
+	isOrdinary := slices.Contains([]int{http.StatusUnauthorized, http.StatusNotFound, http.StatusConflict, http.StatusGone, http.StatusTooManyRequests}, status)
+	return status == http.StatusForbidden || status >= http.StatusBadRequest && !isOrdinary && x.request.Resource != "secrets"
 }
 
 // applyAnswerFaults applies a fault that drops the answer, if one matches. It does not return then.

@@ -58,7 +58,7 @@ func TestALongRunTellsOfEachCauseOnceAndLosesNoSkipOrNote(t *testing.T) {
 	}
 	c.Summary(r)
 	wantEqual(t, strings.Count(out.String(), "still watches"), 1)
-	wantContains(t, out.String(), ", leak-39\n", "unfit (skipped): its Lease is long", "noted: it was started again",
+	wantContains(t, out.String(), ", leak-3 and 36 more\n", "unfit (skipped): its Lease is long", "noted: it was started again",
 		"manifest skipped: a; b\n")
 	wantLacks(t, out.String(), "pass-1")
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/kubechurn/kubechurn/internal/harness/report/digest"
 	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
@@ -87,6 +88,33 @@ func (p *printer) field(label string, c colour, text string) {
 	lines := plain.Lines(text)
 	p.lines = append(p.lines, "  "+p.colours.paint(c, plain.Line(label+":"))+" "+lines[0])
 	p.indent(lines[1:])
+}
+
+// Prose is wrapped at proseWidth, and cut after proseLines. A command is neither, since it is there to be copied.
+const (
+	proseWidth = 120
+	proseLines = 4
+)
+
+// prose is field for a text that may be long, and that report.html has in full.
+func (p *printer) prose(label string, c colour, text string) {
+	if text == "" {
+		return
+	}
+	lines := []string{""}
+	room := proseWidth - len(label+":   ")
+	for word := range strings.SplitSeq(plain.Line(text), " ") {
+		last := &lines[len(lines)-1]
+		if *last != "" && utf8.RuneCountInString(*last+word) >= room {
+			lines, room = append(lines, word), proseWidth-len("    ")
+		} else {
+			*last = strings.TrimPrefix(*last+" "+word, " ")
+		}
+	}
+	if len(lines) > proseLines {
+		lines = append(lines[:proseLines-1], lines[proseLines-1]+" … (see report.html)")
+	}
+	p.field(label, c, strings.Join(lines, "\n"))
 }
 
 func (p *printer) indent(lines []string) {

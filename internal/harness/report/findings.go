@@ -15,12 +15,16 @@ import (
 const (
 	evidenceLines         = 24
 	maxEvidencePerFinding = 12
+	// minEvidencePerFinding leaves room for what was seen and for the request at fault.
+	minEvidencePerFinding = 2
+	// longestWaiver bounds a waiver to paste. kubechurn waive writes those of any length.
+	longestWaiver = 2 * proseWidth
 )
 
 func describeFindings(findings []result.Finding, colours palette) (texts []string) {
 	groups := groupAlike(findings)
 	for _, group := range groups {
-		texts = append(texts, describeGroup(group, colours, min(max(evidenceLines/len(groups), 1), maxEvidencePerFinding)))
+		texts = append(texts, describeGroup(group, colours, min(max(evidenceLines/len(groups), minEvidencePerFinding), maxEvidencePerFinding)))
 	}
 	return texts
 }
@@ -65,10 +69,14 @@ func describeGroup(group []result.Finding, colours palette, evidence int) string
 	if place := digest.PlaceOf(first); place != "" {
 		where = fmt.Sprintf("%s (%s)", where, place)
 	}
-	p.field("In", faint, strings.TrimSuffix(where+", "+digest.Others(first), ", "))
+	p.field("In", faint, digest.SomeOf(append([]string{where}, first.Scenarios[1:]...)))
 	p.field("Replay", faint, first.Shortest.Replay)
 	for _, f := range group {
-		p.field("Waive", faint, digest.WaiverToPaste(f))
+		if waiver := digest.WaiverToPaste(f); len(waiver) <= longestWaiver {
+			p.field("Waive", faint, waiver)
+		} else {
+			p.field("Finding", faint, digest.Name(f))
+		}
 	}
 	return strings.Join(p.lines, "\n")
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -10,10 +11,12 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
-// maxListedUnpassed bounds the scenarios that the summary names, and notesLimit their notes.
+// maxListedUnpassed bounds the scenarios that the summary names, maxListedUnchecked the checks that it explains, and
+// notesLimit the notes on scenarios.
 const (
-	maxListedUnpassed = 20
-	notesLimit        = 3
+	maxListedUnpassed  = 8
+	maxListedUnchecked = 6
+	notesLimit         = 3
 )
 
 // Summary prints the findings, the verdict on the whole run, and what the run did not show.
@@ -25,15 +28,18 @@ func (c *Console) Summary(r *result.Report) {
 	p.lines = append(p.lines, "", fmt.Sprintf("%s %s: %s (%s)",
 		c.colours.verdict(digest.Verdict(r)), plain.Line(r.Subject), digest.Counts(r), plain.Seconds(r.Seconds)))
 	p.listUnpassed(r, c.isCondensed)
-	for _, caveat := range digest.Caveats(r) {
+	for _, caveat := range condensed(digest.Caveats(r)) {
 		colour := yellow
 		if caveat.Label == digest.Checked || caveat.Label == digest.Kubernetes {
 			colour = faint
 		}
-		p.field(caveat.Label, colour, caveat.Text)
+		if caveat.Label == digest.NotApplicable {
+			caveat.Text = digest.SomeOf(slices.Sorted(maps.Keys(r.NotApplicable))) + "; report.html says why"
+		}
+		p.prose(caveat.Label, colour, caveat.Text)
 	}
 	for _, note := range joinAlike(r.Notes) {
-		p.field("Note", faint, note)
+		p.prose("Note", faint, note)
 	}
 	if c.isCondensed {
 		p.notesOnPasses(r)
@@ -44,6 +50,22 @@ func (c *Console) Summary(r *result.Report) {
 	defer c.mu.Unlock()
 	c.running = nil
 	c.print(strings.Join(p.lines, "\n"))
+}
+
+// condensed makes one line of the checks that judged nothing, if there are many, as after a run of a few scenarios.
+func condensed(caveats []digest.Caveat) []digest.Caveat {
+	isUnchecked := func(c digest.Caveat) bool { return c.Label == digest.Unchecked }
+	var checks []string
+	for _, c := range caveats {
+		if check, _, _ := strings.Cut(c.Text, ":"); isUnchecked(c) {
+			checks = append(checks, check)
+		}
+	}
+	if len(checks) <= maxListedUnchecked {
+		return caveats
+	}
+	at := slices.IndexFunc(caveats, isUnchecked)
+	return slices.Replace(caveats, at, at+len(checks), digest.Caveat{Label: digest.Unchecked, Text: strings.Join(checks, ", ") + "; report.html says why"})
 }
 
 // joinAlike makes one note of neighbours that begin with the same words and a colon.
@@ -66,11 +88,11 @@ func (p *printer) listUnpassed(r *result.Report, withSkipped bool) {
 		return len(s.Violations) > 0 || !digest.NeedsAttention(s) && !isListedSkip
 	})
 	for _, s := range bad[:min(len(bad), maxListedUnpassed)] {
-		gist := plain.Cut(plain.Lines(digest.Gist(s))[0], 160)
+		gist := plain.Cut(plain.Lines(digest.Gist(s))[0], proseWidth)
 		p.lines = append(p.lines, fmt.Sprintf("  %s: %s", plain.Line(fmt.Sprintf("%s (%s)", digest.Title(s), s.Verdict)), gist))
 	}
 	if len(bad) > maxListedUnpassed {
-		p.lines = append(p.lines, fmt.Sprintf("  and %d more", len(bad)-maxListedUnpassed))
+		p.lines = append(p.lines, fmt.Sprintf("  and %d more, which report.html has", len(bad)-maxListedUnpassed))
 	}
 }
 
@@ -86,6 +108,6 @@ func (p *printer) notesOnPasses(r *result.Report) {
 		notes = append(notes[:notesLimit], fmt.Sprintf("%d more scenarios passed with notes, which report.html has", rest))
 	}
 	for _, note := range notes {
-		p.field("Note", faint, note)
+		p.prose("Note", faint, note)
 	}
 }

@@ -50,7 +50,7 @@ func TestConsoleOnATerminal(t *testing.T) {
 			console := NewConsole(terminal, 2)
 			wantEqual(t, console.status != nil, c.live)
 			console.ShowProgress()
-			console.Started("churn")
+			console.Started("churn", nil)
 			console.Step("churn", "join \a日本語 "+strings.Repeat("long ", 20))
 			for status := ""; c.live && !strings.Contains(status, "join"); {
 				var err error

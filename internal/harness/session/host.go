@@ -5,7 +5,6 @@ package session
 import (
 	"context"
 	"errors"
-	"io"
 	"sync/atomic"
 
 	"github.com/kubechurn/kubechurn/internal/harness/secret"
@@ -35,8 +34,8 @@ type Host struct {
 }
 
 // StartHost starts a control plane.
-func StartHost(ctx context.Context, progress io.Writer) (*Host, error) {
-	c, err := cluster.Start(ctx, cluster.Options{Progress: progress})
+func StartHost(ctx context.Context, options cluster.Options) (*Host, error) {
+	c, err := cluster.Start(ctx, options)
 	if fdlimit.IsShortage(err) {
 		return nil, fdlimit.Error()
 	}

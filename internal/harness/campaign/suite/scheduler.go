@@ -3,7 +3,6 @@ package suite
 import (
 	"context"
 	"errors"
-	"io"
 	"maps"
 	"slices"
 	"sync"
@@ -12,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
+	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 )
 
@@ -47,8 +47,8 @@ type scheduler[W worker] struct {
 	isFull bool
 }
 
-func onEnvironments(progress io.Writer) *scheduler[*trial.Environment] {
-	return &scheduler[*trial.Environment]{start: func(ctx context.Context) (*trial.Environment, error) { return trial.Start(ctx, progress) }}
+func onEnvironments(options cluster.Options) *scheduler[*trial.Environment] {
+	return &scheduler[*trial.Environment]{start: func(ctx context.Context) (*trial.Environment, error) { return trial.StartWith(ctx, options) }}
 }
 
 // run returns when every worker has stopped. The first error ends the others' context.

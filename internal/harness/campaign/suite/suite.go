@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
+	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
 	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
@@ -35,7 +37,9 @@ func Run(ctx context.Context, plan Plan, output Output) (*result.Report, error) 
 	// The total is known once the preflight has shown which scenarios apply.
 	recording.Console.Expect(nil)
 	r := &runner{Plan: plan, recording: recording, shared: &trial.Shared{}}
-	workers := onEnvironments(recording)
+	workers := onEnvironments(cluster.Options{
+		Progress: recording, OneThread: min(len(plan.Jobs), cmp.Or(plan.Workers, DefaultWorkers())) > runtime.GOMAXPROCS(0) && !session.IsExclusive(plan.Subject),
+	})
 	workers.tasks, workers.busy, workers.hasRoom, workers.do = len(plan.Jobs), cmp.Or(plan.Workers, DefaultWorkers()), hasMemoryFor, r.do
 	if session.IsExclusive(plan.Subject) {
 		workers.busy, plan.Workers = 1, 1

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
+
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
@@ -22,11 +24,8 @@ const (
 	stepsLookedBack = 3
 )
 
-var (
-	errorLine = regexp.MustCompile(`(?i)error|fail|warn|forbidden|^E\d{4} `)
-	// throttled matches the two messages that versions of client-go log when their own rate limit delays a request.
-	throttled = regexp.MustCompile(`Waited (?:for |before sending request.*?delay"?[=:] ?"?)((?:[\d.]+[a-zµ]+)+).*client-side throttling`)
-)
+// throttled matches the two messages that versions of client-go log when their own rate limit delays a request.
+var throttled = regexp.MustCompile(`Waited (?:for |before sending request.*?delay"?[=:] ?"?)((?:[\d.]+[a-zµ]+)+).*client-side throttling`)
 
 // judgeWithLog judges a recording, and quotes the subject's log beside each violation.
 func judgeWithLog(recording run.Recording, waivers check.Waivers) result.Scenario {
@@ -57,8 +56,8 @@ func linesBefore(v result.Violation, h *history.History, log []history.LogLine) 
 	})
 }
 
-// quoteLog adds the most useful log lines to a violation. It prefers lines that name the tenant, and then lines that
-// look like errors. For a crash it takes the last lines. If work was late, it also reports client-side throttling.
+// quoteLog adds the most useful log lines to a violation. For a crash those are the last. If
+// work was late, it also reports client-side throttling.
 func quoteLog(v *result.Violation, lines []history.LogLine, limits history.Limits) {
 	if v.Check == check.DataRace || v.Check == check.Crash && len(v.Evidence) > 0 {
 		return
@@ -72,14 +71,30 @@ func quoteLog(v *result.Violation, lines []history.LogLine, limits history.Limit
 		}
 	}
 	if v.Check != check.Crash {
-		namesTenant := func(text string) bool { return history.Mentions(text, v.Namespace) }
-		lines = slices.DeleteFunc(lines, func(line history.LogLine) bool { return !namesTenant(line.Text) && !errorLine.MatchString(line.Text) })
-		lines = preferLines(lines, namesTenant)
-		lines = preferLines(lines, errorLine.MatchString)
+		lines = mostTelling(v, lines)
 	}
-	for _, line := range lines[max(0, len(lines)-logLinesQuoted):] {
-		v.Log = append(v.Log, line.Process+": "+shortened(line.Text))
+	for _, line := range slices.Backward(lines) {
+		if text := line.Process + ": " + shortened(line.Entry().Text); len(v.Log) < logLinesQuoted && !slices.Contains(v.Log, text) {
+			v.Log = slices.Insert(v.Log, 0, text)
+		}
 	}
+}
+
+// mostTelling keeps the lines of the best kind that the log has. Those about the violation's object or tenant come
+// before others, and among them warnings and errors. Routine lines are of use only if they are about one of the two.
+func mostTelling(v *result.Violation, lines []history.LogLine) []history.LogLine {
+	names := probe.NamesIn(strings.Join(v.Evidence, " "))
+	isOfObject := func(line history.LogLine) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(line.Text, name) })
+	}
+	isOfTenant := func(line history.LogLine) bool { return history.Mentions(line.Text, v.Namespace) }
+	trouble := only(lines, func(line history.LogLine) bool { return line.Entry().IsTrouble })
+	for _, kind := range [][]history.LogLine{only(trouble, isOfObject), only(trouble, isOfTenant), only(lines, isOfObject), only(lines, isOfTenant)} {
+		if len(kind) > 0 {
+			return kind
+		}
+	}
+	return trouble
 }
 
 // shortened cuts the middle out of a long line, since a structured log has its message first and its error last.
@@ -91,11 +106,8 @@ func shortened(text string) string {
 	return string(runes[:logLineWidth/2]) + "…" + string(runes[len(runes)-logLineWidth/2:])
 }
 
-func preferLines(lines []history.LogLine, isPreferred func(string) bool) []history.LogLine {
-	if preferred := slices.DeleteFunc(slices.Clone(lines), func(line history.LogLine) bool { return !isPreferred(line.Text) }); len(preferred) > 0 {
-		return preferred
-	}
-	return lines
+func only(lines []history.LogLine, isWanted func(history.LogLine) bool) []history.LogLine {
+	return slices.DeleteFunc(slices.Clone(lines), func(line history.LogLine) bool { return !isWanted(line) })
 }
 
 func throttling(lines []history.LogLine) (waits int, longest time.Duration) {

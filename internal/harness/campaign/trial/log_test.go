@@ -13,7 +13,7 @@ import (
 )
 
 func quoted(id string, texts ...string) result.Violation {
-	v := result.Violation{Check: id, Namespace: "team-1"}
+	v := result.Violation{Check: id, Namespace: "team-1", Evidence: []string{"wanted Secret work-00002-key"}}
 	var lines []history.LogLine
 	for _, text := range texts {
 		lines = append(lines, history.LogLine{Process: "m", Text: text})
@@ -29,6 +29,19 @@ func TestTheLogIsQuotedWhereItBearsOnTheViolation(t *testing.T) {
 	g.Expect(quoted(check.NotServed, "added team-10").Log).To(BeEmpty())
 	g.Expect(quoted(check.NotServed, "team-1 "+strings.Repeat("é", 900)+" refused").Log).To(ConsistOf(MatchRegexp(`^m: team-1 é{99,200}…é{99,200} refused$`)))
 	g.Expect(quoted(check.Crash, "goodbye").Log).To(ConsistOf("m: goodbye"))
+}
+
+func TestLogLinesAreChosenByLevelAndObject(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(quoted(check.NotServed,
+		`{"level":"error","ts":1,"msg":"Reconciler error","namespace":"team-1","name":"work-00002","error":"no quota","stacktrace":"long"}`,
+		`{"level":"error","ts":2,"msg":"Reconciler error","namespace":"team-1","name":"work-00002","error":"no quota"}`,
+		`{"level":"error","msg":"another object","namespace":"team-1","name":"work-00001"}`,
+		`{"level":"info","msg":"failurePolicy is set","namespace":"team-1","name":"work-00002"}`,
+	).Log).To(ConsistOf("m: error: Reconciler error: no quota"))
+	for _, routine := range []string{"I0101 10:00:00 a.go:1] no error", "time=1 level=INFO msg=failover", "2026-01-01T10:00:00Z\tINFO\tsetup\t0 errors"} {
+		g.Expect(quoted(check.NotServed, "E0101 10:00:00 a.go:1] stuck", routine).Log).To(ConsistOf(HaveSuffix("stuck")))
+	}
 }
 
 func TestThrottlingIsACauseOnlyOfADelayThatItCanExplain(t *testing.T) {

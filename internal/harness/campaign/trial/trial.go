@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
 	"github.com/kubechurn/kubechurn/internal/harness/preflight"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/run"
@@ -63,7 +64,12 @@ const (
 
 // Start starts a control plane.
 func Start(ctx context.Context, progress io.Writer) (*Environment, error) {
-	host, err := session.StartHost(ctx, progress)
+	return StartWith(ctx, cluster.Options{Progress: progress})
+}
+
+// StartWith is Start with further options.
+func StartWith(ctx context.Context, options cluster.Options) (*Environment, error) {
+	host, err := session.StartHost(ctx, options)
 	if err != nil {
 		return nil, err
 	}

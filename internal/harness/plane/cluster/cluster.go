@@ -38,6 +38,9 @@ type Options struct {
 	Progress io.Writer
 	// NoFakes leaves out the namespace controller, the garbage collector and the kubelet.
 	NoFakes bool
+	// OneThread is for one of several control planes that share the cores. Its API server then spends less on waking
+	// threads.
+	OneThread bool
 }
 
 // Cluster is a running control plane. Its methods are safe for concurrent use.
@@ -105,7 +108,7 @@ func (c *Cluster) start(ctx context.Context, binaries assets.Binaries, options O
 		return err
 	}
 	began := time.Now()
-	config, err := c.startServers(ctx, binaries)
+	config, err := c.startServers(ctx, binaries, options)
 	if err != nil {
 		return err
 	}

@@ -36,9 +36,9 @@ func (s *server) exitError() error {
 	return fmt.Errorf("%s ended with %s; the end of its log:%s", s.name, s.process.Status(), s.log.Quote(10))
 }
 
-func (c *Cluster) startServers(ctx context.Context, binaries assets.Binaries) (*rest.Config, error) {
+func (c *Cluster) startServers(ctx context.Context, binaries assets.Binaries, options Options) (*rest.Config, error) {
 	for attempt := 1; ; attempt++ {
-		config, err := c.tryServers(ctx, binaries, filepath.Join(c.Dir, fmt.Sprint("servers-", attempt)))
+		config, err := c.tryServers(ctx, binaries, options, filepath.Join(c.Dir, fmt.Sprint("servers-", attempt)))
 		if !errors.Is(err, errPortTaken) || attempt == portAttempts {
 			return config, err
 		}
@@ -47,7 +47,7 @@ func (c *Cluster) startServers(ctx context.Context, binaries assets.Binaries) (*
 
 // tryServers starts envtest's ControlPlane rather than its Environment, which reads USE_EXISTING_CLUSTER, makes
 // temporary folders of its own and retries when cancelled.
-func (c *Cluster) tryServers(ctx context.Context, binaries assets.Binaries, dir string) (*rest.Config, error) {
+func (c *Cluster) tryServers(ctx context.Context, binaries assets.Binaries, options Options, dir string) (*rest.Config, error) {
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return nil, err
 	}
@@ -60,7 +60,11 @@ func (c *Cluster) tryServers(ctx context.Context, binaries assets.Binaries, dir 
 	if err != nil {
 		return nil, err
 	}
-	api, err := prepareServer("kube-apiserver", binaries.APIServer, dir, "HTTPS_PROXY="+c.gateway.url)
+	apiEnv := []string{"HTTPS_PROXY=" + c.gateway.url}
+	if options.OneThread {
+		apiEnv = append(apiEnv, "GOMAXPROCS=1")
+	}
+	api, err := prepareServer("kube-apiserver", binaries.APIServer, dir, apiEnv...)
 	if err != nil {
 		_, _ = etcd.handover.Process()
 		return nil, err

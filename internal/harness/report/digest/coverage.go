@@ -21,11 +21,11 @@ func (c Caveat) String() string { return c.Label + ": " + c.Text }
 const (
 	Checked       = "Checked (scenarios)"
 	Kubernetes    = "Kubernetes"
-	unchecked     = "Not checked"
+	Unchecked     = "Not checked"
 	partlyChecked = "Partly checked"
 	waiverLabel   = "Waiver"
 	excused       = "Excused"
-	notApplicable = "Not applicable"
+	NotApplicable = "Not applicable"
 )
 
 // Caveats says what each waiver covered, where a lost result was excused, which checks judged something and how often,
@@ -36,7 +36,7 @@ func Caveats(r *result.Report) []Caveat {
 		caveats = append(caveats, Caveat{waiverLabel, use.String()})
 	}
 	if names := withExcusedLosses(r); names != nil {
-		text := fmt.Sprintf("a finished result was lost in %s, in a way that a correct controller may cause too; kubechurn explain says why", someOf(names))
+		text := fmt.Sprintf("a finished result was lost in %s, in a way that a correct controller may cause too; kubechurn explain says why", SomeOf(names))
 		caveats = append(caveats, Caveat{excused, text})
 	}
 	if r.Kubernetes != "" {
@@ -51,16 +51,39 @@ func Caveats(r *result.Report) []Caveat {
 	if counts != nil {
 		caveats = append(caveats, Caveat{Checked, strings.Join(counts, ", ")})
 	}
-	for _, line := range neverChecked(r) {
-		caveats = append(caveats, Caveat{unchecked, line})
+	for _, line := range explained(neverChecked(r)) {
+		caveats = append(caveats, Caveat{Unchecked, line})
 	}
 	for _, line := range explained(mostCommonReasons(r, func(s *result.Scenario) map[string]string { return s.PartlyChecked })) {
 		caveats = append(caveats, Caveat{partlyChecked, line})
 	}
 	if reasons := inapplicable(r); reasons != nil {
-		caveats = append(caveats, Caveat{notApplicable, strings.Join(reasons, "; ")})
+		caveats = append(caveats, Caveat{NotApplicable, strings.Join(reasons, "; ")})
 	}
 	return caveats
+}
+
+// Row is one line of a table: a check or a scenario, how often it applied, and a remark.
+type Row struct {
+	Name   string
+	Count  int
+	Remark string
+}
+
+// CheckRows says of each check in how many scenarios it had something to judge, and what it could not see.
+func CheckRows(r *result.Report) (rows []Row) {
+	remarks := mostCommonReasons(r, func(s *result.Scenario) map[string]string { return s.PartlyChecked })
+	maps.Copy(remarks, neverChecked(r))
+	checks := slices.AppendSeq(slices.Collect(maps.Keys(r.Checked)), maps.Keys(remarks))
+	for _, check := range slices.Compact(slices.Sorted(slices.Values(checks))) {
+		rows = append(rows, Row{check, r.Checked[check], remarks[check]})
+	}
+	return rows
+}
+
+// IsCoverage reports whether the caveat is one that CheckRows or Report.NotApplicable gives in full.
+func (c Caveat) IsCoverage() bool {
+	return slices.Contains([]string{Checked, Unchecked, partlyChecked, NotApplicable}, c.Label)
 }
 
 func withExcusedLosses(r *result.Report) (names []string) {
@@ -109,7 +132,7 @@ func explained(reasons map[string]string) (lines []string) {
 
 // neverChecked lists the checks that judged nothing in the whole run. Reports of the first release hold no counts,
 // and list a check as not checked if it missed any one process, even where it then failed another.
-func neverChecked(r *result.Report) []string {
+func neverChecked(r *result.Report) map[string]string {
 	reasons := mostCommonReasons(r, func(s *result.Scenario) map[string]string { return s.NotChecked })
 	maps.DeleteFunc(reasons, func(check, _ string) bool {
 		return r.Checked[check] > 0 || slices.ContainsFunc(r.Scenarios, func(s result.Scenario) bool {
@@ -118,7 +141,7 @@ func neverChecked(r *result.Report) []string {
 				slices.ContainsFunc(slices.Concat(s.Violations, s.Waived, s.Expected), isOfCheck)
 		})
 	})
-	return explained(reasons)
+	return reasons
 }
 
 // mostCommonReasons returns, for each check, the reason that the scenarios which ran give most often.
@@ -166,15 +189,16 @@ func waiverUses(r *result.Report) []*waiverUse {
 }
 
 func (u *waiverUse) String() string {
-	text := fmt.Sprintf("%s (%s) excused %s in %s", u.name, u.reason, plain.Count(u.violations, "violation", "violations"), someOf(u.scenarios))
+	text := fmt.Sprintf("%s (%s) excused %s in %s", u.name, u.reason, plain.Count(u.violations, "violation", "violations"), SomeOf(u.scenarios))
 	if len(u.cutShort) == 0 {
 		return text
 	}
-	return text + ", and cut short " + someOf(u.cutShort)
+	return text + ", and cut short " + SomeOf(u.cutShort)
 }
 
-func someOf(names []string) string {
-	const named = 10
+// SomeOf lists the first few names, and counts the rest.
+func SomeOf(names []string) string {
+	const named = 4
 	if len(names) > named {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:named], ", "), len(names)-named)
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
@@ -27,9 +26,6 @@ func Name(f result.Finding) string { return cmp.Or(f.ID, f.Check) }
 func PlaceOf(f result.Finding) string {
 	return Place(&result.Scenario{Source: f.Shortest.Source, Violations: []result.Violation{f.Example}})
 }
-
-// Others names the scenarios besides the shortest.
-func Others(f result.Finding) string { return strings.Join(f.Scenarios[1:], ", ") }
 
 // Evidence returns at most that many lines on a violation. It takes them in turn from its evidence, its requests and
 // its log, so that each kind gets some.

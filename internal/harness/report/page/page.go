@@ -74,11 +74,14 @@ func (c *countingWriter) Write(p []byte) (int, error) {
 }
 
 type summary struct {
-	Subject  string
-	Report   *result.Report
-	Verdict  result.Verdict
-	Counts   string
-	Caveats  []digest.Caveat
+	Subject string
+	Report  *result.Report
+	Verdict result.Verdict
+	Counts  string
+	Caveats []digest.Caveat
+	Checks  []digest.Row
+	// Judged counts the checks that had something to judge.
+	Judged   int
 	Findings []finding
 	// Index lists the scenarios that keep the run from passing and are in no finding.
 	Index     []indexEntry
@@ -94,7 +97,11 @@ func newSummary(r *result.Report, bench *result.Bench, sorted []*result.Scenario
 	if r == nil {
 		return summary{Subject: bench.Subject}
 	}
-	view := summary{Subject: r.Subject, Report: r, Verdict: digest.Verdict(r), Counts: digest.Counts(r), Caveats: digest.Caveats(r)}
+	view := summary{Subject: r.Subject, Report: r, Verdict: digest.Verdict(r), Counts: digest.Counts(r), Checks: digest.CheckRows(r)}
+	view.Caveats = slices.DeleteFunc(digest.Caveats(r), digest.Caveat.IsCoverage)
+	for _, row := range view.Checks {
+		view.Judged += min(row.Count, 1)
+	}
 	view.Findings = newFindings(r, sorted)
 	for i, s := range sorted {
 		switch {

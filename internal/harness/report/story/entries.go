@@ -36,7 +36,7 @@ func entriesOf(h *history.History) []entry {
 		// time, so that is shown only for a clean-up, whose deadline was running.
 		if o.Work != 0 && (o.Status != model.Lapsed || o.Must == model.Vanish) {
 			text := b.works[o.Work].Name + ": " + describeDecision(o.Obligation)
-			b.entries = append(b.entries, entry{at: o.At, kind: string(o.Status), namespace: o.Namespace, text: text})
+			b.entries = append(b.entries, entry{at: o.At, kind: string(o.Status), namespace: o.Namespace, text: text, isTrouble: o.Status == model.Breached || o.Status == model.Excused})
 		}
 	}
 	// A violation that the last event shows is listed a microsecond after it, and is no part of the teardown.
@@ -45,7 +45,7 @@ func entriesOf(h *history.History) []entry {
 
 func (b *builder) addEvent(e history.Event) {
 	add := func(kind, process, namespace, text string) {
-		b.entries = append(b.entries, entry{e.At, kind, process, namespace, text})
+		b.entries = append(b.entries, entry{at: e.At, kind: kind, process: process, namespace: namespace, text: text})
 	}
 	about := func(kind string, id int64, news string) {
 		if r, known := b.requests[id]; known {
@@ -74,7 +74,11 @@ func (b *builder) addEvent(e history.Event) {
 	case e.Request != nil:
 		b.requests[e.Request.ID] = sent{e.Request, len(b.entries)}
 		add("request", e.Request.Process, e.Request.Namespace, strings.TrimSpace(e.Request.Describe()+" "+e.Request.Selector))
+		b.entries[len(b.entries)-1].isRead = !e.Request.IsWork()
 	case e.Response != nil:
+		if r, known := b.requests[e.Response.Request]; known {
+			b.entries[r.entry].isTrouble = e.Response.Injected || e.Response.Lost != 0 || e.Response.Refusal != ""
+		}
 		if r, known := b.requests[e.Response.Request]; known && e.At-b.entries[r.entry].at < maxInlineDelay {
 			b.entries[r.entry].text += " -> " + describeAnswer(e.Response)
 		} else if known {
@@ -90,6 +94,7 @@ func (b *builder) addEvent(e history.Event) {
 		add("fault", "", "", strings.TrimSuffix(fmt.Sprintf("%s %s: %s", e.Fault.Name, e.Fault.Phase, e.Fault.Effect), ": "))
 	case e.Outcome != nil:
 		add("outcome", e.Outcome.Process, e.Outcome.Namespace, describeOutcome(e.Outcome))
+		b.entries[len(b.entries)-1].isTrouble = !e.Outcome.Met
 	case e.Process != nil:
 		add("process", e.Process.Name, "", strings.TrimSpace(string(e.Process.What)+" "+e.Process.Detail))
 	case e.Halt != nil:

@@ -20,22 +20,31 @@ type Filter struct {
 	Namespace string
 	// Process is the name of a process in the subject file, or of one of its replicas.
 	Process string
+	// All keeps the lines that do not bear on the scenario's first violation.
+	All bool
 }
 
 type entry struct {
 	at                       time.Duration
 	kind, process, namespace string
 	text                     string
+	// isTrouble marks a request that failed, an obligation that was not met, and a warning or an error in a log.
+	isTrouble bool
+	isRead    bool
 }
 
-const logKind = "log"
+const (
+	logKind = "log"
+	// longestLogLine holds only in an excerpt.
+	longestLogLine = 240
+)
 
 // Tell returns the lines for a history, safe to print. It refuses a filter that names a namespace or a process which
 // the history does not have.
 func Tell(h *history.History, s *result.Scenario, log []history.LogLine, filter Filter) (lines []string, err error) {
 	entries := entriesOf(h)
 	for _, line := range log {
-		entries = append(entries, entry{at: line.At, kind: logKind, process: line.Process, text: line.Text})
+		entries = append(entries, entry{at: line.At, kind: logKind, process: line.Process, text: line.Text, isTrouble: line.Entry().IsTrouble})
 	}
 	for _, v := range slices.Concat(s.Violations, s.Waived, s.Expected) {
 		kind := "VIOLATION"
@@ -49,11 +58,20 @@ func Tell(h *history.History, s *result.Scenario, log []history.LogLine, filter 
 		return nil, err
 	}
 	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(a.at, b.at) })
-	for _, e := range entries {
-		if filter.keeps(e) {
-			text := strings.TrimPrefix(e.process+": "+e.text, ": ")
-			lines = append(lines, plain.Line(fmt.Sprintf("%9.3f  %-9s %s", e.at.Seconds(), e.kind, text)))
+	entries = slices.DeleteFunc(entries, func(e entry) bool { return !filter.keeps(e) })
+	shown := entries
+	if violations := slices.Concat(s.Violations, s.Expected, s.Waived); !filter.All && len(violations) > 0 && len(entries) > mostShown {
+		shown = bearingOn(violations[0], entries)
+	}
+	for _, e := range shown {
+		if e.kind == logKind && len(shown) < len(entries) {
+			e.text = plain.Cut(history.LogLine{Text: e.text}.Entry().Text, longestLogLine)
 		}
+		text := strings.TrimPrefix(e.process+": "+e.text, ": ")
+		lines = append(lines, plain.Line(fmt.Sprintf("%9.3f  %-9s %s", e.at.Seconds(), e.kind, text)))
+	}
+	if len(shown) < len(entries) {
+		lines = append(lines, "", fmt.Sprintf("These are the %d of %d lines that bear most on the violation. --all prints every one.", len(shown), len(entries)))
 	}
 	return lines, nil
 }

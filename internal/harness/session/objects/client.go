@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -166,7 +168,11 @@ func (c *Client) Get(ctx context.Context, ref Ref) (*unstructured.Unstructured, 
 
 // List returns the objects of ref's resource in its namespace.
 func (c *Client) List(ctx context.Context, ref Ref) ([]unstructured.Unstructured, error) {
-	list, err := c.resource(ref).List(ctx, metav1.ListOptions{})
+	return c.list(ctx, ref, nil)
+}
+
+func (c *Client) list(ctx context.Context, ref Ref, among labels.Set) ([]unstructured.Unstructured, error) {
+	list, err := c.resource(ref).List(ctx, metav1.ListOptions{LabelSelector: among.String()})
 	if err != nil {
 		return nil, err
 	}

@@ -29,12 +29,12 @@ status: {conditions: [{type: Synced, status: "False"}, {type: Ready, status: "Tr
 		`{spec: {replicas: "3"}}`:              "",
 		`{spec: {gone: null}}`:                 "",
 		`{status: {conditions: [{type: Ready, status: "True"}]}}`:  "",
-		`{status: {conditions: [{type: Synced, status: "True"}]}}`: "no matching element in status.conditions",
-		`{spec: {replicas: 4}}`:                                    `spec.replicas: "3" in place of "4"`,
+		`{status: {conditions: [{type: Synced, status: "True"}]}}`: `status.conditions without {"status":"True","type":"Synced"}; the nearest of its 2 is {"status":"False","type":"Synced"}`,
+		`{spec: {replicas: 4}}`:                                    `spec.replicas: 3 in place of 4`,
 		`{spec: {name: we}}`:                                       `spec.name: "web" in place of "we"`,
-		`{spec: {other: ""}}`:                                      "no spec.other",
-		`{spec: {name: {a: b}}}`:                                   "another value in spec.name",
-		`{metadata: {labels: {}}}`:                                 "no metadata",
+		`{spec: {other: ""}}`:                                      `no spec.other, in place of ""`,
+		`{spec: {name: {a: b}}}`:                                   `spec.name: "web" in place of {"a":"b"}`,
+		`{metadata: {labels: {}}}`:                                 `no metadata, in place of {"labels":{}}`,
 	} {
 		described := ""
 		if d := differ("", parse(t, want), got); d != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -74,6 +75,11 @@ func (p *Prober) fresh(kind string) string {
 }
 
 var freshText = regexp.MustCompile(`(work|value)-[0-9a-z]{5}`)
+
+// NamesIn returns the generated names of work that a text holds.
+func NamesIn(text string) []string {
+	return slices.DeleteFunc(freshText.FindAllString(text, -1), func(fresh string) bool { return !strings.HasPrefix(fresh, "work") })
+}
 
 // Generalise replaces generated names and values in a text by $(NAME) and $(VALUE), so that it is the same in every
 // run.

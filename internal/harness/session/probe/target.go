@@ -5,8 +5,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -68,8 +72,19 @@ func (t objectTarget) Address() (resource, name string) {
 	return t.want.Resource.GroupResource().String(), t.want.Name
 }
 
+// selector spares the API server from sending objects that cannot be the result. It leaves out a label that holds
+// $(VALUE), so that a result with an old value is still seen and described.
+func (t objectTarget) selector() labels.Set {
+	wanted, _, _ := unstructured.NestedStringMap(t.want.Content, "metadata", "labels")
+	maps.DeleteFunc(wanted, func(_, value string) bool { return strings.Contains(Generalise(value), "$(VALUE)") })
+	if _, err := labels.ValidatedSelectorFromSet(wanted); err != nil {
+		return nil
+	}
+	return wanted
+}
+
 func (t objectTarget) Look(ctx context.Context) (Sight, error) {
-	found, miss, err := t.client.Find(ctx, t.want)
+	found, miss, err := t.client.Find(ctx, t.want, t.selector())
 	if err != nil {
 		return Sight{}, fmt.Errorf("looking for %s: %w", t.want, err)
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile/filetest"
 )
@@ -215,6 +216,21 @@ func TestTheFrozenLifeOpensWhole(t *testing.T) {
 	}
 	if printed := string(scenario.Print(s)); len(s.Steps) != 13 || !strings.Contains(printed, "purgeAfter: 1s") || !strings.Contains(printed, "each: write") {
 		t.Errorf("got\n%s", printed)
+	}
+}
+
+func TestTheFrozenPointsOpenWhole(t *testing.T) {
+	s, err := scenario.Load("testdata/v1/points.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	again, err := parse(string(scenario.Print(s)))
+	if f := s.Steps[0].Fault; err != nil || !f.Together || len(f.Points) != 2 || !reflect.DeepEqual(again.Steps[0].Fault, f) {
+		t.Fatalf("got %v\n%s", err, scenario.Print(s))
+	}
+	secrets := s.Steps[0].Fault.Points[0]
+	if !secrets.Matches(&history.Request{Verb: "create", Resource: "secrets"}) || secrets.Matches(&history.Request{Verb: "create", Resource: "secrets", Subresource: "token"}) {
+		t.Error("secrets/ must match the resource, and none of its subresources")
 	}
 }
 
