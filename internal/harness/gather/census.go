@@ -20,8 +20,9 @@ func census(s *session.Session) Collector {
 		if len(m.Census) == 0 {
 			return nil
 		}
+		read := endStateReader(s, m.Census)
 		return []Reading{{"census", func(ctx context.Context, _ bool) (events []history.Event, err error) {
-			state, err := steadyEndState(ctx, s, m.Census)
+			state, err := steadyEndState(ctx, s, read)
 			for _, namespace := range m.Census {
 				events = append(events, history.Event{Census: state[namespace]})
 			}
@@ -30,15 +31,31 @@ func census(s *session.Session) Collector {
 	}
 }
 
+type stateReader func(context.Context) (map[string]*history.Census, error)
+
+// endStateReader lists the objects again only if something in the cluster has been written since it last did.
+func endStateReader(s *session.Session, members []string) stateReader {
+	var state map[string]*history.Census
+	var readAt uint64
+	return func(ctx context.Context) (map[string]*history.Census, error) {
+		revision, err := s.Prober.Objects.Revision(ctx)
+		if err == nil && revision != readAt {
+			state, err = endState(ctx, s, members)
+			readAt = revision
+		}
+		return state, err
+	}
+}
+
 // steadyEndState reads the end state until no count has changed for timeouts.quiet, or timeouts.released has passed.
-func steadyEndState(ctx context.Context, s *session.Session, members []string) (state map[string]*history.Census, err error) {
+func steadyEndState(ctx context.Context, s *session.Session, read stateReader) (state map[string]*history.Census, err error) {
 	_, err = poll.Until(ctx, poll.After(s.Timeouts.Released), func() (bool, error) {
-		if state, err = endState(ctx, s, members); err != nil {
+		if state, err = read(ctx); err != nil {
 			return false, err
 		}
 		return poll.Throughout(ctx, s.Timeouts.Quiet, func() (bool, error) {
 			before := state
-			state, err = endState(ctx, s, members)
+			state, err = read(ctx)
 			return maps.EqualFunc(before, state, func(a, b *history.Census) bool { return maps.Equal(a.Counts, b.Counts) }), err
 		})
 	})

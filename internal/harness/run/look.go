@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kubechurn/kubechurn/internal/harness/threshold"
+
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/history/live"
 	"github.com/kubechurn/kubechurn/internal/harness/model"
@@ -13,6 +15,9 @@ import (
 )
 
 // The runner looks at the results that the model has open, and records what it sees. The model decides the rest.
+
+// looksPerReaction bounds the looks at a result in the time that the subject usually takes to make it.
+const looksPerReaction = 12
 
 // selection picks, from a namespace's open obligations, those that a step looks at.
 type selection func(model.Obligation) bool
@@ -41,6 +46,10 @@ func (r *runner) lookUntilDecided(ctx context.Context, namespace string, selecte
 		isOver := len(r.open(namespace, selected)) == 0
 		if !isOver && between != nil {
 			between()
+		}
+		if !isOver && err == nil {
+			// Looking far more often than the subject can act would only load the API server.
+			err = poll.Sleep(ctx, min(r.profile.ReactionTime/looksPerReaction, threshold.LongestPollPause/4))
 		}
 		return isOver, err
 	})

@@ -57,14 +57,22 @@ func (t trial) recordWithBaseline(ctx context.Context, shorter map[string]histor
 	for n := threshold.MinBaselineRuns + 1; err == nil && n <= threshold.MaxBaselineRuns && len(recording.History.FaultFreeStates) >= n-1 && check.Diverges(recording.History); n++ {
 		err = t.compareWith(ctx, n, &recording.History.Baseline)
 	}
-	if err != nil || !onlyDiverges(check.Judge(recording.History, t.subject)) {
+	if err != nil || !check.Diverges(recording.History) {
 		return recording, err
+	}
+	first := check.Judge(recording.History, t.subject)
+	if !onlyDiverges(first) || t.options.Shared.hasConfirmed(first.Violations) {
+		return recording, nil
 	}
 	// The run with faults may be the one that differed by chance, so repeat it once.
 	options.Baseline = recording.History.Baseline
 	again, err := run.Record(ctx, t.env.Host, t.subject, t.profile, t.scenario, options)
-	if err != nil || check.Judge(again.History, t.subject).Verdict != result.Pass {
+	if err != nil {
 		return recording, err
+	}
+	if second := check.Judge(again.History, t.subject); second.Verdict != result.Pass {
+		t.options.Shared.confirm(first.Violations, second.Violations)
+		return recording, nil
 	}
 	addNote(again.History, "an earlier run ended with other objects than those without faults, and this one did not")
 	return again, nil
@@ -98,10 +106,8 @@ func (t trial) compareWith(ctx context.Context, n int, baseline *history.Baselin
 // reach its end.
 func (t trial) baselineRuns(ctx context.Context, n int) ([]baselineRun, error) {
 	plain := &scenario.Scenario{Name: "fault-free", HTTP1: t.scenario.HTTP1 || t.options.HTTP1, Steps: numbered(withoutFaults(t.scenario.Steps))}
+	t.activity = ", without faults"
 	options := t.runOptions()
-	if report := t.options.OnStep; report != nil {
-		options.OnStep = func(text string) { report(text + ", without faults") }
-	}
 	options.Census = interruptsWrites(t.scenario)
 	key := baselineKey{t.subject, string(scenario.Print(plain)), options.Census, nil}
 	if len(scenario.Calls(plain.Steps)) > 0 {

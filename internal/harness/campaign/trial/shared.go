@@ -10,8 +10,8 @@ import (
 // Shared is what the trials of one subject learn for each other, on whichever control plane they run. It is safe for
 // concurrent use. With a nil Shared, each trial finds everything out for itself.
 type Shared struct {
-	// confirmed holds the findings that extra runs have confirmed: growth that continued through a longer run, and
-	// crashes that were the same in every rerun.
+	// confirmed holds the findings that extra runs have confirmed: growth that continued through a longer run, an end
+	// state that differed twice, and crashes that were the same in every rerun.
 	confirmed sync.Map
 	// baselines maps a baselineKey to its *sharedBaseline.
 	baselines sync.Map

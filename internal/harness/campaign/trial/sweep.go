@@ -157,8 +157,8 @@ func (s *sweep) isNew(v result.Violation) bool {
 // aimedAt returns the trial with its sweep narrowed to those points.
 func (t trial) aimedAt(points ...scenario.Match) trial {
 	fault, _ := sweepFault(t.scenario.Steps)
-	if report := t.options.OnStep; report != nil && len(points) == 1 {
-		t.options.OnStep = func(text string) { report(text + ", with the fault at " + describePoint(fault, points[0])) }
+	if len(points) == 1 {
+		t.activity = ", with the fault at " + describePoint(fault, points[0])
 	}
 	t.scenario = withSweep(t.scenario, func(edited *scenario.Fault) {
 		if edited.Points = points; len(points) == 1 {

@@ -165,6 +165,8 @@ type trial struct {
 	scenario *scenario.Scenario
 	options  Options
 	start    time.Time
+	// activity is added to each step's text in the progress line.
+	activity string
 }
 
 func (t trial) judge(ctx context.Context) (result.Scenario, error) {
@@ -178,5 +180,9 @@ func (t trial) judge(ctx context.Context) (result.Scenario, error) {
 }
 
 func (t trial) runOptions() run.Options {
-	return run.Options{Options: session.Options{HTTP1: t.options.HTTP1, Timeouts: t.options.Timeouts, Generic: t.options.Generic}, OnStep: t.options.OnStep}
+	options := run.Options{Options: session.Options{HTTP1: t.options.HTTP1, Timeouts: t.options.Timeouts, Generic: t.options.Generic}}
+	if report := t.options.OnStep; report != nil {
+		options.OnStep = func(text string) { report(text + t.activity) }
+	}
+	return options
 }
