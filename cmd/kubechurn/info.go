@@ -55,6 +55,8 @@ func listCommand() *cobra.Command {
 				mark := ""
 				if sc.Slow {
 					mark = " (slow: run by name)"
+				} else if catalog.IsQuick(sc) {
+					mark = " (quick)"
 				} else if sc.Subject != "" {
 					mark = fmt.Sprintf(" (only for the subject %q)", sc.Subject)
 				}

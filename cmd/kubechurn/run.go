@@ -29,6 +29,7 @@ func runCommand() *cobra.Command {
   kubechurn run --subject operator/kubechurn.yaml
   kubechurn run --reference
   kubechurn run unlabel-relabel --bug executor-dedup
+  kubechurn run quick
   kubechurn run slow`,
 		ValidArgsFunction: completeScenarios,
 		RunE: func(cmd *cobra.Command, names []string) error {
@@ -76,7 +77,7 @@ func (f *runFlags) plan(cmd *cobra.Command, names []string) (suite.Plan, error) 
 
 func completeScenarios(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	all, _ := catalog.Builtin()
-	names := []cobra.Completion{catalog.SlowSet}
+	names := []cobra.Completion{catalog.QuickSet, catalog.SlowSet}
 	for _, sc := range all {
 		names = append(names, cobra.CompletionWithDesc(sc.Name, sc.Description))
 	}

@@ -125,6 +125,7 @@ func TestAFailedPreflightExits3WithTheSubjectsLog(t *testing.T) {
 	g.Expect(exits(t, exitInconclusive, dir, "run --subject subject.yaml --parallel 1 --out out")).To(ContainSubstring("manager exited"))
 	log := savedReport(t, filepath.Join(dir, "out")).Scenarios[0].Logs["manager"]
 	g.Expect(fileText(t, filepath.Join(dir, "out", log))).To(ContainSubstring(`unknown variant "nonesuch"`))
+	g.Expect(exits(t, exitPassed, dir, "explain out")).To(ContainSubstring("manager: exited"))
 }
 
 func TestReproShowsABugAndItsFix(t *testing.T) {

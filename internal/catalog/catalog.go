@@ -91,7 +91,7 @@ func set(all []*scenario.Scenario, slow bool) []suite.Job {
 
 // resolve prefers a built-in name to a file of that name, which ./name still reaches.
 func resolve(name string, all []*scenario.Scenario) ([]suite.Job, error) {
-	known := []string{SlowSet}
+	known := []string{SlowSet, QuickSet}
 	for _, sc := range all {
 		if known = append(known, sc.Name); sc.Name == name {
 			return []suite.Job{{Scenario: sc, Generic: true, Requested: true}}, nil
@@ -99,6 +99,9 @@ func resolve(name string, all []*scenario.Scenario) ([]suite.Job, error) {
 	}
 	if name == SlowSet {
 		return set(all, true), nil
+	}
+	if name == QuickSet {
+		return slices.DeleteFunc(set(all, false), func(job suite.Job) bool { return !IsQuick(job.Scenario) }), nil
 	}
 	info, err := os.Stat(name)
 	switch {

@@ -191,6 +191,15 @@ func TestAViolationNamesItsProbeAndWhatBecameOfItsRequests(t *testing.T) {
 	})).To(And(
 		HaveField("Requests", ConsistOf("manager: create secrets in team-a under fault outage: 500 x2, 201")),
 		HaveField("LikelyCause", "")), "the retry got through, so nothing supports a cause")
+
+	g.Expect(onlyViolation(t, func(s *script) {
+		s.join("team-a")
+		s.outage(request("create", "secrets", "team-a"), 1)
+		s.add(history.Event{Response: &history.Response{Request: s.send(request("create", "secrets", "team-a")), Status: 403, Refusal: "exceeded quota"}})
+		s.neverServe("team-a", "echo")
+	})).To(And(
+		HaveField("Requests", ConsistOf(HaveSuffix("500, 403, and no success since\n  the API server said: exceeded quota"))),
+		HaveField("LikelyCause", "")), "the write was tried again, so it has not been given up")
 }
 
 func TestAnExpiredTokenSaysOnWhichClustersItBites(t *testing.T) {

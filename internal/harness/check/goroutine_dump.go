@@ -35,14 +35,14 @@ func judgeDump(j *judgement, s *model.State, h *history.History, dump *history.D
 	}
 	if dump.Load.Members < first.Load.Members {
 		// The preflight had more members. Subtracting their goroutines would hide a leak.
-		first.Origins = nil
+		first = history.DumpSummary{}
 	}
 	shorter, hasShorter := h.ShorterDumps[process]
 	canConfirm := hasShorter && shorter.Load == dump.Load && shorter.Cycles < dump.Cycles
 	origins, isClear := h.Origins(dump), true
 	for _, origin := range slices.Sorted(maps.Keys(origins)) {
 		count := origins[origin]
-		overall := perCycle(count-first.Origins[origin], dump.Cycles)
+		overall := perCycle(count-first.Origins[origin], dump.Cycles-first.Cycles)
 		if overall < minLeakPerCycle {
 			continue
 		}
@@ -53,7 +53,7 @@ func judgeDump(j *judgement, s *model.State, h *history.History, dump *history.D
 			continue
 		}
 		from := shorter.Origins[origin]
-		early, late := perCycle(from-first.Origins[origin], shorter.Cycles), perCycle(count-from, dump.Cycles-shorter.Cycles)
+		early, late := perCycle(from-first.Origins[origin], shorter.Cycles-first.Cycles), perCycle(count-from, dump.Cycles-shorter.Cycles)
 		// Part of the early rate may be goroutines that were still ending.
 		switch pace := min(early, max(math.Round(early), 1)); {
 		case late >= minRateKept*minLeakPerCycle && overall >= minRateKept*pace:

@@ -110,6 +110,7 @@ var longerRunRule = section{"the longer run", []string{
 		"a note says so.", history.MinSamples-1, history.LongRun),
 	fmt.Sprintf("In %v cycles, a pool that gains one entry a cycle passes if it holds no more than %v. For a larger pool, write a "+
 		"scenario with more cycles, or waive it with \"match\".", history.LongRun, history.LongRun*2/3),
+	"Growth in a goroutine dump is first compared with a run of two cycles. What that has too was started once, and needs no longer run.",
 	"A repeat that adds or takes away members or lasting faults from cycle to cycle keeps its count.",
 	fmt.Sprintf("There is no longer run if the growth already spans %v cycles, a waiver would cover it, the steps were cut short, "+
 		"or the longer run of another scenario has shown the same finding.", history.LongRun),

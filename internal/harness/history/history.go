@@ -41,7 +41,8 @@ type Baseline struct {
 	FaultFreeStates []EndState `json:"faultFreeStates,omitempty"`
 	// FaultFreeContents has the same runs' contents, by namespace.
 	FaultFreeContents []map[string]Contents `json:"faultFreeContents,omitempty"`
-	// FirstDumps are from after one tenant was served, and ShorterDumps from this scenario with fewer cycles.
+	// FirstDumps are from the preflight, or from this scenario cut to its first cycles. In a longer run, ShorterDumps are
+	// from the scenario as it is written.
 	FirstDumps   map[string]DumpSummary `json:"firstDumps,omitempty"`
 	ShorterDumps map[string]DumpSummary `json:"shorterDumps,omitempty"`
 }

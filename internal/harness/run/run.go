@@ -37,6 +37,8 @@ type Options struct {
 	EndStateDelay time.Duration
 	// Linger is how long to wait after the last step, so that what trails it is not taken for part of the settling.
 	Linger time.Duration
+	// DumpsAlways takes the goroutine dumps even after too few cycles to show a leak, for another run to compare with.
+	DumpsAlways bool
 	// OnStep is told of each step as it starts.
 	OnStep func(text string)
 	// BeforeStop is shown the run while the subject is still up. An error from it is the run's.
@@ -135,7 +137,7 @@ func Record(parent context.Context, host *session.Host, s *subject.Subject, prof
 		err = options.BeforeStop(r.recording())
 	}
 	if err == nil && stopped == nil && ctx.Err() == nil {
-		err = r.collectLast(parent, false)
+		err = r.collectLast(parent, options.DumpsAlways)
 	}
 	if err = cmp.Or(opened.Close(parent), err); err == nil {
 		err = r.collect(parent, gather.AfterStop)

@@ -11,6 +11,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 	"github.com/kubechurn/kubechurn/internal/harness/preflight"
@@ -73,10 +74,14 @@ func (p Plan) measurements() []Measurement {
 		}
 	}
 	var measurements []Measurement
+	contenders := append([]Contender{{result.OfSubject, p.Subject}}, p.Baselines...)
+	watches := make([]atomic.Int64, len(contenders))
 	add := func(background int, metrics []string) {
-		for _, c := range append([]Contender{{result.OfSubject, p.Subject}}, p.Baselines...) {
+		for i, c := range contenders {
 			if len(metrics) > 0 {
-				measurements = append(measurements, Measurement{Contender: c, Background: background, Samples: p.Samples, Metrics: metrics, HTTP1: p.HTTP1, Progress: p.Progress})
+				measurements = append(measurements, Measurement{
+					Contender: c, Background: background, Samples: p.Samples, Metrics: metrics, HTTP1: p.HTTP1, Progress: p.Progress, knownWatches: &watches[i],
+				})
 			}
 		}
 	}

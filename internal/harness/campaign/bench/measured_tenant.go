@@ -1,8 +1,10 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
@@ -65,14 +67,27 @@ func (r *runner) learnFromFirstJoin(ctx context.Context) error {
 	if err := r.await(ctx, r.served(r.measured.namespace, work)); err != nil {
 		return err
 	}
-	r.watches, err = r.stableCount(ctx, "the number of a tenant's watches", max(r.Subject.Timeouts.Quiet, min(r.Subject.Timeouts.Released, latestWatch)), func(context.Context) (int, error) {
-		return r.watchCounter.on(r.measured.namespace).established, nil
-	})
-	if err != nil {
+	if err := r.countWatches(ctx); err != nil {
 		return err
 	}
 	r.watched = r.watchCounter.watchesOn(r.measured.namespace)
 	return r.awaitMeasuredServed(ctx)
+}
+
+// countWatches learns how many watches a tenant has. Only the first measurement of a contender must wait for late ones.
+func (r *runner) countWatches(ctx context.Context) (err error) {
+	known := cmp.Or(r.knownWatches, new(atomic.Int64))
+	if known.Load() > 0 {
+		r.watches = int(known.Load() - 1)
+		return r.await(ctx, r.served(r.measured.namespace))
+	}
+	r.watches, err = r.stableCount(ctx, "the number of a tenant's watches", max(r.Subject.Timeouts.Quiet, min(r.Subject.Timeouts.Released, latestWatch)), func(context.Context) (int, error) {
+		return r.watchCounter.on(r.measured.namespace).established, nil
+	})
+	if err == nil {
+		known.Store(int64(r.watches) + 1)
+	}
+	return err
 }
 
 // latestWatch is how long to wait for a further watch after the last one that the subject opened for a tenant.

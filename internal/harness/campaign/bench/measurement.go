@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
@@ -27,6 +28,9 @@ type Measurement struct {
 
 	// worker is nil for a measurement that has the machine to itself.
 	worker *worker
+	// knownWatches, if set, passes the number of a tenant's watches from one measurement of a contender to the next. It
+	// holds one more than that number, so that 0 means unknown.
+	knownWatches *atomic.Int64
 }
 
 func (s Measurement) String() string {

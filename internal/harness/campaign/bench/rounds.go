@@ -18,6 +18,9 @@ const (
 	warmUpRounds = 2
 	// slowShare is the number of rounds for each sample of a slow metric.
 	slowShare = 10
+	// baselineShare is the number of the subject's samples for each of a baseline's. No test for a regression reads those,
+	// and a baseline spends most of a sample asleep in a poll or a back-off.
+	baselineShare = 3
 )
 
 // sample runs the rounds. Each round samples the floor, remove and add, and some also sample the slow metrics.
@@ -39,6 +42,9 @@ func (r *runner) sample(ctx context.Context) (err error) {
 	}
 	clear(r.took)
 	slow := min(r.Samples, max(r.Samples/slowShare, MinSamples))
+	if r.Of != result.OfSubject {
+		r.Samples, slow = (r.Samples+baselineShare-1)/baselineShare, (slow+baselineShare-1)/baselineShare
+	}
 	for i := range r.Samples {
 		r.Progress(r.String()+": sampling", i, r.Samples)
 		if err := r.round(ctx); err != nil {

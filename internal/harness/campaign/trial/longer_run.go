@@ -3,12 +3,14 @@ package trial
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
@@ -20,7 +22,14 @@ func (t trial) judgeWithLongerRun(ctx context.Context) (result.Scenario, error) 
 	if err != nil {
 		return result.Scenario{}, err
 	}
-	res, growth := judgeWithLog(first, t.subject), check.UnconfirmedGrowth(first.History)
+	growth := check.UnconfirmedGrowth(first.History)
+	if counting := t.unwaived(growth); len(first.History.Dumps()) > 0 && slices.ContainsFunc(counting, isOfGoroutines) && !t.options.Shared.hasConfirmed(counting) {
+		if err := t.discountWarmUp(ctx, first.History); err != nil {
+			return result.Scenario{}, err
+		}
+		growth = check.UnconfirmedGrowth(first.History)
+	}
+	res := judgeWithLog(first, t.subject)
 	counting := t.unwaived(growth)
 	if len(counting) == 0 || t.options.OnFailure == Stop && len(res.Violations) > 0 {
 		return res, nil
@@ -41,7 +50,7 @@ func (t trial) judgeWithLongerRun(ctx context.Context) (result.Scenario, error) 
 	if err != nil {
 		return res, err
 	}
-	addNote(second.History, fmt.Sprintf("something grew over %d cycles, so this verdict is from a run of %d", from, to))
+	addNote(second.History, fmt.Sprintf("something grew over %d cycles (%s), so this verdict is from a run of %d", from, counting[0].Message, to))
 	long := judgeWithLog(second, t.subject)
 	t.options.Shared.confirm(violationsOf(res), violationsOf(long))
 	// Growth that faults cause also levels off if the faults run out. So the longer run clears it only if faults hit at
@@ -52,6 +61,33 @@ func (t trial) judgeWithLongerRun(ctx context.Context) (result.Scenario, error) 
 	}
 	notGrowth := slices.DeleteFunc(violationsOf(res), func(v result.Violation) bool { return hasFinding(growth, v) })
 	return withFindingsOf(long, notGrowth), nil
+}
+
+func isOfGoroutines(v result.Violation) bool { return v.Check == check.GoroutineLeak }
+
+// warmUpCycles is enough for what a subject starts once, such as an informer that only its clean-up needs.
+const warmUpCycles = 2
+
+// discountWarmUp has a history's dumps compared with those of the scenario's first cycles, in place of the preflight's.
+// That short run usually shows that a gain came only once, and spares the longer one.
+func (t trial) discountWarmUp(ctx context.Context, h *history.History) error {
+	short, _, cycles := withCycles(t.scenario, func(int) int { return warmUpCycles })
+	if cycles == 0 {
+		return nil
+	}
+	options := t.runOptions()
+	options.DumpsAlways = true
+	recording, err := run.Record(ctx, t.env.Host, t.subject, t.profile, short, options)
+	if err != nil || check.Judge(recording.History, t.subject).CutShort {
+		return err
+	}
+	h.FirstDumps = maps.Clone(h.FirstDumps)
+	for process, last := range h.Dumps() {
+		if early, found := recording.History.Dumps()[process]; found && h.FirstDumps != nil && early.Load == last.Load && early.Cycles < last.Cycles {
+			h.FirstDumps[process] = early
+		}
+	}
+	return nil
 }
 
 // couldJudge reports whether the longer run reached its end, and could apply every check that found growth in the first
@@ -67,23 +103,27 @@ func (t trial) unwaived(violations []result.Violation) []result.Violation {
 	return slices.DeleteFunc(slices.Clone(violations), func(v result.Violation) bool { return t.subject.WaiverFor(t.scenario.Name, v) != "" })
 }
 
-// lengthened returns a copy of the scenario with more cycles, and the number of cycles before and after. It lengthens
-// only the repeats that keep a steady state and are long enough to show growth. to is 0 if there are none.
 func lengthened(sc *scenario.Scenario) (_ *scenario.Scenario, from, to int) {
-	longer := *sc
-	longer.Steps = slices.Clone(sc.Steps)
+	return withCycles(sc, func(times int) int { return max(history.LongRun, 2*times) })
+}
+
+// withCycles returns a copy of the scenario with another number of cycles, and that number before and after. It changes
+// only the repeats that keep a steady state and are long enough to show growth. to is 0 if there are none.
+func withCycles(sc *scenario.Scenario, change func(times int) int) (_ *scenario.Scenario, from, to int) {
+	changed := *sc
+	changed.Steps = slices.Clone(sc.Steps)
 	for _, i := range sc.SteadyStateRepeats() {
 		// There is a sample before the first cycle, and one after each.
 		if repeat := sc.Steps[i].Repeat; repeat.Times >= history.MinSamples-1 {
-			longer.Steps[i].Repeat = &scenario.Repeat{Times: max(history.LongRun, 2*repeat.Times), Steps: repeat.Steps}
-			from, to = from+repeat.Times, to+longer.Steps[i].Repeat.Times
+			changed.Steps[i].Repeat = &scenario.Repeat{Times: change(repeat.Times), Steps: repeat.Steps}
+			from, to = from+repeat.Times, to+changed.Steps[i].Repeat.Times
 		}
 	}
 	// More cycles may exceed the limits on a scenario's size, or reuse a name that a later step needs.
-	if longer.Validate() != nil {
+	if changed.Validate() != nil {
 		return nil, 0, 0
 	}
-	return &longer, from, to
+	return &changed, from, to
 }
 
 func hitsIn(h *history.History) int {

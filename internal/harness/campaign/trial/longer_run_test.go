@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
@@ -37,4 +38,11 @@ func TestALeakNamesTheSubjectsOwnFunction(t *testing.T) {
 		`[{repeat: {times: 5, steps: [{join: team-a}, {expect: {served: team-a}}, {delete: team-a}]}}]`)
 	NewWithT(t).Expect(res.Violations).To(ContainElement(And(
 		HaveField("Check", check.GoroutineLeak), HaveField("Message", HaveSuffix("on behalf of specimen.(*controller).addHandler")))))
+}
+
+func TestGoroutinesThatStartOnceNeedNoLongerRun(t *testing.T) {
+	g, s := NewWithT(t), specimenSubject(t, "bare")
+	// Over HTTP/1.1 each watch has goroutines of its own, which the preflight's dump lacks.
+	res := play(t, s, Options{HTTP1: true}, `[{join: [team-a, team-b]}, {repeat: {times: 4, steps: [{expect: {served: team-a}}]}}]`)
+	g.Expect(res).To(And(HaveField("Verdict", result.Pass), HaveField("Notes", BeEmpty()), HaveField("NotChecked", Not(HaveKey(check.GoroutineLeak)))))
 }

@@ -1,0 +1,23 @@
+package catalog
+
+import (
+	"slices"
+
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+)
+
+// QuickSet names the built-in scenarios that find most for their cost.
+const QuickSet = "quick"
+
+// quick was chosen by the method in docs/suite.md.
+var quick = []string{
+	"bystander-forbidden", "bystander-hanging", "churn-unique-names", "create-conflict", "damage-result", "damage-while-down",
+	"delete-during-gap", "delete-recreate", "forbidden-reads", "forbidden-writes", "graceful-restart", "idle-member",
+	"late-list-after-leave", "lease-to-replica", "lease-to-rival", "leave-beside-member", "leave-during-gap", "leave-in-mid-sync",
+	"leave-then-delete", "old-view-after-leave", "outsider-ignored", "quiet-after-leave", "readd-during-outage",
+	"recreate-during-gap", "short-pages", "slow-lists", "slow-termination", "unlabel-relabel", "update-work", "watches-end",
+	"watches-expire", "withdraw-while-down", "write-outage",
+}
+
+// IsQuick reports whether a built-in scenario is in the quick set.
+func IsQuick(sc *scenario.Scenario) bool { return slices.Contains(quick, sc.Name) }
