@@ -13,7 +13,10 @@ import (
 )
 
 func quoted(id string, texts ...string) result.Violation {
-	v := result.Violation{Check: id, Namespace: "team-1", Evidence: []string{"wanted Secret work-00002-key"}}
+	v := result.Violation{Check: id, Namespace: "team-1"}
+	if id == check.NotServed {
+		v.Evidence = []string{"wanted Secret work-00002-key"}
+	}
 	var lines []history.LogLine
 	for _, text := range texts {
 		lines = append(lines, history.LogLine{Process: "m", Text: text})
