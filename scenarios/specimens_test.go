@@ -90,7 +90,9 @@ func runPairs(t *testing.T, attempts []attempt) {
 			others = append(others, a)
 		}
 	}
-	waitsLong := func(a attempt) int { return slices.Index([]string{"churn-unique-names", "token-rotation", "black-hole"}, a.scenario) }
+	waitsLong := func(a attempt) int {
+		return slices.Index([]string{"churn-unique-names", "token-rotation", "black-hole"}, a.scenario)
+	}
 	slices.SortStableFunc(others, func(a, b attempt) int { return cmp.Compare(waitsLong(b), waitsLong(a)) })
 	runAttempts(t, min(len(hotLoops), suite.DefaultWorkers()), hotLoops)
 	runAttempts(t, min(len(others), manyWorkers), others)

@@ -55,10 +55,11 @@ func listCommand() *cobra.Command {
 				mark := ""
 				if sc.Slow {
 					mark = " (slow: run by name)"
-				} else if catalog.IsQuick(sc) {
-					mark = " (quick)"
 				} else if sc.Subject != "" {
 					mark = fmt.Sprintf(" (only for the subject %q)", sc.Subject)
+				}
+				if catalog.IsQuick(sc) {
+					mark += " (quick)"
 				}
 				fmt.Fprintf(table, "  %s\t%s%s\n", sc.Name, sc.Description, mark)
 			}

@@ -22,7 +22,7 @@ import (
 // SlowSet names all the slow built-in scenarios at once.
 const SlowSet = "slow"
 
-// slowExecutor is the one scenario of repro that can also be run by name. It is in no set.
+// slowExecutor is the one scenario of repro that can also be run by name. It is not in the default suite.
 const slowExecutor = "slow-executor"
 
 // Source returns the file of a built-in scenario: its path in the repository, and its text.
@@ -68,7 +68,7 @@ func Resolve(names []string) ([]suite.Job, error) {
 		return nil, err
 	}
 	if len(names) == 0 {
-		return set(all, false), nil
+		return set(all, isDefault), nil
 	}
 	var jobs []suite.Job
 	var problems []error
@@ -79,10 +79,12 @@ func Resolve(names []string) ([]suite.Job, error) {
 	return jobs, errors.Join(problems...)
 }
 
-func set(all []*scenario.Scenario, slow bool) []suite.Job {
+func isDefault(sc *scenario.Scenario) bool { return !sc.Slow && sc.Name != slowExecutor }
+
+func set(all []*scenario.Scenario, has func(*scenario.Scenario) bool) []suite.Job {
 	var jobs []suite.Job
 	for _, sc := range all {
-		if sc.Slow == slow && sc.Name != slowExecutor {
+		if has(sc) {
 			jobs = append(jobs, suite.Job{Scenario: sc, Generic: true})
 		}
 	}
@@ -98,10 +100,10 @@ func resolve(name string, all []*scenario.Scenario) ([]suite.Job, error) {
 		}
 	}
 	if name == SlowSet {
-		return set(all, true), nil
+		return set(all, func(sc *scenario.Scenario) bool { return sc.Slow }), nil
 	}
 	if name == QuickSet {
-		return slices.DeleteFunc(set(all, false), func(job suite.Job) bool { return !IsQuick(job.Scenario) }), nil
+		return set(all, IsQuick), nil
 	}
 	info, err := os.Stat(name)
 	switch {
