@@ -8,18 +8,19 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
-// starvedJustBefore is how lately the subject must have been starved. One that has had a calm moment since could have
-// caught up.
+// starvedJustBefore is how lately the subject must have been starved, and for how long at least. One that has had a calm
+// moment since could have caught up.
 const starvedJustBefore = 2 * time.Second
 
-// provenByEvents lists the checks whose violations are things that the subject did. No lack of time explains those.
-var provenByEvents = []string{DataRace, DuplicateWatch, HotLoop, ResultLost, WriteLoop}
+// aboutDeadlines lists the checks that a subject violates by being late. A crash is one too, unless it is a panic, since a
+// late process fails its liveness probe or loses its Lease.
+var aboutDeadlines = []string{BystanderBlocked, DeletionStuck, Expectation, MetricLeak, NotServed, StaleOutput, TrafficAfterLeave, TwoLeaders, WatchLeak}
 
-// discardIfStarved drops the violations that came while the machine starved the subject, and makes the run inconclusive.
+// discardIfStarved drops the deadlines that were missed while the machine starved the subject, and makes the run inconclusive.
 func discardIfStarved(h *history.History, res *result.Scenario, status *runStatus) {
 	discard(res, status, "the machine starved the subject of processor time", func(v result.Violation) bool {
-		isProven := slices.Contains(provenByEvents, v.Check) || v.Check == Crash && hasPanicked(h, v.Process)
-		return !isProven && wasStarved(h, time.Duration(v.AtSeconds*float64(time.Second)))
+		mayBeLate := slices.Contains(aboutDeadlines, v.Check) || v.Check == Crash && !hasPanicked(h, v.Process)
+		return mayBeLate && wasStarved(h, time.Duration(v.AtSeconds*float64(time.Second)))
 	})
 }
 
@@ -35,5 +36,5 @@ func wasStarved(h *history.History, at time.Duration) bool {
 			starved, lastStarved = starved+min(e.At, at)-max(e.At-e.Starved, stepBegan), e.At
 		}
 	}
-	return starved > 0 && 2*starved >= at-stepBegan && at-lastStarved <= starvedJustBefore
+	return starved >= starvedJustBefore && 2*starved >= at-stepBegan && at-lastStarved <= starvedJustBefore
 }

@@ -36,12 +36,13 @@ type stateReader func(context.Context) (map[string]*history.Census, error)
 // endStateReader lists the objects again only if something in the cluster has been written since it last did.
 func endStateReader(s *session.Session, members []string) stateReader {
 	var state map[string]*history.Census
-	var readAt uint64
+	var readAt [2]uint64
 	return func(ctx context.Context) (map[string]*history.Census, error) {
 		revision, err := s.Prober.Objects.Revision(ctx)
-		if err == nil && revision != readAt {
+		// The history may learn of a write after the cluster has it.
+		if now := [2]uint64{revision, uint64(len(s.Recorder.History().Writes()))}; err == nil && now != readAt {
 			state, err = endState(ctx, s, members)
-			readAt = revision
+			readAt = now
 		}
 		return state, err
 	}

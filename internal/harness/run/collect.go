@@ -44,7 +44,7 @@ func (r *runner) endCycle(ctx context.Context, cycle, cycles int) error {
 func (r *runner) collectLast(ctx context.Context, isBaseline bool) error {
 	r.StopJudging()
 	moment := gather.Moment{Occasion: gather.BeforeStop, Load: r.load(), IsBaseline: isBaseline}
-	if len(r.options.Baseline.ShorterDumps) > 0 {
+	if len(r.options.Baseline.ShorterDumps) > 0 || r.options.DumpsAlways {
 		moment.Drain = r.Timeouts.Released
 	}
 	return r.collectAt(ctx, moment)

@@ -38,6 +38,7 @@ type Options struct {
 	// Linger is how long to wait after the last step, so that what trails it is not taken for part of the settling.
 	Linger time.Duration
 	// DumpsAlways takes the goroutine dumps even after too few cycles to show a leak, for another run to compare with.
+	// Goroutines first get time to end.
 	DumpsAlways bool
 	// OnStep is told of each step as it starts.
 	OnStep func(text string)

@@ -51,6 +51,8 @@ func maskAt(v reflect.Value, withKeys bool) {
 				maskAt(field, slices.Contains(keyedByText, fullName))
 			}
 		}
+	case reflect.Interface:
+		v.Set(masked(v.Elem()))
 	case reflect.Pointer:
 		v.Set(masked(v.Elem()).Addr())
 	case reflect.Slice:

@@ -68,14 +68,12 @@ func (r *Recording) Write(line []byte) (int, error) {
 
 // Add saves a result, which takes the given position in the report. A failure is saved with the scenario that replays it.
 func (r *Recording) Add(position int, res result.Scenario, replay *scenario.Scenario) error {
-	res = secret.MaskedCopy(res)
-	var file []byte
-	if res.Verdict == result.Fail && replay != nil {
+	// The folder hides the secrets in a replay file in its own way, which keeps the file valid.
+	file := res.Narrowed
+	if res.Narrowed = nil; file == nil && res.Verdict == result.Fail && replay != nil {
 		file = scenario.Print(replay)
 	}
-	if res.Narrowed != nil {
-		file, res.Narrowed = res.Narrowed, nil
-	}
+	res = secret.MaskedCopy(res)
 	err := r.Folder.Add(&res, file)
 	if res.File != "" {
 		res.Replay = r.output.ReplayCommand(filepath.Join(r.output.Dir, res.File))

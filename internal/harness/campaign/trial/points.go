@@ -150,13 +150,20 @@ func describePoint(fault *scenario.Fault, point scenario.Match) string {
 	return text
 }
 
-// wasHit reports whether the named fault hit a request of that point.
-func wasHit(h *history.History, fault string, point scenario.Match) (hit bool) {
+// wasAlwaysHit reports whether the named fault hit that point each time that it was armed. A leak that only some cycles
+// feed may not show.
+func wasAlwaysHit(h *history.History, fault string, point scenario.Match) bool {
+	// A name with $(CYCLE) is known only by what comes before that.
+	prefix, _, hasVariable := strings.Cut(fault, "$(")
+	armings, hitIn := 0, map[int]bool{}
 	model.Replay(h, func(s *model.State, e history.Event) {
-		if f := e.Fault; f != nil && f.Phase == history.Hit && (f.Name == fault || strings.Contains(fault, "$(")) {
-			r := s.Request(f.Request)
-			hit = hit || r != nil && point.Matches(r)
+		switch f := e.Fault; {
+		case f == nil, f.Name != fault && (!hasVariable || !strings.HasPrefix(f.Name, prefix)):
+		case f.Phase == history.Armed:
+			armings++
+		case f.Phase == history.Hit && s.Request(f.Request) != nil && point.Matches(s.Request(f.Request)):
+			hitIn[armings] = true
 		}
 	})
-	return hit
+	return armings > 0 && len(hitIn) == armings
 }

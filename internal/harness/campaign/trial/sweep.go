@@ -41,8 +41,8 @@ type sweep struct {
 	// passed names the points that passed. failed holds a point for each finding that fails the scenario.
 	passed []string
 	failed []scenario.Match
-	// failedTogether is set if some points failed together, and none of them alone.
-	failedTogether bool
+	// failedTogether holds the groups of points with a finding that none of them has alone.
+	failedTogether [][]scenario.Match
 }
 
 // judgeSweep runs the scenario for each point, and merges the results.
@@ -72,8 +72,11 @@ func (t trial) judgeSweep(ctx context.Context, fault *scenario.Fault, before int
 		}
 	}
 	res := merge(s.results)
-	if res.Tried = s.passed; len(s.failed) > 0 && !s.failedTogether {
-		res.Narrowed = scenario.Print(t.aimedAt(s.failed...).replayFile())
+	switch res.Tried = s.passed; {
+	case len(s.failed) > 0 && len(s.failedTogether) == 0:
+		res.Narrowed = t.aimedAt(s.failed...).replayFile(false)
+	case len(s.failed) == 0 && len(s.failedTogether) == 1:
+		res.Narrowed = t.aimedAt(s.failedTogether[0]...).replayFile(true)
 	}
 	return res, nil
 }
@@ -102,7 +105,7 @@ func (s *sweep) try(ctx context.Context, group []scenario.Match) error {
 	if res.Verdict == result.Pass && len(res.Waived) == 0 {
 		var missed []scenario.Match
 		for _, point := range group {
-			if wasHit(res.History, s.fault.Name, point) {
+			if wasAlwaysHit(res.History, s.fault.Name, point) {
 				s.passed = append(s.passed, describePoint(s.fault, point))
 			} else {
 				missed = append(missed, point)
@@ -111,14 +114,15 @@ func (s *sweep) try(ctx context.Context, group []scenario.Match) error {
 		s.results = append(s.results, res)
 		return s.tryAlone(ctx, missed)
 	}
-	before := len(s.results)
-	if err := s.tryAlone(ctx, group); err != nil || len(violationsOf(res)) == 0 ||
-		slices.ContainsFunc(s.results[before:], func(alone result.Scenario) bool { return len(violationsOf(alone)) > 0 }) {
+	if err := s.tryAlone(ctx, group); err != nil || s.isOver() || !slices.ContainsFunc(res.Violations, s.isNew) {
 		return err
 	}
-	// It takes several of the faults to break the subject, if this can be confirmed.
+	// No point shows this finding alone, so it takes several faults, if it can be confirmed.
 	res, err = s.aimedAt(group...).judgeWithCrashReruns(ctx)
-	s.results, s.failedTogether = append(s.results, res), s.failedTogether || res.Verdict == result.Fail
+	if slices.ContainsFunc(res.Violations, s.isNew) {
+		s.failedTogether = append(s.failedTogether, group)
+	}
+	s.results = append(s.results, res)
 	return err
 }
 
@@ -147,7 +151,7 @@ func (s *sweep) tryAlone(ctx context.Context, points []scenario.Match) error {
 
 // isOver reports whether a point has failed, and the caller wants no further findings.
 func (s *sweep) isOver() bool {
-	return s.options.OnFailure != FindAll && (len(s.failed) > 0 || s.failedTogether)
+	return s.options.OnFailure != FindAll && (len(s.failed) > 0 || len(s.failedTogether) > 0)
 }
 
 func (s *sweep) isNew(v result.Violation) bool {
@@ -168,15 +172,15 @@ func (t trial) aimedAt(points ...scenario.Match) trial {
 	return t
 }
 
-// replayFile returns a scenario that goes through the points one by one. For one point, its fault is a plain one.
-func (t trial) replayFile() *scenario.Scenario {
+// replayFile prints the narrowed scenario. For one point, its fault is a plain one.
+func (t trial) replayFile(together bool) []byte {
 	replay := withSweep(t.scenario, func(fault *scenario.Fault) {
-		if fault.Together = false; fault.Points == nil {
+		if fault.Together = together; fault.Points == nil {
 			fault.Each = ""
 		}
 	})
 	replay.HTTP1 = replay.HTTP1 || t.options.HTTP1
-	return replay
+	return scenario.Print(replay)
 }
 
 // withSweep returns a copy of the scenario, in which edit has changed the fault that has `each`.

@@ -1,7 +1,10 @@
 package objects
 
 import (
+	"strings"
 	"testing"
+
+	"github.com/kubechurn/kubechurn/internal/harness/secret"
 
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/util/json"
@@ -44,6 +47,13 @@ status: {conditions: [{type: Synced, status: "False"}, {type: Ready, status: "Tr
 			t.Errorf("%s: saw %q, want %q", want, described, saw)
 		}
 	}
+}
+
+func TestASecretIsMaskedBeforeALongValueIsCut(t *testing.T) {
+	password := strings.Repeat("hunter2", 20)
+	secret.Keep(password)
+	quoted := quote(map[string]any{"args": []any{strings.Repeat("a", 40) + password + strings.Repeat("z", 300)}})
+	NewWithT(t).Expect(quoted).To(And(ContainSubstring("aaa"), Not(ContainSubstring("hunter2"))))
 }
 
 func TestASecretsValuesStayOutOfMessages(t *testing.T) {

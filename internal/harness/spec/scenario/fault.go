@@ -30,7 +30,7 @@ type Fault struct {
 	For   time.Duration `file:"for" doc:"End this long after the first hit."`
 
 	Each     Sweep   `file:"each,lower,enum=write|input" doc:"Run the scenario once for each kind of write, or of input read, that it matches. A kind of write is a process, verb and resource that succeeds from this step on, Leases and Events aside. An input is a resource that the subject lists or watches and that a probe, a join or a leave writes. If no kind matches, the scenario is inconclusive, or does not apply if it is built in."`
-	Points   []Match `file:"points" doc:"With each: the kinds to go through, in place of those that a run without faults shows. A replay file has those that failed."`
+	Points   []Match `file:"points" doc:"With each: the kinds to go through, in place of those that a run without faults shows. A replay file has one that failed for each finding."`
 	Together bool    `file:"together" doc:"With each and times: hit up to six kinds in one run, each that many times, and go through them one by one only after a failure. That is far cheaper, and fit for finding leaks. But the retry of one write can hide that another is never retried."`
 }
 
