@@ -121,7 +121,7 @@ func (e *Environment) Run(ctx context.Context, s *subject.Subject, sc *scenario.
 type Outline struct {
 	// Inapplicable is its result, if the scenario cannot test the subject.
 	Inapplicable *result.Scenario
-	// Steps estimates the number of steps in all its runs, if it passes.
+	// Steps estimates the length of all its runs, in steps, if it passes.
 	Steps int
 }
 
@@ -140,8 +140,9 @@ func (e *Environment) Outline(s *subject.Subject, sc *scenario.Scenario, options
 		perRun := pointsPerRun(fault, count)
 		runs = (count + perRun - 1) / perRun
 	}
-	// Each run ends with a step of its own, in which it settles.
-	return Outline{Steps: runs * (scenario.Length(sc.Steps) + 1)}
+	// Starting the subject, settling and cleaning up take about as long as this many steps of a cycle.
+	const stepsAroundARun = 15
+	return Outline{Steps: runs * (scenario.Length(sc.Steps) + stepsAroundARun)}
 }
 
 // IsSweep reports whether a fault of the scenario has `each`.
