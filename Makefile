@@ -6,7 +6,7 @@ TEST_TIMEOUT := 60m
 # kustomize's Go plugins are never loaded. Support for them keeps the linker from dropping unused code, and doubles its time.
 TAGS := -tags kustomize_disable_go_plugin_support
 
-.PHONY: build test test-raced test-plain test-all record repro lint generate dist apidiff
+.PHONY: build test test-raced test-plain test-trial-first test-trial-second test-all record repro lint generate dist apidiff
 
 build:
 	go build -o bin/kubechurn ./cmd/kubechurn
@@ -15,8 +15,11 @@ build:
 # on the in-process suites, which take the whole harness through its steps. The longest packages come first.
 RACED := ./scenarios ./harness ./internal/harness/proxy ./fakes ./internal/fakes ./controller ./internal/controller/... \
 	./internal/supervise $(addprefix ./internal/harness/,plane/... session/... history/... secret fatal campaign/suite)
-PLAIN = ./internal/harness/campaign/trial ./scenarios $(filter-out $(shell go list $(RACED)),$(shell go list ./...))
+TRIAL := ./internal/harness/campaign/trial
+PLAIN = ./scenarios $(filter-out $(shell go list $(RACED) $(TRIAL)),$(shell go list ./...))
 IN_PROCESS_SUITES := ^(TestReferenceController|TestTheSuiteRunsWithoutGinkgo)$$
+# trial's tests take turns on one control plane and mostly wait, so they run in two halves.
+HALF_OF_TRIAL := ^TestA[A-P]
 # make lint does the vetting. A program that is built with -race would otherwise sleep for a second as it exits.
 GO_TEST = GOGC=400 GORACE=atexit_sleep_ms=0 go test $(TAGS) -vet=off -timeout $(TEST_TIMEOUT)
 
@@ -24,14 +27,20 @@ GO_TEST = GOGC=400 GORACE=atexit_sleep_ms=0 go test $(TAGS) -vet=off -timeout $(
 test:
 	go run ./cmd/kubechurn doctor
 	@go list $(TAGS) -race -export -test -deps $(RACED) >/dev/null
-	@go list $(TAGS) -export -test -deps $(PLAIN) >/dev/null
-	@$(MAKE) --no-print-directory -j2 test-raced test-plain
+	@go list $(TAGS) -export -test -deps $(PLAIN) $(TRIAL) >/dev/null
+	@$(MAKE) --no-print-directory -j4 test-raced test-plain test-trial-first test-trial-second
 
 test-raced:
 	$(GO_TEST) -race -p 2 $(RACED)
 
 test-plain:
-	@$(GO_TEST) -p 3 -skip '$(IN_PROCESS_SUITES)' $(PLAIN)
+	@$(GO_TEST) -p 2 -skip '$(IN_PROCESS_SUITES)' $(PLAIN)
+
+test-trial-first:
+	$(GO_TEST) -run '$(HALF_OF_TRIAL)' $(TRIAL)
+
+test-trial-second:
+	$(GO_TEST) -skip '$(HALF_OF_TRIAL)' $(TRIAL)
 
 test-all: TEST_TIMEOUT := 24h
 test-all:

@@ -40,8 +40,10 @@ func (t trial) whyInapplicable() (reason string) {
 		if reason == "" && needsOutsider && s.Tenant.Join.Everyone() {
 			reason = "every namespace is a tenant of this subject, so none can exist without being one"
 		}
-		reason = cmp.Or(reason, t.missingFeature(step), t.missingTraffic(step))
+		reason = cmp.Or(reason, t.missingFeature(step))
 	})
+	// Traffic comes last, since a missing feature explains its absence.
+	scenario.Walk(sc.Steps, func(step scenario.Step) { reason = cmp.Or(reason, t.missingTraffic(step)) })
 	return reason
 }
 
