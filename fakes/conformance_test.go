@@ -53,7 +53,9 @@ func bareCluster(t *testing.T) *cluster.Cluster {
 // startControllerManager gives each controller its own account, as kubeadm does.
 func startControllerManager(t *testing.T, c *cluster.Cluster, config *rest.Config, controllers string) {
 	g := NewWithT(t)
-	binary, err := assets.ControllerManager(t.Context(), os.Stderr)
+	binaries, err := assets.Find(t.Context(), os.Stderr)
+	g.Expect(err).NotTo(HaveOccurred())
+	binary, err := binaries.ControllerManager(t.Context(), os.Stderr)
 	g.Expect(err).NotTo(HaveOccurred())
 	kubeconfig := filepath.Join(c.Dir, "kubeconfig")
 	g.Expect(clientcmd.WriteToFile(clientcmdapi.Config{

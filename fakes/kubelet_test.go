@@ -14,6 +14,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubechurn/kubechurn/fakes"
+
+	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
 )
 
 func deployment(name string, replicas int32) *appsv1.Deployment {
@@ -87,11 +89,11 @@ func TestPodAnswers(t *testing.T) {
 	w.Expect(pod.Status.PodIP).To(Equal("127.0.0.1"))
 	w.Expect(call(pod, "PUT", "/any/path", "")).To(Equal(identity))
 
-	restore := faked.HandlePods(http.HandlerFunc(func(answer http.ResponseWriter, r *http.Request) {
+	restore := faked.AnswerForPods(cluster.PodAnswers{HTTP: http.HandlerFunc(func(answer http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		answer.WriteHeader(http.StatusAccepted)
 		fmt.Fprintln(answer, r.Method, r.URL, string(body), r.Header["Kubechurn-Namespace"], r.Header["Kubechurn-Pod"], r.Header["Kubechurn-Image"])
-	}))
+	})})
 	answer := call(pod, "POST", "/load?a=b", "hello")
 	restore()
 	w.Expect(answer).To(Equal(fmt.Sprintf("202 POST /load?a=b hello [%s] [%s] [one]\n", pod.Namespace, pod.Name)))

@@ -68,7 +68,7 @@ func (s *Subject) WithProbe(name, inputs string, isDone func(ctx context.Context
 		return nil, err
 	}
 	changed := s.subject.WithoutProbes([]string{name})
-	changed.Tenant.Probes = append(changed.Tenant.Probes, subject.Probe{Name: name, Apply: objects, Expect: subject.ProbeExpect{Func: isDone}})
+	changed.Tenant.Probes = append(changed.Tenant.Probes, subject.Probe{Name: name, Apply: objects, Expect: subject.Expectation{Func: isDone}})
 	return &Subject{subject: changed}, nil
 }
 

@@ -92,11 +92,16 @@ func diagnose(cmd *cobra.Command) error {
 		return err
 	}
 	cmd.Printf("source:          %s\nkube-apiserver:  %s\netcd:            %s\n", binaries.Source, binaries.APIServer, binaries.Etcd)
-	c, err := cluster.Start(cmd.Context(), cluster.Options{Progress: cmd.OutOrStdout()})
+	c, err := cluster.Start(cmd.Context(), cluster.Options{Progress: cmd.OutOrStdout(), Manager: true})
 	if err != nil {
 		return err
 	}
 	cmd.Printf("control plane:   %s, started in %s\n", c.Version, c.StartTime.Round(10*time.Millisecond))
+	controllers := "run by kube-controller-manager"
+	if err := c.MissingManager(); err != nil {
+		controllers = "only the fakes run, since " + err.Error()
+	}
+	cmd.Printf("controllers:     %s\n", controllers)
 	descriptors := "counted"
 	if !observe.CanCountDescriptors() {
 		descriptors = "not checked on " + runtime.GOOS
@@ -105,6 +110,8 @@ func diagnose(cmd *cobra.Command) error {
 	pods := "run in namespaces of their own"
 	if err := pod.Unavailable(); err != nil {
 		pods = "run on the host, since " + err.Error()
+	} else if err := pod.NoClusterNetwork(); err != nil {
+		pods += ", but reach no Service, since " + err.Error()
 	}
 	cmd.Printf("Pods:            %s\n", pods)
 	return errors.Join(c.Err(), c.Stop())

@@ -25,7 +25,7 @@ func (c *namespaceController) deleteContents(ctx context.Context, ns *corev1.Nam
 	if len(pods) == 0 || err != nil {
 		err = errors.Join(err, c.deleteKinds(ctx, slices.DeleteFunc(slices.Clone(contents), func(o *object) bool { return !isNotPod(o) })))
 	}
-	// No node will confirm that a Pod has stopped, so this is done in its kubelet's place.
+	// The fake kubelet leaves a terminating namespace alone, so the Pods' end is confirmed here.
 	stopping := slices.DeleteFunc(pods, func(o *object) bool { return !o.isInGracePeriod() })
 	err = errors.Join(err, inParallel(workers, stopping, func(o *object) error { return o.deleteAtOnce(ctx) }))
 	return errors.Join(err, c.reportHeld(ctx, ns, contents, err))

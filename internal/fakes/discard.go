@@ -38,23 +38,42 @@ func (f *Fakes) Discard(ctx context.Context, names ...string) error {
 			return err
 		}
 		keys, err := c.etcd.keysOf(ctx, names)
+		hasEnded := func() bool { return !c.isAnyCached(names) }
 		switch {
 		case err != nil:
 			return err
 		case len(keys) == 0 && !c.isAnyCached(names):
-			return nil
+			return f.discardVolumes(ctx, names)
 		case !slices.ContainsFunc(keys, storedKey.isService):
+			// The Namespaces go first. Admission then refuses whatever kube-controller-manager would put back.
+			if slices.ContainsFunc(names, c.exists) {
+				keys = slices.DeleteFunc(keys, func(k storedKey) bool { return !k.isNamespace() })
+				hasEnded = func() bool { return !slices.ContainsFunc(names, c.exists) }
+			}
 			if err := c.etcd.delete(ctx, keys); err != nil {
 				return err
 			}
 		}
 		// An object that is stored meanwhile stays cached, so this wait is short, and the next round takes that object.
-		_ = wait.PollUntilContextTimeout(ctx, discardPoll, 20*discardPoll, false, func(context.Context) (bool, error) { return !c.isAnyCached(names), nil })
+		_ = wait.PollUntilContextTimeout(ctx, discardPoll, 20*discardPoll, false, func(context.Context) (bool, error) { return hasEnded(), nil })
 	}
 }
 
+func (c *namespaceController) exists(name string) bool { return c.cached(name) != nil }
+
 func (c *namespaceController) isAnyCached(names []string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return c.cached(name) != nil || len(c.graph.inNamespace(name)) > 0 })
+	return slices.ContainsFunc(names, func(name string) bool { return c.exists(name) || len(c.graph.inNamespace(name)) > 0 })
+}
+
+// discardVolumes removes the fake volumes of the namespaces' claims, whatever their reclaim policy.
+func (f *Fakes) discardVolumes(ctx context.Context, names []string) error {
+	var keys []storedKey
+	for _, item := range f.storage.volumes.List() {
+		if v := item.(*corev1.PersistentVolume); isFake(v) && v.Spec.ClaimRef != nil && slices.Contains(names, v.Spec.ClaimRef.Namespace) {
+			keys = append(keys, storedKey{key: keyPrefix + "persistentvolumes/" + v.Name})
+		}
+	}
+	return f.namespaces.etcd.delete(ctx, keys)
 }
 
 // deleteServices goes through the API server, which then frees their ClusterIPs and node ports.

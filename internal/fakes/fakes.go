@@ -4,6 +4,7 @@ package fakes
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -20,15 +21,19 @@ import (
 type Options struct {
 	// PodHandler answers the HTTP requests to all Pods. The default is DescribePod.
 	PodHandler http.Handler
+	// Exec answers the commands that are run in Pods. By default each prints nothing and succeeds.
+	Exec func(Command) Answer
 	// EtcdURL, if set, is the API server's etcd. One look at its keys then takes the place of a list of every kind.
 	EtcdURL string
 }
 
-// Fakes are the running namespace controller, garbage collector and kubelet.
+// Fakes are the running namespace controller, garbage collector, Deployment controller and node.
 type Fakes struct {
 	// Stop returns when they have ended. It may be called again.
 	Stop       func()
 	namespaces *namespaceController
+	addresses  addresses
+	storage    *provisioner
 }
 
 // Start starts the fakes with an administrator's config. Cancelling ctx abandons the start, and means nothing once
@@ -36,6 +41,9 @@ type Fakes struct {
 func Start(ctx context.Context, config *rest.Config, options Options) (*Fakes, error) {
 	if options.PodHandler == nil {
 		options.PodHandler = http.HandlerFunc(DescribePod)
+	}
+	if options.Exec == nil {
+		options.Exec = func(Command) Answer { return Answer{} }
 	}
 	config, dialer := ownConfig(config)
 	// What goes wrong is retried, or shows in an object's status. None of it belongs on the caller's terminal.
@@ -101,6 +109,14 @@ func (f *Fakes) start(run *runner, config *rest.Config, options Options) error {
 		namespaces.observe(before, after)
 		collector.observe(before, after)
 	}
-	startKubelet(run, typed, namespaces.terminating, options.PodHandler)
+	kubeletPort, err := serveKubeletAPI(run, options.Exec)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(registerNode(run.ctx, typed, kubeletPort), createDefaultClass(run.ctx, typed)); err != nil {
+		return err
+	}
+	deployments := startDeploymentController(run, typed, namespaces.terminating, options.PodHandler, &f.addresses)
+	f.storage = startKubelet(run, typed, namespaces.terminating, &f.addresses, deployments.observePod).storage
 	return kinds.start()
 }

@@ -1,241 +1,134 @@
 package fakes
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"net/http"
 	"slices"
-	"sync"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 )
 
-// kubelet stands in for all that lies between a Deployment and its running Pods. It counts replicas from its own
-// records rather than from a cache, so it never makes a Pod too many.
+// RunElsewhere is an annotation on a Deployment or a Pod for which a real process runs. The fakes start nothing for it.
+const RunElsewhere = "kubechurn.io/run-elsewhere"
+
+func isRunElsewhere(o metav1.Object) bool { return o.GetAnnotations()[RunElsewhere] != "" }
+
+// kubelet stands in for the scheduler and for the kubelet of every Node. It binds a Pod, gives it a status, and confirms
+// its deletion.
 type kubelet struct {
-	run         *runner
 	client      kubernetes.Interface
 	terminating func(namespace string) bool
-	podHandler  http.Handler
-	deployments cache.Store
+	addresses   *addresses
+	storage     *provisioner
+	pods        cache.Store
 	queue       queue[cache.ObjectName]
-	// superseded maps a Deployment's name to the version whose status has just been written, until the cache has the next.
-	superseded sync.Map
-
-	mu       sync.Mutex
-	running  map[cache.ObjectName]*replica // until the Pod is gone
-	replicas map[types.UID][]*replica      // by Deployment, oldest first, while they count towards it
 }
 
-// replica is a Pod that the kubelet has made.
-type replica struct {
-	name       cache.ObjectName
-	deployment *appsv1.Deployment // as it was then
-	server     *podServer
-	seen       *corev1.Pod // by the informer; guarded by the kubelet's mutex
-	ready      bool        // used only while syncing its Deployment
-}
-
-func startKubelet(run *runner, client kubernetes.Interface, terminating func(string) bool, podHandler http.Handler) {
-	k := &kubelet{
-		run: run, client: client, terminating: terminating, podHandler: podHandler, queue: newQueue[cache.ObjectName](run),
-		running: map[cache.ObjectName]*replica{}, replicas: map[types.UID][]*replica{},
-	}
-	var deployments cache.Controller
-	k.deployments, deployments = newInformer(client.AppsV1().Deployments(""), &appsv1.Deployment{}, func(before, after *appsv1.Deployment) {
-		k.superseded.Delete(cache.MetaObjectToName(cmp.Or(after, before)))
-		if after != nil {
+// startKubelet also passes each change of a Pod to observe.
+func startKubelet(run *runner, client kubernetes.Interface, terminating func(string) bool, addresses *addresses, observe func(before, after *corev1.Pod)) *kubelet {
+	k := &kubelet{client: client, terminating: terminating, addresses: addresses, queue: newQueue[cache.ObjectName](run)}
+	var pods cache.Controller
+	k.pods, pods = newInformer(client.CoreV1().Pods(""), &corev1.Pod{}, func(before, after *corev1.Pod) {
+		if observe(before, after); after != nil {
 			k.queue.Add(cache.MetaObjectToName(after))
 		}
 	})
-	_, pods := newInformer(client.CoreV1().Pods(""), &corev1.Pod{}, k.observePod)
-	run.inform(deployments)
+	k.storage = startProvisioner(run, client, terminating, k.queueUsersOf)
 	run.inform(pods)
 	work(run, k.queue, k.sync)
+	return k
 }
 
-func (k *kubelet) observePod(before, after *corev1.Pod) {
-	k.mu.Lock()
-	r := k.running[cache.MetaObjectToName(cmp.Or(after, before))]
-	if r != nil {
-		r.seen = after
+func (k *kubelet) queueUsersOf(claim *corev1.PersistentVolumeClaim) {
+	for _, item := range k.pods.List() {
+		if pod := item.(*corev1.Pod); pod.Namespace == claim.Namespace && slices.Contains(claimsOf(pod), claim.Name) {
+			k.queue.Add(cache.MetaObjectToName(pod))
+		}
 	}
-	k.mu.Unlock()
-	if r == nil {
-		return
+}
+
+func claimsOf(pod *corev1.Pod) (names []string) {
+	for _, v := range pod.Spec.Volumes {
+		if v.PersistentVolumeClaim != nil {
+			names = append(names, v.PersistentVolumeClaim.ClaimName)
+		}
 	}
-	if after == nil || after.DeletionTimestamp != nil {
-		k.terminate(r)
-	}
-	k.queue.Add(cache.MetaObjectToName(r.deployment))
+	return names
 }
 
 func (k *kubelet) sync(ctx context.Context, name cache.ObjectName) error {
-	item, _, _ := k.deployments.GetByKey(name.String())
-	d, _ := item.(*appsv1.Deployment)
-	if d == nil || d.DeletionTimestamp != nil || k.terminating(d.Namespace) {
-		return nil // its Pods are left to the garbage collector
+	item, _, _ := k.pods.GetByKey(name.String())
+	pod, _ := item.(*corev1.Pod)
+	switch {
+	case pod == nil || k.terminating(pod.Namespace):
+		return nil
+	case pod.DeletionTimestamp != nil:
+		return ignoreNotFound(k.stop(ctx, pod))
+	case !awaitsStart(pod):
+		return nil
 	}
-	current, outdated, err := k.sortOut(ctx, d)
-	if err != nil {
+	if areBound, err := k.storage.awaitClaims(ctx, pod); !areBound {
 		return err
 	}
-	wanted := int(*d.Spec.Replicas)
-	if len(current) > wanted {
-		current, outdated = current[:wanted], append(outdated, current[wanted:]...)
+	if pod.Spec.NodeName == "" {
+		// The binding's event brings the Pod back.
+		return ignoreNotFound(k.client.CoreV1().Pods(pod.Namespace).Bind(ctx, &corev1.Binding{
+			ObjectMeta: metav1.ObjectMeta{Name: pod.Name, UID: pod.UID}, Target: corev1.ObjectReference{Kind: "Node", Name: nodeFor(pod)},
+		}, metav1.CreateOptions{}))
 	}
-	// The new Pods are Ready before the old ones go, as in a rolling update.
-	for len(current) < wanted {
-		r, err := k.create(ctx, d)
-		if err != nil {
-			return errors.Join(err, k.writeStatus(ctx, d))
-		}
-		current = append(current, r)
-		if err := k.markReady(ctx, r); err != nil {
-			return err
-		}
-	}
-	for _, r := range outdated {
-		if err := k.delete(ctx, r); err != nil {
-			return err
-		}
-	}
-	return k.writeStatus(ctx, d)
+	return ignoreNotFound(k.start(ctx, pod.DeepCopy()))
 }
 
-// sortOut divides the Deployment's Pods by whether they have its present template, and releases those that have left it.
-func (k *kubelet) sortOut(ctx context.Context, d *appsv1.Deployment) (current, outdated []*replica, err error) {
-	selector, err := metav1.LabelSelectorAsSelector(d.Spec.Selector)
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, r := range k.replicasOf(d) {
-		if err := k.markReady(ctx, r); err != nil {
-			return nil, nil, err
-		}
-		k.mu.Lock()
-		pod := r.seen
-		k.mu.Unlock()
-		switch {
-		case pod != nil && !selector.Matches(labels.Set(pod.Labels)):
-			if err := k.release(ctx, r, pod); err != nil {
-				return nil, nil, err
+// awaitsStart is false once anyone has written the Pod's status, so that a test may write its own.
+func awaitsStart(pod *corev1.Pod) bool {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	return pod.Status.Phase == corev1.PodPending && len(pod.Status.ContainerStatuses)+len(pod.Status.InitContainerStatuses)+len(pod.Spec.SchedulingGates) == 0 &&
+		!slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Reason == corev1.PodReasonUnschedulable }) &&
+		!isRunElsewhere(pod) && (owner == nil || owner.Kind != "Deployment" || owner.APIVersion != "apps/v1")
+}
+
+// nodeFor honours only the affinity by which a DaemonSet names a Pod's Node.
+func nodeFor(pod *corev1.Pod) string {
+	if a := pod.Spec.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
+		for _, term := range a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
+			if len(term.MatchFields) > 0 && term.MatchFields[0].Operator == corev1.NodeSelectorOpIn {
+				return term.MatchFields[0].Values[0]
 			}
-		case r.upToDate(d):
-			current = append(current, r)
-		default:
-			outdated = append(outdated, r)
 		}
 	}
-	return current, outdated, nil
+	return NodeName
 }
 
-func (r *replica) upToDate(d *appsv1.Deployment) bool {
-	return r.deployment.Generation == d.Generation || equality.Semantic.DeepEqual(&r.deployment.Spec.Template, &d.Spec.Template)
-}
-
-func (k *kubelet) replicasOf(d *appsv1.Deployment) []*replica {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return slices.Clone(k.replicas[d.UID])
-}
-
-func (k *kubelet) create(ctx context.Context, d *appsv1.Deployment) (*replica, error) {
-	pod := podFor(d)
-	server, err := startPodServer(k.run, pod, k.podHandler)
-	if err != nil {
-		return nil, err
+func (k *kubelet) start(ctx context.Context, pod *corev1.Pod) error {
+	status := RunningStatus(&pod.Spec, k.addresses.next())
+	if status.QOSClass, status.ObservedGeneration = pod.Status.QOSClass, pod.Generation; runsToCompletion(pod) {
+		succeed(&status)
 	}
-	setPort(pod, server.port)
-	r := &replica{name: cache.MetaObjectToName(pod), deployment: d, server: server}
-	// Recorded first, because the Pod's events can overtake the reply.
-	k.mu.Lock()
-	k.running[r.name] = r
-	k.replicas[d.UID] = append(k.replicas[d.UID], r)
-	k.mu.Unlock()
-	if _, err := k.client.CoreV1().Pods(d.Namespace).Create(ctx, pod, metav1.CreateOptions{}); err != nil {
-		k.terminate(r)
-		return nil, err
-	}
-	return r, nil
+	pod.Status = status
+	_, err := k.client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
+	return err
 }
 
-func (k *kubelet) markReady(ctx context.Context, r *replica) error {
-	if r.ready {
-		return nil
-	}
-	patch, err := json.Marshal(map[string]any{"status": runningStatus(&r.deployment.Spec.Template.Spec)})
-	if err != nil {
+// runsToCompletion is true of a Job's Pod, and of any other that is not restarted and shows no sign of being a server.
+func runsToCompletion(pod *corev1.Pod) bool {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	isServer := slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return len(c.Ports) > 0 || c.ReadinessProbe != nil })
+	return pod.Spec.RestartPolicy != corev1.RestartPolicyAlways && (!isServer || owner != nil && owner.Kind == "Job")
+}
+
+// stop confirms a deletion. A Pod that a finalizer will keep is first shown to have ended, which its owner may wait for.
+func (k *kubelet) stop(ctx context.Context, pod *corev1.Pod) error {
+	pods := k.client.CoreV1().Pods(pod.Namespace)
+	if len(pod.Finalizers) > 0 && pod.Status.Phase == corev1.PodRunning {
+		pod = pod.DeepCopy()
+		succeed(&pod.Status)
+		_, err := pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 		return err
 	}
-	_, err = k.client.CoreV1().Pods(r.name.Namespace).Patch(ctx, r.name.Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status")
-	r.ready = err == nil
-	return ignoreNotFound(err)
-}
-
-func (k *kubelet) delete(ctx context.Context, r *replica) error {
-	err := k.client.CoreV1().Pods(r.name.Namespace).Delete(ctx, r.name.Name, *metav1.NewDeleteOptions(0))
-	if ignoreNotFound(err) != nil {
-		return err
-	}
-	k.terminate(r)
-	return nil
-}
-
-// release does what a ReplicaSet does with a relabelled Pod: it runs on, no longer owned or counted.
-func (k *kubelet) release(ctx context.Context, r *replica, pod *corev1.Pod) error {
-	if metav1.IsControlledBy(pod, r.deployment) {
-		patch := fmt.Appendf(nil, `{"metadata":{"ownerReferences":[{"$patch":"delete","uid":%q}]}}`, r.deployment.UID)
-		_, err := k.client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{})
-		if ignoreNotFound(err) != nil {
-			return err
-		}
-	}
-	k.discount(r)
-	return nil
-}
-
-func (k *kubelet) discount(r *replica) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	uid := r.deployment.UID
-	if k.replicas[uid] = slices.DeleteFunc(k.replicas[uid], func(other *replica) bool { return other == r }); len(k.replicas[uid]) == 0 {
-		delete(k.replicas, uid)
-	}
-}
-
-func (k *kubelet) terminate(r *replica) {
-	r.server.close()
-	k.discount(r)
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	delete(k.running, r.name)
-}
-
-func (k *kubelet) writeStatus(ctx context.Context, d *appsv1.Deployment) error {
-	status := deploymentStatus(d, k.replicasOf(d))
-	if equality.Semantic.DeepEqual(&status, &d.Status) {
+	if grace := pod.DeletionGracePeriodSeconds; grace == nil || *grace == 0 {
 		return nil
 	}
-	name := cache.MetaObjectToName(d)
-	if version, _ := k.superseded.Swap(name, d.ResourceVersion); version == d.ResourceVersion {
-		return nil // it would only conflict, and the last write's event brings the Deployment back
-	}
-	d = d.DeepCopy()
-	d.Status = status
-	_, err := k.client.AppsV1().Deployments(d.Namespace).UpdateStatus(ctx, d, metav1.UpdateOptions{})
-	if err != nil {
-		k.superseded.Delete(name)
-	}
-	return ignoreNotFound(err)
+	return pods.Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: &metav1.Preconditions{UID: &pod.UID}})
 }

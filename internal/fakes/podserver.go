@@ -37,7 +37,7 @@ func startPodServer(run *runner, pod *corev1.Pod, handler http.Handler) (*podSer
 	if err != nil {
 		return nil, err
 	}
-	server := &http.Server{Handler: fatal.OnPanic(withPodHeaders(pod, handler)), ErrorLog: log.New(io.Discard, "", 0)}
+	server := &http.Server{Handler: fatal.OnPanic(WithPodHeaders(pod, handler)), ErrorLog: log.New(io.Discard, "", 0)}
 	detach := context.AfterFunc(run.ctx, func() { _ = server.Close() })
 	run.tasks.Go(func() { _ = server.Serve(listener) })
 	return &podServer{
@@ -49,7 +49,8 @@ func startPodServer(run *runner, pod *corev1.Pod, handler http.Handler) (*podSer
 	}, nil
 }
 
-func withPodHeaders(pod *corev1.Pod, handler http.Handler) http.Handler {
+// WithPodHeaders tells the handler that the requests are for that Pod.
+func WithPodHeaders(pod *corev1.Pod, handler http.Handler) http.Handler {
 	namespace, name, image := pod.Namespace, pod.Name, pod.Spec.Containers[0].Image
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		r = r.Clone(r.Context())

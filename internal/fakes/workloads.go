@@ -1,6 +1,8 @@
 package fakes
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -10,14 +12,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-const loopback = "127.0.0.1"
-
 func podFor(d *appsv1.Deployment) *corev1.Pod {
 	template := d.Spec.Template.DeepCopy()
 	suffix := "-" + rand.String(10)
 	stem := strings.TrimRight(d.Name[:min(len(d.Name), validation.DNS1123LabelMaxLength-len(suffix))], ".")
-	// A Pod on a node would wait for that node to confirm its deletion.
-	template.Spec.NodeName = ""
+	template.Spec.NodeName, template.Spec.SchedulingGates = cmp.Or(template.Spec.NodeName, NodeName), nil
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: d.Namespace, Name: stem + suffix,
@@ -28,7 +27,7 @@ func podFor(d *appsv1.Deployment) *corev1.Pod {
 	}
 }
 
-// setPort tells clients where the Pod's server listens, since all Pods share one address.
+// setPort tells clients where the Pod's server listens, since all such Pods share one address.
 func setPort(pod *corev1.Pod, port int32) {
 	first := &pod.Spec.Containers[0]
 	if len(first.Ports) == 0 {
@@ -40,19 +39,9 @@ func setPort(pod *corev1.Pod, port int32) {
 	}
 }
 
-func runningStatus(spec *corev1.PodSpec) corev1.PodStatus {
-	now := metav1.Now()
-	status := corev1.PodStatus{Phase: corev1.PodRunning, PodIP: loopback, PodIPs: []corev1.PodIP{{IP: loopback}}, StartTime: &now}
-	for _, kind := range []corev1.PodConditionType{corev1.PodScheduled, corev1.PodInitialized, corev1.ContainersReady, corev1.PodReady} {
-		status.Conditions = append(status.Conditions, corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue, LastTransitionTime: now})
-	}
-	for _, container := range spec.Containers {
-		status.ContainerStatuses = append(status.ContainerStatuses, corev1.ContainerStatus{
-			Name: container.Name, Image: container.Image, Ready: true, Started: new(true),
-			State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: now}},
-		})
-	}
-	return status
+// AvailableStatus is the status of a Deployment whose Pods are all Ready and up to date.
+func AvailableStatus(d *appsv1.Deployment) appsv1.DeploymentStatus {
+	return deploymentStatus(d, slices.Repeat([]*replica{{deployment: d, ready: true}}, int(*d.Spec.Replicas)))
 }
 
 func deploymentStatus(d *appsv1.Deployment, replicas []*replica) appsv1.DeploymentStatus {

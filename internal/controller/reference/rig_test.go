@@ -60,7 +60,7 @@ func runTests(m *testing.M) (err error) {
 	if _, err := shared.Install(ctx, crds, rbac); err != nil {
 		return err
 	}
-	defer shared.HandlePods(&podstub.Handler{})()
+	defer shared.AnswerForPods(cluster.PodAnswers{HTTP: &podstub.Handler{}})()
 	m.Run()
 	return nil
 }

@@ -121,7 +121,8 @@ func rewrites(h *history.History, s *model.State, o *history.Outcome, window tim
 		if e.At > s.Now {
 			break
 		}
-		if r := e.Request; r != nil && r.IsWork() && !h.IsHelper(r.Process) && s.Concerns(r, o.Namespace) {
+		// A command in a Pod may only be a poll.
+		if r := e.Request; r != nil && r.IsWork() && r.Subresource != "exec" && !h.IsHelper(r.Process) && s.Concerns(r, o.Namespace) {
 			key := [4]string{r.Process, r.GroupResource(), r.Namespace, r.Name}
 			if r.Verb == "create" {
 				// A loop may make a new name each time.

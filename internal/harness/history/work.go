@@ -53,6 +53,8 @@ type Terms struct {
 	Namespace string `json:"namespace"`
 	Probe     string `json:"probe"`
 	Name      string `json:"name"`
+	// Part counts the probe's expectations from 0. Each is recorded as work of its own.
+	Part int `json:"part,omitempty"`
 	// Resource is that of the result. It is empty if the result is a URL or a function's answer.
 	Resource string `json:"resource,omitempty"`
 	// Inputs counts the objects that the probe applies.
@@ -116,6 +118,8 @@ const (
 	ResultsGone Expected = "gone"
 	// NoCopies asks that a namespace which is no member holds no result of others' work.
 	NoCopies Expected = "no copies"
+	// WithdrawnGone asks again for the clean-up of the withdrawn work that Fresh lists.
+	WithdrawnGone Expected = "withdrawn gone"
 	// FreshIgnored asks that the fresh work stays undone.
 	FreshIgnored Expected = "ignored"
 )

@@ -42,7 +42,10 @@ type work struct {
 	results  []*result
 }
 
-type workName struct{ probe, name string }
+type workName struct {
+	probe, name string
+	part        int
+}
 
 // account is what the ledger keeps for one namespace.
 type account struct {

@@ -26,6 +26,14 @@ type round struct {
 
 func (l *Ledger) applyExpect(e *history.Expect) {
 	t, _ := l.state.Tenant(e.Namespace)
+	if e.That == history.WithdrawnGone {
+		for _, id := range e.Fresh {
+			if w := l.works[id]; w != nil {
+				l.oweCleanUp(l.resultOf(w, e.Namespace), false)
+			}
+		}
+		return
+	}
 	shared := &round{Expect: *e, since: l.state.Now}
 	for _, w := range l.live {
 		isOwn, isFresh := w.Namespace == e.Namespace, slices.Contains(e.Fresh, w.id)
@@ -54,7 +62,7 @@ func (l *Ledger) applyExpect(e *history.Expect) {
 // the work has a name of its own, and was given when the subject had no more to do there.
 func (l *Ledger) wouldBeStray(w *work, t Tenancy) bool {
 	isAfterRelease := t.Joins == 0 || t.releasedAt != 0 && w.givenAt >= t.releasedAt
-	return t.exists && isAfterRelease && !w.hasLapsed && w.Apart && !w.MayBeOld && !w.ShowsAsChange && len(l.named[workName{w.Probe, w.Name}]) == 1
+	return t.exists && isAfterRelease && !w.hasLapsed && w.Apart && !w.MayBeOld && !w.ShowsAsChange && len(l.named[workName{w.Probe, w.Name, w.Part}]) == 1
 }
 
 func (l *Ledger) oweAppear(r *result, in *round) {

@@ -46,7 +46,7 @@ func (l *Ledger) applyWork(change *history.Work) {
 }
 
 func (l *Ledger) give(id history.WorkID, terms history.Terms) {
-	w, name := &work{Terms: terms, id: id, givenAt: l.state.Now}, workName{terms.Probe, terms.Name}
+	w, name := &work{Terms: terms, id: id, givenAt: l.state.Now}, workName{terms.Probe, terms.Name, terms.Part}
 	l.reuseName(w)
 	l.works[id], l.live, l.named[name] = w, append(l.live, w), append(l.named[name], w)
 	l.resultOf(w, w.Namespace)
@@ -54,7 +54,7 @@ func (l *Ledger) give(id history.WorkID, terms history.Terms) {
 
 // reuseName ends the clean-up of earlier work whose result the new work rightly brings back.
 func (l *Ledger) reuseName(w *work) {
-	for _, earlier := range l.named[workName{w.Probe, w.Name}] {
+	for _, earlier := range l.named[workName{w.Probe, w.Name, w.Part}] {
 		for _, r := range earlier.results {
 			if r.namespace == w.Namespace || !w.Apart {
 				l.lapse(r, Vanish, NameReused)

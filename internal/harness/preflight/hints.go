@@ -34,7 +34,7 @@ func (a *attempt) hints() []string {
 	})
 	hints := slices.Sorted(maps.Keys(refusals))
 	hints = hints[:min(len(hints), mostHints)]
-	hints = append(hints, pod.Notes(a.Subject)...)
+	hints = slices.Concat(hints, a.MissingControllers(), a.surroundingNotes(), pod.Notes(a.Subject))
 	for _, process := range a.Group.Processes {
 		switch {
 		case !process.HasStarted() || process.Helper || pod.IsIsolated(process.Spec):
@@ -53,8 +53,21 @@ func (a *attempt) hints() []string {
 	return hints
 }
 
+// surroundingNotes says where the subject asked for something that it would get in a cluster, and may not have got here.
+func (a *attempt) surroundingNotes() (notes []string) {
+	if programs := a.UnscriptedPrograms(); len(programs) > 0 {
+		notes = append(notes, "commands that were run in Pods printed nothing and succeeded ("+strings.Join(programs, ", ")+"): script other answers under exec")
+	}
+	if !pod.AllIsolated(a.Subject) && slices.ContainsFunc(a.Recorder.History().Events, func(e history.Event) bool {
+		return e.Request != nil && e.Request.IsRead() && (e.Request.Resource == "endpointslices" || e.Request.Resource == "endpoints")
+	}) {
+		notes = append(notes, "Services got no endpoints, since Pods have loopback addresses while a process runs on the host: run every process as a Pod")
+	}
+	return notes
+}
+
 func installationNotes(s *session.Session) []string {
-	notes := pod.Notes(s.Subject)
+	notes := append(s.MissingControllers(), pod.Notes(s.Subject)...)
 	for _, process := range s.Subject.Processes {
 		if process.Func != nil && launch.HostHasToken() {
 			notes = append(notes, process.Name+" ran in process, where this machine's ServiceAccount token cannot be hidden from it: it must use only the config that it is given")

@@ -48,7 +48,7 @@ func Observe(parent context.Context, host *session.Host, s *subject.Subject, inp
 }
 
 func (a *attempt) observe(ctx context.Context, inputs []scenario.Object) (seen Observation, err error) {
-	if err := a.Start(ctx); err != nil {
+	if _, err := a.StartFirst(ctx); err != nil {
 		return seen, err
 	}
 	if err := a.Join(ctx, run.ProfileTenant); err != nil {
@@ -56,7 +56,7 @@ func (a *attempt) observe(ctx context.Context, inputs []scenario.Object) (seen O
 	}
 	never := scenario.Object{"apiVersion": "v1", "kind": "ConfigMap", "metadata": scenario.Object{"name": "kubechurn-never"}}
 	givenAt := a.Recorder.Now()
-	given, err := a.Give(ctx, run.ProfileTenant, &subject.Probe{Name: "sample", Apply: inputs, Expect: subject.ProbeExpect{Object: never}})
+	given, err := a.Give(ctx, run.ProfileTenant, &subject.Probe{Name: "sample", Apply: inputs, Expect: subject.Expectation{Object: never}})
 	if err != nil {
 		return seen, err
 	}

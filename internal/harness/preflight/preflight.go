@@ -95,7 +95,7 @@ func (a *attempt) serveOnce(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := a.Start(ctx); err != nil {
+	if a.profile.OwnWebhooks, err = a.StartFirst(ctx); err != nil {
 		return err
 	}
 	unconditional := a.unconditionalProbes(ctx)
@@ -129,6 +129,7 @@ func (a *attempt) serveOnce(ctx context.Context) error {
 	if err := a.learn(); err != nil {
 		return err
 	}
+	a.profile.Notes = append(a.profile.Notes, a.surroundingNotes()...)
 	for _, name := range unconditional {
 		a.profile.Notes = append(a.profile.Notes, fmt.Sprintf("probe %s holds before any tenant exists, so it shows only that a process is up", name))
 	}

@@ -57,7 +57,9 @@ func (a *attempt) refuseVacuousProbes(ctx context.Context) (untried []*subject.P
 // holdsUntouched stands in for refuseVacuousProbes where that could not give the input. It reports whether the result is
 // of an input's kind, although the subject has written to none of the inputs' resources.
 func (a *attempt) holdsUntouched(w *probe.Work) bool {
-	isOfInputsKind := slices.ContainsFunc(w.Probe.Apply, func(input scenario.Object) bool { return input["kind"] == w.Probe.Expect.Object["kind"] })
+	isOfInputsKind := slices.ContainsFunc(w.Probe.Apply, func(input scenario.Object) bool {
+		return !slices.ContainsFunc(w.Probe.Expectations(), func(e subject.Expectation) bool { return e.Object["kind"] != input["kind"] })
+	})
 	isWritten := slices.ContainsFunc(a.Recorder.History().Events, func(e history.Event) bool {
 		return e.Request != nil && e.Request.IsWork() && slices.ContainsFunc(w.Own(), func(input objects.Ref) bool { return input.Resource.Resource == e.Request.Resource })
 	})

@@ -64,8 +64,8 @@ func (p *Proxy) handle(c *connection, w http.ResponseWriter, r *http.Request) {
 		x.writeStatus(newStatus(http.StatusUnauthorized, "Unauthorized"))
 	case tooLarge:
 		x.refuse(http.StatusRequestEntityTooLarge, "the request's body is too large")
-	case r.Header.Get("Upgrade") != "" && x.socket == nil:
-		x.refuse(http.StatusNotImplemented, "only a watch can be upgraded, and only to WebSocket")
+	case r.Header.Get("Upgrade") != "" && x.socket == nil && !x.isExec():
+		x.refuse(http.StatusNotImplemented, "only exec can be upgraded, and a watch to WebSocket")
 	case x.applyRequestFaults():
 		x.forward()
 	}

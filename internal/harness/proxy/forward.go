@@ -15,6 +15,10 @@ import (
 )
 
 func (x *exchange) forward() {
+	if x.isExec() {
+		x.forwardExec()
+		return
+	}
 	ctx, via := x.context(), x.proxy.options.Upstream.requests
 	switch {
 	case x.stream != nil:

@@ -21,6 +21,8 @@ type Upstream struct {
 	dialer *connrotation.Dialer
 	// Watches have connections of their own: to write a frame, Go's HTTP/2 server visits every stream on the connection.
 	requests, watches *pool
+	// upgrades speaks HTTP/1.1, since HTTP/2 cannot switch protocols.
+	upgrades *http.Transport
 
 	certificate tls.Certificate
 	caPEM       []byte
@@ -46,8 +48,12 @@ func NewUpstream(config *rest.Config) (*Upstream, error) {
 		return nil, fmt.Errorf("making the proxy's certificate: %w", err)
 	}
 	u.requests, u.watches = newPool(trust, u.dialer), newPool(trust, u.dialer)
+	u.upgrades = &http.Transport{TLSClientConfig: trust.Clone(), DialContext: u.dialer.DialContext, DisableCompression: true}
 	return u, nil
 }
+
+// CA returns the authority by which a subject verifies every proxy in front of this API server, in PEM.
+func (u *Upstream) CA() []byte { return u.caPEM }
 
 // Close drops the connections to the API server. Close the proxies first.
 func (u *Upstream) Close() { u.dialer.CloseAll() }

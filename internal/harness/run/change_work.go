@@ -83,8 +83,8 @@ func (r *runner) Damage(ctx context.Context, d *scenario.Damage) error {
 			if err != nil {
 				return false, err
 			}
-			promised := j.Probe.RestoredAfter
-			if !j.Probe.Restores(d.By) {
+			promised := j.Part.RestoredAfter
+			if !j.Part.Restores(d.By) {
 				continue
 			}
 			sight, err := j.Look(ctx)

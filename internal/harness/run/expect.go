@@ -14,6 +14,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/yamlfile"
 )
 
@@ -34,7 +35,12 @@ func (r *runner) ExpectKept(ctx context.Context, e *scenario.Expect) error {
 
 // ExpectReleased sees that the subject has let go of namespaces that are no members.
 func (r *runner) ExpectReleased(ctx context.Context, e *scenario.Expect) error {
-	return r.expectOfEach(ctx, e.Released, e, r.expectReleased)
+	return r.expectOfEach(ctx, e.Released, e, func(ctx context.Context, namespace string, e *scenario.Expect) error {
+		if r.Subject.Tenant.Join.Everyone() && r.Namespaces.Exists(namespace) {
+			return r.expectInputsReleased(ctx, namespace, e)
+		}
+		return r.expectReleased(ctx, namespace, e)
+	})
 }
 
 func (r *runner) expectOfEach(ctx context.Context, namespaces []string, e *scenario.Expect, expect func(context.Context, string, *scenario.Expect) error) error {
@@ -46,7 +52,7 @@ func (r *runner) expectOfEach(ctx context.Context, namespaces []string, e *scena
 
 // ExpectPresent waits for an object, or for a URL to give an answer.
 func (r *runner) ExpectPresent(ctx context.Context, e *scenario.Expect) error {
-	target, err := r.Prober.Target(e.Object, e.HTTP, "", r.Prober.Lookup)
+	target, err := r.Prober.Target(subject.Expectation{Object: e.Object, That: e.That, HTTP: e.HTTP}, "", r.Prober.Lookup)
 	if err != nil {
 		return err
 	}
@@ -55,7 +61,7 @@ func (r *runner) ExpectPresent(ctx context.Context, e *scenario.Expect) error {
 
 // ExpectAbsent waits until no object matches a pattern.
 func (r *runner) ExpectAbsent(ctx context.Context, e *scenario.Expect) error {
-	pattern, err := r.Prober.Place(e.Absent, "", r.Prober.Lookup)
+	pattern, err := r.Prober.Pattern(e.Absent, e.That, "", r.Prober.Lookup)
 	if err != nil {
 		return err
 	}

@@ -75,8 +75,7 @@ func (r *runner) lookOnce(ctx context.Context, namespace string, selected select
 		if err != nil {
 			return decided, err
 		}
-		// Offered work is poked too, so that a subject which would serve it has every chance to.
-		more, err := r.look(ctx, j, began, o.Must == model.Appear || o.Offered)
+		more, err := r.look(ctx, j, began, o)
 		if err != nil {
 			return decided, err
 		}
@@ -85,15 +84,19 @@ func (r *runner) lookOnce(ctx context.Context, namespace string, selected select
 	return decided, nil
 }
 
-// look records one sight of a result. With remind, work that is not done is poked, or given again if it was refused.
-func (r *runner) look(ctx context.Context, j *job, began time.Duration, remind bool) (decided []model.Obligation, err error) {
-	look := j.Look
+// look records one sight of a result, for that obligation. Work that is awaited and not done is poked, or given again if
+// it was refused. So is offered work, so that a subject which would serve it has every chance to.
+func (r *runner) look(ctx context.Context, j *job, began time.Duration, o model.Obligation) (decided []model.Obligation, err error) {
+	look, remind := j.Look, o.Must == model.Appear || o.Offered
 	if pokeWouldHideRetry := remind && len(j.Probe.Poke) > 0 && r.owesRetry(j); remind && !pokeWouldHideRetry {
 		look = j.LookAndRemind
 	}
 	// The edition counts the work's updates. It is read first, so that the model can tell a look that an update overtook.
 	edition := j.Edition()
 	seen, err := look(ctx)
+	if err == nil && seen.Done && o.Must == model.StayAbsent {
+		seen.Done, err = j.IsOwnDoing(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}

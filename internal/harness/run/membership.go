@@ -28,6 +28,9 @@ func (r *runner) Join(ctx context.Context, namespaces []string) error {
 
 // Leave ends the memberships of namespaces, which go on existing.
 func (r *runner) Leave(ctx context.Context, namespaces []string) error {
+	if r.Subject.Tenant.Join.Everyone() {
+		return r.changeEach(ctx, namespaces, r.deleteInputs)
+	}
 	return r.changeEach(ctx, namespaces, r.leave)
 }
 
@@ -69,7 +72,10 @@ func (r *runner) beginDelete(ctx context.Context, t *tenant, hold, purgeAfter ti
 }
 
 func (r *runner) join(ctx context.Context, t *tenant, _ tenancy.HoldLimit) error {
-	return r.enter(ctx, t.namespace, r.Namespaces.Join)
+	if err := r.enter(ctx, t.namespace, r.Namespaces.Join); err != nil {
+		return err
+	}
+	return r.recreateInputs(ctx, t)
 }
 
 func (r *runner) leave(ctx context.Context, t *tenant, limit tenancy.HoldLimit) error {
@@ -80,7 +86,7 @@ func (r *runner) leave(ctx context.Context, t *tenant, limit tenancy.HoldLimit) 
 	if err := r.depart(ctx, t, limit, func() error { return r.Namespaces.Leave(ctx, t.namespace, limit) }); err != nil {
 		return err
 	}
-	if wasMember && len(r.Subject.Tenant.Leave.Delete) > 0 {
+	if wasMember && len(r.Subject.Tenant.Leave.Deletes()) > 0 {
 		r.record(history.Outcome{Of: history.Deletion, Met: true, Namespace: t.namespace, Waited: time.Since(start)})
 	}
 	return nil
@@ -105,7 +111,7 @@ func (r *runner) delete(ctx context.Context, t *tenant, hold time.Duration, limi
 			return err
 		}
 	}
-	t.live, t.racedLeave = outliving, false
+	t.live, t.withdrawn, t.racedLeave = outliving, nil, false
 	return nil
 }
 

@@ -43,14 +43,27 @@ func (r *runner) giveNamesakes(ctx context.Context, namespace string) error {
 		if err != nil {
 			return err
 		}
-		if j.inherits = inherits; inherits {
-			r.Recorder.Record(history.Event{Work: &history.Work{ID: j.ID, Change: history.ResultInherited}})
+		if inherits {
+			r.markInherited(j)
 		}
 		if t.hold(j); name != "" || len(r.namesakes[p]) == 0 {
 			r.namesakes[p] = append(r.namesakes[p], j.Work)
 		}
 	}
 	return nil
+}
+
+func (r *runner) markInherited(j *job) {
+	j.inherits = true
+	for _, id := range j.IDs() {
+		r.Recorder.Record(history.Event{Work: &history.Work{ID: id, Change: history.ResultInherited}})
+	}
+}
+
+// isInTheWay reports whether what is left of earlier work keeps its name from being used again. A subject that does not
+// promise to remove a result may rightly refuse to take it over.
+func isInTheWay(earlier *probe.Work, inputs, result bool) bool {
+	return inputs || result && (!earlier.Probe.GoneAfterDelete || !earlier.Apart)
 }
 
 // commonName returns the name of the probe's first namesake, or "" if there is none or its objects are in the way.
@@ -64,8 +77,7 @@ func (r *runner) commonName(ctx context.Context, t *tenant, p *subject.Probe) (n
 		if err != nil {
 			return "", false, err
 		}
-		// A subject that does not promise to remove a result may rightly refuse to take it over.
-		if inputs || result && (!p.GoneAfterDelete || !earlier.Apart) {
+		if isInTheWay(earlier, inputs, result) {
 			if earlier.Namespace == t.namespace && earlier.OwnsObjects() && (earlier.Apart || !r.profile.KeepsApart) {
 				r.noteNameUnusable(earlier, inputs)
 			}
@@ -88,15 +100,17 @@ func (r *runner) awaitRemoval(ctx context.Context, earlier *probe.Work) (inputs,
 	isBoundToGo := false
 	briefly, inFull := poll.After(r.Timeouts.Quiet), poll.After(r.Timeouts.Released)
 	_, err = poll.Until(ctx, func() bool { return inFull() || briefly() && !isBoundToGo }, func() (_ bool, err error) {
-		if inputs, result, err = view.Remains(ctx); err != nil || !result || !earlier.IsWithdrawn() {
+		var part *probe.Work
+		inputs, part, err = view.Remains(ctx)
+		if result = part != nil; err != nil || !result || !earlier.IsWithdrawn() {
 			return !result, err
 		}
 		if isBoundToGo = (inputs || earlier.Probe.GoneAfterDelete) && !r.cannotSee(earlier.Namespace); isBoundToGo || inputs {
 			return false, nil
 		}
-		sight, err := view.Look(ctx)
+		sight, err := part.Look(ctx)
 		// An object that a look no longer finds has just gone, or is hidden from it as garbage.
-		if isBoundToGo = earlier.Probe.Expect.Object != nil; sight.Object != nil && err == nil {
+		if isBoundToGo = part.Part.Expect.Object != nil; sight.Object != nil && err == nil {
 			isBoundToGo, err = r.Prober.Objects.IsGarbage(ctx, sight.Object)
 		}
 		return false, err

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
@@ -25,6 +26,8 @@ type Profile struct {
 	Leaders []string
 	// KeepsApart means that some probe can give two tenants work of one name.
 	KeepsApart bool
+	// OwnWebhooks are those that the subject registers itself.
+	OwnWebhooks session.OwnWebhooks
 	// MakesCRDs means that the subject installs some itself, which then stay on that control plane.
 	MakesCRDs bool
 }

@@ -150,7 +150,7 @@ func Record(parent context.Context, host *session.Host, s *subject.Subject, prof
 
 // runAndSettle runs the steps. However they end, it then heals all faults and settles, as long as the subject runs.
 func (r *runner) runAndSettle(ctx context.Context) error {
-	if err := r.Session.Start(ctx); err != nil {
+	if err := r.Session.Start(ctx, r.profile.OwnWebhooks); err != nil {
 		return err
 	}
 	if err := r.collect(ctx, gather.AtStart); err != nil {
@@ -230,7 +230,7 @@ func (r *runner) inputResources() []string {
 	for _, ref := range r.Prober.Objects.Written() {
 		resources = append(resources, ref.Resource.GroupResource().String())
 	}
-	for _, template := range r.Subject.Tenant.Leave.Delete {
+	for _, template := range r.Subject.Tenant.Leave.Deletes() {
 		if placed, err := r.Prober.Place(template, ProfileTenant, r.Prober.Lookup); err == nil {
 			resources = append(resources, placed.Resource.GroupResource().String())
 		}

@@ -132,7 +132,7 @@ func (r *runner) pokeWaitingWork(ctx context.Context) error {
 			if j.seenDone || len(j.Probe.Poke) == 0 && j.Refusal() == nil || !r.Namespaces.IsMember(t.namespace) {
 				continue
 			}
-			if _, err := r.look(ctx, j, r.Recorder.Now(), true); err != nil {
+			if _, err := r.look(ctx, j, r.Recorder.Now(), model.Obligation{Must: model.Appear}); err != nil {
 				return err
 			}
 		}

@@ -21,6 +21,8 @@ type tenant struct {
 	namespace string
 	// live is the work whose inputs exist.
 	live []*job
+	// withdrawn is the work that a leave has withdrawn, where every namespace is a tenant. The next join gives it again.
+	withdrawn []*job
 	// keepsInputs is set when a webhook has refused the withdrawal of its work before a leave or a deletion.
 	keepsInputs bool
 	// racedLeave is set when the subject did work that was offered after the leave. It is cleared with the namespace.
@@ -82,7 +84,7 @@ func (r *runner) workFor(namespace string) []history.WorkID {
 
 func idsOf(jobs []*job) (ids []history.WorkID) {
 	for _, j := range jobs {
-		ids = append(ids, j.ID)
+		ids = append(ids, j.IDs()...)
 	}
 	return ids
 }
@@ -177,10 +179,13 @@ func (r *runner) giveAs(ctx context.Context, namespace string, p *subject.Probe,
 	if err != nil {
 		return nil, err
 	}
-	if j, err = r.jobOf(work.ID, namespace); err != nil {
-		return nil, err
+	// The first part comes last, since its job stands for the whole.
+	for _, id := range slices.Backward(work.IDs()) {
+		if j, err = r.jobOf(id, namespace); err != nil {
+			return nil, err
+		}
+		j.givenAt = givenAt
 	}
-	j.givenAt = givenAt
 	if err := r.checkDelivered(j); err != nil {
 		j.MarkOverwritten()
 		return nil, err

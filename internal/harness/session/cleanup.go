@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 	"time"
 
@@ -18,11 +19,14 @@ const cleanupTimeout = 10 * time.Minute
 // them all.
 func (s *Session) trackWrites(ctx context.Context) (_ teardown, err error) {
 	c := s.host.Cluster
-	typed, untyped := c.Typed, c.Dynamic
-	if s.Subject.HasWorkload() {
-		if typed, untyped, err = c.Clients(s.retryWhileWebhookIsDown); err != nil {
-			return nil, err
+	typed, untyped, err := c.Clients(func(transport http.RoundTripper) http.RoundTripper {
+		if transport = actAs(s.Subject.Tenant.As, transport); s.Subject.HasWorkload() {
+			return s.retryWhileWebhookIsDown(transport)
 		}
+		return transport
+	})
+	if err != nil {
+		return nil, err
 	}
 	client := objects.NewClient(untyped, c.Mapper)
 	s.Prober = &probe.Prober{Objects: client}

@@ -35,6 +35,7 @@ type Host struct {
 
 // StartHost starts a control plane.
 func StartHost(ctx context.Context, options cluster.Options) (*Host, error) {
+	options.Manager = true
 	c, err := cluster.Start(ctx, options)
 	if fdlimit.IsShortage(err) {
 		return nil, fdlimit.Error()

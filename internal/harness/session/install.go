@@ -7,9 +7,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
 	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 	"github.com/kubechurn/kubechurn/internal/harness/session/webhook"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -20,11 +19,18 @@ type installation struct {
 	subject *subject.Subject
 	plan    *webhook.Plan
 	// tokens is keyed by process, and pods by instance. Only the Pods of workloads exist in the API server.
-	tokens  map[string]string
-	pods    map[string]*corev1.Pod
-	skipped []string
+	tokens    map[string]string
+	pods      map[string]*corev1.Pod
+	workloads []*workload
+	skipped   []string
 	// stale is set when a session may have changed the subject's manifests.
 	stale bool
+}
+
+// workload is one that processes run, with its Pods.
+type workload struct {
+	*subject.Workload
+	pods []*corev1.Pod
 }
 
 func (h *Host) install(ctx context.Context, s *subject.Subject) (err error) {
@@ -44,7 +50,10 @@ func (h *Host) install(ctx context.Context, s *subject.Subject) (err error) {
 		if next.plan, err = webhook.NewPlan(s); err != nil {
 			return err
 		}
-		next.plan.Manifests = append(pod.Accounts(s.Processes), next.plan.Manifests...)
+		next.plan.Manifests = slices.Concat(pod.Accounts(s.Processes), rightsOf(s.Tenant.As), next.plan.Manifests)
+	}
+	if err := h.Cluster.Surround(ctx, cluster.Surroundings{ClusterAddresses: pod.AllIsolated(s), LeftOut: controllersReplacedBy(s), RootCA: h.upstream.CA()}); err != nil {
+		return err
 	}
 	h.installed = next
 	installed, err := h.Cluster.InstallConverting(ctx, next.plan.Manifests, next.plan.Serves)
@@ -52,8 +61,14 @@ func (h *Host) install(ctx context.Context, s *subject.Subject) (err error) {
 		return fmt.Errorf("installing the CRDs and manifests of %s: %w", s.Name, err)
 	}
 	for _, process := range s.Processes {
-		if err := h.installProcess(ctx, process); err != nil {
+		if next.tokens[process.Name], err = h.Cluster.Token(ctx, pod.AccountOf(process)); err != nil {
 			return fmt.Errorf("process %s: %w", process.Name, err)
+		}
+		next.describePods(process)
+	}
+	for _, w := range next.workloads {
+		if err := pod.Store(ctx, h.Cluster.Typed, w.Workload, w.pods); err != nil {
+			return fmt.Errorf("workload %s: %w", w.ID(), err)
 		}
 	}
 	next.skipped, next.stale = append(slices.DeleteFunc(installed.Skipped, next.runsAsProcess), next.plan.Skipped...), false
@@ -68,37 +83,28 @@ func (i *installation) runsAsProcess(skipped string) bool {
 	})
 }
 
-func (h *Host) installProcess(ctx context.Context, process subject.Process) (err error) {
-	if h.installed.tokens[process.Name], err = h.Cluster.Token(ctx, pod.AccountOf(process)); err != nil || !process.Pod {
-		return err
+// describePods gives each instance its Pod. The containers of one workload share theirs.
+func (i *installation) describePods(process subject.Process) {
+	if !process.Pod {
+		return
 	}
-	for i, instance := range process.Instances() {
-		described := pod.Describe(process, i+1)
-		if shared := h.installed.podNamed(described); shared != nil && process.Workload != nil {
-			described = shared
-		} else if process.Workload != nil {
-			if described, err = pod.Register(ctx, h.Cluster.Typed, described); err != nil {
-				return err
-			}
+	own := &workload{Workload: process.Workload}
+	if at := slices.IndexFunc(i.workloads, func(w *workload) bool { return own.Workload != nil && w.ID() == own.ID() }); at >= 0 {
+		own = i.workloads[at]
+	} else if own.Workload != nil {
+		i.workloads = append(i.workloads, own)
+	}
+	for n, instance := range process.Instances() {
+		if n == len(own.pods) {
+			own.pods = append(own.pods, pod.Describe(process, n+1, pod.AddressOf(i.subject, len(i.pods))))
 		}
-		h.installed.pods[instance] = described
+		i.pods[instance] = own.pods[n]
 	}
-	return nil
-}
-
-// podNamed returns the Pod of that name that was already created for another container of the same workload, or nil.
-func (i *installation) podNamed(like *corev1.Pod) *corev1.Pod {
-	for _, p := range i.pods {
-		if p.UID != "" && p.Namespace == like.Namespace && p.Name == like.Name {
-			return p
-		}
-	}
-	return nil
 }
 
 func (h *Host) uninstall(ctx context.Context, old *installation) error {
-	for _, p := range old.pods {
-		if err := h.Cluster.Typed.CoreV1().Pods(p.Namespace).Delete(ctx, p.Name, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
+	for _, w := range old.workloads {
+		if err := pod.Remove(ctx, h.Cluster.Typed, w.Workload, w.pods); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 
@@ -17,7 +18,8 @@ func (s *Session) openContainers(ctx context.Context) (teardown, error) {
 			if url, ca := s.Proxy.Endpoint(instance); process.Pod {
 				s.containers[instance] = pod.Open(ctx, pod.Options{
 					Process: process, Pod: installed.pods[instance].DeepCopy(), Typed: c.Typed, Dynamic: c.Dynamic,
-					Dir: filepath.Join(s.dir, launch.FileName(instance)+".pod"), Token: installed.tokens[process.Name], CA: ca,
+					Dir: filepath.Join(s.dir, launch.FileName(instance)+".pod"), PodDir: s.podDir(instance),
+					Token: installed.tokens[process.Name], CA: ca,
 					APIPort: launch.Access{URL: url}.Port(),
 				})
 			}
@@ -28,6 +30,11 @@ func (s *Session) openContainers(ctx context.Context) (teardown, error) {
 			container.Close()
 		}
 	}), nil
+}
+
+// podDir is one folder for all containers of the instance's Pod.
+func (s *Session) podDir(instance string) string {
+	return filepath.Join(s.dir, "pods", cmp.Or(string(s.host.installed.pods[instance].UID), launch.FileName(instance)))
 }
 
 // RotateToken mounts a new token for each replica of a process that runs in a Pod. The old tokens stay valid until

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +20,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
+	"github.com/kubechurn/kubechurn/internal/harness/session/route"
 	"github.com/kubechurn/kubechurn/internal/harness/session/tenancy"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
@@ -41,6 +43,9 @@ type Session struct {
 	teardowns  []teardown
 	cleanUps   cleanUps
 	containers map[string]*pod.Container
+	router     *route.Router
+	// unscripted holds the programs that were run in Pods, and that the subject file has no answer for.
+	unscripted sync.Map
 	// isServing is set from the subject's start until the teardown. Only then is it worth waiting for its webhooks.
 	isServing atomic.Bool
 }
@@ -89,8 +94,8 @@ func (h *Host) Open(parent context.Context, subj *subject.Subject, options Optio
 	ctx, abort := context.WithCancelCause(parent)
 	s.abort = abort
 	for _, setUp := range []component{
-		s.abortIfClusterDies, s.watchDescriptors, s.lock, s.trackWrites, s.makeDir, s.startProxy, s.openContainers, s.prepareProcesses,
-		s.handlePods, s.routeServices, s.injectCAs, s.watchForStarvation,
+		s.abortIfClusterDies, s.watchDescriptors, s.lock, s.trackWrites, s.makeDir, s.startProxy, s.openContainers, s.route,
+		s.prepareProcesses, s.answerForPods, s.routeWebhooks, s.injectCAs, s.watchForStarvation,
 	} {
 		undo, err := setUp(ctx)
 		if err != nil {
@@ -178,6 +183,12 @@ func (s *Session) startProxy(context.Context) (_ teardown, err error) {
 	return neverFails(s.Proxy.Close), nil
 }
 
+func (s *Session) route(context.Context) (teardown, error) {
+	c := s.host.Cluster
+	s.router = route.New(c.Typed, func() []*launch.Process { return s.Group.Processes }, http.HandlerFunc(c.ServePod))
+	return neverFails(s.router.Close), nil
+}
+
 func (s *Session) prepareProcesses(ctx context.Context) (_ teardown, err error) {
 	access := map[string]launch.Access{}
 	for _, process := range s.Subject.Processes {
@@ -192,7 +203,8 @@ func (s *Session) prepareProcesses(ctx context.Context) (_ teardown, err error) 
 	}
 	client := endpoint.NewClient()
 	s.Group, err = launch.Prepare(launch.Options{
-		Subject: s.Subject, ReadyWithin: s.Timeouts.Ready, Access: access, Containers: s.containers, Recorder: s.Recorder, HTTP: client, Dir: s.dir,
+		Subject: s.Subject, ReadyWithin: s.Timeouts.Ready, Access: access, Containers: s.containers, Cluster: s.router,
+		Recorder: s.Recorder, HTTP: client, Dir: s.dir,
 		ProbeAgent: pod.ProbeAgent(s.host.Cluster.Version), TraceAncestors: s.options.TraceAncestors,
 		Abort: s.abort, Died: func(instance string) { s.freeLeases(ctx, instance) },
 	})

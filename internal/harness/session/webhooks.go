@@ -2,15 +2,8 @@ package session
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"net"
 	"net/http"
 	"slices"
-
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history/live"
 	"github.com/kubechurn/kubechurn/internal/harness/model"
@@ -19,17 +12,38 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session/webhook"
 )
 
-// Start registers the subject's webhooks and then starts its processes, which may fill in the webhooks' caBundles.
-func (s *Session) Start(ctx context.Context) error {
+// Start brings the subject to where it can take a first tenant: its processes are ready, the webhooks that it was seen
+// to register are in effect, and the subject file's set-up is done.
+func (s *Session) Start(ctx context.Context, own OwnWebhooks) error {
+	return s.start(ctx, func() error { return s.awaitOwnWebhooks(ctx, own) })
+}
+
+// StartFirst is Start for when it is not known yet which webhooks the subject registers. It finds out.
+func (s *Session) StartFirst(ctx context.Context) (own OwnWebhooks, err error) {
+	err = s.start(ctx, func() (err error) {
+		own, err = s.learnOwnWebhooks(ctx)
+		return err
+	})
+	return own, err
+}
+
+// start registers the manifests' webhooks before it starts the processes, which may fill in their caBundles.
+func (s *Session) start(ctx context.Context, awaitWebhooks func() error) error {
 	if err := s.host.Cluster.AddWebhooks(ctx, s.host.installed.plan.Configurations); err != nil {
 		return err
 	}
 	s.isServing.Store(true)
-	return s.Group.Start(ctx)
+	if err := s.Group.Start(ctx); err != nil {
+		return err
+	}
+	if err := awaitWebhooks(); err != nil {
+		return err
+	}
+	return s.Namespaces.SetUp(ctx, s.Timeouts.Ready)
 }
 
-func (s *Session) routeServices(context.Context) (teardown, error) {
-	stop := s.host.Cluster.RouteServices(s.dialService)
+func (s *Session) routeWebhooks(context.Context) (teardown, error) {
+	stop := s.host.Cluster.Route(s.router.Dial)
 	return neverFails(func() {
 		s.isServing.Store(false)
 		stop()
@@ -42,55 +56,6 @@ func (s *Session) injectCAs(ctx context.Context) (teardown, error) {
 		return neverFails(func() {}), nil
 	}
 	return neverFails(s.host.installed.plan.InjectCAs(ctx, s.host.Cluster)), nil
-}
-
-// dialService connects to a replica that the Service would route to. It reads the Service on every call, since the
-// subject may have created it.
-func (s *Session) dialService(ctx context.Context, name types.NamespacedName, port int) (net.Conn, error) {
-	service, err := s.host.Cluster.Typed.CoreV1().Services(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
-	if err != nil {
-		return nil, err
-	}
-	at := slices.IndexFunc(service.Spec.Ports, func(p corev1.ServicePort) bool { return int(p.Port) == port })
-	if at < 0 {
-		return nil, fmt.Errorf("the Service %s has no port %d", name, port)
-	}
-	for _, p := range s.Group.Processes {
-		w := p.Spec.Workload
-		if !webhook.Selects(name.Namespace, service.Spec.Selector, w) {
-			continue
-		}
-		var inService []context.Context
-		if !service.Spec.PublishNotReadyAddresses {
-			if inService = s.podInService(ctx, p); inService == nil {
-				continue
-			}
-		}
-		if conn, err := p.Dial(ctx, w.Port(service.Spec.Ports[at].TargetPort)); err == nil {
-			// Close the connection when the Pod stops being ready. The API server reuses connections, and would
-			// otherwise keep calling it.
-			for _, container := range inService {
-				context.AfterFunc(container, func() { _ = conn.Close() })
-			}
-			return conn, nil
-		}
-	}
-	return nil, errors.New("no ready process answers")
-}
-
-// podInService returns the context from InService for each container of the process's Pod, or nil unless all of them
-// are in service.
-func (s *Session) podInService(ctx context.Context, p *launch.Process) (containers []context.Context) {
-	for _, other := range s.Group.Processes {
-		if p.Container.SharesPodWith(other.Container) {
-			inService := other.InService(ctx)
-			if inService == nil {
-				return nil
-			}
-			containers = append(containers, inService)
-		}
-	}
-	return containers
 }
 
 // retryWhileWebhookIsDown makes the harness's own requests wait for a webhook whose process is restarting. They give up

@@ -58,7 +58,7 @@ func (s Measurement) Measure(ctx context.Context, env *trial.Environment, into *
 	if err != nil {
 		return err
 	}
-	r := &runner{Measurement: s, Session: opened, env: env, watchCounter: newWatchCounter(), took: map[string][]time.Duration{}}
+	r := &runner{Measurement: s, Session: opened, env: env, ownWebhooks: profile.OwnWebhooks, watchCounter: newWatchCounter(), took: map[string][]time.Duration{}}
 	helpers := s.Subject.Helpers()
 	opened.Recorder.Tap(func(e history.Event) {
 		if e.Request == nil || !slices.Contains(helpers, e.Request.Process) {
@@ -98,6 +98,7 @@ type runner struct {
 	Measurement
 	*session.Session
 	env          *trial.Environment
+	ownWebhooks  session.OwnWebhooks
 	watchCounter *watchCounter
 	floor        *floor
 
@@ -123,7 +124,8 @@ func (r *runner) measure(ctx context.Context) error {
 		r.worker.awaitBarrier()
 		return nil
 	}
-	return inOrder(ctx, r.Start, r.learnFromFirstJoin, r.dropUnmeasurable, awaitBarrier, r.joinBackground, awaitBarrier, r.learnGoroutinesAtRest, r.sample)
+	start := func(ctx context.Context) error { return r.Start(ctx, r.ownWebhooks) }
+	return inOrder(ctx, start, r.learnFromFirstJoin, r.dropUnmeasurable, awaitBarrier, r.joinBackground, awaitBarrier, r.learnGoroutinesAtRest, r.sample)
 }
 
 func (r *runner) wants(metric string) bool { return slices.Contains(r.Metrics, metric) }

@@ -19,9 +19,9 @@ import (
 func labelledSubject() *subject.Subject {
 	return &subject.Subject{
 		Name: "written", Processes: []subject.Process{{Name: "manager"}, {Name: "router"}}, Timeouts: subject.DefaultTimeouts(),
-		Tenant: subject.Tenant{Join: subject.Join{Labels: map[string]string{"tenant": "true"}}, Probes: []subject.Probe{{
+		Tenant: subject.Tenant{Join: subject.Join{{Labels: map[string]string{"tenant": "true"}}}, Probes: []subject.Probe{{
 			Apply:  []scenario.Object{{"metadata": scenario.Object{"name": "$(NAME)"}, "data": "$(VALUE)"}},
-			Expect: subject.ProbeExpect{Object: scenario.Object{"data": "$(VALUE)"}}, RestoredAfter: []scenario.Harm{scenario.Edit},
+			Expect: subject.Expectation{Object: scenario.Object{"data": "$(VALUE)"}}, RestoredAfter: []scenario.Harm{scenario.Edit},
 		}}},
 	}
 }
@@ -47,8 +47,8 @@ func drawSubject(t *rapid.T) *subject.Subject {
 	s := labelledSubject()
 	switch rapid.SampledFrom([]string{"label", "object", "everyone"}).Draw(t, "join") {
 	case "object":
-		s.Tenant.Join = subject.Join{Apply: []scenario.Object{{"kind": "Tenant"}}}
-		s.Tenant.Leave.Delete = s.Tenant.Join.Apply
+		s.Tenant.Join = subject.Join{{Writes: subject.Writes{Apply: []scenario.Object{{"kind": "Tenant"}}}}}
+		s.Tenant.Leave = subject.Leave{{Delete: s.Tenant.Join[0].Apply}}
 	case "everyone":
 		s.Tenant.Join = subject.Join{}
 	}
@@ -137,7 +137,7 @@ func TestPlansAskOnlyWhatTheSubjectCanDo(t *testing.T) {
 				if s.Tenant.Join.Everyone() {
 					g.Expect(slices.Concat(step.Leave, step.Create)).To(BeEmpty(), "every namespace is a tenant")
 				}
-				if step.Gap != nil && s.Tenant.Leave.Delete != nil {
+				if step.Gap != nil && s.Tenant.Leave.Deletes() != nil {
 					g.Expect(triggerOf(step.Gap.Steps, "")).NotTo(HaveExactElements("leave", "join"), "a finalizer may hold the leave")
 				}
 			})

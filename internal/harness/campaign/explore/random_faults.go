@@ -93,7 +93,7 @@ func (g *generator) changeUnseen(watch seenRequest, namespace string, inGap bool
 	}
 	// A gap lasts until its steps end. So they must not rejoin a tenant whose removal waits for a finalizer, which the
 	// subject cannot remove during the gap.
-	if !inGap || g.canLeave() && len(g.subject.Tenant.Leave.Delete) == 0 {
+	if !inGap || g.canLeave() && len(g.subject.Tenant.Leave.Deletes()) == 0 {
 		changes = append(changes, func() { g.leave(namespace); g.join(namespace) })
 	}
 	if !inGap || watch.Resource == "namespaces" && !g.mayFinalizeTenants() {
@@ -104,7 +104,7 @@ func (g *generator) changeUnseen(watch seenRequest, namespace string, inGap bool
 
 // mayFinalizeTenants reports whether the subject may put finalizers on what a leave or a deletion removes.
 func (g *generator) mayFinalizeTenants() bool {
-	return len(g.subject.Tenant.Leave.Delete) > 0 || slices.ContainsFunc(g.traffic.Requests, func(s seenRequest) bool {
+	return len(g.subject.Tenant.Leave.Deletes()) > 0 || slices.ContainsFunc(g.traffic.Requests, func(s seenRequest) bool {
 		return s.writes() && (s.Scope == clusterWide || slices.Contains(s.stages(), atLeave) || slices.Contains(s.stages(), atDelete))
 	})
 }

@@ -59,7 +59,7 @@ func TestOnlyThePromisesThatHoldAreKept(t *testing.T) {
 	probe, err := Learn(t.Context(), env, s, configMap(scenario.Object{"echo": "input"}, "hello"), t.Output())
 	g.Expect(probe, err).To(Equal(subject.Probe{
 		Name: "configmap", Apply: configMap(scenario.Object{"echo": "input"}, "$(VALUE)"),
-		Expect: subject.ProbeExpect{Object: scenario.Object{
+		Expect: subject.Expectation{Object: scenario.Object{
 			"apiVersion": "v1", "kind": "Secret", "metadata": scenario.Object{"name": "$(NAME)-echo", "labels": scenario.Object{"text": "$(VALUE)"}},
 		}},
 		GoneAfterDelete: true, RestoredAfter: []scenario.Harm{scenario.Deletion},

@@ -28,15 +28,15 @@ func (t trial) whyInapplicable() (reason string) {
 	if sc.Subject != "" && sc.Subject != s.Name {
 		return fmt.Sprintf("it is written for the subject %q", sc.Subject)
 	}
-	deleted := map[string]bool{}
+	hasGone := map[string]bool{}
 	scenario.Walk(sc.Steps, func(step scenario.Step) {
-		if step.Delete != nil {
-			for _, namespace := range step.Delete.Namespaces {
-				deleted[namespace] = true
+		if step.Delete != nil || step.Leave != nil {
+			for _, namespace := range step.Namespaces() {
+				hasGone[namespace] = true
 			}
 		}
-		needsOutsider := step.Leave != nil ||
-			step.Expect != nil && slices.ContainsFunc(step.Expect.Released, func(namespace string) bool { return !deleted[namespace] })
+		needsOutsider := step.Leave != nil && !s.CanWithdraw() ||
+			step.Expect != nil && slices.ContainsFunc(step.Expect.Released, func(namespace string) bool { return !hasGone[namespace] })
 		if reason == "" && needsOutsider && s.Tenant.Join.Everyone() {
 			reason = "every namespace is a tenant of this subject, so none can exist without being one"
 		}

@@ -98,7 +98,7 @@ func TestPreflightRefusesWhatIsNoController(t *testing.T) {
 	const url = "http://127.0.0.1:$(PORT_HTTP)/"
 	server := func(chore func(context.Context, *rest.Config) error) *subject.Subject {
 		s := reloaderSubject(t, webServer(chore), "ready: none", `ready: "`+url+`"`)
-		s.Tenant.Probes = []subject.Probe{{Name: "up", Expect: subject.ProbeExpect{HTTP: &scenario.HTTP{URL: url + "$(NAME)"}}}}
+		s.Tenant.Probes = []subject.Probe{{Name: "up", Expect: subject.Expectation{HTTP: &scenario.HTTP{URL: url + "$(NAME)"}}}}
 		return s
 	}
 	asksTheVersion := func(_ context.Context, config *rest.Config) error {

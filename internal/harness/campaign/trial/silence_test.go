@@ -106,7 +106,7 @@ func TestAnOldResultDoesNotShowThatTheSubjectIsAlive(t *testing.T) {
 	g := NewWithT(t)
 	for tiresAfter, want := range map[int]result.Verdict{1: result.Inconclusive, -1: result.Pass} {
 		s := reloaderSubject(t, accountant(tiresAfter))
-		s.Tenant.Probes = []subject.Probe{{Name: "account", Expect: subject.ProbeExpect{
+		s.Tenant.Probes = []subject.Probe{{Name: "account", Expect: subject.Expectation{
 			Object: map[string]any{"apiVersion": "v1", "kind": "ServiceAccount", "metadata": map[string]any{"name": "account"}},
 		}}}
 		options := Options{}

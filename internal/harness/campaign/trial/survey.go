@@ -73,7 +73,7 @@ func surveySteps(s *subject.Subject) []scenario.Step {
 	if s.CanWithdraw() {
 		steps = slices.Concat(steps, []scenario.Step{{Withdraw: a}}, done, served)
 	}
-	if !s.Tenant.Join.Everyone() {
+	if !s.Tenant.Join.Everyone() || s.CanWithdraw() {
 		steps = slices.Concat(steps, []scenario.Step{{Leave: a}, {Expect: &scenario.Expect{Released: a}}, {Delete: &scenario.Delete{Namespaces: a}}})
 	}
 	return slices.Concat(steps, []scenario.Step{{Join: b}}, expect(scenario.Expect{Served: b}, b),

@@ -90,19 +90,6 @@ func find(ctx context.Context, progress io.Writer, wanted versionChoice, sources
 	return Binaries{}, nothingWorked(tried, chosen)
 }
 
-// ControllerManager returns the path of conda-forge's kube-controller-manager, which it installs on first use.
-func ControllerManager(ctx context.Context, progress io.Writer) (path string, err error) {
-	cache, err := openCache(progress)
-	if err != nil {
-		return "", err
-	}
-	dir, err := cache.fill(ctx, controllerManagerSource())
-	if err != nil {
-		return "", fmt.Errorf("fetch %s from conda-forge: %w", controllerManager, err)
-	}
-	return filepath.Join(dir, controllerManager), nil
-}
-
 func explicit(ctx context.Context, dir string, wanted versionChoice) (Binaries, error) {
 	dir, err := filepath.Abs(dir)
 	if err == nil {

@@ -134,9 +134,6 @@ func TestErrorListsWhatWasTried(t *testing.T) {
 		g.Expect(err).To(MatchError(ContainSubstring(want)))
 	}
 	g.Expect(os.ReadDir(cacheDir)).To(onlyLocks())
-
-	_, err = ControllerManager(t.Context(), nil)
-	g.Expect(err).To(MatchError(ContainSubstring("none of micromamba, mamba and conda is on PATH")))
 }
 
 func TestProgramsThatDoNotRunAreNotCached(t *testing.T) {
@@ -199,18 +196,6 @@ func TestCancellingLeavesNoToolAndNoFolder(t *testing.T) {
 	g.Expect(syscall.Kill(pid, 0)).To(MatchError(syscall.ESRCH))
 	g.Expect(os.ReadDir(cacheDir)).To(onlyLocks())
 	g.Expect(os.ReadDir(tmp)).To(BeEmpty())
-}
-
-func TestCondaIsAskedForCondaForgeOnly(t *testing.T) {
-	g, _ := isolate(t)
-	tools := t.TempDir()
-	const conda = program + `echo "$@" >"$0.args"
-while [ "$1" != --prefix ]; do shift; done
-mkdir -p "$2/bin" && echo '#!/bin/sh' >"$2/bin/kube-controller-manager"`
-	g.Expect(os.WriteFile(filepath.Join(tools, "micromamba"), []byte(conda), 0o755)).To(Succeed())
-	t.Setenv("PATH", tools+string(os.PathListSeparator)+os.Getenv("PATH"))
-	g.Expect(ControllerManager(t.Context(), nil)).To(BeARegularFile())
-	g.Expect(os.ReadFile(filepath.Join(tools, "micromamba.args"))).To(HaveSuffix("--override-channels --channel conda-forge kubernetes-server=" + condaVersion + "\n"))
 }
 
 func TestStagingModulesAreReplacedByTheirReleases(t *testing.T) {

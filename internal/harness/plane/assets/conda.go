@@ -27,15 +27,6 @@ func condaSource(wanted versionChoice) source {
 	}
 }
 
-func controllerManagerSource() source {
-	return source{
-		name: "controller-manager", version: condaVersion, programs: []string{controllerManager},
-		fetch: func(ctx context.Context, w *buildDir) error {
-			return installFromConda(ctx, w, controllerManager, condaVersion)
-		},
-	}
-}
-
 func installFromConda(ctx context.Context, w *buildDir, program, version string) error {
 	tool, err := condaTool()
 	if err != nil {

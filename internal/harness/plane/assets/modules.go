@@ -25,7 +25,7 @@ func moduleSource(wanted versionChoice) source {
 			if err := buildEtcd(ctx, w); err != nil {
 				return err
 			}
-			return buildAPIServer(ctx, w, version)
+			return buildKubernetes(ctx, w, apiServer, version)
 		},
 	}
 }
@@ -47,20 +47,20 @@ func buildEtcd(ctx context.Context, w *buildDir) error {
 	return err
 }
 
-func buildAPIServer(ctx context.Context, w *buildDir, wanted string) error {
+func buildKubernetes(ctx context.Context, w *buildDir, program, wanted string) error {
 	const module = "k8s.io/kubernetes"
 	version, upstream, err := w.resolveModule(ctx, module+"@v"+wanted)
 	if err != nil {
 		return err
 	}
-	w.say("Building kube-apiserver %s from its Go module (once; several minutes)", version)
+	w.say("Building %s %s from its Go module (once; several minutes)", program, version)
 	if err := w.writeModule("require " + module + " " + version + "\n" + replaceStaging(upstream, version)); err != nil {
 		return err
 	}
 	// Without these the server calls itself v0.0.0-master.
 	const stamp = " -X k8s.io/component-base/version."
 	flags := "-ldflags=-s -w" + stamp + "gitVersion=" + version + stamp + "gitMajor=1" + stamp + "gitMinor=" + strings.Split(wanted, ".")[1]
-	_, err = w.goTool(ctx, "build", flags, "-o", filepath.Join(w.out, apiServer), module+"/cmd/kube-apiserver")
+	_, err = w.goTool(ctx, "build", flags, "-o", filepath.Join(w.out, program), module+"/cmd/"+program)
 	return err
 }
 

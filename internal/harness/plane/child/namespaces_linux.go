@@ -50,14 +50,14 @@ func hideDir(dir string) error {
 	return dropCapabilities()
 }
 
-// setUpPod sets up the root folder, host name and loopback in the watchdog's namespaces. It returns when the caller
+// setUpPod sets up the root folder, host name and network in the watchdog's namespaces. It returns when the caller
 // asks for the process to start.
 func setUpPod(pod *Pod) error {
 	syscall.CloseOnExec(networkFD)
 	if err := changeRoot(pod); err != nil {
 		return err
 	}
-	if err := errors.Join(os.NewSyscallError("sethostname", unix.Sethostname([]byte(pod.Hostname))), raiseLoopback(), dropCapabilities()); err != nil {
+	if err := errors.Join(os.NewSyscallError("sethostname", unix.Sethostname([]byte(pod.Hostname))), setUpNetwork(pod), dropCapabilities()); err != nil {
 		return err
 	}
 	if !serveSockets() {
@@ -65,17 +65,6 @@ func setUpPod(pod *Pod) error {
 	}
 	go serveSockets()
 	return nil
-}
-
-func raiseLoopback() error {
-	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return os.NewSyscallError("socket", err)
-	}
-	defer unix.Close(socket)
-	loopback, _ := unix.NewIfreq("lo") // The name is short enough.
-	loopback.SetUint16(unix.IFF_UP)
-	return os.NewSyscallError("raise the loopback", unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, loopback))
 }
 
 // serveSockets makes a socket in the Pod's network for each request from the caller. It returns when the caller asks
@@ -89,7 +78,11 @@ func serveSockets() (start bool) {
 		if n != 1 || asked[0] == askStart {
 			return n == 1
 		}
-		socket, err := unix.Socket(unix.AF_INET, unix.SOCK_STREAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
+		kind := unix.SOCK_STREAM
+		if asked[0] == askUDPSocket {
+			kind = unix.SOCK_DGRAM
+		}
+		socket, err := unix.Socket(unix.AF_INET, kind|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
 		if err != nil {
 			_, _ = unix.Write(networkFD, asked)
 			continue

@@ -4,6 +4,8 @@ package child
 
 import (
 	"errors"
+	"net"
+	"net/netip"
 	"syscall"
 )
 
@@ -16,3 +18,8 @@ func setUpPod(*Pod) error { return errors.ErrUnsupported }
 func replaceDescriptor(int, int) error { return errors.ErrUnsupported }
 
 func howToAllowPods() string { return "Only Linux has them: run kubechurn in a Linux machine." }
+
+// Destination is only for Linux.
+func Destination(*net.TCPConn) (netip.AddrPort, error) {
+	return netip.AddrPort{}, errors.ErrUnsupported
+}

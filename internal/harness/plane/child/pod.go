@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"os"
 	"strconv"
 	"strings"
@@ -18,9 +19,16 @@ import (
 type Pod struct {
 	Hostname string
 	Mounts   []Mount
+	// Address is the Pod's own, on its loopback device. It may be the zero value.
+	Address netip.Addr
+	// Redirected are the ranges, other than Address, whose TCP connections and DNS queries arrive at RedirectPort.
+	Redirected []netip.Prefix
 	// RootDir is an empty folder. The Pod's root is assembled on it, in mounts that the host does not see.
 	RootDir string
 }
+
+// RedirectPort is above the ephemeral range, and no usual server has it.
+const RedirectPort = 61999
 
 // Mount shows a file or folder of the host at a path in a Pod.
 type Mount struct {
@@ -40,8 +48,9 @@ var errCancelled = errors.New("cancelled before the start")
 
 // The requests that a caller sends to a Pod's watchdog, one byte each.
 const (
-	askSocket = 's'
-	askStart  = 'g'
+	askTCPSocket = 's'
+	askUDPSocket = 'u'
+	askStart     = 'g'
 )
 
 // networkFD is the descriptor on which the watchdog receives those requests.
@@ -67,9 +76,14 @@ func newNetwork() (n *Network, watchdogsEnd *os.File, err error) {
 	return &Network{link: link.(*net.UnixConn)}, theirs, nil
 }
 
-// Dial connects to a port of the Pod.
-func (n *Network) Dial(ctx context.Context, port int) (net.Conn, error) {
-	return (&net.Dialer{Control: n.enter}).DialContext(ctx, "tcp4", Loopback(port))
+// Dial connects to an address of the Pod.
+func (n *Network) Dial(ctx context.Context, address string) (net.Conn, error) {
+	return (&net.Dialer{Control: n.enter}).DialContext(ctx, "tcp4", address)
+}
+
+// ListenUDP receives the Pod's datagrams to a port. Close the connection when the process has gone.
+func (n *Network) ListenUDP(port int) (net.PacketConn, error) {
+	return (&net.ListenConfig{Control: n.enter}).ListenPacket(context.Background(), "udp4", Loopback(port))
 }
 
 // Listen accepts the Pod's connections to a port. Close the listener when the process has gone.
@@ -81,8 +95,12 @@ func (n *Network) Listen(port int) (net.Listener, error) {
 func Loopback(port int) string { return "127.0.0.1:" + strconv.Itoa(port) }
 
 // enter swaps a socket that is not yet in use for one of the Pod's.
-func (n *Network) enter(_, _ string, socket syscall.RawConn) error {
-	inPod, err := n.socket()
+func (n *Network) enter(network, _ string, socket syscall.RawConn) error {
+	request := byte(askTCPSocket)
+	if network == "udp4" {
+		request = askUDPSocket
+	}
+	inPod, err := n.socket(request)
 	if err != nil {
 		return fmt.Errorf("the Pod has gone: %w", err)
 	}
@@ -90,10 +108,10 @@ func (n *Network) enter(_, _ string, socket syscall.RawConn) error {
 	return errors.Join(socket.Control(func(fd uintptr) { err = replaceDescriptor(int(fd), inPod) }), err)
 }
 
-func (n *Network) socket() (int, error) {
+func (n *Network) socket(request byte) (int, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if _, err := n.link.Write([]byte{askSocket}); err != nil {
+	if _, err := n.link.Write([]byte{request}); err != nil {
 		return 0, err
 	}
 	rights := make([]byte, unix.CmsgSpace(4))
@@ -124,12 +142,27 @@ func (n *Network) open(beforeStart func(*Network) error) error {
 
 // TryPod says why this machine cannot run a Pod, and what would allow it. dir is an empty folder.
 func TryPod(dir string) error {
+	if err := try(&Pod{Hostname: "trial", RootDir: dir}); err != nil {
+		return fmt.Errorf("this machine cannot give a process user, mount and network namespaces (%w). %s", err, howToAllowPods())
+	}
+	return nil
+}
+
+// TryRedirect says why a Pod on this machine cannot have Redirected ranges. dir is an empty folder.
+func TryRedirect(dir string) error {
+	if err := try(&Pod{Hostname: "trial", RootDir: dir, Redirected: []netip.Prefix{netip.MustParsePrefix("127.1.0.0/16")}}); err != nil {
+		return fmt.Errorf("this machine's kernel offers no address translation with nftables (%w)", err)
+	}
+	return nil
+}
+
+func try(pod *Pod) error {
 	self, err := Self()
 	if err != nil {
 		return err
 	}
 	errWorks := errors.New("that is enough")
-	_, err = Start(Spec{Command: []string{self}, Pod: &Pod{Hostname: "trial", RootDir: dir}, BeforeStart: func(n *Network) error {
+	_, err = Start(Spec{Command: []string{self}, Pod: pod, BeforeStart: func(n *Network) error {
 		listener, err := n.Listen(0)
 		if err != nil {
 			return err
@@ -139,5 +172,5 @@ func TryPod(dir string) error {
 	if errors.Is(err, errWorks) {
 		return nil
 	}
-	return fmt.Errorf("this machine cannot give a process user, mount and network namespaces (%w). %s", err, howToAllowPods())
+	return err
 }

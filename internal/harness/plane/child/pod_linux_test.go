@@ -128,7 +128,7 @@ func TestTwoPodsListenOnOnePort(t *testing.T) {
 	for name, network := range networks {
 		var conn net.Conn
 		g.Eventually(func() (err error) {
-			conn, err = network.Dial(t.Context(), 8080)
+			conn, err = network.Dial(t.Context(), Loopback(8080))
 			return err
 		}).Should(Succeed())
 		g.Expect(io.ReadAll(conn)).To(BeEquivalentTo(name))

@@ -3,15 +3,18 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/transport"
 )
 
 // admissionKinds lists the kinds of webhook configuration, in the reverse of the order in which the API server calls
@@ -70,6 +73,60 @@ func (c *Cluster) RemoveWebhooks(ctx context.Context) error {
 			if err := c.awaitAdmission(ctx, kind); err != nil {
 				return err
 			}
+		}
+	}
+	return nil
+}
+
+// ActiveWebhooks returns the webhooks that have rules and an authority to trust, each as its kind and name.
+func (c *Cluster) ActiveWebhooks(ctx context.Context) (map[string]bool, error) {
+	active := map[string]bool{}
+	for _, kind := range admissionKinds {
+		found, err := c.configurations(kind).List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return nil, err
+		}
+		for _, o := range found.Items {
+			hooks, _ := o.Object["webhooks"].([]any)
+			for _, hook := range hooks {
+				fields := hook.(map[string]any)
+				if authority, _, _ := unstructured.NestedString(fields, "clientConfig", "caBundle"); authority != "" && fields["rules"] != nil {
+					active[fmt.Sprintf("%v (%s)", fields["name"], kind)] = true
+				}
+			}
+		}
+	}
+	return active, nil
+}
+
+// MayWriteWebhooks reports whether the ServiceAccount "namespace/name" may create or change some webhook configuration.
+func (c *Cluster) MayWriteWebhooks(ctx context.Context, serviceAccount string) (bool, error) {
+	namespace, name, _ := strings.Cut(serviceAccount, "/")
+	typed, _, err := c.Clients(func(admin http.RoundTripper) http.RoundTripper {
+		return transport.NewImpersonatingRoundTripper(transport.ImpersonationConfig{UserName: "system:serviceaccount:" + namespace + ":" + name}, admin)
+	})
+	if err != nil {
+		return false, err
+	}
+	review, err := typed.AuthorizationV1().SelfSubjectRulesReviews().Create(ctx,
+		&authorizationv1.SelfSubjectRulesReview{Spec: authorizationv1.SelfSubjectRulesReviewSpec{Namespace: namespace}}, metav1.CreateOptions{})
+	if err != nil {
+		return false, err
+	}
+	hasAny := func(granted []string, wanted ...string) bool {
+		return slices.ContainsFunc(granted, func(g string) bool { return g == "*" || slices.Contains(wanted, g) })
+	}
+	return slices.ContainsFunc(review.Status.ResourceRules, func(rule authorizationv1.ResourceRule) bool {
+		return hasAny(rule.APIGroups, admissionv1.GroupName) && hasAny(rule.Verbs, "create", "update", "patch") &&
+			hasAny(rule.Resources, "mutatingwebhookconfigurations", "validatingwebhookconfigurations")
+	}), nil
+}
+
+// AwaitAdmission returns when the API server heeds all webhook configurations as they are now.
+func (c *Cluster) AwaitAdmission(ctx context.Context) error {
+	for _, kind := range admissionKinds {
+		if err := c.awaitAdmission(ctx, kind); err != nil {
+			return err
 		}
 	}
 	return nil

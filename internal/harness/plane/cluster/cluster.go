@@ -1,5 +1,5 @@
-// Package cluster runs a private control plane: a real kube-apiserver and etcd started by envtest, and the fakes.
-// It never talks to any other cluster, whatever the environment says.
+// Package cluster runs a private control plane: a real kube-apiserver and etcd started by envtest, the fakes, and
+// kube-controller-manager. It never talks to any other cluster, whatever the environment says.
 package cluster
 
 import (
@@ -26,6 +26,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/fakes"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/assets"
+	"github.com/kubechurn/kubechurn/internal/harness/plane/child"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/fdlimit"
 )
 
@@ -36,8 +37,10 @@ const waitTimeout = 3 * time.Minute
 type Options struct {
 	// Progress receives a line for each slow step of a first run. Nil discards them.
 	Progress io.Writer
-	// NoFakes leaves out the namespace controller, the garbage collector and the kubelet.
+	// NoFakes leaves out package fakes.
 	NoFakes bool
+	// Manager fetches kube-controller-manager, which Surround then starts. It is no error if there is none to be had.
+	Manager bool
 	// OneThread is for one of several control planes that share the cores. Its API server then spends less on waking
 	// threads.
 	OneThread bool
@@ -67,14 +70,18 @@ type Cluster struct {
 	// storedVersions holds the storage version of each resource that has a conversion webhook.
 	storedVersions sync.Map
 	servers        []*server
-	podHandler     atomic.Pointer[http.Handler] // nil for the default
-	fakes          *fakes.Fakes                 // nil without them
-	etcdURL        string
-	cleanups       []func()
+	manager        manager
+	managerProcess atomic.Pointer[child.Process]
+	// signingKey is the file with the key that signs the tokens of ServiceAccounts.
+	signingKey string
+	podAnswers atomic.Pointer[PodAnswers] // nil for the default
+	fakes      *fakes.Fakes               // nil without them
+	etcdURL    string
+	cleanups   []func()
 
 	died     chan struct{}
+	diedOnce sync.Once
 	exitErr  error // set before died is closed
-	stopping chan struct{}
 	stopOnce sync.Once
 	stopErr  error
 }
@@ -89,7 +96,10 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{Dir: dir.path, adminToken: rand.Text(), died: make(chan struct{}), stopping: make(chan struct{})}
+	c := &Cluster{Dir: dir.path, adminToken: rand.Text(), died: make(chan struct{}), manager: manager{token: rand.Text(), stop: func() {}}}
+	if options.Manager {
+		c.manager.binary, c.manager.missing = binaries.ControllerManager(ctx, options.Progress)
+	}
 	c.onStop(func() { c.stopErr = dir.remove() })
 	if err := c.start(ctx, binaries, options); err != nil {
 		if ctx.Err() != nil {
@@ -112,7 +122,10 @@ func (c *Cluster) start(ctx context.Context, binaries assets.Binaries, options O
 	if err != nil {
 		return err
 	}
-	c.watchServers()
+	for _, s := range c.servers {
+		c.onStop(c.watchServer(s))
+	}
+	c.onStop(func() { c.manager.stop() })
 	if err := c.connect(config); err != nil {
 		return err
 	}
@@ -129,7 +142,7 @@ func (c *Cluster) start(ctx context.Context, binaries assets.Binaries, options O
 	if options.NoFakes {
 		return nil
 	}
-	if c.fakes, err = fakes.Start(ctx, c.byToken(), fakes.Options{PodHandler: http.HandlerFunc(c.servePod), EtcdURL: c.etcdURL}); err != nil {
+	if c.fakes, err = fakes.Start(ctx, c.byToken(), fakes.Options{PodHandler: http.HandlerFunc(c.ServePod), Exec: c.execInPod, EtcdURL: c.etcdURL}); err != nil {
 		return err
 	}
 	c.onStop(c.fakes.Stop)
@@ -184,7 +197,7 @@ func (c *Cluster) Clients(wrap func(http.RoundTripper) http.RoundTripper) (kuber
 
 func (c *Cluster) awaitSystemNamespaces(ctx context.Context) error {
 	return c.await(ctx, "the system namespaces", func(ctx context.Context) (bool, error) {
-		for _, name := range []string{metav1.NamespaceDefault, metav1.NamespaceSystem} {
+		for _, name := range []string{metav1.NamespaceDefault, metav1.NamespaceSystem, metav1.NamespacePublic} {
 			if _, err := c.Typed.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{}); err != nil {
 				return false, ignoreNotFound(err)
 			}
@@ -196,7 +209,6 @@ func (c *Cluster) awaitSystemNamespaces(ctx context.Context) error {
 // Stop kills the servers, whose data is of no further use, and removes Dir. Further calls return the same result.
 func (c *Cluster) Stop() error {
 	c.stopOnce.Do(func() {
-		close(c.stopping)
 		for i := len(c.cleanups) - 1; i >= 0; i-- {
 			c.cleanups[i]()
 		}
@@ -206,7 +218,7 @@ func (c *Cluster) Stop() error {
 
 func (c *Cluster) onStop(cleanup func()) { c.cleanups = append(c.cleanups, cleanup) }
 
-// Died is closed when etcd or the API server exits other than through Stop.
+// Died is closed when one of the servers exits other than through Stop.
 func (c *Cluster) Died() <-chan struct{} { return c.died }
 
 // Err says which server died, and quotes the end of its log. It is nil until Died is closed.
@@ -219,35 +231,40 @@ func (c *Cluster) Err() error {
 	}
 }
 
-// PIDs returns the process IDs of etcd and the API server, in that order, while they live.
+// PIDs returns the process IDs of etcd, the API server and kube-controller-manager, in that order, while they live.
 func (c *Cluster) PIDs() []int {
 	var pids []int
 	for _, s := range c.servers {
 		pids = append(pids, s.process.PIDs()...)
 	}
+	if manager := c.managerProcess.Load(); manager != nil {
+		pids = append(pids, manager.PIDs()...)
+	}
 	return pids
 }
 
-func (c *Cluster) watchServers() {
-	var first sync.Once
-	var watchers sync.WaitGroup
-	for _, s := range c.servers {
-		watchers.Go(func() {
-			select {
-			case <-s.process.Done():
-				first.Do(func() {
-					c.exitErr = s.exitError()
-					close(c.died)
-					// Without etcd, the API server would keep every caller waiting for half a minute.
-					for _, other := range c.servers {
-						other.handover.Abort()
-					}
-				})
-			case <-c.stopping:
-			}
-		})
-	}
-	c.onStop(watchers.Wait)
+// watchServer takes the server's exit for the cluster's death, until stop is called.
+func (c *Cluster) watchServer(s *server) (stop func()) {
+	stopped := make(chan struct{})
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		select {
+		case <-s.process.Done():
+			c.diedOnce.Do(func() {
+				c.exitErr = s.exitError()
+				close(c.died)
+				// Without etcd, the API server would keep every caller waiting for half a minute.
+				for _, other := range c.servers {
+					other.handover.Abort()
+				}
+			})
+		case <-stopped:
+		}
+	})
+	return sync.OnceFunc(func() {
+		close(stopped)
+		watching.Wait()
+	})
 }
 
 // await polls until done reports true or fails.

@@ -3,34 +3,30 @@ package cluster
 import (
 	"context"
 	"io"
+	"log"
 	"net"
 	"net/http"
-	"regexp"
+	"net/http/httputil"
+	"net/netip"
 	"strconv"
 	"sync/atomic"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/kubechurn/kubechurn/internal/harness/fatal"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/relay"
 )
 
-// ServiceDialer connects to whatever stands behind a port of a Service.
-type ServiceDialer func(ctx context.Context, service types.NamespacedName, port int) (net.Conn, error)
+// Services is the range of ClusterIPs.
+var Services = netip.MustParsePrefix("10.0.0.0/16")
 
-// gateway is the API server's HTTPS proxy, through which it calls webhooks. No manifest needs rewriting, certificates
-// for a Service's name are good, and nothing is ever sent to a ClusterIP.
+// Dialer connects to whatever stands behind a Service's name, a ClusterIP or a Pod's address. It sends nothing there.
+type Dialer func(ctx context.Context, host string, port int) (net.Conn, error)
+
+// gateway is the API server's HTTP proxy, through which it calls webhooks and Pods. No manifest needs rewriting,
+// certificates for a Service's name are good, and no packet leaves the machine.
 type gateway struct {
-	url    string
-	routes atomic.Pointer[routes]
-}
-
-// routes are what the gateway needs while a subject runs.
-type routes struct {
-	services corev1client.ServiceInterface
-	dial     ServiceDialer
+	url string
+	// dialer is nil unless a subject runs.
+	dialer atomic.Pointer[Dialer]
 }
 
 func (c *Cluster) startGateway() error {
@@ -50,49 +46,31 @@ func (c *Cluster) startGateway() error {
 	return nil
 }
 
-// RouteServices routes the API server's calls to Services through dial, until stop is called.
-func (c *Cluster) RouteServices(dial ServiceDialer) (stop func()) {
-	c.gateway.routes.Store(&routes{services: c.Typed.CoreV1().Services(metav1.NamespaceAll), dial: dial})
-	return func() { c.gateway.routes.Store(nil) }
+// Route leads the API server's calls to Services and Pods through dial, until stop is called.
+func (c *Cluster) Route(dial Dialer) (stop func()) {
+	c.gateway.dialer.Store(&dial)
+	return func() { c.gateway.dialer.Store(nil) }
 }
 
-var serviceHost = regexp.MustCompile(`^([^.]+)\.([^.]+)\.svc(?:\.cluster\.local)?$`)
-
-// ServiceAt returns the Service that a host name stands for.
-func ServiceAt(host string) (_ types.NamespacedName, isService bool) {
-	match := serviceHost.FindStringSubmatch(host)
-	if match == nil {
-		return types.NamespacedName{}, false
+func (g *gateway) dial(ctx context.Context, _, address string) (net.Conn, error) {
+	dial := g.dialer.Load()
+	host, port, err := net.SplitHostPort(address)
+	if dial == nil || err != nil {
+		return nil, net.ErrClosed
 	}
-	return types.NamespacedName{Name: match[1], Namespace: match[2]}, true
-}
-
-// serviceFor finds the Service that the API server means. Up to Kubernetes 1.36 it asks for one by name, and from 1.37
-// by ClusterIP.
-func (r *routes) serviceFor(ctx context.Context, host string) (_ types.NamespacedName, isService bool) {
-	if net.ParseIP(host) == nil {
-		return ServiceAt(host)
-	}
-	found, err := r.services.List(ctx, metav1.ListOptions{FieldSelector: "spec.clusterIP=" + host})
-	if err != nil || len(found.Items) == 0 {
-		return types.NamespacedName{}, false
-	}
-	return types.NamespacedName{Namespace: found.Items[0].Namespace, Name: found.Items[0].Name}, true
+	number, _ := strconv.Atoi(port)
+	return (*dial)(ctx, host, number)
 }
 
 func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	routes := g.routes.Load()
-	if r.Method != http.MethodConnect || routes == nil {
-		w.WriteHeader(http.StatusBadGateway)
+	if r.Method != http.MethodConnect {
+		plain := httputil.ReverseProxy{
+			Rewrite: func(*httputil.ProxyRequest) {}, Transport: &http.Transport{DialContext: g.dial, DisableKeepAlives: true}, ErrorLog: log.New(io.Discard, "", 0),
+		}
+		plain.ServeHTTP(w, r)
 		return
 	}
-	service, isService := routes.serviceFor(r.Context(), r.URL.Hostname())
-	if !isService {
-		w.WriteHeader(http.StatusBadGateway)
-		return
-	}
-	port, _ := strconv.Atoi(r.URL.Port())
-	to, err := routes.dial(r.Context(), service, port)
+	to, err := g.dial(r.Context(), "tcp", r.URL.Host)
 	if err != nil {
 		w.WriteHeader(http.StatusServiceUnavailable)
 		return

@@ -1,51 +1,43 @@
 package cluster
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"net"
 	"net/http"
-	"strings"
+	"net/http/httptest"
+	"net/netip"
 	"testing"
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kubechurn/kubechurn/internal/fakes"
 )
 
-func TestTheGatewayFindsAWebhooksServiceByNameAndByClusterIP(t *testing.T) {
-	g, services := NewWithT(t), shared.Typed.CoreV1().Services(metav1.NamespaceDefault)
-	service, err := services.Create(t.Context(), &corev1.Service{
-		ObjectMeta: metav1.ObjectMeta{Name: "hooks"}, Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 443}}},
+func TestTheAPIServerReachesAPodOnlyThroughTheGateway(t *testing.T) {
+	g, pods := NewWithT(t), shared.Typed.CoreV1().Pods(metav1.NamespaceDefault)
+	shared.fakes.UseClusterAddresses(true)
+	defer shared.fakes.UseClusterAddresses(false)
+	pod, err := pods.Create(t.Context(), &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Name: "proxied"}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "main", Image: "none"}}},
 	}, metav1.CreateOptions{})
 	g.Expect(err).NotTo(HaveOccurred())
-	defer func() { g.Expect(services.Delete(t.Context(), service.Name, metav1.DeleteOptions{})).To(Succeed()) }()
-	asked := make(chan string, 1)
-	defer shared.RouteServices(func(_ context.Context, name types.NamespacedName, port int) (net.Conn, error) {
-		asked <- fmt.Sprint(name, ":", port)
-		near, far := net.Pipe()
-		return near, far.Close()
-	})()
+	defer func() { g.Expect(pods.Delete(t.Context(), "proxied", metav1.DeleteOptions{})).To(Succeed()) }()
+	g.Expect(shared.await(t.Context(), "an address", func(ctx context.Context) (bool, error) {
+		pod, err = pods.Get(ctx, "proxied", metav1.GetOptions{})
+		return pod.Status.PodIP != "", err
+	})).To(Succeed())
+	g.Expect(fakes.ClusterPods.Contains(netip.MustParseAddr(pod.Status.PodIP))).To(BeTrue())
 
-	// The host is only text in a request to the gateway, which is on loopback.
-	connect := func(host string) int {
-		conn, err := net.Dial("tcp", strings.TrimPrefix(shared.gateway.url, "http://"))
-		g.Expect(err).NotTo(HaveOccurred())
-		defer conn.Close()
-		fmt.Fprintf(conn, "CONNECT %s:443 HTTP/1.1\r\nHost: %[1]s:443\r\n\r\n", host)
-		response, err := http.ReadResponse(bufio.NewReader(conn), &http.Request{Method: http.MethodConnect})
-		g.Expect(err).NotTo(HaveOccurred())
-		defer response.Body.Close()
-		return response.StatusCode
-	}
-	for _, host := range []string{"hooks.default.svc", service.Spec.ClusterIP} {
-		g.Expect(connect(host)).To(Equal(http.StatusOK), host)
-		g.Expect(asked).To(Receive(Equal("default/hooks:443")))
-	}
-	for _, host := range []string{"localhost", "127.0.0.1"} {
-		g.Expect(connect(host)).To(Equal(http.StatusBadGateway), host)
-	}
-	g.Expect(asked).To(BeEmpty())
+	behind := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Host, r.URL.Path) }))
+	defer behind.Close()
+	asked := make(chan string, 1)
+	defer shared.Route(func(_ context.Context, host string, port int) (net.Conn, error) {
+		asked <- fmt.Sprint(host, ":", port)
+		return net.Dial("tcp", behind.Listener.Addr().String())
+	})()
+	g.Expect(pods.ProxyGet("http", "proxied", "8080", "/hello", nil).DoRaw(t.Context())).To(HaveSuffix("/hello"))
+	g.Expect(asked).To(Receive(Equal(pod.Status.PodIP + ":8080")))
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
+	"github.com/kubechurn/kubechurn/internal/fakes"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/assets"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/child"
 )
@@ -22,7 +23,10 @@ const portAttempts = 5
 
 var errPortTaken = errors.New("a port was taken")
 
-// server is etcd or the API server.
+// AdminUser is the user as whom the harness acts. It is in the group system:masters.
+const AdminUser = "kubechurn-admin"
+
+// server is etcd, the API server or kube-controller-manager.
 type server struct {
 	name     string
 	log      child.Tail
@@ -52,7 +56,8 @@ func (c *Cluster) tryServers(ctx context.Context, binaries assets.Binaries, opti
 		return nil, err
 	}
 	tokens := filepath.Join(dir, "tokens.csv")
-	if err := os.WriteFile(tokens, []byte(c.adminToken+",kubechurn-admin,kubechurn-admin,system:masters\n"), 0o600); err != nil {
+	users := fmt.Appendf(nil, "%s,%s,%[2]s,system:masters\n%s,%s,%[4]s\n", c.adminToken, AdminUser, c.manager.token, managerUser)
+	if err := os.WriteFile(tokens, users, 0o600); err != nil {
 		return nil, err
 	}
 	// With one thread, etcd spends far less on waking others for its small requests.
@@ -60,7 +65,7 @@ func (c *Cluster) tryServers(ctx context.Context, binaries assets.Binaries, opti
 	if err != nil {
 		return nil, err
 	}
-	apiEnv := []string{"HTTPS_PROXY=" + c.gateway.url}
+	apiEnv := []string{"HTTPS_PROXY=" + c.gateway.url, "HTTP_PROXY=" + c.gateway.url}
 	if options.OneThread {
 		apiEnv = append(apiEnv, "GOMAXPROCS=1")
 	}
@@ -69,7 +74,7 @@ func (c *Cluster) tryServers(ctx context.Context, binaries assets.Binaries, opti
 		_, _ = etcd.handover.Process()
 		return nil, err
 	}
-	plane := &envtest.ControlPlane{Etcd: etcdSettings(etcd.handover, dir), APIServer: apiServerSettings(api.handover, dir, tokens)}
+	plane := &envtest.ControlPlane{Etcd: etcdSettings(etcd.handover, dir), APIServer: apiServerSettings(api.handover, dir, tokens, c.manager.binary != "")}
 	stop := func() {
 		for _, s := range []*server{api, etcd} {
 			if s.process != nil {
@@ -84,19 +89,22 @@ func (c *Cluster) tryServers(ctx context.Context, binaries assets.Binaries, opti
 		stop()
 		return nil, explain(err, etcd, api)
 	}
-	c.servers, c.etcdURL = []*server{etcd, api}, plane.Etcd.URL.String()
+	c.servers, c.etcdURL, c.signingKey = []*server{etcd, api}, plane.Etcd.URL.String(), filepath.Join(dir, "sa-signer.key")
 	c.onStop(stop)
 	return config, nil
 }
 
-func prepareServer(name, binary, dir string, env ...string) (*server, error) {
+func serverEnv(dir string, env ...string) []string {
 	// Nothing else is inherited: ETCD_*, proxy and in-cluster variables would all change what the servers do.
 	env = append(env, "HOME="+dir, "TMPDIR="+dir, "PATH="+os.Getenv("PATH"))
 	// A small heap is collected often, for little gain. The limit keeps one with thousands of tenants in bounds.
-	env = append(env, "GOGC=400", "GOMEMLIMIT=3GiB")
+	return append(env, "GOGC=400", "GOMEMLIMIT=3GiB")
+}
+
+func prepareServer(name, binary, dir string, env ...string) (*server, error) {
 	s := &server{name: name}
 	var err error
-	s.handover, err = child.HandOver(child.Spec{Command: []string{binary}, Env: env, Dir: dir, Output: &s.log}, dir)
+	s.handover, err = child.HandOver(child.Spec{Command: []string{binary}, Env: serverEnv(dir, env...), Dir: dir, Output: &s.log}, dir)
 	return s, err
 }
 
@@ -167,11 +175,16 @@ func etcdSettings(h *child.Handover, dir string) *envtest.Etcd {
 	return etcd
 }
 
-func apiServerSettings(h *child.Handover, dir, tokens string) *envtest.APIServer {
+func apiServerSettings(h *child.Handover, dir, tokens string, hasManager bool) *envtest.APIServer {
+	// The first refuses a Pod whose account does not exist yet. The second adds finalizers that only the manager removes.
+	disabledAdmission := "ServiceAccount,StorageObjectInUseProtection"
+	if hasManager {
+		disabledAdmission = "ServiceAccount"
+	}
 	api := &envtest.APIServer{Path: h.Path, Out: h.Stdout, Err: h.Stderr, CertDir: dir, StartTimeout: waitTimeout}
 	api.Configure().
 		Set("token-auth-file", tokens).
-		Set("service-cluster-ip-range", "10.0.0.0/16").
+		Set("service-cluster-ip-range", Services.String()).
 		// Otherwise it looks for an outside interface, and fails on a machine without one.
 		Set("advertise-address", "127.0.0.1").
 		Set("endpoint-reconciler-type", "none").
@@ -181,8 +194,8 @@ func apiServerSettings(h *child.Handover, dir, tokens string) *envtest.APIServer
 		Set("enable-priority-and-fairness", "false").
 		Set("max-requests-inflight", "0").
 		Set("max-mutating-requests-inflight", "0").
-		// Both wait for controllers that do not run here: one for default accounts, one to lift its finalizers.
-		Set("disable-admission-plugins", "ServiceAccount,StorageObjectInUseProtection").
+		Set("disable-admission-plugins", disabledAdmission).
+		Set("kubelet-preferred-address-types", fakes.LoopbackAddressType).
 		// Nothing reads the server's metrics, and these would poll etcd for them.
 		Set("etcd-count-metric-poll-period", "0").
 		Set("etcd-db-metric-poll-interval", "0").

@@ -11,11 +11,11 @@ import (
 )
 
 // Join copies each connection into the other until both have ended or ctx has, and closes them.
-func Join(ctx context.Context, a, b net.Conn) {
+func Join(ctx context.Context, a, b io.ReadWriteCloser) {
 	closeBoth := func() { _, _ = a.Close(), b.Close() }
 	defer closeBoth()
 	defer context.AfterFunc(ctx, closeBoth)()
-	pour := func(to, from net.Conn) {
+	pour := func(to, from io.ReadWriter) {
 		_, err := io.Copy(to, from)
 		if tcp, isTCP := to.(*net.TCPConn); err != nil || !isTCP || tcp.CloseWrite() != nil {
 			closeBoth()
@@ -29,6 +29,11 @@ func Join(ctx context.Context, a, b net.Conn) {
 
 // Forward joins each of the listener's connections to one that it dials. stop closes them all, and the listener.
 func Forward(listener net.Listener, dial func(context.Context) (net.Conn, error)) (stop func()) {
+	return ForwardEach(listener, func(ctx context.Context, _ net.Conn) (net.Conn, error) { return dial(ctx) })
+}
+
+// ForwardEach is Forward for when the destination depends on the connection.
+func ForwardEach(listener net.Listener, dial func(ctx context.Context, from net.Conn) (net.Conn, error)) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -38,7 +43,7 @@ func Forward(listener net.Listener, dial func(context.Context) (net.Conn, error)
 				return
 			}
 			running.Go(func() {
-				if to, err := dial(ctx); err == nil {
+				if to, err := dial(ctx, from); err == nil {
 					Join(ctx, from, to)
 				}
 				_ = from.Close()

@@ -53,6 +53,7 @@ type Options struct {
 	Access      map[string]Access
 	// Containers has an entry for each instance that runs as a Pod.
 	Containers map[string]*pod.Container
+	Cluster    ClusterNetwork
 	Recorder   *live.Recorder
 	HTTP       *endpoint.Client
 	// ProbeAgent is the User-Agent of probes.
@@ -74,9 +75,11 @@ var ErrExited = errors.New("the subject exited")
 type Group struct {
 	Processes []*Process
 
-	options Options
-	ports   *ports
-	tempDir string
+	// initContainers are not among the Processes, since each runs only once.
+	initContainers []*initContainer
+	options        Options
+	ports          *ports
+	tempDir        string
 	// certDir returns the folder for $(CERT_DIR). It writes the certificates on the first call.
 	certDir func() (string, error)
 }
@@ -98,7 +101,11 @@ func Prepare(options Options) (*Group, error) {
 				_ = g.Stop() // None has started.
 				return nil, fmt.Errorf("process %s: %w", spec.Name, err)
 			}
-			g.Processes = append(g.Processes, process)
+			if spec.IsInitContainer() {
+				g.initContainers = append(g.initContainers, &initContainer{Process: process})
+			} else {
+				g.Processes = append(g.Processes, process)
+			}
 		}
 	}
 	return g, nil
@@ -137,14 +144,14 @@ func (g *Group) leaderOf(process string) int {
 }
 
 // Start starts every process that has not been started, and waits until all are ready.
-func (g *Group) Start(ctx context.Context) error { return start(ctx, g.Processes) }
+func (g *Group) Start(ctx context.Context) error { return g.start(ctx, g.Processes) }
 
 // StartHelpers is like Start, but starts only the helpers.
 func (g *Group) StartHelpers(ctx context.Context) error {
-	return start(ctx, slices.DeleteFunc(slices.Clone(g.Processes), func(p *Process) bool { return !p.Helper }))
+	return g.start(ctx, slices.DeleteFunc(slices.Clone(g.Processes), func(p *Process) bool { return !p.Helper }))
 }
 
-func start(ctx context.Context, processes []*Process) error {
+func (g *Group) start(ctx context.Context, processes []*Process) error {
 	for _, process := range processes {
 		if process.HasStarted() || process.Container != nil {
 			continue
@@ -158,6 +165,9 @@ func start(ctx context.Context, processes []*Process) error {
 		waits.Go(func() error {
 			// A Pod may need a Secret or a ConfigMap that another process creates.
 			if !process.HasStarted() {
+				if err := g.runInitContainers(ctx, process); err != nil {
+					return err
+				}
 				if err := process.Container.Await(ctx, process.options.ReadyWithin); err != nil {
 					return fmt.Errorf("process %s cannot start: %w", process.Name, err)
 				}
@@ -211,6 +221,9 @@ func (g *Group) Stop() error {
 		stops.Go(func() { forced[i] = process.stop() })
 	}
 	stops.Wait()
+	for _, c := range g.initContainers {
+		_ = c.stop() // It has ended, and only its sandbox is left.
+	}
 	g.ports.release()
 	return errors.Join(forced...)
 }

@@ -5,18 +5,32 @@ import (
 	"errors"
 	"maps"
 	"net"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 
+	"github.com/kubechurn/kubechurn/internal/fakes"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/certificate"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/child"
+	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
+	"github.com/kubechurn/kubechurn/internal/harness/plane/dns"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/fdlimit"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/relay"
 	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 )
+
+// ClusterNetwork is what a Pod finds beyond its own loopback.
+type ClusterNetwork interface {
+	Resolve(ctx context.Context, name string) ([]netip.Addr, error)
+	Dial(ctx context.Context, host string, port int) (net.Conn, error)
+}
+
+// nameServer is any address that is redirected.
+const nameServer = "10.0.0.10"
 
 // sandbox runs one instance in its own Linux namespaces, and forwards ports between the host and that Pod.
 type sandbox struct {
@@ -29,6 +43,10 @@ type sandbox struct {
 	// under the same number.
 	in  map[int]int
 	out []int
+	// address and namespace are the Pod's. cluster is nil if its connections to Services and Pods lead nowhere.
+	address   netip.Addr
+	namespace string
+	cluster   ClusterNetwork
 
 	network  atomic.Pointer[child.Network]
 	stopIn   []func()
@@ -52,7 +70,11 @@ func (s *sandbox) dial(ctx context.Context, port int) (net.Conn, error) {
 	if network == nil {
 		return nil, errors.New("the Pod has not started")
 	}
-	conn, err := network.Dial(ctx, port)
+	conn, err := network.Dial(ctx, child.Loopback(port))
+	// A program may listen on only one of the Pod's two addresses.
+	if errors.Is(err, syscall.ECONNREFUSED) && !s.address.IsLoopback() {
+		conn, err = network.Dial(ctx, netip.AddrPortFrom(s.address, uint16(port)).String())
+	}
 	return conn, fdlimit.Note(err)
 }
 
@@ -63,14 +85,18 @@ func dialHost(ctx context.Context, port int) (net.Conn, error) {
 // addPod makes the spec of one start run in the Pod. named holds the arguments and values from the subject file, which
 // may name host paths that the process needs.
 func (s *sandbox) addPod(spec *child.Spec, start pod.Start, named []string) error {
-	rootDir, hosts := filepath.Join(s.dir, "root"), filepath.Join(s.dir, "hosts")
+	rootDir, hosts, resolver := filepath.Join(s.dir, "root"), filepath.Join(s.dir, "hosts"), filepath.Join(s.dir, "resolv.conf")
+	search := "nameserver " + nameServer + "\nsearch " + s.namespace + ".svc.cluster.local svc.cluster.local cluster.local\noptions ndots:5\n"
 	names := "127.0.0.1 localhost " + start.Hostname + "\n::1 localhost\n127.0.0.1 " + strings.Join(certificate.APIServerNames, " ") + "\n"
-	if err := errors.Join(os.MkdirAll(rootDir, 0o700), os.WriteFile(hosts, []byte(names), 0o644)); err != nil {
+	if err := errors.Join(os.MkdirAll(rootDir, 0o700), os.WriteFile(hosts, []byte(names), 0o644), os.WriteFile(resolver, []byte(search), 0o644)); err != nil {
 		return err
 	}
-	mounts := append(slices.Clone(start.Mounts), child.Mount{Source: hosts, Target: "/etc/hosts", ReadOnly: true})
+	mounts := append(slices.Clone(start.Mounts), child.Mount{Source: hosts, Target: "/etc/hosts", ReadOnly: true}, child.Mount{Source: resolver, Target: "/etc/resolv.conf", ReadOnly: true})
 	needed := append([]string{spec.Command[0], spec.Dir}, filepath.SplitList(os.Getenv("PATH"))...)
-	spec.Pod = &child.Pod{Hostname: start.Hostname, RootDir: rootDir, Mounts: append(mounts, hostPathMounts(mounts, needed, append(named, s.tempDir, start.Home))...)}
+	spec.Pod = &child.Pod{Hostname: start.Hostname, Address: s.address, RootDir: rootDir, Mounts: append(mounts, hostPathMounts(mounts, needed, append(named, s.tempDir, start.Home))...)}
+	if s.cluster != nil {
+		spec.Pod.Redirected = []netip.Prefix{cluster.Services, fakes.ClusterPods, fakes.LoopbackPods}
+	}
 	spec.BeforeStart = s.connect
 	return nil
 }
@@ -99,6 +125,30 @@ func (s *sandbox) connect(network *child.Network) error {
 		}
 		s.stopsOut = append(s.stopsOut, relay.Forward(listener, func(ctx context.Context) (net.Conn, error) { return dialHost(ctx, port) }))
 	}
+	return s.connectCluster(network)
+}
+
+// connectCluster answers the Pod's DNS queries, and forwards its connections to Services and to other Pods.
+func (s *sandbox) connectCluster(network *child.Network) error {
+	if s.cluster == nil {
+		return nil
+	}
+	queries, err := network.ListenUDP(child.RedirectPort)
+	if err != nil {
+		return err
+	}
+	s.stopsOut = append(s.stopsOut, dns.Serve(queries, s.cluster.Resolve))
+	listener, err := network.Listen(child.RedirectPort)
+	if err != nil {
+		return err
+	}
+	s.stopsOut = append(s.stopsOut, relay.ForwardEach(listener, func(ctx context.Context, from net.Conn) (net.Conn, error) {
+		to, err := child.Destination(from.(*net.TCPConn))
+		if err != nil {
+			return nil, err
+		}
+		return s.cluster.Dial(ctx, to.Addr().String(), int(to.Port()))
+	}))
 	return nil
 }
 

@@ -90,6 +90,9 @@ func (g *Group) expanderFor(spec subject.Process, replica int, own map[string]st
 func (g *Group) sandboxFor(p *Process, x *expander) *sandbox {
 	s := &sandbox{access: g.options.Access[p.Name], dir: filepath.Join(g.options.Dir, FileName(p.Name)+".sandbox"), tempDir: g.tempDir, in: map[int]int{}}
 	s.ownsHTTPSPort = pod.ListensOnHTTPSPort(g.options.Subject, p.Spec)
+	if s.address, s.namespace = p.Container.Address(), p.Container.Namespace(); pod.NoClusterNetwork() == nil {
+		s.cluster = g.options.Cluster
+	}
 	variables := p.Spec.PortsToldOf()
 	for name := range p.Spec.Ports {
 		variables = append(variables, vars.Port+name)
@@ -112,7 +115,7 @@ func (g *Group) defaultEnv(p *Process, kubeconfig string, replica int) map[strin
 	}
 	// Many controllers use HOSTNAME as their identity in a leader election.
 	if p.Spec.Pod {
-		env["HOSTNAME"] = pod.Describe(p.Spec, replica).Name
+		env["HOSTNAME"] = pod.NameOf(p.Spec, replica)
 	} else if p.Spec.Replicas > 1 {
 		env["HOSTNAME"] = fmt.Sprintf("%s-%d", p.Spec.Name, replica)
 	}

@@ -23,6 +23,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/secret"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/that"
 )
 
 const (
@@ -53,11 +54,17 @@ func (r Ref) IsCRD() bool { return r.Resource.Resource == "customresourcedefinit
 type Placed struct {
 	Ref
 	Content map[string]any
+	// That is what else must be true of an object that a pattern matches. It may be nil.
+	That *that.Expression
 }
 
 // String names the object for a message.
 func (p Placed) String() string {
-	return strings.TrimSpace(fmt.Sprintf("%v %s", p.Content["kind"], p.Name))
+	text := strings.TrimSpace(fmt.Sprintf("%v %s", p.Content["kind"], p.Name))
+	if p.That != nil {
+		text += " such that " + strings.Join(strings.Fields(p.That.Text), " ")
+	}
+	return text
 }
 
 // Client remembers what it wrote, so that a scenario can leave a clean cluster.
@@ -104,15 +111,15 @@ func (c *Client) Place(content map[string]any, namespace string) (Placed, error)
 			return Placed{}, fmt.Errorf("%s %s: the name %q %s", kind.Kind, object.GetName(), name, problems[0])
 		}
 	}
-	return Placed{Ref{mapping.Resource, object.GetNamespace(), object.GetName()}, object.Object}, nil
+	return Placed{Ref: Ref{mapping.Resource, object.GetNamespace(), object.GetName()}, Content: object.Object}, nil
 }
 
 func (c *Client) resource(ref Ref) dynamic.ResourceInterface {
 	return c.dynamic.Resource(ref.Resource).Namespace(ref.Namespace)
 }
 
-// Apply creates or updates the object, and returns where it is. It returns an *UndoneError if a mutating webhook or
-// policy reverted the change.
+// Apply creates or updates the object, with its status if it has one, and returns where it is. It returns an
+// *UndoneError if a mutating webhook or policy reverted the change.
 func (c *Client) Apply(ctx context.Context, p Placed) (Ref, error) {
 	if p.Name == "" {
 		return c.Create(ctx, p)
@@ -139,6 +146,7 @@ func (c *Client) write(ctx context.Context, p Placed, send func() (*unstructured
 	_, err := poll.Until(ctx, poll.After(admissionLag), func() (bool, error) {
 		if written, refusal = send(); refusal == nil {
 			p.Name = written.GetName()
+			written, refusal = c.writeStatus(ctx, p, written)
 		}
 		return !apierrors.HasStatusCause(refusal, corev1.NamespaceTerminatingCause), nil
 	})
@@ -155,6 +163,19 @@ func (c *Client) write(ctx context.Context, p Placed, send func() (*unstructured
 	}
 	c.contents[p.Ref] = p.Content
 	return p.Ref, nil
+}
+
+// writeStatus follows a write whose status was dropped, as it is for a resource with a status subresource.
+func (c *Client) writeStatus(ctx context.Context, p Placed, written *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	status, _ := p.Content["status"].(map[string]any)
+	if len(status) == 0 || differ("", status, written.Object["status"]) == nil {
+		return written, nil
+	}
+	patched, err := c.mergePatch(ctx, p.Ref, map[string]any{"status": status}, "status")
+	if apierrors.IsNotFound(err) {
+		return written, nil
+	}
+	return patched, err
 }
 
 // Get returns the object, or nil if there is none.

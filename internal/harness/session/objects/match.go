@@ -28,11 +28,16 @@ type Miss struct {
 func (c *Client) Find(ctx context.Context, want Placed, among labels.Set) (found *unstructured.Unstructured, miss Miss, err error) {
 	candidates, err := c.candidates(ctx, want.Ref, among)
 	for _, candidate := range candidates {
-		if differ("", want.Content, candidate.Object) == nil {
+		if differ("", want.Content, candidate.Object) != nil {
+			continue
+		}
+		if miss = whyFalse(want.That, &candidate); miss.Saw == "" {
 			return &candidate, Miss{Saw: "it"}, nil
 		}
 	}
 	switch {
+	case miss.Saw != "":
+		return nil, miss, err
 	case len(candidates) == 0 && want.Name == "" && len(among) > 0:
 		return nil, Miss{Saw: "none with the labels " + among.String()}, err
 	case len(candidates) == 0:

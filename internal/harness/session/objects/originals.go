@@ -204,7 +204,7 @@ func (c *Client) recreate(ctx context.Context, ref Ref, wanted *unstructured.Uns
 	}
 	wanted.SetResourceVersion("")
 	// The API server may have re-created the object already, as it does with its own roles and Services.
-	if _, err := c.Create(ctx, Placed{ref, wanted.Object}); err != nil && !apierrors.IsAlreadyExists(err) {
+	if _, err := c.Create(ctx, Placed{Ref: ref, Content: wanted.Object}); err != nil && !apierrors.IsAlreadyExists(err) {
 		return nil, err
 	}
 	return c.resource(ref).Get(ctx, ref.Name, metav1.GetOptions{})

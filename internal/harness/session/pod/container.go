@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -27,9 +28,9 @@ type Options struct {
 	Pod     *corev1.Pod
 	Typed   kubernetes.Interface
 	Dynamic dynamic.Interface
-	// Dir is a folder for this container alone, which the caller removes.
-	Dir   string
-	Token string
+	// Dir is a folder for this container alone, and PodDir one for all of the Pod's. The caller removes both.
+	Dir, PodDir string
+	Token       string
 	// CA is the certificate authority by which the process verifies the API server.
 	CA []byte
 	// APIPort is the loopback port at which the process finds the API server.
@@ -62,11 +63,16 @@ type source struct{ resource, name string }
 // Open starts watching the objects that the container's volumes are made from, and updates the files when they change.
 func Open(ctx context.Context, options Options) *Container {
 	c := &Container{options: options, audienceTokens: map[string]string{}}
-	containers := options.Pod.Spec.Containers
-	c.spec = containers[slices.IndexFunc(containers, func(other corev1.Container) bool { return other.Name == workloadOf(options.Process).Container.Name })]
+	containers := containersOf(&options.Pod.Spec)
+	c.spec = *containers[slices.IndexFunc(containers, func(other *corev1.Container) bool { return other.Name == workloadOf(options.Process).Container.Name })]
 	for _, v := range options.Pod.Spec.Volumes {
 		if slices.ContainsFunc(c.spec.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == v.Name }) {
-			c.volumes = append(c.volumes, &volume{name: v.Name, dir: filepath.Join(options.Dir, "volumes", v.Name), projection: projectionOf(v)})
+			// Each container keeps its own copy of a projected volume up to date.
+			dir := options.Dir
+			if projectionOf(v) == nil {
+				dir = options.PodDir
+			}
+			c.volumes = append(c.volumes, &volume{name: v.Name, dir: filepath.Join(dir, "volumes", v.Name), projection: projectionOf(v)})
 			c.followed = append(c.followed, sourcesOf(projectionOf(v), options.Pod.Name)...)
 		}
 	}
@@ -112,6 +118,12 @@ func (c *Container) Await(ctx context.Context, timeout time.Duration) error {
 func (c *Container) SharesPodWith(other *Container) bool {
 	return other == c || other != nil && c.options.Pod.UID != "" && c.options.Pod.UID == other.options.Pod.UID
 }
+
+// Address returns the Pod's IP.
+func (c *Container) Address() netip.Addr { return netip.MustParseAddr(c.options.Pod.Status.PodIP) }
+
+// Namespace returns the Pod's.
+func (c *Container) Namespace() string { return c.options.Pod.Namespace }
 
 // Token returns the ServiceAccount token that is mounted now.
 func (c *Container) Token() string {

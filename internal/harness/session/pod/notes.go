@@ -19,6 +19,9 @@ func Notes(s *subject.Subject) (notes []string) {
 		if IsIsolated(p) && ListensOnHTTPSPort(s, p) {
 			notes = append(notes, p.Name+" has port 443 for itself, so kubernetes.default.svc led to the API server only on KUBERNETES_SERVICE_PORT")
 		}
+		if IsIsolated(p) && NoClusterNetwork() != nil {
+			notes = append(notes, fmt.Sprintf("%s could reach no Service and no other Pod: %v", p.Name, NoClusterNetwork()))
+		}
 		if p.Pod && p.Func == nil && !IsIsolated(p) {
 			notes = append(notes, fmt.Sprintf(
 				"%s ran on the host, with KUBECONFIG in place of in-cluster credentials, its volumes at other paths and its ports open on the host: %v", p.Name, Unavailable()))
@@ -32,14 +35,15 @@ func ignoredParts(s *subject.Subject, p subject.Process) (left []string) {
 	if w == nil {
 		return nil
 	}
-	for _, c := range w.Template.Spec.InitContainers {
-		left = append(left, "init container "+c.Name)
-	}
-	for _, c := range w.Template.Spec.Containers {
+	for i, c := range containersOf(&w.Template.Spec) {
+		kind := "sidecar "
+		if i < len(w.Template.Spec.InitContainers) {
+			kind = "init container "
+		}
 		if !slices.ContainsFunc(s.Processes, func(other subject.Process) bool {
 			return other.Workload != nil && other.Workload.ID() == w.ID() && other.Workload.Container.Name == c.Name
 		}) {
-			left = append(left, "sidecar "+c.Name)
+			left = append(left, kind+c.Name)
 		}
 	}
 	for _, v := range w.Template.Spec.Volumes {

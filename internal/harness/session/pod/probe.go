@@ -161,7 +161,7 @@ func probeClient(dial Dialer) *http.Client {
 			TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, DisableKeepAlives: true, DisableCompression: true,
 		},
 		CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
-			if next.URL.Hostname() != address {
+			if next.URL.Hostname() != loopback {
 				return http.ErrUseLastResponse
 			}
 			if len(earlier) >= maxRedirects {

@@ -20,11 +20,11 @@ const HTTPSPort = 443
 // default/kubernetes.
 func apiVariables(apiPort int) map[string]string {
 	port := strconv.Itoa(apiPort)
-	link := "tcp://" + address + ":" + port
+	link := "tcp://" + loopback + ":" + port
 	return map[string]string{
-		"KUBERNETES_SERVICE_HOST": address, "KUBERNETES_SERVICE_PORT": port, "KUBERNETES_SERVICE_PORT_HTTPS": port,
+		"KUBERNETES_SERVICE_HOST": loopback, "KUBERNETES_SERVICE_PORT": port, "KUBERNETES_SERVICE_PORT_HTTPS": port,
 		"KUBERNETES_PORT": link, "KUBERNETES_PORT_443_TCP": link,
-		"KUBERNETES_PORT_443_TCP_PROTO": "tcp", "KUBERNETES_PORT_443_TCP_ADDR": address, "KUBERNETES_PORT_443_TCP_PORT": port,
+		"KUBERNETES_PORT_443_TCP_PROTO": "tcp", "KUBERNETES_PORT_443_TCP_ADDR": loopback, "KUBERNETES_PORT_443_TCP_PORT": port,
 	}
 }
 

@@ -16,6 +16,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
 )
 
 var errMissing = errors.New("does not exist: add it to the manifests")
@@ -28,7 +30,7 @@ func (c *Container) data(ctx context.Context, s source, optional *bool, keys ...
 		var secret *corev1.Secret
 		secret, err = core.Secrets(namespace).Get(ctx, s.name, metav1.GetOptions{})
 		kind, data = "Secret", secret.Data
-	case s.name == rootCA:
+	case s.name == cluster.RootCAName:
 		data = map[string][]byte{"ca.crt": c.options.CA}
 	default:
 		var configMap *corev1.ConfigMap
@@ -57,7 +59,7 @@ func (c *Container) data(ctx context.Context, s source, optional *bool, keys ...
 
 var subscript = regexp.MustCompile(`^(.*)\['(.*)'\]$`)
 
-// field returns a Downward API field. Any path that is not listed here asks for an IP address, since the API server has
+// field returns a Downward API field. Any path that is not listed here asks for the Node's address, since the API server has
 // refused unknown ones.
 func field(pod *corev1.Pod, path string) string {
 	tables := map[string]map[string]string{"metadata.labels": pod.Labels, "metadata.annotations": pod.Annotations}
@@ -74,7 +76,8 @@ func field(pod *corev1.Pod, path string) string {
 	return cmp.Or(map[string]string{
 		"metadata.name": pod.Name, "metadata.namespace": pod.Namespace, "metadata.uid": string(pod.UID),
 		"spec.nodeName": pod.Spec.NodeName, "spec.serviceAccountName": pod.Spec.ServiceAccountName,
-	}[path], address)
+		"status.podIP": pod.Status.PodIP, "status.podIPs": pod.Status.PodIP,
+	}[path], loopback)
 }
 
 // node holds the capacity of an imaginary node, which the Downward API reports for a limit that is not set.

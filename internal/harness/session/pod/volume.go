@@ -15,6 +15,8 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
 )
 
 // volume is a folder of the host. Without a projection it starts empty.
@@ -61,7 +63,7 @@ func sourcesOf(projection *corev1.ProjectedVolumeSource, pod string) (sources []
 		switch {
 		case p.Secret != nil:
 			sources = append(sources, source{"secrets", p.Secret.Name})
-		case p.ConfigMap != nil && p.ConfigMap.Name != rootCA:
+		case p.ConfigMap != nil && p.ConfigMap.Name != cluster.RootCAName:
 			sources = append(sources, source{"configmaps", p.ConfigMap.Name})
 		case p.DownwardAPI != nil && slices.ContainsFunc(p.DownwardAPI.Items, mayChange):
 			sources = append(sources, source{"pods", pod})

@@ -21,8 +21,8 @@ func (w *Work) Update(ctx context.Context) error {
 	w.prober.record(w.Input, history.InputUpdated)
 	w.edition.Add(1)
 	if len(w.Probe.Poke) > 0 {
-		w.noMorePokes, w.sawOriginal = true, false
-		if _, err := w.Look(ctx); err != nil {
+		w.noMorePokes = true
+		if err := w.noteOriginals(ctx); err != nil {
 			return err
 		}
 	}
@@ -93,7 +93,7 @@ func (w *Work) sharesResult() bool {
 	case len(w.Probe.Apply) == 0:
 		return false
 	}
-	isItsOwn := w.Probe.Shows(vars.Name) && target.want.Name == "" || strings.Contains(target.want.Name, w.name)
+	isItsOwn := w.Part.Shows(vars.Name) && target.want.Name == "" || strings.Contains(target.want.Name, w.name)
 	return !isItsOwn
 }
 
@@ -101,11 +101,11 @@ func (w *Work) sharesResult() bool {
 // ignored.
 func (w *Work) MatchesExceptStatus(ctx context.Context, uid string) (bool, error) {
 	target, isObject := w.target.(objectTarget)
-	if !isObject {
+	if !isObject || target.isList() || !target.readsStatus() {
 		return false, nil
 	}
-	if _, hasStatus := target.want.Content["status"]; !hasStatus {
-		return false, nil
+	if target.expressionReadsStatus() {
+		target.want.That = nil
 	}
 	target.want.Content = maps.Clone(target.want.Content)
 	delete(target.want.Content, "status")

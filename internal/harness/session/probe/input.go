@@ -12,12 +12,14 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
 )
 
 // Input is what one use of a probe has written. If several tenants are owed a result for it, their Work values share
 // one Input.
 type Input struct {
-	ID history.WorkID
+	// ids has an entry for each expectation, once the work has been recorded.
+	ids []history.WorkID
 	history.Shape
 	name string
 	// isNamesake means that other work has used the same $(NAME).
@@ -30,6 +32,9 @@ type Input struct {
 	own, fixed                    []objects.Ref
 	withdrawn, replaced, admitted atomic.Bool
 }
+
+// IDs returns those under which the history has the work: one for each expectation.
+func (in *Input) IDs() []history.WorkID { return in.ids }
 
 // Name is its $(NAME).
 func (in *Input) Name() string { return in.name }
@@ -124,7 +129,8 @@ func (w *Work) MarkPurged() {
 
 // SeenFrom returns the same work with the result expected in another tenant.
 func (w *Work) SeenFrom(namespace string) (*Work, error) {
-	return w.prober.workIn(w.Probe, w.Input, namespace)
+	parts, err := w.prober.partsIn(w.Probe, w.Input, namespace)
+	return parts[slices.Index(w.parts, w)], err
 }
 
 // Withdraw deletes the input objects that only this work has.
@@ -137,7 +143,9 @@ func (w *Work) Withdraw(ctx context.Context) error {
 			return fmt.Errorf("probe %s: deleting %s: %w", w.Probe.Name, ref.Name, err)
 		}
 	}
-	w.prober.recordWork(history.Work{ID: w.ID, Change: history.InputsDeleted, OwnsInputs: w.OwnsObjects()})
+	for _, id := range w.ids {
+		w.prober.recordWork(history.Work{ID: id, Change: history.InputsDeleted, OwnsInputs: w.OwnsObjects()})
+	}
 	return nil
 }
 
@@ -157,19 +165,33 @@ func (w *Work) InputsExist(ctx context.Context) (bool, error) {
 	return true, nil
 }
 
-// Remains reports whether any of the work's own input objects still exists, and whether its result may still exist.
-func (w *Work) Remains(ctx context.Context) (inputs, result bool, err error) {
+// Remains reports whether any of the work's own input objects still exists. It also returns a part whose result may
+// still exist, or nil.
+func (w *Work) Remains(ctx context.Context) (inputs bool, result *Work, err error) {
 	for _, ref := range w.own {
 		if object, err := w.prober.Objects.Get(ctx, ref); err != nil || object != nil {
-			return true, true, err
+			return true, w, err
 		}
 	}
-	if target, isObject := w.target.(objectTarget); isObject && target.want.Name != "" {
+	for _, part := range w.parts {
+		if len(w.parts) > 1 && !part.Part.Shows(vars.Name) {
+			continue
+		}
+		if remains, err := part.resultRemains(ctx); err != nil || remains {
+			return false, part, err
+		}
+	}
+	return false, nil, nil
+}
+
+func (w *Work) resultRemains(ctx context.Context) (bool, error) {
+	target, isObject := w.target.(objectTarget)
+	if isObject && target.want.Name != "" {
 		object, err := w.prober.Objects.Get(ctx, target.want.Ref)
-		return false, object != nil, err
+		return object != nil, err
 	}
 	sight, err := w.Look(ctx)
-	return false, !sight.Gone, err
+	return !sight.Gone && !target.holdsForNone(), err
 }
 
 // InputsEndWithNamespace reports whether deleting the tenant's namespace deletes all of the work's own objects.

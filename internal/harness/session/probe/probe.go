@@ -3,6 +3,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -122,8 +123,8 @@ func (p *Prober) HasResultWithoutInput(ctx context.Context, probe *subject.Probe
 	if err != nil {
 		return false
 	}
-	sight, _ := w.Look(ctx)
-	return sight.Done
+	holds, _ := w.allHold(ctx)
+	return holds
 }
 
 func (p *Prober) newWork(probe *subject.Probe, namespace, name string) (*Work, error) {
@@ -132,18 +133,27 @@ func (p *Prober) newWork(probe *subject.Probe, namespace, name string) (*Work, e
 		input.name = p.fresh("work")
 	}
 	input.value.Store(new(p.fresh("value")))
-	return p.workIn(probe, input, namespace)
+	parts, err := p.partsIn(probe, input, namespace)
+	return parts[0], err
 }
 
-func (p *Prober) workIn(probe *subject.Probe, input *Input, namespace string) (*Work, error) {
-	w := &Work{Probe: probe, Namespace: namespace, Input: input, prober: p}
-	return w, w.refresh()
+// partsIn returns a Work for each of the probe's expectations.
+func (p *Prober) partsIn(probe *subject.Probe, input *Input, namespace string) (_ []*Work, err error) {
+	shared := &delivery{}
+	for i, part := range probe.Parts() {
+		w := &Work{Probe: probe, Part: part, Namespace: namespace, Input: input, delivery: shared, prober: p}
+		if input.ids != nil {
+			w.ID = input.ids[i]
+		}
+		shared.parts, err = append(shared.parts, w), cmp.Or(err, w.refresh())
+	}
+	return shared.parts, err
 }
 
 // MayBeOld reports whether all uses of the probe expect the same result, so that one left by earlier work would pass
 // for a new one.
 func MayBeOld(probe *subject.Probe) bool {
-	return probe.Expect.Changed == "" && !probe.Shows(vars.Name) && !probe.Shows(vars.Value)
+	return !probe.ShowsAsChange() && !probe.Shows(vars.Name) && !probe.Shows(vars.Value)
 }
 
 // IsRetained reports whether the object, in any namespace, is the result of a probe without `goneAfter: delete`. Such a

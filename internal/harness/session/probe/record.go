@@ -5,7 +5,9 @@ import (
 )
 
 func (p *Prober) record(in *Input, change history.WorkChange) {
-	p.recordWork(history.Work{ID: in.ID, Change: change})
+	for _, id := range in.ids {
+		p.recordWork(history.Work{ID: id, Change: change})
+	}
 }
 
 func (p *Prober) recordWork(work history.Work) {
@@ -14,23 +16,29 @@ func (p *Prober) recordWork(work history.Work) {
 	}
 }
 
-// recordGiven gives the work an ID, and records it with all that its probe promises.
-func (p *Prober) recordGiven(w *Work) {
+// recordGiven gives each part of the work an ID, and records it with all that its probe promises.
+func (p *Prober) recordGiven(whole *Work) {
 	if p.Record == nil {
 		return
 	}
-	w.ID = history.WorkID(p.ids.Add(1))
 	p.mu.Lock()
 	if p.given == nil {
 		p.given = map[history.WorkID]*Work{}
 	}
-	p.given[w.ID] = w
+	for _, w := range whole.parts {
+		w.ID = history.WorkID(p.ids.Add(1))
+		w.ids, p.given[w.ID] = append(w.ids, w.ID), w
+	}
 	p.mu.Unlock()
-	p.recordWork(history.Work{ID: w.ID, Change: history.WorkGiven, Terms: &history.Terms{
-		Namespace: w.Namespace, Probe: w.Probe.Name, Name: w.name, Resource: w.resource(), Inputs: len(w.Probe.Apply), Shape: w.Shape,
-		GoneAfterLeave: w.Probe.GoneAfterLeave, GoneAfterDelete: w.Probe.GoneAfterDelete,
-		MayBeOld: MayBeOld(w.Probe), SharesResult: w.sharesResult(), ShowsAsChange: w.Probe.Expect.Changed != "",
-	}})
+	for i, w := range whole.parts {
+		target, _ := w.target.(objectTarget)
+		canGo := !target.holdsForNone()
+		p.recordWork(history.Work{ID: w.ID, Change: history.WorkGiven, Terms: &history.Terms{
+			Namespace: w.Namespace, Probe: w.Probe.Name, Part: i, Name: w.name, Resource: w.resource(), Inputs: len(w.Probe.Apply), Shape: w.Shape,
+			GoneAfterLeave: w.Part.GoneAfterLeave && canGo, GoneAfterDelete: w.Part.GoneAfterDelete && canGo,
+			MayBeOld: MayBeOld(w.Part), SharesResult: w.sharesResult(), ShowsAsChange: w.Part.ShowsAsChange(),
+		}})
+	}
 }
 
 // recordAdmitted records that the API server has accepted all of a shared input. From then on, every tenant is owed a

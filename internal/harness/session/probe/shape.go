@@ -2,6 +2,7 @@ package probe
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -28,21 +29,25 @@ func (p *Prober) ShapeOf(probe *subject.Probe) (shape history.Shape) {
 		sharesName = sharesName || ours.Namespace != tenant && vars.Mentions(template, vars.Name)
 		namesTenant = namesTenant || vars.Mentions(template, "NAMESPACE")
 	}
-	shape.Outside = len(probe.Apply) > 0 && !shape.InTenant && len(probe.Poke) == 0 && probe.Expect.Changed == ""
+	shape.Outside = len(probe.Apply) > 0 && !shape.InTenant && len(probe.Poke) == 0 && !probe.ShowsAsChange()
 	shape.Shared = shape.Outside && !namesTenant && !MayBeOld(probe) && p.resultsDiffer(probe, tenant, other)
 	shape.Apart = shape.InTenant && !sharesName && vars.Mentions(probe.Apply, vars.Name) && p.resultsDiffer(probe, tenant, other)
 	return shape
 }
 
 func (p *Prober) resultsDiffer(probe *subject.Probe, tenant, other string) bool {
-	if probe.Expect.Func != nil {
+	return !slices.ContainsFunc(probe.Expectations(), func(e subject.Expectation) bool { return !p.resultDiffers(e, tenant, other) })
+}
+
+func (p *Prober) resultDiffers(e subject.Expectation, tenant, other string) bool {
+	if e.Func != nil {
 		return true
 	}
-	if answer := probe.Expect.HTTP; answer != nil {
+	if answer := e.HTTP; answer != nil {
 		return vars.Mentions(answer.URL, "NAMESPACE")
 	}
 	lookup := p.sample("first")
-	ours, err := p.Place(probe.Expect.Object, tenant, lookup)
-	theirs, theirErr := p.Place(probe.Expect.Object, other, lookup)
+	ours, err := p.Place(e.Object, tenant, lookup)
+	theirs, theirErr := p.Place(e.Object, other, lookup)
 	return err == nil && theirErr == nil && ours.Ref != theirs.Ref
 }

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -18,6 +19,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/that"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
 )
 
@@ -44,10 +46,21 @@ type Target interface {
 	Look(ctx context.Context) (Sight, error)
 }
 
+// Pattern is Place for an object that is looked for, with the expression that must be true of it.
+func (p *Prober) Pattern(object scenario.Object, expression, namespace string, lookup Lookup) (objects.Placed, error) {
+	placed, placeErr := p.Place(object, namespace, lookup)
+	expression, err := vars.Expand(expression, lookup)
+	if err == nil {
+		placed.That, err = that.Compile(expression)
+	}
+	return placed, cmp.Or(placeErr, err)
+}
+
 // Target expands the variables in an expectation, which is either an object or an HTTP answer.
-func (p *Prober) Target(object scenario.Object, answer *scenario.HTTP, namespace string, lookup Lookup) (Target, error) {
+func (p *Prober) Target(e subject.Expectation, namespace string, lookup Lookup) (Target, error) {
+	answer := e.HTTP
 	if answer == nil {
-		placed, err := p.Place(object, namespace, lookup)
+		placed, err := p.Pattern(e.Object, e.That, namespace, lookup)
 		return p.ObjectTarget(placed), err
 	}
 	address, urlErr := vars.Expand(answer.URL, lookup)
@@ -72,6 +85,24 @@ func (t objectTarget) Address() (resource, name string) {
 	return t.want.Resource.GroupResource().String(), t.want.Name
 }
 
+func (t objectTarget) isList() bool { return t.want.That != nil && t.want.That.IsOverList }
+
+// holdsForNone is true of an expression such as size(objects) < 2.
+func (t objectTarget) holdsForNone() (holds bool) {
+	if t.isList() {
+		holds, _ = t.want.That.Holds([]any{})
+	}
+	return holds
+}
+
+func (t objectTarget) readsStatus() bool {
+	return t.want.Content["status"] != nil || t.expressionReadsStatus()
+}
+
+func (t objectTarget) expressionReadsStatus() bool {
+	return t.want.That != nil && slices.ContainsFunc(t.want.That.Fields, func(path []string) bool { return path[0] == "status" })
+}
+
 // selector spares the API server from sending objects that cannot be the result. It leaves out a label that holds
 // $(VALUE), so that a result with an old value is still seen and described.
 func (t objectTarget) selector() labels.Set {
@@ -84,6 +115,10 @@ func (t objectTarget) selector() labels.Set {
 }
 
 func (t objectTarget) Look(ctx context.Context) (Sight, error) {
+	if t.isList() {
+		holds, count, saw, err := t.client.FindAll(ctx, t.want, t.selector())
+		return Sight{Done: holds, Gone: !holds && count == 0, Saw: saw}, err
+	}
 	found, miss, err := t.client.Find(ctx, t.want, t.selector())
 	if err != nil {
 		return Sight{}, fmt.Errorf("looking for %s: %w", t.want, err)

@@ -20,11 +20,16 @@ const (
 	longestPokePause = time.Second
 )
 
-// Work is one use of a probe, as one tenant sees it. It is not safe for concurrent use.
+// Work is one use of a probe, as one tenant sees it. A probe with several expectations has a Work for each, under an ID
+// of its own, and the first stands for them all. It is not safe for concurrent use.
 type Work struct {
-	Probe     *subject.Probe
+	ID    history.WorkID
+	Probe *subject.Probe
+	// Part is the probe with only this Work's expectation.
+	Part      *subject.Probe
 	Namespace string
 	*Input
+	*delivery
 
 	prober *Prober
 	lookup Lookup
@@ -32,8 +37,13 @@ type Work struct {
 	// targetValue is the $(VALUE) for which lookup and target were made.
 	targetValue *string
 	// original is the first value seen of the field that must change.
-	original     any
-	sawOriginal  bool
+	original    any
+	sawOriginal bool
+}
+
+// delivery is what the Work values of one use of a probe share within a tenant.
+type delivery struct {
+	parts        []*Work
 	pokedAt      time.Time
 	pauseForPoke time.Duration
 	// noMorePokes is set by an update. The subject must react to that one change, so further pokes would hide a missed
@@ -54,20 +64,32 @@ func (w *Work) refresh() (err error) {
 	}
 	w.targetValue = value
 	w.lookup = With(With(With(w.prober.Lookup, vars.Name, w.name), vars.Value, *value), vars.Namespace, w.Namespace)
-	if done := w.Probe.Expect.Func; done != nil {
+	if done := w.Part.Expect.Func; done != nil {
 		w.target = funcTarget{done, w.Namespace, w.name}
 		return nil
 	}
-	w.target, err = w.prober.Target(w.Probe.Expect.Object, w.Probe.Expect.HTTP, w.Namespace, w.lookup)
+	w.target, err = w.prober.Target(w.Part.Expect, w.Namespace, w.lookup)
 	return err
 }
 
 func (w *Work) begin(ctx context.Context) error {
-	if err := w.submit(ctx, w.Probe.Apply); err != nil || w.Probe.Expect.Changed == "" {
+	if err := w.submit(ctx, w.Probe.Apply); err != nil {
 		return err
 	}
-	_, err := w.Look(ctx)
-	return err
+	return w.noteOriginals(ctx)
+}
+
+// noteOriginals reads afresh each field that must change.
+func (w *Work) noteOriginals(ctx context.Context) error {
+	for _, part := range w.parts {
+		if part.sawOriginal = false; part.Part.Expect.Changed == "" {
+			continue
+		}
+		if _, err := part.Look(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // submit applies the inputs in order. If a webhook refuses one, that and the rest are left for LookAndRemind.
@@ -92,7 +114,7 @@ func (w *Work) Refusal() error { return w.refusal }
 
 // Want says what the finished work looks like.
 func (w *Work) Want() string {
-	if changed := w.Probe.Expect.Changed; changed != "" {
+	if changed := w.Part.Expect.Changed; changed != "" {
 		return fmt.Sprintf("a change of %s in %s", changed, w.target.Want())
 	}
 	return w.target.Want()
@@ -123,7 +145,7 @@ func (w *Work) Look(ctx context.Context) (Sight, error) {
 			return Sight{Saw: "one whose owner is gone"}, err
 		}
 	}
-	if changed := w.Probe.Expect.Changed; changed != "" && sight.Done {
+	if changed := w.Part.Expect.Changed; changed != "" && sight.Done {
 		value := valueAt(sight.Object.Object, changed)
 		if !w.sawOriginal {
 			w.original, w.sawOriginal = value, true
@@ -133,6 +155,28 @@ func (w *Work) Look(ctx context.Context) (Sight, error) {
 		}
 	}
 	return sight, err
+}
+
+// IsOwnDoing reports whether a result that is there can only be the subject's work. One expectation among several may
+// hold by itself, unless it is of an object that the subject makes under the work's name. Then all of them must hold.
+func (w *Work) IsOwnDoing(ctx context.Context) (bool, error) {
+	if len(w.parts) == 1 || w.isMadeForThisWork() {
+		return true, nil
+	}
+	return w.allHold(ctx)
+}
+
+func (w *Work) isMadeForThisWork() bool {
+	return w.Part.Shows(vars.Name) && w.Part.Expect.IsOneObject() && !w.Probe.IsInput(w.Part.Expect.Object)
+}
+
+func (w *Work) allHold(ctx context.Context) (bool, error) {
+	for _, part := range w.parts {
+		if sight, err := part.Look(ctx); !sight.Done {
+			return false, err
+		}
+	}
+	return true, nil
 }
 
 // valueAt follows a dotted path. A key may hold dots itself, as those of annotations do.
@@ -158,8 +202,7 @@ func (w *Work) IsResultOf(write *history.Request) bool {
 	if !isObject {
 		return write.Subresource == "" && write.Resource != "events" && strings.Contains(write.Name, w.name)
 	}
-	_, wantsStatus := target.want.Content["status"]
-	wantsStatus = wantsStatus || strings.HasPrefix(w.Probe.Expect.Changed, "status.")
+	wantsStatus := target.readsStatus() || strings.HasPrefix(w.Part.Expect.Changed, "status.")
 	return write.GroupResource() == target.want.Resource.GroupResource().String() && write.Namespace == target.want.Namespace &&
 		(target.want.Name == "" || write.Name == target.want.Name) && (write.Subresource != "status" || wantsStatus)
 }

@@ -10,11 +10,13 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/session/webhook"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/purge"
 )
 
@@ -25,56 +27,58 @@ const (
 	purgeTimeout = 2 * time.Minute
 )
 
-// Leave removes the labels, deletes the objects and waits until they are gone.
+// Leave takes the actions of a leave, and waits until the objects that they delete are gone.
 func (n *Namespaces) Leave(ctx context.Context, name string, limit HoldLimit) error {
-	labels := map[string]any{}
-	for _, key := range n.Tenant.Leave.Labels {
-		labels[key] = nil
-	}
-	if err := n.patchLabels(ctx, "leave", name, labels); err != nil {
-		return err
-	}
-	if err := n.deleteLeaveObjects(ctx, name, limit); err != nil {
-		return err
+	for _, action := range n.Tenant.Leave {
+		labels := map[string]any{}
+		for _, key := range action.Labels {
+			labels[key] = nil
+		}
+		if err := n.patchLabels(ctx, "leave", name, labels); err != nil {
+			return err
+		}
+		if err := n.leaveObjects(ctx, name, action, limit); err != nil {
+			return err
+		}
 	}
 	n.Record(name, history.Left)
 	return nil
 }
 
-func (n *Namespaces) deleteLeaveObjects(ctx context.Context, name string, limit HoldLimit) error {
-	for _, template := range n.Tenant.Leave.Delete {
-		placed, err := n.Prober.Place(template, name, n.Prober.Lookup)
-		if err != nil {
-			return err
-		}
-		if err := n.Remove(ctx, name, placed, limit); err != nil {
-			return err
-		}
+// leaveObjects does all of the action but its labels. An object that has gone needs no change.
+func (n *Namespaces) leaveObjects(ctx context.Context, name string, action subject.LeaveAction, limit HoldLimit) error {
+	client := n.Prober.Objects
+	err := n.each(ctx, name, action.Remove, func(ctx context.Context, p objects.Placed) error { return ctrl.IgnoreNotFound(client.Remove(ctx, p)) })
+	if err == nil {
+		err = n.each(ctx, name, action.Patch, func(ctx context.Context, p objects.Placed) error { return ctrl.IgnoreNotFound(client.Patch(ctx, p)) })
 	}
-	return nil
+	if err == nil {
+		err = n.each(ctx, name, action.Delete, func(ctx context.Context, p objects.Placed) error { return n.Remove(ctx, name, p, limit) })
+	}
+	return err
 }
 
 // Remove deletes an object that belongs to the named tenant, and waits until it is gone or has been re-created.
 func (n *Namespaces) Remove(ctx context.Context, name string, placed objects.Placed, limit HoldLimit) error {
-	client := n.Prober.Objects
-	original, err := client.Get(ctx, placed.Ref)
-	if original == nil {
-		return err
-	}
-	if err := client.Delete(ctx, placed.Ref); err != nil {
+	if err := n.Prober.Objects.Delete(ctx, placed.Ref); err != nil {
 		return fmt.Errorf("deleting %s: %w", placed, err)
 	}
+	return n.AwaitDeleted(ctx, name, placed.Ref, limit)
+}
+
+// AwaitDeleted is the second half of Remove.
+func (n *Namespaces) AwaitDeleted(ctx context.Context, name string, ref objects.Ref, limit HoldLimit) error {
 	return n.awaitGone(ctx, name, limit, func() (bool, Hold, error) {
-		object, err := client.Get(ctx, placed.Ref)
-		if object == nil || object.GetUID() != original.GetUID() {
+		object, err := n.Prober.Objects.Get(ctx, ref)
+		if object == nil || object.GetDeletionTimestamp() == nil {
 			return err == nil, Hold{}, err
 		}
-		text := fmt.Sprintf("%s is held by %s", placed, strings.Join(object.GetFinalizers(), ", "))
-		return false, heldByFinalizers(placed.Resource.GroupResource().String(), text, object.GetFinalizers()), nil
+		text := fmt.Sprintf("%s %s is held by %s", object.GetKind(), ref.Name, strings.Join(object.GetFinalizers(), ", "))
+		return false, heldByFinalizers(ref.Resource.GroupResource().String(), text, object.GetFinalizers()), nil
 	})
 }
 
-// Delete deletes the namespace, keeps it Terminating for hold, and waits until it is gone. It also deletes the objects
+// Delete deletes the namespace, keeps it Terminating for hold, and waits until it is gone. It also undoes the writes
 // that made the namespace a tenant, since one outside it would keep that name a tenant. If an earlier deletion got
 // stuck, Delete continues it.
 func (n *Namespaces) Delete(ctx context.Context, name string, hold time.Duration, limit HoldLimit) error {
@@ -106,8 +110,10 @@ func (n *Namespaces) BeginDelete(ctx context.Context, name string, hold time.Dur
 // FinishDelete is the rest of Delete.
 func (n *Namespaces) FinishDelete(ctx context.Context, name string, hold time.Duration, limit HoldLimit) error {
 	if n.IsMember(name) {
-		if err := n.deleteLeaveObjects(ctx, name, limit); err != nil {
-			return err
+		for _, action := range n.Tenant.Leave {
+			if err := n.leaveObjects(ctx, name, action, limit); err != nil {
+				return err
+			}
 		}
 	}
 	if hold > 0 {

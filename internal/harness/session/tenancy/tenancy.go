@@ -19,6 +19,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
@@ -92,19 +93,44 @@ func (n *Namespaces) Join(ctx context.Context, name string) error {
 		return err
 	}
 	n.Record(name, history.Joined)
-	labels := map[string]any{}
-	for key, value := range n.Tenant.Join.Labels {
-		labels[key] = value
-	}
-	if err := n.patchLabels(ctx, "join", name, labels); err != nil {
-		return err
-	}
-	for _, template := range n.Tenant.Join.Apply {
-		placed, err := n.Prober.Place(template, name, n.Prober.Lookup)
-		if err != nil {
+	for _, action := range n.Tenant.Join {
+		labels := map[string]any{}
+		for key, value := range action.Labels {
+			labels[key] = value
+		}
+		if err := n.patchLabels(ctx, "join", name, labels); err != nil {
 			return err
 		}
-		if _, err := n.Prober.Objects.Apply(ctx, placed); err != nil {
+		if err := n.write(ctx, name, action.Writes); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (n *Namespaces) write(ctx context.Context, name string, writes subject.Writes) error {
+	client := n.Prober.Objects
+	err := n.each(ctx, name, writes.Apply, func(ctx context.Context, p objects.Placed) error {
+		_, err := client.Apply(ctx, p)
+		return err
+	})
+	if err == nil {
+		err = n.each(ctx, name, writes.Patch, client.Patch)
+	}
+	if err == nil {
+		err = n.each(ctx, name, writes.Append, client.Append)
+	}
+	return err
+}
+
+// each expands the templates for the namespace, and acts on them in order.
+func (n *Namespaces) each(ctx context.Context, name string, templates []scenario.Object, do func(context.Context, objects.Placed) error) error {
+	for _, template := range templates {
+		placed, err := n.Prober.Place(template, name, n.Prober.Lookup)
+		if err == nil {
+			err = do(ctx, placed)
+		}
+		if err != nil {
 			return err
 		}
 	}

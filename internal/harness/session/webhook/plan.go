@@ -5,7 +5,9 @@ package webhook
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -71,6 +73,20 @@ func Selects(namespace string, selector map[string]string, w *subject.Workload) 
 	return w != nil && w.Namespace == namespace && len(selector) > 0 && labels.SelectorFromSet(selector).Matches(labels.Set(w.Template.Labels))
 }
 
+var serviceHost = regexp.MustCompile(`^([^.]+)\.([^.]+)\.svc(?:\.cluster\.local)?$`)
+
+// ServiceAt returns the Service that a host name stands for.
+func ServiceAt(host string) (_ types.NamespacedName, isService bool) {
+	match := serviceHost.FindStringSubmatch(host)
+	if match == nil {
+		return types.NamespacedName{}, false
+	}
+	return types.NamespacedName{Name: match[1], Namespace: match[2]}, true
+}
+
+// HasService reports whether some Service among the manifests leads to a process.
+func (p *Plan) HasService() bool { return slices.Contains(slices.Collect(maps.Values(p.served)), true) }
+
 // Serves reports whether a webhook's clientConfig leads to one of the processes.
 func (p *Plan) Serves(clientConfig map[string]any) bool {
 	var service types.NamespacedName
@@ -78,7 +94,7 @@ func (p *Plan) Serves(clientConfig map[string]any) bool {
 	service.Name, _, _ = unstructured.NestedString(clientConfig, "service", "name")
 	if address, hasURL := clientConfig["url"].(string); hasURL {
 		if parsed, err := url.Parse(address); err == nil {
-			service, _ = cluster.ServiceAt(parsed.Hostname())
+			service, _ = ServiceAt(parsed.Hostname())
 		}
 	}
 	return p.served[service]

@@ -63,7 +63,7 @@ func (d *Draft) withJoin(text string) string {
 type probeEntry struct {
 	Name          string              `file:"name"`
 	Apply         []scenario.Object   `file:"apply"`
-	Expect        subject.ProbeExpect `file:"expect"`
+	Expect        subject.Expectation `file:"expect"`
 	GoneAfter     []string            `file:"goneAfter"`
 	RestoredAfter []scenario.Harm     `file:"restoredAfter"`
 }

@@ -74,7 +74,7 @@ func TestBadSamplesAreRefused(t *testing.T) {
 
 var learned = subject.Probe{
 	Name: "echo", GoneAfterDelete: true, Apply: []object{{"apiVersion": "v1", "kind": "ConfigMap", "metadata": object{"name": "$(NAME)"}}},
-	Expect: subject.ProbeExpect{Object: object{"apiVersion": "v1", "kind": "Secret", "metadata": object{"name": "$(NAME)"}}},
+	Expect: subject.Expectation{Object: object{"apiVersion": "v1", "kind": "Secret", "metadata": object{"name": "$(NAME)"}}},
 }
 
 func amend(t *testing.T, dir string, sample scaffold.Sample) (text string, err error) {
@@ -93,7 +93,7 @@ func TestTheProbeAndTheLabelsTakeThePlaceOfTheTemplates(t *testing.T) {
 	g.Expect(text, err).NotTo(ContainSubstring("# TODO"))
 	s, err := subject.Parse("", dir, []byte(text))
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(s.Tenant.Join.Labels).To(Equal(map[string]string{"tenant": "true"}))
+	g.Expect(s.Tenant.Join[0].Labels).To(Equal(map[string]string{"tenant": "true"}))
 	g.Expect(s.Tenant.Probes).To(ConsistOf(And(HaveField("Expect", learned.Expect), HaveField("GoneAfterDelete", true))))
 }
 

@@ -2,9 +2,13 @@ package scenario
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/spec/that"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
 )
 
 // Expect has exactly one of Served, Done, Kept, Released, Object, Absent, HTTP and Fired set.
@@ -18,6 +22,7 @@ type Expect struct {
 	HTTP     *HTTP    `file:"http,oneof=check" doc:"A URL answers as described."`
 	Fired    string   `file:"fired,oneof=check" doc:"The named fault has hit a request. If it has not within timeouts.released, the remaining steps are dropped."`
 
+	That   string        `file:"that" doc:"With object or absent: a CEL expression that must also be true of object. Without metadata.name it may use objects instead: the list of all that have the fields."`
 	Probes []string      `file:"probes,single" doc:"Narrows served, done, kept and released to these probes."`
 	Within time.Duration `file:"within" doc:"A deadline in place of the subject's timeout."`
 	For    time.Duration `file:"for" doc:"How long it must then keep holding."`
@@ -58,9 +63,9 @@ func (e *Expect) definition() definition {
 	case len(e.Released) > 0:
 		d = onNamespaces("released", e.Released, mustNotBeMember, calls(Actor.ExpectReleased, e))
 	case e.Object != nil:
-		d = definition{text: "object " + describeObjects(e.Object), action: calls(Actor.ExpectPresent, e), needs: Needs{Texts: e.Object}}
+		d = definition{text: "object " + describeObjects(e.Object), action: calls(Actor.ExpectPresent, e), needs: Needs{Texts: []any{e.Object, e.That}}}
 	case e.Absent != nil:
-		d = definition{text: "absent " + describeObjects(e.Absent), action: calls(Actor.ExpectAbsent, e), needs: Needs{Texts: e.Absent}}
+		d = definition{text: "absent " + describeObjects(e.Absent), action: calls(Actor.ExpectAbsent, e), needs: Needs{Texts: []any{e.Absent, e.That}}}
 	case e.HTTP != nil:
 		d = definition{text: "http " + e.HTTP.URL, action: calls(Actor.ExpectPresent, e), needs: Needs{Texts: []string{e.HTTP.URL, e.HTTP.Body}}}
 	case e.Fired != "":
@@ -84,6 +89,13 @@ func (e *Expect) check(c *stepChecker) {
 	c.name(&e.Fired, checkFaultName)
 	c.variables(&e.Object, e.Object)
 	c.variables(&e.Absent, e.Absent)
+	c.variables(&e.That, e.That)
+	if e.Absent != nil {
+		c.report(&e.That, CheckThat(e.That, e.Absent))
+		c.refuseIf(that.IsOverList(vars.Sample(e.That)), &e.That, "absent asks about each object, so that must use object, and not objects")
+	} else {
+		c.report(&e.That, CheckThat(e.That, e.Object))
+	}
 	if h := e.HTTP; h != nil {
 		c.variables(&h.URL, h.URL)
 		c.variables(&h.Body, h.Body)
@@ -91,6 +103,20 @@ func (e *Expect) check(c *stepChecker) {
 		c.refuseIf(h.Status == 0, &h.Status, "http needs a status")
 		c.refuseIf(h.GoneStatus != 0 && h.GoneStatus != http.StatusNotFound, &h.GoneStatus, "goneStatus belongs to a subject's probes; here, use status")
 	}
+}
+
+// CheckThat refuses a CEL expression that is not valid, or does not fit the pattern that it goes with.
+func CheckThat(text string, pattern Object) error {
+	expression, err := that.Compile(vars.Sample(text))
+	metadata, _ := pattern["metadata"].(Object)
+	switch {
+	case text == "":
+	case pattern == nil:
+		return errors.New("that needs an object to be about")
+	case err == nil && expression.IsOverList && metadata["name"] != nil:
+		return errors.New("the object has a name, so that must use object, and not objects")
+	}
+	return err
 }
 
 func mustBeMember(name string, state namespaceState) (namespaceState, error) {

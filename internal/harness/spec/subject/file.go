@@ -1,7 +1,6 @@
 package subject
 
 import (
-	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -28,7 +27,8 @@ type tenantSection struct {
 
 type probeEntry struct {
 	Probe
-	GoneAfter []string `file:"goneAfter,single,lower,enum=leave|delete" doc:"The result vanishes when the tenant leaves, or when the input is deleted."`
+	Expectations []Expectation `file:"expect,required,single" doc:"How to see the work done: one expectation, or a list that must all hold."`
+	GoneAfter    []string      `file:"goneAfter,single,lower,enum=leave|delete" doc:"The result vanishes when the tenant leaves, or when the input is deleted."`
 }
 
 // readyAtOnce is the value of `ready` that means "do not wait".
@@ -76,6 +76,9 @@ func Parse(file, dir string, data []byte) (*Subject, error) {
 			return nil, err
 		}
 	}
+	if err := completeInitContainers(doc.ProcessList, source); err != nil {
+		return nil, err
+	}
 	s.Processes, s.Tenant = doc.ProcessList, doc.TenantSection.complete()
 	if err := validatePodPorts(s, source); err != nil {
 		return nil, err
@@ -86,6 +89,9 @@ func Parse(file, dir string, data []byte) (*Subject, error) {
 func completeProcess(p *Process, manifests []scenario.Object, source yamlfile.Source) error {
 	if err := attachWorkload(p, manifests, source); err != nil {
 		return err
+	}
+	if p.StandsFor != nil {
+		p.Pod, p.Helper = true, true
 	}
 	if p.Args == nil && source[&p.Args] != nil {
 		p.Args = []string{}
@@ -103,11 +109,11 @@ func completeProcess(p *Process, manifests []scenario.Object, source yamlfile.So
 
 func (section *tenantSection) complete() Tenant {
 	t := section.Tenant
-	if len(t.Leave.Labels)+len(t.Leave.Delete) == 0 {
-		t.Leave = Leave{Labels: slices.Sorted(maps.Keys(t.Join.Labels)), Delete: slices.Clone(t.Join.Apply)}
-		slices.Reverse(t.Leave.Delete)
+	if t.Leave == nil {
+		t.Leave = t.Join.undo()
 	}
 	for _, entry := range section.ProbeEntries {
+		entry.Probe = entry.Expecting(entry.Expectations...)
 		entry.GoneAfterLeave = slices.Contains(entry.GoneAfter, "leave")
 		entry.GoneAfterDelete = slices.Contains(entry.GoneAfter, "delete")
 		t.Probes = append(t.Probes, entry.Probe)

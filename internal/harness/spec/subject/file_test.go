@@ -71,14 +71,14 @@ func frozen(t *testing.T) *subject.Subject {
 			Metrics: &subject.Endpoint{URL: "https://127.0.0.1:$(PORT_TLS)/metrics", Token: "$(TOKEN)", Insecure: true},
 		}, {Name: "stub", Command: []string{"./bin/stub"}, ReadyAtOnce: true}},
 		Tenant: subject.Tenant{
-			Join:  subject.Join{Labels: map[string]string{"example.com/tenant": "true"}, Apply: []object{named("example.com/v1", "Tenant", "$(NAMESPACE)")}},
-			Leave: subject.Leave{Labels: []string{"example.com/tenant"}, Delete: []object{named("example.com/v1", "Lease", "$(NAMESPACE)")}},
+			Join:  subject.Join{{Labels: map[string]string{"example.com/tenant": "true"}, Writes: subject.Writes{Apply: []object{named("example.com/v1", "Tenant", "$(NAMESPACE)")}}}},
+			Leave: subject.Leave{{Labels: []string{"example.com/tenant"}, Delete: []object{named("example.com/v1", "Lease", "$(NAMESPACE)")}}},
 			Probes: []subject.Probe{{
 				Name: "route", Apply: []object{named("v1", "ConfigMap", "$(NAME)")}, GoneAfterLeave: true, GoneAfterDelete: true,
-				Expect: subject.ProbeExpect{HTTP: &scenario.HTTP{URL: "http://127.0.0.1:$(PORT_HTTP)/$(NAMESPACE)/$(NAME)", Status: 202, Body: "ok", GoneStatus: 410}},
+				Expect: subject.Expectation{HTTP: &scenario.HTTP{URL: "http://127.0.0.1:$(PORT_HTTP)/$(NAMESPACE)/$(NAME)", Status: 202, Body: "ok", GoneStatus: 410}},
 			}, {
 				Name: "reload", Poke: []object{poke},
-				Expect: subject.ProbeExpect{Object: object{"apiVersion": "apps/v1", "kind": "Deployment"}, Changed: "metadata.generation"},
+				Expect: subject.Expectation{Object: object{"apiVersion": "apps/v1", "kind": "Deployment"}, Changed: "metadata.generation"},
 			}},
 		},
 		Timeouts: subject.Timeouts{Ready: time.Second, Served: 2 * time.Second, Released: 3 * time.Second, Quiet: 4 * time.Second},
@@ -117,9 +117,9 @@ tenant:
 	timeouts.Quiet = time.Minute
 	wantEqual(t, "name", s.Name, "s")
 	wantEqual(t, "timeouts", s.Timeouts, timeouts)
-	wantEqual(t, "leave", s.Tenant.Leave, subject.Leave{Labels: []string{"a", "b"}, Delete: []object{named("v1", "K", "second"), named("v1", "K", "first")}})
+	wantEqual(t, "leave", s.Tenant.Leave, subject.Leave{{Labels: []string{"a", "b"}, Delete: []object{named("v1", "K", "second"), named("v1", "K", "first")}}})
 	wantEqual(t, "probes", s.Tenant.Probes, []subject.Probe{
-		{Name: "p", Expect: subject.ProbeExpect{HTTP: &scenario.HTTP{URL: "http://h", Status: 200, GoneStatus: 404}}},
+		{Name: "p", Expect: subject.Expectation{HTTP: &scenario.HTTP{URL: "http://h", Status: 200, GoneStatus: 404}}},
 	})
 	wantEqual(t, "everyone", mustParse(t, file("")).Tenant.Join.Everyone(), true)
 }
@@ -135,7 +135,7 @@ tenant: {join: {labels: {a: true, b: 007}}, probes: [`+probe+`]}`))
 		Name: "007", Command: []string{"my dir/run", "1e3", "no", "1.10", "null", "", "$$(date)"},
 		Env: map[string]string{"A": "010", "B": "true", "C": "", "D": "2024-01-02"}, Pprof: &subject.Endpoint{URL: "http://h"},
 	}})
-	wantEqual(t, "labels", s.Tenant.Join.Labels, map[string]string{"a": "true", "b": "007"})
+	wantEqual(t, "labels", s.Tenant.Join[0].Labels, map[string]string{"a": "true", "b": "007"})
 }
 
 func TestIsSubjectFile(t *testing.T) {

@@ -27,7 +27,14 @@ func (s *Subject) CheckKinds() error {
 	if err != nil {
 		return err
 	}
-	known := append(kinds.Builtin(math.MaxInt), kinds.DefinedBy(slices.Concat(s.CRDs, s.Manifests, s.Tenant.Join.Apply))...)
+	applied := slices.Concat(s.CRDs, s.Manifests)
+	for _, action := range s.Tenant.Setup {
+		applied = append(applied, action.Apply...)
+	}
+	for _, action := range s.Tenant.Join {
+		applied = append(applied, action.Apply...)
+	}
+	known := append(kinds.Builtin(math.MaxInt), kinds.DefinedBy(applied)...)
 	var problems error
 	for _, n := range objectsUnder(root.Get("tenant")) {
 		apiVersion, name := n.TextAt("apiVersion"), n.TextAt("kind")

@@ -1,9 +1,11 @@
 package subject
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/that"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
 )
 
@@ -22,15 +24,60 @@ func (s *Subject) Restores(harm scenario.Harm) bool {
 	return slices.ContainsFunc(s.Tenant.Probes, func(p Probe) bool { return p.Restores(harm) })
 }
 
-// Shows reports whether the probe's expectation uses the variable.
+// Expecting returns a copy of the probe with those expectations.
+func (p Probe) Expecting(all ...Expectation) Probe {
+	p.Expect, p.Also = all[0], append([]Expectation(nil), all[1:]...)
+	return p
+}
+
+// Expectations returns all that must hold for the work to be done.
+func (p *Probe) Expectations() []Expectation { return append([]Expectation{p.Expect}, p.Also...) }
+
+// Parts returns a probe for each expectation, with the promises that apply to it.
+func (p *Probe) Parts() []*Probe {
+	if len(p.Also) == 0 {
+		return []*Probe{p}
+	}
+	var parts []*Probe
+	for _, e := range p.Expectations() {
+		part := p.Expecting(e)
+		part.RestoredAfter = slices.DeleteFunc(slices.Clone(p.RestoredAfter), func(harm scenario.Harm) bool {
+			return !e.IsOneObject() || p.IsInput(e.Object) || harm == scenario.Edit && !hasEditableValue(e.Object)
+		})
+		part.GoneAfterLeave = p.GoneAfterLeave && !p.IsInput(e.Object)
+		parts = append(parts, &part)
+	}
+	return parts
+}
+
+// IsOneObject is false for a URL, a function and an expression over a list of objects.
+func (e Expectation) IsOneObject() bool {
+	return e.Object != nil && !that.IsOverList(vars.Sample(e.That))
+}
+
+// IsInput reports whether the pattern names one of the probe's inputs.
+func (p *Probe) IsInput(pattern scenario.Object) bool {
+	return slices.ContainsFunc(p.Apply, func(input scenario.Object) bool {
+		return input["kind"] == pattern["kind"] && reflect.DeepEqual(placeOf(input), placeOf(pattern))
+	})
+}
+
+// Shows reports whether one of the probe's expectations uses the variable.
 func (p *Probe) Shows(variable string) bool {
-	if p.Expect.Func != nil {
-		return variable == vars.Name && vars.Mentions(p.Apply, variable)
-	}
-	if answer := p.Expect.HTTP; answer != nil {
-		return vars.Mentions([]string{answer.URL, answer.Body}, variable)
-	}
-	return vars.Mentions(p.Expect.Object, variable)
+	return slices.ContainsFunc(p.Expectations(), func(e Expectation) bool {
+		switch {
+		case e.Func != nil:
+			return variable == vars.Name && vars.Mentions(p.Apply, variable)
+		case e.HTTP != nil:
+			return vars.Mentions([]string{e.HTTP.URL, e.HTTP.Body}, variable)
+		}
+		return vars.Mentions([]any{e.Object, e.That}, variable)
+	})
+}
+
+// ShowsAsChange reports whether one of the probe's expectations is a change in a field.
+func (p *Probe) ShowsAsChange() bool {
+	return slices.ContainsFunc(p.Expectations(), func(e Expectation) bool { return e.Changed != "" })
 }
 
 // Restores reports whether the probe promises its result back after that harm or, for "", after any.
@@ -48,5 +95,5 @@ func (p *Probe) hasInputOfItsOwn() bool {
 
 // CanBeUpdated reports whether a change to finished work would show in its result.
 func (p *Probe) CanBeUpdated() bool {
-	return p.Shows(vars.Value) || len(p.Poke) > 0 && p.Expect.Changed != ""
+	return p.Shows(vars.Value) || len(p.Poke) > 0 && p.ShowsAsChange()
 }

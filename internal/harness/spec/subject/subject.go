@@ -30,11 +30,20 @@ type Subject struct {
 	// PodHandlerURL is where requests to the fake Pods are forwarded. PodHandler, which has no form in a file, wins over it.
 	PodHandlerURL string `file:"podHandler" doc:"An http URL on 127.0.0.1, usually a helper's, that answers the requests to the fake Pods. The headers Kubechurn-Namespace, Kubechurn-Pod and Kubechurn-Image say which Pod was called."`
 	PodHandler    http.Handler
+	Exec          []AnswerToExec `file:"exec,single" doc:"Answers to the commands that are run in Pods. The first that matches counts. Any other command prints nothing and succeeds."`
 
 	// File is the subject file as the user named it, if there is one.
 	File string
 	// Dir is the absolute working directory of the processes.
 	Dir string
+}
+
+// AnswerToExec is what a command in a Pod prints, and how it exits.
+type AnswerToExec struct {
+	Match    *regexp.Regexp `file:"match,required" doc:"A regular expression in Go's syntax, looked for in the command's words joined by spaces."`
+	Stdout   string         `file:"stdout,empty" doc:"What it prints. $(NAMESPACE) is the Pod's namespace, and $(POD) its name."`
+	Stderr   string         `file:"stderr,empty" doc:"The same for standard error."`
+	ExitCode int            `file:"exitCode,min=0,max=255" doc:"Default: 0."`
 }
 
 // Helpers names the processes that are not under test.
@@ -69,12 +78,14 @@ type Process struct {
 
 	Replicas int `file:"replicas,min=1,max=16" json:",omitempty" doc:"Copies, each with its own ports and traffic. Default: 1. A $(PORT_X) belongs to the only process that has it in ports, ready, pprof or metrics, or else to the only one that has it in command, args or env. Each replica of that process gets its own port. Another process reaches the first replica. A probe or a step reaches the one that holds a Lease, or else the first. A port that belongs to no process is the same for all. A kill fault kills only the replica whose request it hit."`
 
-	WorkloadID string `file:"workload" json:",omitempty" doc:"A Deployment or StatefulSet among the manifests, as namespace/name. The name alone will do. It implies pod, and supplies args, env, envFrom, volumes, the account and probes. $(VAR) in its args is expanded as Kubernetes does; in your own command and args, write $$(VAR). Variables are read at each start. Secret, ConfigMap, projected and Downward API volumes follow changes at once, except through a subPath. An emptyDir is empty for each scenario, and survives restarts. The process waits up to timeouts.ready for a Secret or ConfigMap that it needs. Each replica gets a Running Pod, NAME-0 and so on, with the IP 127.0.0.1. The workload itself is not stored."`
-	Container  string `file:"container" json:",omitempty" doc:"The workload's container. Default: the one that kubectl would pick. To run a sidecar, add a process with the same workload and that container. It gets a network of its own."`
+	WorkloadID string `file:"workload" json:",omitempty" doc:"A Deployment or StatefulSet among the manifests, as namespace/name. The name alone will do. It implies pod, and supplies args, env, envFrom, volumes, the account and probes. $(VAR) in its args is expanded as Kubernetes does; in your own command and args, write $$(VAR). Variables are read at each start. Secret, ConfigMap, projected and Downward API volumes follow changes at once, except through a subPath. An emptyDir is empty for each scenario, and survives restarts. The process waits up to timeouts.ready for a Secret or ConfigMap that it needs. Each replica gets a Running Pod, NAME-0 and so on. The workload is stored too, with as many replicas, but a change to it does not reach the process."`
+	Container  string `file:"container" json:",omitempty" doc:"The workload's container. Default: the one that kubectl would pick. To run a sidecar or an init container, add a process with the same workload and that container. It shares the Pod's emptyDirs, but has a network of its own. An init container must exit with 0 within timeouts.ready, and is not under test."`
 	// Args is nil if the file does not have the key.
 	Args  []string       `file:"args,blanks,empty" json:",omitempty" doc:"Follow the command, in place of the container's."`
-	Pod   bool           `file:"pod" json:",omitempty" doc:"Give it in-cluster credentials and a network of its own. Without serviceAccount, it is cluster admin. KUBECONFIG is not set, but $(KUBECONFIG) works. Only kubernetes.default.svc resolves, and no Service leads to another Pod. It reaches another process's $(PORT_X) on 127.0.0.1 if that is in its command, args or env. Besides its own /tmp, /run, /dev/shm and HOME, it may write to $(TMPDIR), and to an existing absolute path that this file passes it."`
+	Pod   bool           `file:"pod" json:",omitempty" doc:"Give it in-cluster credentials and a network of its own. Without serviceAccount, it is cluster admin. KUBECONFIG is not set, but $(KUBECONFIG) works. The names of Services resolve, and TCP to a Service or a Pod leads to the process or helper behind it. It reaches another process's $(PORT_X) on 127.0.0.1 if that is in its command, args or env. Besides its own /tmp, /run, /dev/shm and HOME, it may write to $(TMPDIR), and to an existing absolute path that this file passes it."`
 	Ports map[string]int `file:"ports,min=1,max=65535" json:",omitempty" doc:"For each name X, the port of the Pod to which $(PORT_X) leads. Port 443 leads to the API server, unless this, the container or a Service says that the process listens there."`
+	// StandsFor is nil if the file does not have the key.
+	StandsFor map[string]string `file:"standsFor,empty,blanks" json:",omitempty" doc:"The labels of the fake Pods whose application this process stands for, or {} for all. A connection to a port of such a Pod, or through its Service, reaches the same port of this process. It implies helper and pod."`
 	// Workload is what WorkloadID and Container name.
 	Workload *Workload `json:"-"`
 
@@ -101,45 +112,25 @@ type Endpoint struct {
 	Insecure bool   `file:"insecure" doc:"Accept any TLS certificate."`
 }
 
-// Tenant says how a namespace joins and leaves, and what work it can be given.
-type Tenant struct {
-	Join Join `file:"join,required,empty" doc:"How a namespace joins. With {}, all are tenants."`
-	// Leave is always filled in: where the file has none, it undoes Join.
-	Leave  Leave `file:"leave" doc:"How it leaves. Default: undo join. That deletes the objects of join in reverse order. A leave replaces all of it."`
-	Probes []Probe
-}
-
-// Join makes a namespace a tenant.
-type Join struct {
-	Labels map[string]string `file:"labels,blanks" doc:"Set on the namespace."`
-	Apply  []scenario.Object `file:"apply,single" doc:"Objects to apply."`
-}
-
-// Everyone reports whether every namespace is a tenant just by existing.
-func (j Join) Everyone() bool { return len(j.Labels) == 0 && len(j.Apply) == 0 }
-
-// Leave removes the labels, then deletes the objects.
-type Leave struct {
-	Labels []string          `file:"labels,single" doc:"Keys to remove from the namespace."`
-	Delete []scenario.Object `file:"delete,single" doc:"Objects to delete, after the labels. The harness waits until they are gone. Those outside the namespace are also deleted when a member's namespace is."`
-}
-
 // Probe is a piece of work for a tenant, and how to see it done.
 type Probe struct {
 	Name  string            `file:"name,required" doc:"Names the probe in scenarios and reports. Letters, digits, '.', '_' and '-'. It must be unique."`
 	Apply []scenario.Object `file:"apply,single,empty" doc:"The input. $(NAME) is fresh for each use. It may be empty. Objects land in the tenant's namespace unless they are cluster-scoped or name another. An object with $(VALUE) needs a metadata.name, and its name and namespace cannot hold $(VALUE). If a name holds no $(NAME), nothing is owed for earlier work once later work overwrites it, and tenants take turns. If a namespace stays deleted, its inputs elsewhere whose names hold $(NAME) are removed when served next succeeds. An input does not count as outside the tenant if the probe has poke or changed."`
 	// Poke is applied again, with a new $(NONCE), until Expect holds.
-	Poke            []scenario.Object `file:"poke,single" doc:"Applied with a new $(NONCE) until expect holds. For a controller that reacts only to changes. Pokes pause while the subject has not retried a write of the result that a fault refused."`
-	Expect          ProbeExpect       `file:"expect,required" doc:"How to see the work done."`
+	Poke []scenario.Object `file:"poke,single" doc:"Applied with a new $(NONCE) until expect holds. For a controller that reacts only to changes. Pokes pause while the subject has not retried a write of the result that a fault refused."`
+	// Expect is the first expectation, and Also holds the others.
+	Expect          Expectation
+	Also            []Expectation `json:",omitempty"`
 	GoneAfterLeave  bool
 	GoneAfterDelete bool
-	RestoredAfter   []scenario.Harm `file:"restoredAfter,single,lower,enum=delete|edit" json:",omitempty" doc:"The result comes back after it is deleted, or its $(VALUE) is edited. Both need expect.object, and edit needs $(VALUE) in a field of it other than its name."`
+	RestoredAfter   []scenario.Harm `file:"restoredAfter,single,lower,enum=delete|edit" json:",omitempty" doc:"The result comes back after it is deleted, or its $(VALUE) is edited. That is promised of each expected object that is not an input. edit needs $(VALUE) in a field of it other than its name."`
 }
 
-// ProbeExpect has one of Object, HTTP and Func set.
-type ProbeExpect struct {
+// Expectation has one of Object, HTTP and Func set.
+type Expectation struct {
 	// Object is matched as a subset. Without a name, any object of its kind in the namespace may match.
 	Object scenario.Object `file:"object,oneof=check,unnamed" doc:"An object with at least these fields exists. Each element of a list must match some actual element. Without metadata.name, any object of the kind in the namespace may match."`
+	That   string          `file:"that" json:",omitempty" doc:"A CEL expression that must be true of object. Without metadata.name it may use objects instead: the list of all that have the fields."`
 	// Changed is a dotted path in Object whose value must change.
 	Changed string         `file:"changed" doc:"A dotted path in the object whose value must change. A key may hold dots, as in metadata.annotations.example.com/hash."`
 	HTTP    *scenario.HTTP `file:"http,oneof=check" doc:"A URL answers as described."`

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
@@ -21,7 +20,6 @@ import (
 var (
 	envName     = regexp.MustCompile(`^[^=\s\x00]+$`)
 	loopbackURL = regexp.MustCompile(`^http://(127\.0\.0\.1|localhost):(\d+|\$\(PORT_\w+\))(/|$)`)
-	dottedPath  = regexp.MustCompile(`^[^.\s]+(\.[^.\s]+)*$`)
 )
 
 // validator keeps the first error. Its methods take pointers to decoded fields, which lead to their lines.
@@ -45,7 +43,8 @@ func validate(doc *document, source yamlfile.Source) error {
 		v.process(p, everywhere.With(vars.Kubeconfig, vars.Token, vars.CertDir, vars.Replica))
 	}
 	v.podHandler(&doc.PodHandlerURL, everywhere)
-	v.tenant(doc.TenantSection, everywhere.With(vars.Namespace))
+	v.variables(vars.Scope{vars.Env, vars.Namespace, vars.Pod}, &doc.Exec)
+	v.tenant(doc.TenantSection, everywhere)
 	for i := range doc.Waivers {
 		v.waiver(&doc.Waivers[i], processes, doc.TenantSection.ProbeEntries)
 	}
@@ -121,7 +120,9 @@ func (v *validator) process(p *Process, scope vars.Scope) {
 	v.variables(scope, &p.Command, &p.Args, &p.Env, &p.Ready, &p.Pprof, &p.Metrics)
 	v.refuseIf(p.Container != "" && p.WorkloadID == "", &p.Container, "container needs a workload to be part of")
 	v.refuseIf(!p.Pod && v.source[&p.Pod] != nil && p.WorkloadID != "", &p.Pod, "a workload always runs as a Pod")
-	v.refuseIf(len(p.Ports) > 0 && !p.Pod && p.WorkloadID == "", &p.Ports, "ports are those of a Pod: add workload, or pod: true")
+	v.refuseIf(len(p.Ports) > 0 && !p.Pod && p.WorkloadID == "" && p.StandsFor == nil, &p.Ports, "ports are those of a Pod: add workload, or pod: true")
+	v.variables(vars.Scope{}, &p.StandsFor)
+	v.labels(&p.StandsFor)
 	for _, entry := range v.entries(&p.Env) {
 		if v.err == nil && (!envName.MatchString(entry.Key) || strings.Contains(entry.Key, "$(")) {
 			v.err = entry.Errorf("%s is not the name of an environment variable", yamlfile.Quote(entry.Key))
@@ -156,78 +157,6 @@ func (v *validator) entries(m *map[string]string) []*yamlfile.Node {
 		return n.Children
 	}
 	return nil
-}
-
-func (v *validator) tenant(t *tenantSection, scope vars.Scope) {
-	v.variables(scope, &t.Join, &t.Leave)
-	for _, entry := range v.entries(&t.Join.Labels) {
-		if err := checkLabel(entry.Key, entry.Text); v.err == nil && err != nil {
-			v.err = entry.Errorf("%w", err)
-		}
-	}
-	for i, key := range t.Leave.Labels {
-		v.report(&t.Leave.Labels[i], checkLabel(key, ""))
-	}
-	v.refuseIf(t.Join.Everyone() && v.source[&t.Leave] != nil, &t.Leave, "leave has nothing to undo: with join: {}, every namespace is a tenant")
-	var probes []string
-	for i := range t.ProbeEntries {
-		p := &t.ProbeEntries[i]
-		probes = v.uniqueName("probe", &p.Name, probes)
-		v.probe(p, scope.With(vars.Name, vars.Value))
-	}
-}
-
-func checkLabel(key, value string) error {
-	if problems := validation.IsQualifiedName(vars.Sample(key)); len(problems) > 0 {
-		return fmt.Errorf("%s is not a label key: %s", yamlfile.Quote(key), problems[0])
-	}
-	if problems := validation.IsValidLabelValue(vars.Sample(value)); len(problems) > 0 {
-		return fmt.Errorf("%s is not a label value: %s", yamlfile.Quote(value), problems[0])
-	}
-	return nil
-}
-
-func (v *validator) probe(p *probeEntry, scope vars.Scope) {
-	e := &p.Expect
-	v.variables(scope, &p.Apply, e)
-	v.variables(scope.With(vars.Nonce), &p.Poke)
-	if e.Changed != "" {
-		v.refuseIf(e.Object == nil, &e.Changed, "changed needs an object to look at")
-		v.refuseIf(!dottedPath.MatchString(e.Changed), &e.Changed, "changed must be a dotted path such as metadata.generation, not %s", yamlfile.Quote(e.Changed))
-	}
-	if h := e.HTTP; h != nil {
-		v.report(&h.URL, scenario.CheckURL(h.URL))
-		v.refuseIf(len(p.GoneAfter) > 0 && h.Status == h.GoneStatus, &p.GoneAfter, "status and goneStatus are both %d, so a result could not be told from one that is gone", h.Status)
-	}
-	v.refuseIf(slices.Contains(p.GoneAfter, "delete") && len(p.Apply) == 0, &p.GoneAfter, "goneAfter: delete needs an input to delete, but apply is empty")
-	v.updateAndDamage(p)
-}
-
-// updateAndDamage checks the parts of a probe that the update and damage steps rely on.
-func (v *validator) updateAndDamage(p *probeEntry) {
-	for _, inputs := range [][]scenario.Object{p.Apply, p.Poke} {
-		for i := range inputs {
-			v.refuseIf(vars.Mentions(placeOf(inputs[i]), vars.Value), &inputs[i], "$(VALUE) changes with each update, so it cannot name an input: use $(NAME)")
-			v.refuseIf(placeOf(inputs[i])[0] == nil && vars.Mentions(inputs[i], vars.Value), &inputs[i], "an input that holds $(VALUE) needs a name, under which it is updated")
-		}
-	}
-	v.refuseIf(p.Shows(vars.Value) && !vars.Mentions([]any{p.Apply, p.Poke}, vars.Value), &p.Expect, "the result cannot hold $(VALUE), since no input does")
-	v.refuseIf(len(p.RestoredAfter) > 0 && p.Expect.Object == nil, &p.RestoredAfter, "restoredAfter needs an object to damage")
-	v.refuseIf(slices.Contains(p.RestoredAfter, scenario.Edit) && !hasEditableValue(p.Expect.Object), &p.RestoredAfter,
-		"restoredAfter: edit needs a field to edit: expect $(VALUE) in one, other than the name")
-}
-
-func placeOf(object scenario.Object) []any {
-	metadata, _ := object["metadata"].(map[string]any)
-	return []any{metadata["name"], metadata["generateName"], metadata["namespace"]}
-}
-
-func hasEditableValue(object scenario.Object) bool {
-	rest := vars.ReplaceObject(object, vars.Name, "name")
-	for _, key := range []string{"name", "generateName", "namespace"} {
-		unstructured.RemoveNestedField(rest, "metadata", key)
-	}
-	return vars.Mentions(rest, vars.Value)
 }
 
 func (v *validator) waiver(w *Waiver, processes []string, probes []probeEntry) {

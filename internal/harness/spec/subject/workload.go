@@ -23,6 +23,10 @@ type Workload struct {
 	Template              corev1.PodTemplateSpec
 	// Container is the one for which a process stands.
 	Container corev1.Container
+	// Object is the manifest. ServiceName and Claims are a StatefulSet's, whose Template has a volume for each claim.
+	Object      scenario.Object
+	ServiceName string
+	Claims      []string
 }
 
 // ID is what a subject file calls it.
@@ -35,7 +39,7 @@ func Workloads(objects []scenario.Object) (found []*Workload, err error) {
 		if o.GetAPIVersion() != "apps/v1" || o.GetKind() != "Deployment" && o.GetKind() != "StatefulSet" {
 			continue
 		}
-		w := &Workload{Kind: o.GetKind(), Namespace: cmp.Or(o.GetNamespace(), corev1.NamespaceDefault), Name: o.GetName()}
+		w := &Workload{Kind: o.GetKind(), Namespace: cmp.Or(o.GetNamespace(), corev1.NamespaceDefault), Name: o.GetName(), Object: object}
 		// A StatefulSet has all of a Deployment that matters here.
 		var parsed appsv1.StatefulSet
 		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object, &parsed); err != nil {
@@ -44,7 +48,9 @@ func Workloads(objects []scenario.Object) (found []*Workload, err error) {
 		if w.Template = parsed.Spec.Template; len(w.Template.Spec.Containers) == 0 {
 			return nil, fmt.Errorf("%s %s has no container", w.Kind, w.ID())
 		}
+		w.ServiceName = parsed.Spec.ServiceName
 		for _, claim := range parsed.Spec.VolumeClaimTemplates {
+			w.Claims = append(w.Claims, claim.Name)
 			w.Template.Spec.Volumes = append(w.Template.Spec.Volumes, corev1.Volume{
 				Name: claim.Name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name}},
 			})
@@ -59,7 +65,7 @@ func Workloads(objects []scenario.Object) (found []*Workload, err error) {
 
 func (w *Workload) choose(container string) error {
 	var names []string
-	for _, c := range w.Template.Spec.Containers {
+	for _, c := range slices.Concat(w.Template.Spec.Containers, w.Template.Spec.InitContainers) {
 		if names = append(names, c.Name); c.Name == container {
 			w.Container = c
 			return nil
@@ -117,8 +123,33 @@ func attachWorkload(p *Process, manifests []scenario.Object, source yamlfile.Sou
 		}
 	}
 	spec := p.Workload.Template.Spec
-	p.Pod = true
+	p.Pod, p.Helper = true, p.Helper || p.IsInitContainer()
 	p.ServiceAccount = cmp.Or(p.ServiceAccount, path.Join(p.Workload.Namespace, cmp.Or(spec.ServiceAccountName, spec.DeprecatedServiceAccount, "default")))
+	return nil
+}
+
+// IsInitContainer reports whether the process stands for a container that runs to its end before the others start.
+func (p Process) IsInitContainer() bool {
+	return p.Workload != nil && p.Workload.Container.RestartPolicy == nil &&
+		slices.ContainsFunc(p.Workload.Template.Spec.InitContainers, func(c corev1.Container) bool { return c.Name == p.Container })
+}
+
+// completeInitContainers has each init container run in every Pod of its workload.
+func completeInitContainers(processes []Process, source yamlfile.Source) error {
+	for i := range processes {
+		p, hasPod := &processes[i], false
+		if !p.IsInitContainer() {
+			continue
+		}
+		for _, other := range processes {
+			if other.Workload != nil && other.Workload.ID() == p.Workload.ID() && !other.IsInitContainer() {
+				p.Replicas, hasPod = max(p.Replicas, other.Replicas), true
+			}
+		}
+		if !hasPod {
+			return source.Errorf(&p.Container, "%s is an init container, but no process runs the container that it prepares", yamlfile.Quote(p.Container))
+		}
+	}
 	return nil
 }
 

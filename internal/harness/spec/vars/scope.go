@@ -24,6 +24,7 @@ const (
 	TmpDir     = "TMPDIR"
 	CertDir    = "CERT_DIR"
 	Replica    = "REPLICA"
+	Pod        = "POD"
 	Port       = "PORT_"
 	Env        = "ENV_"
 	Secret     = "SECRET_"
@@ -101,6 +102,8 @@ func placeOf(kind string) string {
 		return "in a probe's poke"
 	case Kubeconfig, Token, CertDir, Replica:
 		return "within a process"
+	case Pod:
+		return "in an answer to exec"
 	case Cycle:
 		return "inside a scenario's repeat"
 	case TmpDir, Port, Env:
