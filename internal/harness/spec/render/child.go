@@ -41,6 +41,8 @@ type job struct {
 type answer struct {
 	Objects []map[string]any
 	Error   string
+	// MissingChart is the error, if it is of this type.
+	MissingChart *MissingChartError
 }
 
 // Doing this in init rather than main lets it work inside any test binary.
@@ -69,7 +71,8 @@ func exitWith(objects []map[string]any, err error) {
 		err = fmt.Errorf("its objects are larger than the limit of %d MiB", yamlfile.MaxManifestSize>>20)
 	}
 	if err != nil {
-		line, _ = json.Marshal(answer{Error: err.Error()})
+		missing, _ := errors.AsType[*MissingChartError](err)
+		line, _ = json.Marshal(answer{Error: err.Error(), MissingChart: missing})
 	}
 	fmt.Printf("\n%s", line)
 	syscall.Exit(0) // os.Exit would linger for a second under the race detector
@@ -110,6 +113,9 @@ func (j job) run() ([]map[string]any, error) {
 	// This decoder keeps whole numbers as int64, as Kubernetes objects have them.
 	if err := utiljson.Unmarshal(output[bytes.LastIndexByte(output, '\n')+1:], &a); err != nil {
 		return nil, err
+	}
+	if a.MissingChart != nil {
+		return nil, a.MissingChart
 	}
 	if a.Error != "" {
 		return nil, errors.New(a.Error)

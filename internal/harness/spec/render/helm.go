@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -76,7 +75,7 @@ func (i *installation) render() ([]map[string]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := i.chooseDependencies(chart, values); err != nil {
+	if err := chooseDependencies(chart, values); err != nil {
 		return nil, err
 	}
 	var all []*unstructured.Unstructured
@@ -111,16 +110,6 @@ func (i *installation) render() ([]map[string]any, error) {
 // clusterKind matches the common cluster-scoped kinds. It need not be complete, since any other loses its namespace
 // when it is installed.
 var clusterKind = regexp.MustCompile(`^(Namespace|CustomResourceDefinition|APIService|ClusterRole.*|.*WebhookConfiguration)$`)
-
-// chooseDependencies drops the subcharts that the values switch off.
-func (i *installation) chooseDependencies(chart *chartv2.Chart, values map[string]any) error {
-	for _, wanted := range chart.Metadata.Dependencies {
-		if !slices.ContainsFunc(chart.Dependencies(), func(have *chartv2.Chart) bool { return have.Name() == wanted.Name }) {
-			return fmt.Errorf("%s needs the chart %s, and nothing is fetched: run helm dependency build", path.Join(i.Chart, "Chart.yaml"), wanted.Name)
-		}
-	}
-	return chartutil.ProcessDependencies(chart, values)
-}
 
 // execute renders the templates, and returns the documents that an install applies.
 func (i *installation) execute(chart *chartv2.Chart, values map[string]any) ([]releaseutil.Manifest, error) {
