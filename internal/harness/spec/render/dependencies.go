@@ -55,3 +55,10 @@ func switchesOf(dependency *chartv2.Dependency) (switches []string) {
 	}
 	return switches
 }
+
+// isFromRepository reports whether a rendered file belongs to a dependency that is published elsewhere.
+func isFromRepository(chart *chartv2.Chart, file string) bool {
+	return slices.ContainsFunc(chart.Metadata.Dependencies, func(d *chartv2.Dependency) bool {
+		return d.Repository != "" && !strings.HasPrefix(d.Repository, "file://") && strings.HasPrefix(file, chart.Name()+"/charts/"+d.Name+"/")
+	})
+}

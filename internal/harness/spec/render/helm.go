@@ -41,6 +41,8 @@ type Release struct {
 	Kubernetes string
 	// CustomKinds are those that the server has gained before the chart is installed.
 	CustomKinds []schema.GroupVersionKind
+	// OnlyOwn leaves out the templates of the dependencies that come from a repository.
+	OnlyOwn bool
 }
 
 // installation is a Release as it is handed to the process that renders it.
@@ -99,17 +101,10 @@ func (i *installation) render() ([]map[string]any, error) {
 		}
 		all = append(all, objects...)
 	}
-	for _, object := range all {
-		if object.GetNamespace() == "" && !clusterKind.MatchString(object.GetKind()) {
-			object.SetNamespace(i.Namespace)
-		}
-	}
-	return contents(all), nil
+	objects := contents(all)
+	Place(objects, i.Namespace)
+	return objects, nil
 }
-
-// clusterKind matches the common cluster-scoped kinds. It need not be complete, since any other loses its namespace
-// when it is installed.
-var clusterKind = regexp.MustCompile(`^(Namespace|CustomResourceDefinition|APIService|ClusterRole.*|.*WebhookConfiguration)$`)
 
 // execute renders the templates, and returns the documents that an install applies.
 func (i *installation) execute(chart *chartv2.Chart, values map[string]any) ([]releaseutil.Manifest, error) {
@@ -129,7 +124,9 @@ func (i *installation) execute(chart *chartv2.Chart, values map[string]any) ([]r
 	if err != nil {
 		return nil, err
 	}
-	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
+	maps.DeleteFunc(files, func(name, _ string) bool {
+		return strings.HasSuffix(name, "NOTES.txt") || i.OnlyOwn && isFromRepository(chart, name)
+	})
 	hooks, manifests, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
 	return slices.Concat(hooksFor(releasev1.HookPreInstall, hooks), manifests, hooksFor(releasev1.HookPostInstall, hooks)), err
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -54,4 +55,17 @@ func contents(objects []*unstructured.Unstructured) []map[string]any {
 		all[i] = object.Object
 	}
 	return all
+}
+
+// clusterKind matches the common cluster-scoped kinds. It need not be complete, since any other loses its namespace
+// when it is installed.
+var clusterKind = regexp.MustCompile(`^(Namespace|CustomResourceDefinition|APIService|ClusterRole.*|.*WebhookConfiguration)$`)
+
+// Place gives the namespace to the objects that name none, as helm install and kubectl apply do.
+func Place(objects []map[string]any, namespace string) {
+	for _, object := range objects {
+		if o := (unstructured.Unstructured{Object: object}); o.GetNamespace() == "" && !clusterKind.MatchString(o.GetKind()) {
+			o.SetNamespace(namespace)
+		}
+	}
 }

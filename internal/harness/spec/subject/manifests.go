@@ -16,7 +16,7 @@ type manifestEntry struct {
 	Helm      string `file:"helm,oneof=source" doc:"A chart's folder or archive. Its CRDs are installed too, and of its hooks only those for an install. It sees the control plane's version and kinds, cert-manager, its own CRDs, and those under crds and in earlier entries. Its lookup finds nothing. A values schema that refers to another file is not checked."`
 
 	Release   string         `file:"release" doc:"With helm. Default: the chart's name."`
-	Namespace string         `file:"namespace" doc:"With helm. Default: default."`
+	Namespace string         `file:"namespace" doc:"Where the objects go that name no namespace, as with kubectl apply -n. With helm, it is also the release's. Default: default."`
 	Values    []string       `file:"values,single" doc:"With helm: files of values, of which the last wins."`
 	Set       map[string]any `file:"set,free" doc:"With helm: values by their dotted paths, which win over the files. They are read as by --set, or by --set-string if in quotes. yes, no, on and off are booleans."`
 }
@@ -32,6 +32,9 @@ func (r pathReader) manifests(entries []manifestEntry, crds []scenario.Object) (
 		}
 		if err != nil {
 			return nil, err
+		}
+		if namespace := entries[i].Namespace; namespace != "" {
+			render.Place(objects, namespace)
 		}
 		all = append(all, objects...)
 	}

@@ -87,7 +87,7 @@ func (v *validator) uniqueName(what string, name *string, taken []string) []stri
 
 func (v *validator) manifest(entry *manifestEntry) {
 	v.variables(vars.Scope{vars.Env}, &entry.Path, &entry.Kustomize, &entry.Helm, &entry.Values)
-	for _, key := range []any{&entry.Release, &entry.Namespace, &entry.Values, &entry.Set} {
+	for _, key := range []any{&entry.Release, &entry.Values, &entry.Set} {
 		if n := v.source[key]; n != nil {
 			v.refuseIf(entry.Helm == "", key, "%s goes only with helm", n.Key)
 		}
