@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +17,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scaffold"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
 func initCommand() *cobra.Command {
@@ -30,7 +33,7 @@ func initCommand() *cobra.Command {
 			if cmd.Flags().Changed("sample") {
 				return initFromSample(cmd, dir, sampleFile)
 			}
-			path, err := scaffold.Write(dir)
+			path, err := writeSubject(cmd, dir)
 			if err == nil {
 				cmd.Printf("Wrote %s. Fill it in, then run: kubechurn run --subject %s\n", path, report.ShellWord(path))
 			}
@@ -39,6 +42,18 @@ func initCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&sampleFile, "sample", "", "run the controller with the objects in `FILE` as a tenant's input, and write the probe from what it makes")
 	return cmd
+}
+
+// writeSubject writes a new subject file, and prints what was guessed and what is still needed.
+func writeSubject(cmd *cobra.Command, dir string) (path string, err error) {
+	if path, err = scaffold.Write(dir); err != nil {
+		return "", err
+	}
+	remarks, err := scaffold.Remarks(path)
+	for _, remark := range remarks {
+		cmd.Println(plain.Line(remark))
+	}
+	return path, err
 }
 
 // initFromSample runs the controller on a sample, and writes what it did as a probe. If the controller does not start,
@@ -51,7 +66,7 @@ func initFromSample(cmd *cobra.Command, dir, sampleFile string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := scaffold.Write(dir); err != nil && !errors.Is(err, fs.ErrExist) {
+	if _, err := writeSubject(cmd, dir); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	draft, err := scaffold.OpenDraft(dir, given)
@@ -61,7 +76,7 @@ func initFromSample(cmd *cobra.Command, dir, sampleFile string) error {
 	if err != nil {
 		return err
 	}
-	if err := buildIfMissing(cmd, draft); err != nil {
+	if err := buildIfMissing(cmd, draft.Subject); err != nil {
 		return environmentError(err)
 	}
 	env, err := trial.Start(cmd.Context(), cmd.OutOrStdout())
@@ -86,17 +101,23 @@ func initFromSample(cmd *cobra.Command, dir, sampleFile string) error {
 	return nil
 }
 
-// buildIfMissing builds the controller if its program is missing. It leaves alone a command that the user has changed.
-func buildIfMissing(cmd *cobra.Command, draft *scaffold.Draft) error {
-	_, err := os.Stat(filepath.Join(draft.Subject.Dir, scaffold.Program))
-	if err == nil || draft.MainPackage == "" || draft.Subject.UnderTest()[0].Command[0] != scaffold.Program {
-		return nil
-	}
-	build := exec.CommandContext(cmd.Context(), "go", "build", "-o", scaffold.Program, draft.MainPackage)
-	build.Dir, build.Stdout, build.Stderr = draft.Subject.Dir, cmd.OutOrStdout(), cmd.ErrOrStderr()
-	cmd.Printf("Running go build -o %s %s\n", scaffold.Program, report.ShellWord(draft.MainPackage))
-	if err := build.Run(); err != nil {
-		return fmt.Errorf("building the controller: %w", err)
+// buildIfMissing builds each program that is missing. It leaves alone a command that the user has changed.
+func buildIfMissing(cmd *cobra.Command, s *subject.Subject) error {
+	builds := sync.OnceValue(func() []*scaffold.Build { return scaffold.Builds(s.Dir) })
+	for _, p := range s.Processes {
+		if _, err := os.Stat(filepath.Join(s.Dir, p.Command[0])); err == nil {
+			continue
+		}
+		at := slices.IndexFunc(builds(), func(b *scaffold.Build) bool { return b.Program == p.Command[0] })
+		if at < 0 {
+			continue
+		}
+		build := exec.CommandContext(cmd.Context(), "go", builds()[at].Args...)
+		build.Dir, build.Stdout, build.Stderr = s.Dir, cmd.OutOrStdout(), cmd.ErrOrStderr()
+		cmd.Printf("Running %s\n", plain.Line(builds()[at].String()))
+		if err := build.Run(); err != nil {
+			return fmt.Errorf("building the controller: %w", err)
+		}
 	}
 	return nil
 }

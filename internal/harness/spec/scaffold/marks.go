@@ -16,7 +16,7 @@ func CheckMarks(path string) error {
 	}
 	text, err := yamlfile.Text(path, data)
 	for i, line := range strings.Split(text, "\n") {
-		if task, isMark := strings.CutPrefix(strings.TrimSpace(line), "# TODO: "); isMark {
+		if task, isMark := strings.CutPrefix(strings.TrimSpace(line), "# "+todoLabel); isMark {
 			err = errors.Join(err, yamlfile.Errorf(path, i+1, "do this and delete its TODO line: %s", task))
 		}
 	}

@@ -1,7 +1,6 @@
 package scaffold
 
 import (
-	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,28 +16,26 @@ const (
 	samplesDir = "config/samples"
 )
 
-// Program is where the subject file expects the controller.
-const Program = "./bin/manager"
-
 // project is what the template fills in. It comments out a key whose value was not found.
 type project struct {
 	Name        string
 	Kubebuilder bool
 
-	CRDs, Manifests, ServiceAccount string
+	CRDs, ServiceAccount string
+	// Manifests are entries as the file has them, and Remarks are about them and the CRDs.
+	Manifests []string
+	Remarks   remarks
 	// ForeignKinds are those of other projects that a controller watches. Its manager stops without their CRDs.
 	ForeignKinds []string
 
-	// Workload is "" if none was found. Unrendered then says what stood in the way, if anything did.
-	Workload, Container string
-	Unrendered          []string
+	// Processes holds one without a workload if no workload was found.
+	Processes []*process
 	// Grants are the extra RBAC objects for a manager that must watch more namespaces than its manifests allow.
 	Grants []scenario.Object
 
-	MainPackage           string
-	Command               []string
-	NoWebhooks            bool
-	Ready, Pprof, Metrics string
+	builds []*Build
+	// MainPackage is that of the first build, or "".
+	MainPackage string
 
 	Probe         string
 	Input, Result scenario.Object
@@ -46,7 +43,7 @@ type project struct {
 
 // inspect takes what it can from the project, and passes over the parts that are missing or unreadable.
 func inspect(dir string) project {
-	p := project{Name: "my-controller", Command: []string{Program}}
+	p := project{Name: "my-controller"}
 	if abs, err := filepath.Abs(dir); err == nil {
 		p.Name = scenario.NameOfFile(abs + ".yaml")
 	}
@@ -55,8 +52,8 @@ func inspect(dir string) project {
 	if len(crds) > 0 {
 		p.CRDs = crdDir
 	}
-	if !p.readDeployment(dir) {
-		p.readMain(dir)
+	if code := readCodebase(dir, p.Name); !p.readDeployment(code) {
+		p.readMain(code)
 		p.readRBAC(objectsIn(dir, rbacDir))
 	}
 	p.readSamples(objectsIn(dir, samplesDir), crds)
@@ -89,31 +86,9 @@ func (p *project) readProjectFile(path string) {
 	}
 }
 
-// readMain is for a project without a workload. It gives each endpoint that the main package has a flag for a free
-// port.
-func (p *project) readMain(dir string) {
-	p.MainPackage = mainPackage(dir)
-	mentions := flagsIn(dir, cmp.Or(p.MainPackage, "cmd"))
-	listen := func(flag, port, path string) string {
-		if !mentions(flag) {
-			return ""
-		}
-		address := "127.0.0.1:$(PORT_" + port + ")"
-		p.Command = append(p.Command, "--"+flag+"="+address)
-		return "http://" + address + path
-	}
-	p.Ready = listen("health-probe-bind-address", "HEALTH", "/readyz")
-	p.Pprof = listen("pprof-bind-address", "PPROF", "")
-	p.Metrics = listen("metrics-bind-address", "METRICS", "/metrics")
-	if mentions("metrics-secure") {
-		p.Command = append(p.Command, "--metrics-secure=false")
-	}
-	p.NoWebhooks = mentions("ENABLE_WEBHOOKS")
-}
-
 func (p *project) readRBAC(objects []*yamlfile.Node) {
 	for _, n := range objects {
-		p.Manifests = rbacDir
+		p.Manifests = []string{rbacDir}
 		namespace, name := n.TextAt("metadata", "namespace"), n.TextAt("metadata", "name")
 		if n.TextAt("kind") == "ServiceAccount" && namespace != "" && (p.ServiceAccount == "" || name == "controller-manager") {
 			p.ServiceAccount = namespace + "/" + name
@@ -125,9 +100,10 @@ func (p *project) readRBAC(objects []*yamlfile.Node) {
 func (p *project) readSamples(samples, crds []*yamlfile.Node) {
 	for _, sample := range samples {
 		kind := sample.TextAt("kind")
+		group, _, _ := strings.Cut(sample.TextAt("apiVersion"), "/")
 		input, err := sample.Object()
 		if err != nil || scenario.CheckName(kind) != nil || !slices.ContainsFunc(crds, func(crd *yamlfile.Node) bool {
-			return crd.TextAt("spec", "names", "kind") == kind && crd.TextAt("spec", "scope") == "Namespaced"
+			return crd.TextAt("spec", "names", "kind") == kind && crd.TextAt("spec", "group") == group && crd.TextAt("spec", "scope") == "Namespaced"
 		}) {
 			continue
 		}

@@ -66,7 +66,7 @@ func create(path string, content []byte) error {
 
 // render writes the whole file, or its part that is named placeholder.
 func (p project) render(part string) string {
-	t := template.Must(template.New(FileName).Funcs(template.FuncMap{"yaml": yamlfile.Inline, "item": listItem}).Parse(subjectTemplate))
+	t := template.Must(template.New(FileName).Funcs(template.FuncMap{"yaml": yamlfile.Inline, "item": listItem, "join": strings.Join, "line": oneLine}).Parse(subjectTemplate))
 	var out strings.Builder
 	if err := t.ExecuteTemplate(&out, part, p); err != nil {
 		panic(err) // The template is ours.

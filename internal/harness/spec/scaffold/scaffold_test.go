@@ -34,6 +34,7 @@ if os.Getenv("ENABLE_WEBHOOKS") != "false" {}`,
 		"config/rbac/service_account.yaml":  "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: controller-manager, namespace: system}\n",
 		"config/samples/kustomization.yaml": "resources: [widget.yaml]\n",
 		"config/samples/fleet.yaml":         "apiVersion: example.com/v1\nkind: Fleet\nmetadata: {name: sample}\n",
+		"config/samples/stale.yaml":         "apiVersion: old.example.com/v1\nkind: Widget\nmetadata: {name: sample}\n",
 		"config/samples/widget.yaml": `apiVersion: example.com/v1
 kind: Widget
 metadata: {name: sample, namespace: default, labels: {app.kubernetes.io/name: widgets}}

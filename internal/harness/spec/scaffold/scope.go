@@ -1,35 +1,31 @@
 package scaffold
 
 import (
-	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
-	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
 // grantsFile holds what a namespaced project lacks to serve namespaces that come and go.
 const grantsFile = "kubechurn-rbac.yaml"
 
 // readScope handles a manager that watches only the namespaces in WATCH_NAMESPACE, which cannot change while it runs.
-// With that variable empty it watches all, so readScope grants the rules of its Roles cluster-wide.
-func (p *project) readScope(w *subject.Workload, objects []scenario.Object) {
-	if !slices.ContainsFunc(w.Container.Env, func(v corev1.EnvVar) bool {
+// With that variable empty it watches all, so readScope grants the rules of its Roles cluster-wide. The manager is the
+// process that was added last.
+func (p *project) readScope(m *match, objects []scenario.Object) {
+	if !slices.ContainsFunc(m.container.Env, func(v corev1.EnvVar) bool {
 		return v.Name == "WATCH_NAMESPACE" && (v.Value != "" || v.ValueFrom != nil)
 	}) {
 		return
 	}
-	account := cmp.Or(w.Template.Spec.ServiceAccountName, "default")
+	w := m.workload
 	var bound []rbacv1.RoleRef
-	for _, object := range objects {
-		var binding rbacv1.RoleBinding
-		if object["kind"] == "RoleBinding" && runtime.DefaultUnstructuredConverter.FromUnstructured(object, &binding) == nil &&
-			slices.ContainsFunc(binding.Subjects, func(s rbacv1.Subject) bool { return s.Kind == rbacv1.ServiceAccountKind && s.Name == account }) {
+	for _, binding := range bindingsIn(objects) {
+		if binding.Kind == "RoleBinding" && slices.ContainsFunc(binding.Subjects, func(s rbacv1.Subject) bool { return isAccountOf(w, s) }) {
 			bound = append(bound, binding.RoleRef)
 		}
 	}
@@ -41,13 +37,13 @@ func (p *project) readScope(w *subject.Workload, objects []scenario.Object) {
 		}
 	}
 	version, name := rbacv1.SchemeGroupVersion.String(), w.Name+"-everywhere"
-	p.Manifests += ", " + grantsFile
-	p.Grants = []scenario.Object{
+	p.Processes[len(p.Processes)-1].WatchesAll = true
+	p.Grants = append(p.Grants, []scenario.Object{
 		{"apiVersion": version, "kind": "ClusterRole", "metadata": scenario.Object{"name": name}, "rules": rules},
 		{
 			"apiVersion": version, "kind": "ClusterRoleBinding", "metadata": scenario.Object{"name": name},
 			"roleRef":  scenario.Object{"apiGroup": rbacv1.GroupName, "kind": "ClusterRole", "name": name},
-			"subjects": []any{scenario.Object{"kind": rbacv1.ServiceAccountKind, "namespace": w.Namespace, "name": account}},
+			"subjects": []any{scenario.Object{"kind": rbacv1.ServiceAccountKind, "namespace": w.Namespace, "name": accountOf(w)}},
 		},
-	}
+	}...)
 }
