@@ -2,7 +2,8 @@
 //
 //   - a namespace controller, which empties a deleted namespace, honours finalizers and then lets it go;
 //   - a garbage collector, which follows owner references;
-//   - a kubelet, which turns each Deployment into Ready Pods that answer HTTP on 127.0.0.1.
+//   - a Deployment controller, which turns each Deployment into Ready Pods that answer HTTP on 127.0.0.1;
+//   - a Node, on which any other Pod is scheduled and becomes Ready, and a storage driver.
 //
 // They cover custom resources whenever their definitions are installed. They delete objects and run no containers, so
 // they are for throwaway control planes only.
@@ -25,13 +26,24 @@
 // cluster-scoped owners and custom resources. An owner of an unknown kind, or of a version that is not served, keeps
 // its dependents.
 //
-// # Kubelet
+// # Deployments
 //
-// A Deployment owns its Pods directly, with no ReplicaSet between. The kubelet follows replicas and the template, writes
+// A Deployment owns its Pods directly, with no ReplicaSet between. The controller follows replicas and the template, writes
 // the Deployment's status, and replaces a deleted Pod. A Pod that is relabelled out of the selector is replaced too, loses
-// its owner reference and keeps running. Other Pods stay Pending. Each Ready Pod is an HTTP server at 127.0.0.1, on the
+// its owner reference and keeps running. Each Ready Pod is an HTTP server at 127.0.0.1, on the
 // port that is written into its first container's first containerPort. The server closes with the Pod.
 // It answers as [DescribePod] does, unless [Options] gives it a handler.
+//
+// # Node
+//
+// A Pod is bound to the Node "kubechurn" once it has no scheduling gate and its claims are bound. It then becomes Ready,
+// with a loopback address at which nothing answers. A Job's Pod succeeds at once, and so does any other that is not
+// restarted and has neither a port nor a readiness probe. A status that someone else has written is left alone. A
+// deleted Pod goes at once. A command that is run in a Pod prints nothing and succeeds, and its log is empty.
+//
+// The storage driver makes a volume for a claim of any StorageClass, grows it with the claim, and deletes it as its
+// reclaim policy says. There is a default class. Only kube-controller-manager asks for volumes and binds them, so without
+// that a claim stays Pending.
 //
 // # Conformance
 //

@@ -51,7 +51,7 @@ func serveKubeletAPI(run *runner, answer func(Command) Answer) (port int32, err 
 			return
 		}
 		command := Command{r.PathValue("namespace"), r.PathValue("pod"), r.PathValue("container"), r.URL.Query()["command"]}
-		remotecommand.ServeExec(w, r, scripted(answer(command)), command.Pod, "", command.Container, command.Args, streams,
+		remotecommand.ServeExec(w, r, scripted(func() Answer { return answer(command) }), command.Pod, "", command.Container, command.Args, streams,
 			execTimeout, execTimeout, remotecommand.SupportedStreamingProtocols)
 	})
 	server := &http.Server{
@@ -62,10 +62,12 @@ func serveKubeletAPI(run *runner, answer func(Command) Answer) (port int32, err 
 	return int32(listener.Addr().(*net.TCPAddr).Port), nil
 }
 
-// scripted is a command that prints its answer, reads all of its input and exits.
-type scripted Answer
+// scripted is a command that prints its answer, reads all of its input and exits. It is asked for the answer only once the
+// caller is connected, since a command whose caller has left by then is never run.
+type scripted func() Answer
 
-func (a scripted) ExecInContainer(_ context.Context, _, _, _ string, _ []string, stdin io.Reader, stdout, stderr io.WriteCloser, _ bool, _ <-chan remotecommand.TerminalSize, _ time.Duration) error {
+func (s scripted) ExecInContainer(_ context.Context, _, _, _ string, _ []string, stdin io.Reader, stdout, stderr io.WriteCloser, _ bool, _ <-chan remotecommand.TerminalSize, _ time.Duration) error {
+	a := s()
 	// A caller that has left needs no answer.
 	if stdout != nil && a.Stdout != "" {
 		_, _ = io.WriteString(stdout, a.Stdout)

@@ -26,12 +26,15 @@ type Entry struct {
 	File File
 }
 
-// Catalogue lists every specimen, the correct ones first. Those whose Check is crash or data-race take their
+// Catalogue lists every specimen. Those whose Check is crash or data-race take their
 // process down with them, so run them with Main.
 func Catalogue() []Entry {
 	var entries []Entry
 	for _, v := range variants() {
 		entries = append(entries, v.Entry)
+	}
+	for _, o := range operators {
+		entries = append(entries, o.Entry)
 	}
 	return entries
 }

@@ -1,7 +1,7 @@
 // Package specimen holds small controllers for testing the harness: correct ones that it must pass, and defective ones
 // that it must catch.
 //
-// All do one job. A namespace labelled example.com/tenant=true is a tenant. For each ConfigMap labelled echo=input
+// All but those of package operator do one job. A namespace labelled example.com/tenant=true is a tenant. For each ConfigMap labelled echo=input
 // there, they keep a Secret NAME-echo, and answer 200 on /t/NAMESPACE/NAME. Those that copy take their inputs from
 // the namespace default.
 //
@@ -24,6 +24,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/util/connrotation"
+
+	"github.com/kubechurn/kubechurn/internal/specimen/operator"
 )
 
 // shutdownGrace bounds the wait for reflectors, which sleep out their back-off even when cancelled.
@@ -65,12 +67,21 @@ func runProcess(args []string) error {
 // default per-namespace), --listen ADDRESS and, for a webhook, --webhook ADDRESS and --certificates FOLDER. A correct
 // specimen leaves no goroutine or connection behind.
 func Run(ctx context.Context, config *rest.Config, args []string) error {
-	parts, given, err := parseFlags(args)
+	given, err := parseFlags(args)
 	if err != nil {
 		return err
 	}
 	config = rest.CopyConfig(config)
 	config.QPS, config.Burst = 200, 400
+	for _, o := range operators {
+		if o.Name == given.variant {
+			return operator.Run(ctx, config, o.mistakes)
+		}
+	}
+	parts, err := partsOf(given.variant)
+	if err != nil {
+		return err
+	}
 	defer trackConnections(config).CloseAll()
 
 	c, err := newController(ctx, config)
@@ -93,23 +104,22 @@ func Run(ctx context.Context, config *rest.Config, args []string) error {
 	return context.Cause(c.ctx)
 }
 
-type settings struct{ listen, webhook, certificates string }
+type settings struct{ variant, listen, webhook, certificates string }
 
-func parseFlags(args []string) (parts []part, given settings, err error) {
+func parseFlags(args []string) (given settings, err error) {
 	flags := flag.NewFlagSet("specimen", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
-	name := flags.String("variant", "per-namespace", "which specimen to run")
+	flags.StringVar(&given.variant, "variant", "per-namespace", "which specimen to run")
 	flags.StringVar(&given.listen, "listen", "127.0.0.1:0", "where to serve HTTP")
 	flags.StringVar(&given.webhook, "webhook", "127.0.0.1:0", "where to serve a webhook")
 	flags.StringVar(&given.certificates, "certificates", "", "the folder with the webhook's tls.crt and tls.key")
 	if err := flags.Parse(args); err != nil {
-		return nil, given, err
+		return given, err
 	}
 	if flags.NArg() > 0 {
-		return nil, given, fmt.Errorf("unexpected argument %q", flags.Arg(0))
+		return given, fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	}
-	parts, err = partsOf(*name)
-	return parts, given, err
+	return given, nil
 }
 
 // trackConnections lets Run close its connections, including those that are not yet idle.

@@ -29,6 +29,8 @@ const (
 	Replicated File = "replicated"
 	// Pod runs it from a Deployment, with a webhook that fails closed.
 	Pod File = "pod"
+	// Operator is for package operator, which does another job than the rest.
+	Operator File = "operator"
 	// Script runs echo.py, which takes --variant too.
 	Script File = "script"
 )

@@ -52,7 +52,7 @@ func compare(census *history.Census, baseline history.Baseline) (compared bool, 
 		return compared, differences
 	}
 	hasFields, ofFields := compareFields(census.Contents, baselines, countDiffers)
-	return compared || hasFields && namespace != "", slices.Concat(differences, ofFields, compareCreatesAndDeletes(census.Lives, baselines))
+	return compared || hasFields && namespace != "", slices.Concat(differences, ofFields, compareCreatesAndDeletes(census.Lives, baselines), compareCommands(census.Commands, baselines))
 }
 
 // compareFields compares the digests of fields. It skips the resources whose counts differ, since all their fields
@@ -110,5 +110,21 @@ func compareCreatesAndDeletes(lives map[string]history.Life, baselines []history
 			})
 		}
 	}
+	return differences
+}
+
+// compareCommands finds the commands that were run in fewer Pods than without faults. More are allowed, since a subject
+// may rightly look into a Pod after a failure.
+func compareCommands(commands map[string]history.Command, baselines []history.Contents) (differences []difference) {
+	for key, want := range baselines[0].Commands {
+		agreed := !slices.ContainsFunc(baselines, func(run history.Contents) bool { return run.Commands[key].Pods != want.Pods })
+		if got := commands[key].Pods; agreed && got < want.Pods {
+			differences = append(differences, difference{
+				result.Identity{Resource: "pods/exec", Object: want.Role, Trigger: "not run"},
+				fmt.Sprintf("%s was run in %d of the Pods %s after faults, and in %d without", cmp.Or(want.Line, "a command"), got, want.Role, want.Pods),
+			})
+		}
+	}
+	slices.SortFunc(differences, func(a, b difference) int { return cmp.Compare(a.text, b.text) })
 	return differences
 }

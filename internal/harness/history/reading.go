@@ -159,8 +159,19 @@ type Contents struct {
 	Fields map[string]string `json:"fields,omitempty"`
 	// Lives is keyed by a resource and a name, such as "secrets $(NAME)-echo".
 	Lives map[string]Life `json:"lives,omitempty"`
+	// Commands is keyed by a digest of the command and of its Pod's role.
+	Commands map[string]Command `json:"commands,omitempty"`
 	// Objects decides nothing, and is never saved. It lets a violation name an object and show its values.
 	Objects []ObjectContents `json:"-"`
+}
+
+// Command is one that the subject ran in Pods.
+type Command struct {
+	// Role is their name, with $(NAME) in place of the work's. Pods counts them.
+	Role string `json:"role"`
+	Pods int    `json:"pods"`
+	// Line is never saved, since it may hold a password.
+	Line string `json:"-"`
 }
 
 // ObjectContents is one object of an end state.

@@ -55,8 +55,15 @@ func (a *attempt) hints() []string {
 
 // surroundingNotes says where the subject asked for something that it would get in a cluster, and may not have got here.
 func (a *attempt) surroundingNotes() (notes []string) {
-	if programs := a.UnscriptedPrograms(); len(programs) > 0 {
-		notes = append(notes, "commands that were run in Pods printed nothing and succeeded ("+strings.Join(programs, ", ")+"): script other answers under exec")
+	programs := map[string]bool{}
+	for _, command := range a.Commands() {
+		// The arguments are left out, since they may hold a password.
+		if program, _, _ := strings.Cut(command.Line, " "); !command.IsScripted {
+			programs[program] = true
+		}
+	}
+	if len(programs) > 0 {
+		notes = append(notes, "commands that were run in Pods printed nothing and succeeded ("+strings.Join(slices.Sorted(maps.Keys(programs)), ", ")+"): script other answers under exec")
 	}
 	if !pod.AllIsolated(a.Subject) && slices.ContainsFunc(a.Recorder.History().Events, func(e history.Event) bool {
 		return e.Request != nil && e.Request.IsRead() && (e.Request.Resource == "endpointslices" || e.Request.Resource == "endpoints")

@@ -13,6 +13,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
+	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
@@ -22,18 +23,30 @@ type Observation struct {
 	Tenant, Name string
 	// Made holds what the subject created, in order, and Inputs the work as it was afterwards.
 	Made, Inputs []map[string]any
+	// Poke is the change that the subject reacted to, if the inputs alone were not enough. Unpoked then holds the inputs
+	// as they were before it.
+	Poke    scenario.Object
+	Unpoked []map[string]any
 }
 
-// Observe gives one tenant the inputs, and waits until the subject has written something and then gone quiet.
+// Sample is what Observe gives a tenant.
+type Sample struct {
+	Inputs []scenario.Object
+	// Pokes are changed inputs. They are applied one at a time, until an observation IsEnough.
+	Pokes    []scenario.Object
+	IsEnough func(Observation) bool
+}
+
+// Observe gives one tenant the sample, and waits until the subject has written something and then gone quiet.
 // A subject that does not yields an *Error.
-func Observe(parent context.Context, host *session.Host, s *subject.Subject, inputs []scenario.Object) (Observation, error) {
+func Observe(parent context.Context, host *session.Host, s *subject.Subject, sample Sample) (Observation, error) {
 	opened, ctx, err := host.Open(parent, s, session.Options{})
 	if err != nil {
 		return Observation{}, err
 	}
 	defer opened.Recorder.WatchForPauses()()
 	a := &attempt{Driver: run.NewDriver(opened)}
-	seen, cause := a.observe(ctx, inputs)
+	seen, cause := a.observe(ctx, sample)
 	if errors.Is(context.Cause(ctx), launch.ErrExited) {
 		cause = exitOf(a.Recorder.History())
 	}
@@ -47,7 +60,7 @@ func Observe(parent context.Context, host *session.Host, s *subject.Subject, inp
 	return seen, host.Explain(parent, &Error{Subject: s.Name, Cause: cause, Hints: hints})
 }
 
-func (a *attempt) observe(ctx context.Context, inputs []scenario.Object) (seen Observation, err error) {
+func (a *attempt) observe(ctx context.Context, sample Sample) (seen Observation, err error) {
 	if _, err := a.StartFirst(ctx); err != nil {
 		return seen, err
 	}
@@ -55,23 +68,44 @@ func (a *attempt) observe(ctx context.Context, inputs []scenario.Object) (seen O
 		return seen, err
 	}
 	never := scenario.Object{"apiVersion": "v1", "kind": "ConfigMap", "metadata": scenario.Object{"name": "kubechurn-never"}}
-	givenAt := a.Recorder.Now()
-	given, err := a.Give(ctx, run.ProfileTenant, &subject.Probe{Name: "sample", Apply: inputs, Expect: subject.Expectation{Object: never}})
+	givenAt, p := a.Recorder.Now(), &subject.Probe{Name: "sample", Apply: sample.Inputs, Expect: subject.Expectation{Object: never}}
+	given, err := a.Give(ctx, run.ProfileTenant, p)
 	if err != nil {
 		return seen, err
 	}
 	w := given[0]
-	var lastWrite time.Duration
-	if _, err := poll.Until(ctx, poll.After(a.Timeouts.Ready), func() (bool, error) {
-		_, err := w.LookAndRemind(ctx)
-		lastWrite = lastWriteIn(a.Recorder.History())
-		return w.Refusal() == nil && lastWrite > givenAt && a.Recorder.Now() > lastWrite+4*a.Timeouts.Quiet, err
-	}); err != nil || w.Refusal() != nil {
+	if seen, err = a.awaitReaction(ctx, w, givenAt, a.Timeouts.Ready); err != nil || w.Refusal() != nil {
 		return seen, errors.Join(err, w.Refusal())
 	}
-	if lastWrite <= givenAt {
-		return seen, fmt.Errorf("it wrote nothing within %s of getting the sample, so a probe would have nothing to see. Unless the lines below give the cause: "+
+	for _, poke := range sample.Pokes {
+		if sample.IsEnough(seen) {
+			break
+		}
+		before, pokedAt := seen.Inputs, a.Recorder.Now()
+		// The server may refuse the new text, and then the next poke is tried.
+		if p.Poke = []scenario.Object{poke}; w.Update(ctx) != nil || w.Refusal() != nil {
+			continue
+		}
+		if seen, err = a.awaitReaction(ctx, w, pokedAt, a.Timeouts.Released); err != nil {
+			return seen, err
+		}
+		seen.Poke, seen.Unpoked = poke, before
+	}
+	if lastWriteIn(a.Recorder.History()) <= givenAt {
+		return seen, fmt.Errorf("it wrote nothing within %s of getting the sample, nor when that was changed, so a probe would have nothing to see. Unless the lines below give the cause: "+
 			"its reconciler may do nothing yet, as in a new scaffold, or it may serve only namespaces with some label, in which case add such a Namespace to the sample", a.Timeouts.Ready)
+	}
+	return seen, nil
+}
+
+// awaitReaction waits until the subject has written something since that time and gone quiet, or the limit has passed.
+func (a *attempt) awaitReaction(ctx context.Context, w *probe.Work, since, limit time.Duration) (seen Observation, err error) {
+	if _, err := poll.Until(ctx, poll.After(limit), func() (bool, error) {
+		_, err := w.LookAndRemind(ctx)
+		lastWrite := lastWriteIn(a.Recorder.History())
+		return w.Refusal() == nil && lastWrite > since && a.Recorder.Now() > lastWrite+4*a.Timeouts.Quiet, err
+	}); err != nil {
+		return seen, err
 	}
 	var made []objects.Ref
 	for _, creation := range session.Creations(a.Recorder.History()) {

@@ -23,9 +23,6 @@ func (r *runner) Rewind(ctx context.Context, w *scenario.Rewind) error {
 	if err != nil {
 		return err
 	}
-	if len(mark.Deletes) == 0 && r.options.Generic {
-		return notApplicable("the subject deletes nothing there that an old view could make it delete again")
-	}
 	if err := r.Stop(ctx, &scenario.Stop{Process: w.Process}); err != nil {
 		return err
 	}
@@ -58,7 +55,7 @@ func (r *runner) Rewind(ctx context.Context, w *scenario.Rewind) error {
 	return r.afterStart(ctx)
 }
 
-// runMarked runs the steps, and notes the moment at which the subject began its clean-up. If it deleted nothing, that is
+// runMarked runs the steps, and notes the moment at which the subject began its clean-up. If it made none, that is
 // the moment after the first step.
 func (r *runner) runMarked(ctx context.Context, match scenario.Match, steps []scenario.Step) (*session.CleanUp, error) {
 	stop := r.TrackCleanUp(match)
@@ -72,6 +69,9 @@ func (r *runner) runMarked(ctx context.Context, match scenario.Match, steps []sc
 	}
 	err = r.runSteps(ctx, steps[1:])
 	mark := stop()
+	if err == nil && mark.Revision == 0 && r.options.Generic {
+		return nil, notApplicable("the subject cleans up nothing there that an old view could make it clean up again")
+	}
 	mark.Revision = cmp.Or(mark.Revision, afterFirst)
 	return mark, err
 }

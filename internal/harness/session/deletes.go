@@ -9,13 +9,15 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// CleanUp records the deletes by which a process cleans up. The rewind step uses it to find the cluster's state from
+// CleanUp records the writes by which a process cleans up. The rewind step uses it to find the cluster's state from
 // before them.
 type CleanUp struct {
-	// Revision is the cluster's revision just before the first delete, or 0 if there was none.
-	Revision uint64
-	Deletes  []*history.Request
-	match    scenario.Match
+	// Revision is the cluster's revision just before the first delete. Without one, it is that before the first write,
+	// if that changed an object, as the removal of a finalizer does. Otherwise it is 0.
+	Revision   uint64
+	Deletes    []*history.Request
+	match      scenario.Match
+	hasWritten bool
 }
 
 type cleanUps struct {
@@ -23,7 +25,7 @@ type cleanUps struct {
 	open []*CleanUp
 }
 
-// TrackCleanUp records the matching deletes until stop is called, which returns them.
+// TrackCleanUp records the matching writes until stop is called, which returns them.
 func (s *Session) TrackCleanUp(match scenario.Match) (stop func() *CleanUp) {
 	cleanUp := &CleanUp{match: match}
 	s.cleanUps.mu.Lock()
@@ -42,17 +44,21 @@ func (s *Session) beforeWrite(ctx context.Context, r *history.Request) {
 	if container := s.containers[r.Process]; container != nil {
 		container.NoteWrite(r)
 	}
-	if !r.IsDelete() || !r.IsWork() || slices.Contains(s.Subject.Helpers(), history.ProcessOf(r.Process)) {
+	if !r.IsWork() || r.Subresource != "" || slices.Contains(s.Subject.Helpers(), history.ProcessOf(r.Process)) {
 		return
 	}
-	// The lock holds back all other deletes while the revision is read.
+	// The lock holds back all other writes while the revision is read.
 	s.cleanUps.mu.Lock()
 	defer s.cleanUps.mu.Unlock()
 	for _, cleanUp := range s.cleanUps.open {
 		if !cleanUp.match.Matches(r) {
 			continue
 		}
-		if cleanUp.Deletes = append(cleanUp.Deletes, r); cleanUp.Revision == 0 {
+		marks := r.IsDelete() && len(cleanUp.Deletes) == 0 || !cleanUp.hasWritten && r.Verb != "create"
+		if cleanUp.hasWritten = true; r.IsDelete() {
+			cleanUp.Deletes = append(cleanUp.Deletes, r)
+		}
+		if marks {
 			var err error
 			if cleanUp.Revision, err = s.Prober.Objects.Revision(context.WithoutCancel(ctx)); err != nil {
 				s.abort(err)

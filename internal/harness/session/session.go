@@ -44,8 +44,8 @@ type Session struct {
 	cleanUps   cleanUps
 	containers map[string]*pod.Container
 	router     *route.Router
-	// unscripted holds the programs that were run in Pods, and that the subject file has no answer for.
-	unscripted sync.Map
+	// commands is the set of each Command that was run.
+	commands sync.Map
 	// isServing is set from the subject's start until the teardown. Only then is it worth waiting for its webhooks.
 	isServing atomic.Bool
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/kubechurn/kubechurn/internal/harness/preflight"
 	"github.com/kubechurn/kubechurn/internal/harness/secret"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
@@ -75,31 +77,24 @@ func withText(value any, path []any, text string) any {
 	return append(slices.Clone(items), withText(nil, path[1:], text))
 }
 
-// guess lists possible probes, the best first: those that expect an object that the controller made, and then those
-// that expect a status on an input.
+// guess lists possible probes, the best first: those that expect an object that the controller made, then those that
+// expect a status on an input, and then those that expect an input to change after a poke.
 func guess(probe subject.Probe, seen preflight.Observation) (guesses []subject.Probe) {
-	general := strings.NewReplacer(seen.Name, "$(NAME)", seen.Tenant, "$(NAMESPACE)")
+	if seen.Poke != nil {
+		probe.Poke = []scenario.Object{seen.Poke}
+	}
 	var later []subject.Probe
-	for i, object := range slices.Concat(seen.Made, seen.Inputs) {
-		// Leave out secret values, since the subject file gets committed.
-		leaves := slices.DeleteFunc(leavesOf(vars.Escape(object)), func(l leaf) bool { return l.isContent() && secret.Mask(l.text) != l.text })
-		for j := range leaves {
-			leaves[j].text = general.Replace(leaves[j].text)
-		}
-		patterns := patternsFor(leaves)
-		if i >= len(seen.Made) {
-			patterns = withStatus(patterns, leaves)
-			leaves = slices.DeleteFunc(leaves, func(l leaf) bool { return l.path[0] != "status" })
-		}
-		for n, pattern := range patterns {
+	for _, r := range resultsIn(probe, seen) {
+		for n, pattern := range r.patterns {
 			probe.Expect.Object = pattern
-			if variants := append(withValue(probe, leaves), probe); n == 0 {
+			if variants := append(withValue(probe, r.leaves), probe); n == 0 {
 				guesses = append(guesses, variants...)
 			} else {
 				later = append(later, variants...)
 			}
 		}
 	}
+	later = append(later, changesAfterPoke(probe, seen)...)
 	var valued, plain []subject.Probe
 	for _, p := range append(guesses, later...) {
 		if p.Shows(vars.Value) {
@@ -109,6 +104,47 @@ func guess(probe subject.Probe, seen preflight.Observation) (guesses []subject.P
 		}
 	}
 	return slices.Concat(valued[:min(len(valued), maxGuesses)], plain[:min(len(plain), maxGuesses)])
+}
+
+// outcome is an object that the controller made, or an input to which it gave a status.
+type outcome struct {
+	patterns []scenario.Object
+	// leaves are those that the controller wrote.
+	leaves   []leaf
+	isStatus bool
+}
+
+// resultsIn leaves out what has nothing to do with the tenant, since no scenario could then make a difference to it.
+func resultsIn(probe subject.Probe, seen preflight.Observation) (results []outcome) {
+	for i, object := range slices.Concat(seen.Made, seen.Inputs) {
+		r := outcome{leaves: generalLeavesOf(object, seen), isStatus: i >= len(seen.Made)}
+		if r.patterns = patternsFor(r.leaves); r.isStatus {
+			r.patterns = withStatus(r.patterns, r.leaves)
+			r.leaves = slices.DeleteFunc(r.leaves, func(l leaf) bool { return l.path[0] != "status" })
+		}
+		if len(r.patterns) > 0 && (inputsConcernTenant(probe, seen) || namespaceOf(object) == seen.Tenant || vars.Mentions(r.patterns[0], vars.Namespace)) {
+			results = append(results, r)
+		}
+	}
+	return results
+}
+
+// generalLeavesOf leaves out secret values, since the subject file gets committed.
+func generalLeavesOf(object scenario.Object, seen preflight.Observation) []leaf {
+	general := strings.NewReplacer(seen.Name, "$(NAME)", seen.Tenant, "$(NAMESPACE)")
+	leaves := slices.DeleteFunc(leavesOf(vars.Escape(object)), func(l leaf) bool { return l.isContent() && secret.Mask(l.text) != l.text })
+	for i := range leaves {
+		leaves[i].text = general.Replace(leaves[i].text)
+	}
+	return leaves
+}
+
+func inputsConcernTenant(probe subject.Probe, seen preflight.Observation) bool {
+	return vars.Mentions(probe.Apply, vars.Namespace) || slices.ContainsFunc(seen.Inputs, func(input scenario.Object) bool { return namespaceOf(input) == seen.Tenant })
+}
+
+func namespaceOf(object scenario.Object) string {
+	return (&unstructured.Unstructured{Object: object}).GetNamespace()
 }
 
 // patternsFor returns patterns that find an object by a field that holds $(NAME): its name, or else a label or an
@@ -195,10 +231,4 @@ func mayVary(l leaf, pattern scenario.Object) bool {
 	namesType := slices.Contains([]any{"kind", "apiVersion", "apiGroup"}, l.path[len(l.path)-1])
 	return l.isContent() && !namesType && len(l.text) >= shortestValue && !strings.Contains(l.text, "$(") &&
 		!slices.ContainsFunc(leavesOf(pattern), func(mark leaf) bool { return mark.path[0] == "metadata" && strings.Contains(mark.text, l.text) })
-}
-
-func isSame(a, b scenario.Object) bool {
-	name := func(o scenario.Object) any { return o["metadata"].(scenario.Object)["name"] }
-	namespace := func(o scenario.Object) any { return o["metadata"].(scenario.Object)["namespace"] }
-	return a["kind"] == b["kind"] && name(a) == name(b) && namespace(a) == namespace(b)
 }

@@ -79,3 +79,28 @@ func TestWithoutAGuessTheErrorSaysWhatWasMade(t *testing.T) {
 	g.Expect(nothingToExpect(preflight.Observation{Made: objects("{kind: Lease}")})).To(MatchError(ContainSubstring("created no object")))
 	g.Expect(nothingToExpect(preflight.Observation{Made: objects("{kind: Role}, {kind: Account}, {kind: Role}")})).To(MatchError(ContainSubstring("created (Account, Role) did not carry")))
 }
+
+func TestNoGuessIsMadeOfWhatHasNothingToDoWithTheTenant(t *testing.T) {
+	g, probe := NewWithT(t), subject.Probe{Apply: objects("{apiVersion: v1, kind: Realm, metadata: {name: $(NAME)}}")}
+	seen := preflight.Observation{
+		Name: "w1", Tenant: "t1", Inputs: objects("{apiVersion: v1, kind: Realm, metadata: {name: w1}, status: {phase: Ready}}"),
+		Made: objects("{apiVersion: v1, kind: Role, metadata: {name: w1}}, {apiVersion: v1, kind: Pod, metadata: {name: w1, namespace: pool}}"),
+	}
+	g.Expect(guess(probe, seen)).To(BeEmpty())
+	seen.Made = append(seen.Made, objects("{apiVersion: v1, kind: Copy, metadata: {name: w1, namespace: t1}}")...)
+	g.Expect(guess(probe, seen)).To(ConsistOf(HaveField("Expect.Object", HaveKeyWithValue("kind", "Copy"))))
+}
+
+func TestAControllerThatReactsOnlyToChangesGetsAPoke(t *testing.T) {
+	g, inputs := NewWithT(t), objects(`{apiVersion: v1, kind: App, metadata: {name: $(NAME)}, spec: {config: $(NAME), image: a}},
+		{apiVersion: v1, kind: Secret, metadata: {name: $(NAME)}, data: {key: YQ==}}`)
+	pokes := pokesFor(inputs)
+	g.Expect(pokes).To(HaveExactElements(HaveKeyWithValue("stringData", scenario.Object{"key": "$(NONCE)"}), HaveKeyWithValue("spec", HaveKeyWithValue("image", "$(NONCE)"))))
+	stored := func(template, key string) []scenario.Object {
+		return objects(`{apiVersion: v1, kind: App, metadata: {name: w1, namespace: t1, resourceVersion: ` + key + `}, spec: {template: ` + template + `}},
+			{apiVersion: v1, kind: Secret, metadata: {name: w1, namespace: t1}, data: {key: ` + key + `}}`)
+	}
+	g.Expect(guess(subject.Probe{Apply: inputs}, preflight.Observation{
+		Name: "w1", Tenant: "t1", Poke: pokes[0], Unpoked: stored("{}", "a"), Inputs: stored("{annotations: {example.com/hash: x}}", "b"),
+	})).To(ConsistOf(And(HaveField("Poke", pokes[:1]), HaveField("Expect.Object", HaveKeyWithValue("kind", "App")), HaveField("Expect.Changed", "spec.template.annotations.example.com/hash"))))
+}

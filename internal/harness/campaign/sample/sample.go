@@ -2,6 +2,7 @@
 package sample
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,18 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
 )
 
+// maxChildren limits the objects that a probe expects beside its first.
+const maxChildren = 3
+
+const awaitDone = ", {expect: {done: team-a}}"
+
+var (
+	errNoTenant = errors.New("neither the sample nor what the controller made of it is in the tenant's namespace or names that, so a probe would pass whatever " +
+		"became of the tenant: add the Namespace that the sample is about, and refer to it")
+	errServesOutsider = errors.New("the controller also serves the sample in a namespace that has not joined, so a probe would not depend on the tenant. " +
+		"If every namespace is its tenant, take the labels off the sample's Namespace and write join: {}. If not, that is a bug")
+)
+
 type learner struct {
 	env      *trial.Environment
 	subject  *subject.Subject
@@ -31,25 +44,30 @@ type learner struct {
 func Learn(ctx context.Context, env *trial.Environment, s *subject.Subject, inputs []scenario.Object, progress io.Writer) (subject.Probe, error) {
 	l := learner{env, s, progress}
 	probe := subject.Probe{Name: strings.ToLower(fmt.Sprint(inputs[0]["kind"])), Apply: inputs}
-	seen, err := preflight.Observe(ctx, env.Host, s, inputs)
+	seen, err := preflight.Observe(ctx, env.Host, s, preflight.Sample{
+		Inputs: inputs, Pokes: pokesFor(inputs), IsEnough: func(seen preflight.Observation) bool { return len(guess(probe, seen)) > 0 },
+	})
 	if err != nil {
 		return probe, err
 	}
 	guesses := guess(probe, seen)
 	if len(guesses) == 0 {
+		if !inputsConcernTenant(probe, seen) {
+			return probe, errNoTenant
+		}
 		return probe, nothingToExpect(seen)
 	}
 	for _, guess := range guesses {
 		steps := "{expect: {served: team-a}}"
-		if guess.Shows(vars.Value) {
-			steps = "{update: team-a}, {expect: {done: team-a}}"
+		if guess.CanBeUpdated() {
+			steps = "{update: team-a}" + awaitDone
 		}
-		holds, err := l.try(ctx, "expect "+describe(guess), guess, steps, appears)
+		holds, err := l.try(ctx, "expect "+describe(guess.Expect), guess, steps, appears)
 		if err != nil {
 			return probe, err
 		}
 		if holds {
-			return l.addPromises(ctx, guess)
+			return l.complete(ctx, guess, seen, steps)
 		}
 	}
 	return probe, fmt.Errorf("none of these was seen again within %s for a second copy of the sample: write the probe's expect yourself", guessTimeout(s))
@@ -79,25 +97,73 @@ func nothingToExpect(seen preflight.Observation) error {
 		"had no condition or phase that tells of success. If its result comes later, as on a schedule, or is of another sort, write the probe's expect yourself", made)
 }
 
-func describe(p subject.Probe) string {
-	text := fmt.Sprint(p.Expect.Object["kind"])
-	if name, isNamed := p.Expect.Object["metadata"].(scenario.Object)["name"]; isNamed {
-		text += fmt.Sprint(" ", name)
+func describe(expectations ...subject.Expectation) string {
+	var texts []string
+	for _, e := range expectations {
+		text := fmt.Sprint(e.Object["kind"])
+		if name, isNamed := e.Object["metadata"].(scenario.Object)["name"]; isNamed {
+			text += fmt.Sprint(" ", name)
+		}
+		if vars.Mentions(e.Object, vars.Value) {
+			text += " with $(VALUE)"
+		} else if e.Changed != "" {
+			text += " with a change of " + e.Changed
+		}
+		texts = append(texts, text)
 	}
-	if p.Shows(vars.Value) {
-		text += " with $(VALUE)"
-	}
-	return text
+	return strings.Join(texts, ", ")
 }
 
-func (l learner) addPromises(ctx context.Context, probe subject.Probe) (subject.Probe, error) {
+// complete turns a guess that has held in those steps into a probe.
+func (l learner) complete(ctx context.Context, probe subject.Probe, seen preflight.Observation, steps string) (subject.Probe, error) {
+	if !l.subject.Tenant.Join.Everyone() {
+		holds, err := l.try(ctx, "an outsider is ignored", probe, "{create: outsider}, {expect: {released: outsider}}", staysAbsent)
+		if err != nil || !holds {
+			return probe, cmp.Or(err, errServesOutsider)
+		}
+	}
+	probe, promiseSteps, err := l.addPromises(ctx, probe)
+	if err != nil {
+		return probe, err
+	}
+	// Further expectations are added only if they cost none of the promises.
+	for _, more := range furtherExpectations(probe, seen) {
+		wider := probe.Expecting(append(probe.Expectations(), more...)...)
+		if holds, err := l.try(ctx, "also expect "+describe(more...), wider, steps+promiseSteps, func(model.Obligation) bool { return true }); holds || err != nil {
+			return wider, err
+		}
+	}
+	return probe, nil
+}
+
+// furtherExpectations returns what could be expected beside the probe's result, the most first: a status that tells of
+// success together with the other children, and then each of those alone.
+func furtherExpectations(probe subject.Probe, seen preflight.Observation) (choices [][]subject.Expectation) {
+	own := subject.Probe{Apply: []scenario.Object{probe.Expect.Object}}
+	var status, children []subject.Expectation
+	for _, r := range resultsIn(probe, seen) {
+		switch e := (subject.Expectation{Object: r.patterns[0]}); {
+		case own.IsInput(e.Object):
+		case r.isStatus:
+			status = append(status, e)
+		case len(children) < maxChildren:
+			children = append(children, e)
+		}
+	}
+	if len(status) > 0 && len(children) > 0 {
+		choices = append(choices, slices.Concat(status, children))
+	}
+	return slices.DeleteFunc(append(choices, status, children), func(choice []subject.Expectation) bool { return len(choice) == 0 })
+}
+
+// addPromises also returns steps that try all the promises that it has kept, each after a comma.
+func (l learner) addPromises(ctx context.Context, probe subject.Probe) (_ subject.Probe, steps string, err error) {
 	// If the result is the input itself, it always goes with the input and cannot be damaged separately, so those
 	// promises mean nothing.
-	isOwnObject := !slices.ContainsFunc(probe.Apply, func(input scenario.Object) bool { return isSame(input, probe.Expect.Object) })
+	isOwnObject := !probe.IsInput(probe.Expect.Object)
 	restores := func(harm scenario.Harm) func(*subject.Probe) {
 		return func(p *subject.Probe) { p.RestoredAfter = append(slices.Clone(p.RestoredAfter), harm) }
 	}
-	const awaitDone = ", {expect: {done: team-a}}"
 	for _, promise := range []struct {
 		name, steps string
 		applies     bool
@@ -105,7 +171,7 @@ func (l learner) addPromises(ctx context.Context, probe subject.Probe) (subject.
 		add         func(*subject.Probe)
 	}{
 		{"goneAfter delete", "{withdraw: team-a}" + awaitDone, isOwnObject, vanishesWithInput, func(p *subject.Probe) { p.GoneAfterDelete = true }},
-		{"goneAfter leave", "{leave: team-a}", !l.subject.Tenant.Join.Everyone(), vanishesOnLeave, func(p *subject.Probe) { p.GoneAfterLeave = true }},
+		{"goneAfter leave", "{leave: team-a}, {expect: {released: team-a}}", !l.subject.Tenant.Join.Everyone() && probe.Expect.Changed == "", vanishesOnLeave, func(p *subject.Probe) { p.GoneAfterLeave = true }},
 		{"restoredAfter delete", "{damage: {namespace: team-a, by: delete}}" + awaitDone, isOwnObject, appears, restores(scenario.Deletion)},
 		{"restoredAfter edit", "{damage: {namespace: team-a, by: edit}}" + awaitDone, isOwnObject && probe.Shows(vars.Value), appears, restores(scenario.Edit)},
 	} {
@@ -116,13 +182,13 @@ func (l learner) addPromises(ctx context.Context, probe subject.Probe) (subject.
 		promise.add(&promising)
 		holds, err := l.try(ctx, promise.name, promising, promise.steps, promise.shownBy)
 		if err != nil {
-			return probe, err
+			return probe, "", err
 		}
 		if holds {
-			probe = promising
+			probe, steps = promising, steps+", {join: team-a}, {expect: {served: team-a}}, "+promise.steps
 		}
 	}
-	return probe, nil
+	return probe, steps, nil
 }
 
 // try serves a tenant with the probe, and then runs the steps. It reports whether the subject met the obligations that
@@ -146,6 +212,7 @@ func (l learner) try(ctx context.Context, what string, probe subject.Probe, step
 }
 
 func appears(o model.Obligation) bool           { return o.Must == model.Appear && !o.ForWitness }
+func staysAbsent(o model.Obligation) bool       { return o.Must == model.StayAbsent }
 func vanishesWithInput(o model.Obligation) bool { return o.Must == model.Vanish && !o.ForLeave }
 func vanishesOnLeave(o model.Obligation) bool   { return o.Must == model.Vanish && o.ForLeave }
 

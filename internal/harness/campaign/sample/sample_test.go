@@ -1,11 +1,19 @@
 package sample
 
 import (
+	"context"
+	"fmt"
 	"os"
 	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
@@ -68,4 +76,51 @@ func TestOnlyThePromisesThatHoldAreKept(t *testing.T) {
 	s.Timeouts.Ready = 10 * time.Second
 	_, err = Learn(t.Context(), env, s, configMap(scenario.Object{}, "ignored"), t.Output())
 	g.Expect(err).To(MatchError(ContainSubstring("it wrote nothing")))
+}
+
+func TestAnOperatorsProbeExpectsReadyTogetherWithTheChildren(t *testing.T) {
+	longtest.Mark(t)
+	g, env := NewWithT(t), startEnvironment(t)
+	path, err := specimen.WriteSubject(t.TempDir(), specimen.Operator)
+	g.Expect(err).NotTo(HaveOccurred())
+	s, err := subject.Load(path)
+	g.Expect(err).NotTo(HaveOccurred())
+	s.Processes[0].Command = []string{os.Args[0], "specimen", "--variant=operator"}
+	probe, err := Learn(t.Context(), env, s, objects("{apiVersion: specimen.example.com/v1, kind: Database, metadata: {name: $(NAME)}, spec: {text: hello}}"), t.Output())
+	g.Expect(probe.GoneAfterDelete, err).To(BeTrue())
+	kind := func(name string) OmegaMatcher { return HaveField("Object", HaveKeyWithValue("kind", name)) }
+	g.Expect(probe.Expectations()).To(ConsistOf(kind("Service"), kind("StatefulSet"), And(kind("Database"), HaveField("Object", HaveKey("status")))))
+}
+
+func TestLabelsThatMakeNoTenantAreRefused(t *testing.T) {
+	longtest.Mark(t)
+	_, err := Learn(t.Context(), startEnvironment(t), specimenSubject(t, "outsider-served"),
+		objects("{apiVersion: v1, kind: ConfigMap, metadata: {name: $(NAME), labels: {echo: input}}}"), t.Output())
+	NewWithT(t).Expect(err).To(MatchError(errServesOutsider))
+}
+
+// restartsOnChange annotates the account of a ConfigMap's name whenever that ConfigMap changes.
+func restartsOnChange(ctx context.Context, config *rest.Config) error {
+	core := kubernetes.NewForConfigOrDie(config).CoreV1()
+	changes, err := core.ConfigMaps("").Watch(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	for event := range changes.ResultChan() {
+		if changed, isOne := event.Object.(*corev1.ConfigMap); isOne && event.Type == watch.Modified {
+			patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"example.com/seen":%q}}}`, changed.ResourceVersion)
+			_, _ = core.ServiceAccounts(changed.Namespace).Patch(ctx, changed.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+		}
+	}
+	<-ctx.Done()
+	return nil
+}
+
+func TestAProbeIsLearnedFromAControllerThatReactsOnlyToChanges(t *testing.T) {
+	longtest.Mark(t)
+	s := &subject.Subject{Name: "reloader", Timeouts: subject.DefaultTimeouts(), Processes: []subject.Process{{Name: "main", Func: restartsOnChange}}}
+	s.Timeouts.Ready = 3 * time.Second
+	NewWithT(t).Expect(Learn(t.Context(), startEnvironment(t), s,
+		objects("{apiVersion: v1, kind: ServiceAccount, metadata: {name: $(NAME)}}, {apiVersion: v1, kind: ConfigMap, metadata: {name: $(NAME)}, data: {a: b}}"), t.Output(),
+	)).To(And(HaveField("Poke", HaveLen(1)), HaveField("Expect.Changed", "metadata.annotations.example.com/seen")))
 }

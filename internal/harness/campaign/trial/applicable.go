@@ -8,6 +8,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -45,6 +46,23 @@ func (t trial) whyInapplicable() (reason string) {
 	// Traffic comes last, since a missing feature explains its absence.
 	scenario.Walk(sc.Steps, func(step scenario.Step) { reason = cmp.Or(reason, t.missingTraffic(step)) })
 	return reason
+}
+
+// aimedAtInputs adapts a generic scenario to a subject that serves every namespace and watches none. Such a subject
+// learns of a tenant's end from its inputs, so a gap that would hide the namespace hides those instead.
+func aimedAtInputs(sc *scenario.Scenario, s *subject.Subject, profile *run.Profile, options Options) *scenario.Scenario {
+	namespaces := scenario.Match{Resource: "namespaces"}
+	if !options.Generic || !s.Tenant.Join.Everyone() || !s.CanWithdraw() || profile.Sends(namespaces, (*history.Request).IsWatch) {
+		return sc
+	}
+	aimed := *sc
+	aimed.Steps = scenario.Rewrite(sc.Steps, func(step scenario.Step) []scenario.Step {
+		if step.Gap != nil && step.Gap.Match.Resource == namespaces.Resource {
+			step.Gap = &scenario.Gap{Steps: step.Gap.Steps}
+		}
+		return []scenario.Step{step}
+	})
+	return &aimed
 }
 
 // missingFeature names what the step needs and the subject does not have, or returns "".

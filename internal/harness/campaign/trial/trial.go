@@ -109,7 +109,7 @@ func (e *Environment) Run(ctx context.Context, s *subject.Subject, sc *scenario.
 	if err != nil {
 		return result.Scenario{}, err
 	}
-	t := trial{env: e, subject: s, profile: profile, scenario: sc, options: options, start: time.Now()}
+	t := trial{env: e, subject: s, profile: profile, scenario: aimedAtInputs(sc, s, profile, options), options: options, start: time.Now()}
 	res, err := t.judge(ctx)
 	if err != nil {
 		return result.Scenario{}, err
@@ -129,7 +129,7 @@ type Outline struct {
 func (e *Environment) Outline(s *subject.Subject, sc *scenario.Scenario, options Options) Outline {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	t := trial{env: e, subject: s, profile: e.profiles[s], scenario: sc, options: options}
+	t := trial{env: e, subject: s, profile: e.profiles[s], scenario: aimedAtInputs(sc, s, e.profiles[s], options), options: options}
 	if reason := t.whyInapplicable(); reason != "" {
 		return Outline{Inapplicable: new(t.withScenarioInfo(t.inapplicable(reason)))}
 	}

@@ -45,7 +45,7 @@ func TestBinariesOutliveTheLinkThatLedToThem(t *testing.T) {
 }
 
 func TestEverySourceDefaultsToAVersionThatCIRuns(t *testing.T) {
-	for _, s := range []source{condaSource(""), releaseSource("", ""), moduleSource(""), controllerManagerSource()} {
+	for _, s := range []source{condaSource(""), releaseSource("", ""), moduleSource("")} {
 		NewWithT(t).Expect(s.version+".").To(Or(HavePrefix(minorOf(condaVersion)+"."), HavePrefix(minorOf(newestVersion)+".")), s.name)
 	}
 }

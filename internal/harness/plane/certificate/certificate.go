@@ -17,6 +17,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -52,8 +53,11 @@ type Key struct {
 // APIServerNames are the names by which a Pod finds the API server.
 var APIServerNames = []string{"kubernetes.default.svc.cluster.local", "kubernetes.default.svc", "kubernetes.default", "kubernetes"}
 
+// APIServerAddress is the ClusterIP of the Service default/kubernetes.
+var APIServerAddress = netip.MustParseAddr("10.0.0.1")
+
 var forLoopback = Request{
-	Subject: pkix.Name{CommonName: "kubechurn"}, DNSNames: append([]string{"localhost"}, APIServerNames...), IPs: []net.IP{net.IPv4(127, 0, 0, 1)},
+	Subject: pkix.Name{CommonName: "kubechurn"}, DNSNames: append([]string{"localhost"}, APIServerNames...), IPs: []net.IP{net.IPv4(127, 0, 0, 1), APIServerAddress.AsSlice()},
 }
 
 // Authority signs certificates. It is separate from them since some TLS stacks refuse a CA as a leaf.

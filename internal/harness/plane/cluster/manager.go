@@ -10,8 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kubechurn/kubechurn/internal/harness/plane/certificate"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/child"
 )
 
@@ -64,11 +66,41 @@ func (c *Cluster) MissingManager() error { return c.manager.missing }
 func (c *Cluster) Surround(ctx context.Context, s Surroundings) error {
 	m := &c.manager
 	c.fakes.UseClusterAddresses(s.ClusterAddresses)
-	if m.binary == "" || reflect.DeepEqual(s, m.surroundings) {
+	if reflect.DeepEqual(s, m.surroundings) {
 		return nil
 	}
-	m.stop()
 	m.surroundings = Surroundings{}
+	err := c.publishAPIServer(ctx, s.ClusterAddresses)
+	if err == nil && m.binary != "" {
+		err = c.restartManager(ctx, s)
+	}
+	if err == nil {
+		m.surroundings = s
+	}
+	return err
+}
+
+// publishAPIServer gives the Service default/kubernetes its endpoints, or takes them away. The API server cannot, since
+// its own address is on loopback.
+func (c *Cluster) publishAPIServer(ctx context.Context, isReachable bool) error {
+	address, ports := certificate.APIServerAddress.String(), []any{map[string]any{"name": "https", "port": 443}}
+	metadata := map[string]any{"name": "kubernetes", "labels": map[string]any{discoveryv1.LabelServiceName: "kubernetes"}}
+	endpoints := []map[string]any{
+		{"apiVersion": "v1", "kind": "Endpoints", "metadata": metadata, "subsets": []any{map[string]any{"addresses": []any{map[string]any{"ip": address}}, "ports": ports}}},
+		{
+			"apiVersion": "discovery.k8s.io/v1", "kind": "EndpointSlice", "metadata": metadata, "addressType": "IPv4", "ports": ports,
+			"endpoints": []any{map[string]any{"addresses": []any{address}, "conditions": map[string]any{"ready": true}}},
+		},
+	}
+	if !isReachable {
+		return c.Uninstall(ctx, endpoints)
+	}
+	_, err := c.Install(ctx, nil, endpoints)
+	return err
+}
+
+func (c *Cluster) restartManager(ctx context.Context, s Surroundings) error {
+	c.manager.stop()
 	// The manager has no port to ask. It is at work once it has put back one of these.
 	accounts, configMaps := c.Typed.CoreV1().ServiceAccounts(metav1.NamespacePublic), c.Typed.CoreV1().ConfigMaps(metav1.NamespacePublic)
 	if err := cmp.Or(ignoreNotFound(accounts.Delete(ctx, "default", metav1.DeleteOptions{})), ignoreNotFound(configMaps.Delete(ctx, RootCAName, metav1.DeleteOptions{}))); err != nil {
@@ -77,7 +109,7 @@ func (c *Cluster) Surround(ctx context.Context, s Surroundings) error {
 	if err := c.startManager(s); err != nil {
 		return fmt.Errorf("start kube-controller-manager: %w", err)
 	}
-	err := c.await(ctx, "kube-controller-manager", func(ctx context.Context) (bool, error) {
+	return c.await(ctx, "kube-controller-manager", func(ctx context.Context) (bool, error) {
 		var lack error
 		if !slices.Contains(s.LeftOut, DefaultAccountController) {
 			_, lack = accounts.Get(ctx, "default", metav1.GetOptions{})
@@ -86,10 +118,6 @@ func (c *Cluster) Surround(ctx context.Context, s Surroundings) error {
 		}
 		return lack == nil, cmp.Or(c.Err(), ignoreNotFound(lack))
 	})
-	if err == nil {
-		m.surroundings = s
-	}
-	return err
 }
 
 func (c *Cluster) startManager(s Surroundings) error {

@@ -147,6 +147,9 @@ func (s *sandbox) connectCluster(network *child.Network) error {
 		if err != nil {
 			return nil, err
 		}
+		if to == netip.AddrPortFrom(certificate.APIServerAddress, pod.HTTPSPort) {
+			return s.dial(ctx, s.access.Port())
+		}
 		return s.cluster.Dial(ctx, to.Addr().String(), int(to.Port()))
 	}))
 	return nil

@@ -11,6 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -156,6 +157,11 @@ func storeStatefulSet(ctx context.Context, client kubernetes.Interface, w *subje
 	set.ObjectMeta, set.Spec.Replicas, set.Spec.Template, set.Spec.Ordinals = metadataOf(w, set.ObjectMeta), &replicas, templateOf(w), nil
 	set.Spec.Template.Spec.Volumes = slices.DeleteFunc(set.Spec.Template.Spec.Volumes, func(v corev1.Volume) bool { return slices.Contains(w.Claims, v.Name) })
 	set.Spec.Selector = cmp.Or(set.Spec.Selector, metav1.SetAsLabelSelector(set.Spec.Template.Labels))
+	for i := range set.Spec.VolumeClaimTemplates {
+		if claim := &set.Spec.VolumeClaimTemplates[i].Spec; claim.AccessModes == nil {
+			claim.AccessModes, claim.Resources.Requests = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}, corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}
+		}
+	}
 	// Any other strategy would have the Pods replaced, since they bear no revision that the controller knows.
 	set.Spec.UpdateStrategy = appsv1.StatefulSetUpdateStrategy{Type: appsv1.OnDeleteStatefulSetStrategyType}
 	set, err := client.AppsV1().StatefulSets(w.Namespace).Create(ctx, set, metav1.CreateOptions{})

@@ -18,8 +18,6 @@ import (
 type Draft struct {
 	Path    string
 	Subject *subject.Subject
-	// MainPackage is the Go package that the first process is probably built from, or "".
-	MainPackage string
 
 	sample Sample
 	// placeholder is the probe of the template.
@@ -36,7 +34,7 @@ var (
 // labels become the join.
 func OpenDraft(dir string, sample Sample) (*Draft, error) {
 	p := inspect(dir)
-	d := &Draft{Path: filepath.Join(dir, FileName), MainPackage: p.MainPackage, sample: sample, placeholder: p.render("placeholder")}
+	d := &Draft{Path: filepath.Join(dir, FileName), sample: sample, placeholder: p.render("placeholder")}
 	data, err := yamlfile.ReadFile(d.Path, yamlfile.MaxFileSize)
 	if err != nil {
 		return nil, err
@@ -61,17 +59,18 @@ func (d *Draft) withJoin(text string) string {
 
 // probeEntry is a probe as a file has it.
 type probeEntry struct {
-	Name          string              `file:"name"`
-	Apply         []scenario.Object   `file:"apply"`
-	Expect        subject.Expectation `file:"expect"`
-	GoneAfter     []string            `file:"goneAfter"`
-	RestoredAfter []scenario.Harm     `file:"restoredAfter"`
+	Name          string                `file:"name"`
+	Apply         []scenario.Object     `file:"apply"`
+	Poke          []scenario.Object     `file:"poke"`
+	Expect        []subject.Expectation `file:"expect,single"`
+	GoneAfter     []string              `file:"goneAfter"`
+	RestoredAfter []scenario.Harm       `file:"restoredAfter"`
 }
 
 // Add saves the file with the probe in place of the template's, or else before the user's own. It starts from the file
 // as it is now, since learning the probe takes long enough for the user to edit it. An error shows the probe.
 func (d *Draft) Add(probe subject.Probe) error {
-	entry := probeEntry{Name: probe.Name, Apply: probe.Apply, Expect: probe.Expect, RestoredAfter: probe.RestoredAfter}
+	entry := probeEntry{Name: probe.Name, Apply: probe.Apply, Poke: probe.Poke, Expect: probe.Expectations(), RestoredAfter: probe.RestoredAfter}
 	if probe.GoneAfterLeave {
 		entry.GoneAfter = append(entry.GoneAfter, "leave")
 	}

@@ -59,9 +59,7 @@ func (p *project) build(program *programs.Program, name string, to *remarks) *Bu
 	if slices.Contains(p.builds, b) {
 		return b
 	}
-	if p.builds = append(p.builds, b); p.MainPackage == "" {
-		p.MainPackage = packageOf(program)
-	}
+	p.builds = append(p.builds, b)
 	if program.TagsUnknown {
 		to.todo("%s computes build tags for %s. Add those that it needs to the build command.", program.TagsFrom, b.Program)
 	} else if program.TagsFrom != "" {

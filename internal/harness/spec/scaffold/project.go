@@ -34,8 +34,6 @@ type project struct {
 	Grants []scenario.Object
 
 	builds []*Build
-	// MainPackage is that of the first build, or "".
-	MainPackage string
 
 	Probe         string
 	Input, Result scenario.Object

@@ -23,21 +23,6 @@ func (s *Subject) Fingerprint() []byte {
 	}
 	hash := sha256.New()
 	hash.Write([]byte(s.PodHandlerURL))
-	// Stored files hold fingerprints, so a key that a subject does not use must not change its own.
-	tenant := struct {
-		Join, Leave any
-		Probes      []Probe
-		As          *Identity      `json:",omitempty"`
-		Setup       []SetupAction  `json:",omitempty"`
-		Exec        []AnswerToExec `json:",omitempty"`
-	}{oneOrAll(s.Tenant.Join), oneOrAll(s.Tenant.Leave), s.Tenant.Probes, s.Tenant.As, s.Tenant.Setup, s.Exec}
-	_ = json.NewEncoder(hash).Encode([]any{s.Name, processes, tenant, s.Timeouts, s.Waivers}) // All of it was read from YAML.
+	_ = json.NewEncoder(hash).Encode([]any{s.Name, processes, s.Tenant, s.Exec, s.Timeouts, s.Waivers}) // All of it was read from YAML.
 	return hash.Sum(nil)
-}
-
-func oneOrAll[T any](list []T) any {
-	if len(list) == 1 {
-		return list[0]
-	}
-	return list
 }

@@ -35,7 +35,7 @@ func (e *encoder) value(v reflect.Value, f field, line int) *Node {
 		n.Text, n.bare = v.String(), false
 	case kind == reflect.Struct:
 		return e.structure(n, v)
-	case kind == reflect.Slice && f.single && v.Len() == 1 && v.Type().Elem().Kind() == reflect.String:
+	case kind == reflect.Slice && f.single && v.Len() == 1 && !isObject(v.Type().Elem()):
 		return e.value(v.Index(0), field{}, line)
 	case kind == reflect.Slice:
 		n.Kind = List
