@@ -13,7 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-const podText = `{apiVersion: v1, kind: Pod, metadata: {name: pod}, spec: {containers: [{name: main, image: image}]}}`
+// podText is never scheduled, as no Pod is beside the real controllers that the fakes are compared with.
+const podText = `{apiVersion: v1, kind: Pod, metadata: {name: pod}, spec: {schedulingGates: [{name: example.com/never}], containers: [{name: main, image: image}]}}`
 
 func (w *world) conditions() []string {
 	var lines []string

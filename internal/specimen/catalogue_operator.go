@@ -9,7 +9,7 @@ var operators = []struct {
 }{
 	{Entry{Name: "operator", Kind: "Turns a custom resource into a StatefulSet, and acts once that is ready", File: Operator}, operator.Mistakes{}},
 	{Entry{
-		Name: "initialised-once", Control: "operator", Check: "not-served", Scenarios: []string{"write-outage"}, File: Operator,
+		Name: "initialised-once", Control: "operator", Check: "not-served", Scenarios: []string{"repeated-write-errors"}, File: Operator,
 		Kind: "A command that failed in a Ready Pod is not run again",
 	}, operator.Mistakes{InitialisesOnce: true}},
 	{Entry{

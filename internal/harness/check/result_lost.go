@@ -16,7 +16,7 @@ var resultLostHelp = help{
 	judged: []string{
 		"The harness looks at a finished result again in served, done and kept steps, before it changes the work or the " +
 			"membership, and at the end.",
-		"An object is lost if it is gone or has another UID, so a delete that is undone later counts. A URL is lost when " +
+		"An object is lost if it is gone, is being deleted or has another UID, so a delete that is undone later counts. A URL is lost when " +
 			"it answers goneStatus.",
 		"A loss that a correct subject might also cause is excused, and the report and kubechurn explain show it. After " +
 			"an update or damage, the result must stay again from when it is next seen done.",

@@ -25,3 +25,14 @@ func TestADifferenceNamesItsObjectAndShowsBothValues(t *testing.T) {
 	g.Expect(diffOfObjects([]history.ObjectContents{pod("x-web", "$-web"), pod("y-web", "$-web"), pod("x-cache", "$-cache")}, without, "pods")).
 		To(Equal("\n  - without faults: $-db\n  + after faults:   x-cache"))
 }
+
+func TestOnlyACommandThatEveryBaselineRanIsMissed(t *testing.T) {
+	ran := func(initialise, poll int) map[string]history.Command {
+		return map[string]history.Command{"a": {Role: "$-0", Pods: initialise, Line: "initdb"}, "b": {Role: "$-0", Pods: poll, Line: "status"}}
+	}
+	g, baselines := NewWithT(t), []history.Contents{{Commands: ran(2, 2)}, {Commands: ran(2, 1)}}
+	g.Expect(compareCommands(ran(3, 0), baselines)).To(BeEmpty())
+	missed := compareCommands(ran(1, 2), baselines)
+	g.Expect(missed).To(HaveLen(1))
+	g.Expect(missed[0].text).To(Equal("initdb was run in 1 of the Pods $-0 after faults, and in 2 without"))
+}

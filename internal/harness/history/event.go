@@ -205,7 +205,8 @@ type Response struct {
 
 // WasCarriedOut reports whether the API server did what the request asked, even if its answer was then lost.
 func (r *Response) WasCarriedOut() bool {
-	return r.Status/100 == 2 || r.Lost/100 == 2 || r.Created != ""
+	const switchingProtocols = 101
+	return r.Status/100 == 2 || r.Status == switchingProtocols || r.Lost/100 == 2 || r.Created != ""
 }
 
 // Describe is the status, or what became of it.

@@ -135,6 +135,8 @@ type Sight struct {
 	// A result may be neither done nor gone, as when a URL answers with a server error.
 	Done bool `json:"done,omitempty"`
 	Gone bool `json:"gone,omitempty"`
+	// Terminating means that the result has been deleted, and is still there. It is neither done nor gone.
+	Terminating bool `json:"terminating,omitempty"`
 	// Object is the result, if it is an object and there.
 	Object Object `json:"object,omitzero"`
 	// Field is where a result that is there falls short.

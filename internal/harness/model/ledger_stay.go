@@ -19,7 +19,7 @@ type kept struct {
 	isConfirmed bool
 }
 
-// loss is a finished result that has gone, or has another UID.
+// loss is a finished result that has been deleted, or has another UID.
 type loss struct {
 	*result
 	sight history.Sight
@@ -39,7 +39,7 @@ func (l *Ledger) followStay(r *result, sight history.Sight) {
 	k := r.kept
 	switch {
 	case k == nil:
-	case sight.Gone, sight.Object.UID != "" && sight.Object.UID != k.object.UID:
+	case sight.Gone, sight.Terminating, sight.Object.UID != "" && sight.Object.UID != k.object.UID:
 		l.decideLoss(r, sight)
 	case sight.Done:
 		l.confirmStay(r, sight)
@@ -78,7 +78,7 @@ func (l *Ledger) confirmsStay(r *result, sight history.Sight) bool {
 func (l *Ledger) decideLoss(r *result, sight history.Sight) {
 	lost, o := l.traceLoss(r, sight), r.kept.Obligation
 	o.Want, o.Saw, o.Field, o.Process = sight.Want+" to stay", sight.Saw, sight.Field, lost.deletedBy
-	if !sight.Gone {
+	if !sight.Gone && !sight.Terminating {
 		o.Saw = "another in its place"
 	}
 	if lost.deletedBy != "" {
@@ -96,7 +96,7 @@ func (l *Ledger) decideLoss(r *result, sight history.Sight) {
 func (l *Ledger) traceLoss(r *result, sight history.Sight) loss {
 	k := r.kept
 	lost := loss{result: r, sight: sight, from: k.lastSeen, to: l.state.Now}
-	lost.hadSuccessor = !sight.Gone && sight.Object.Name != k.object.Name
+	lost.hadSuccessor = !sight.Gone && !sight.Terminating && sight.Object.Name != k.object.Name
 	successorMade := false
 	for _, w := range l.causes.writesSinceMade(r.work.Resource, k.object, k.Since) {
 		successorMade = successorMade || w.created != "" && w.created == sight.Object.Name

@@ -102,7 +102,7 @@ func (r *runner) look(ctx context.Context, j *job, began time.Duration, o model.
 	}
 	sight := history.Sight{
 		Work: j.ID, Namespace: j.Namespace, Began: began, Edition: edition,
-		Done: seen.Done, Gone: seen.Gone, Object: objectOf(seen), Field: seen.Field, Want: j.Want(), WantGone: j.WantGone(), Saw: seen.Saw,
+		Done: seen.Done, Gone: seen.Gone, Terminating: seen.Terminating, Object: objectOf(seen), Field: seen.Field, Want: j.Want(), WantGone: j.WantGone(), Saw: seen.Saw,
 	}
 	if err := j.lookCloser(ctx, &sight); err != nil {
 		return nil, err
@@ -126,7 +126,7 @@ func (j *job) lookCloser(ctx context.Context, sight *history.Sight) error {
 		return nil
 	}
 	before := j.lastDone
-	hasChanged := before != nil && (sight.Gone || sight.Object.UID != "" && sight.Object != *before)
+	hasChanged := before != nil && (sight.Gone || sight.Terminating || sight.Object.UID != "" && sight.Object != *before)
 	// j.Outside means that the inputs are outside the tenant's namespace, where the subject may have deleted them.
 	if hasChanged || j.Outside && !sight.Done {
 		exist, err := j.InputsExist(ctx)

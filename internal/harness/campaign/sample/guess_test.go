@@ -21,14 +21,14 @@ func objects(text string) (all []scenario.Object) {
 }
 
 func TestManyGuessesWithAValueLeaveRoomForAPlainOne(t *testing.T) {
-	made := objects(strings.Repeat("{apiVersion: v1, kind: Pod, metadata: {name: w1}, spec: {a: one, b: two}},", 5))
+	made := objects(strings.Repeat("{apiVersion: v1, kind: Pod, metadata: {name: w1, namespace: t1}, spec: {a: one, b: two}},", 5))
 	guesses := guess(subject.Probe{Apply: objects("{spec: {a: one, b: two}}")}, preflight.Observation{Name: "w1", Tenant: "t1", Made: made})
 	NewWithT(t).Expect(guesses[maxGuesses].Expect.Object).NotTo(HaveKey("spec"))
 }
 
 func TestNoGuessHoldsASecret(t *testing.T) {
 	secret.Keep("open-sesame")
-	made := objects("{apiVersion: v1, kind: ConfigMap, metadata: {name: w1}, data: {url: 'db://app:open-sesame@host/orders'}}")
+	made := objects("{apiVersion: v1, kind: ConfigMap, metadata: {name: w1, namespace: t1}, data: {url: 'db://app:open-sesame@host/orders'}}")
 	guesses := guess(subject.Probe{Apply: objects("{spec: {db: orders}}")}, preflight.Observation{Name: "w1", Tenant: "t1", Made: made})
 	NewWithT(t).Expect(guesses).To(HaveEach(HaveField("Expect.Object", Not(HaveKey("data")))))
 }

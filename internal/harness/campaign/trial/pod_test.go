@@ -120,7 +120,7 @@ func TestAWorkloadFurnishesItsProcess(t *testing.T) {
 echo "env $X_other $APP ${ABSENT-unset} $MEMORY $CPUS ${KUBECONFIG-unset} uid=$POD_UID"
 echo "account $(cat /var/run/secrets/kubernetes.io/serviceaccount/namespace /var/run/secrets/kubernetes.io/serviceaccount/token) $(uname -n)"
 touch /tmp/mine /var/lib/furnished/mine && echo writable
-while sleep 0.05; do echo "files $(cat /etc/furnished/file.conf) $(cat /etc/furnished.conf) $(cat /tmp/all/deep/other /tmp/all/labels)" $(ls /etc/furnished); done`,
+while sleep 0.05; do echo "files $(cat /etc/furnished/file.conf) $(cat /etc/furnished.conf) $(cat /tmp/all/deep/other; head -n 1 /tmp/all/labels)" $(ls /etc/furnished); done`,
 	})
 	_, output, err := started(t, s)
 	g.Expect(err).NotTo(HaveOccurred())

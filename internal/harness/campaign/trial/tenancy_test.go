@@ -7,7 +7,9 @@ import (
 
 	. "github.com/onsi/gomega"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
@@ -82,7 +84,7 @@ tenant:
 	labels, paths = register()
 	g.Expect(labels).To(Equal(map[string]string{"kept": "yes", "team-b": "in"}))
 	g.Expect(paths).To(HaveExactElements("/team-b"))
-	g.Expect(configMaps.Get(t.Context(), "first", metav1.GetOptions{})).Error().To(MatchError(ContainSubstring("not found")))
+	g.Expect(configMaps.List(t.Context(), metav1.ListOptions{FieldSelector: "metadata.name=first"})).To(HaveField("Items", BeEmpty()))
 }
 
 func TestASetUpThatNeverHoldsFailsThePreflight(t *testing.T) {
@@ -137,7 +139,7 @@ func TestEachOfSeveralExpectationsIsOwed(t *testing.T) {
 	s.Tenant.Probes = []subject.Probe{p.Expecting(input, noPods, p.Expect)}
 	res := play(t, s, Options{}, "[{create: outsider}, {join: team-a}, {work: team-a}, {expect: {done: team-a}}, {expect: {released: outsider}}]")
 	g.Expect(res.Violations).NotTo(ContainElement(HaveField("Namespace", "outsider")), report.Describe(res))
-	g.Expect(res.Violations).To(HaveEach(And(HaveField("Check", check.StaleOutput), HaveField("Message", ContainSubstring("Secret")))), report.Describe(res))
+	g.Expect(res.Violations).To(HaveEach(And(HaveField("Check", check.StaleOutput), HaveField("Identity.Resource", "secrets"))), report.Describe(res))
 }
 
 func TestWhereEveryNamespaceIsATenantTheInputComesAndGoes(t *testing.T) {
@@ -160,4 +162,37 @@ func TestWhereEveryNamespaceIsATenantTheInputComesAndGoes(t *testing.T) {
 	held.Timeouts.Released = time.Second
 	res = play(t, &held, Options{}, "[{join: a}, {expect: {served: a}}, {leave: a}]")
 	g.Expect(res.Violations).To(ContainElement(And(HaveField("Check", check.DeletionStuck), HaveField("Message", ContainSubstring("example.com/never")))), report.Describe(res))
+}
+
+// deletesAfterServing serves each ConfigMap with a Secret that a finalizer holds, and deletes those of a when b gets work.
+func deletesAfterServing(ctx context.Context, config *rest.Config) error {
+	core := kubernetes.NewForConfigOrDie(config).CoreV1()
+	changes, err := core.ConfigMaps("").Watch(ctx, metav1.ListOptions{LabelSelector: "job"})
+	if err != nil {
+		return err
+	}
+	for event := range changes.ResultChan() {
+		switch input, _ := event.Object.(*corev1.ConfigMap); {
+		case event.Type != watch.Added:
+		case input.Namespace == "b":
+			_ = core.Secrets("a").DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
+		default:
+			_, _ = core.Secrets(input.Namespace).Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: input.Name, Finalizers: []string{"example.com/in-use"}}}, metav1.CreateOptions{})
+		}
+	}
+	return idles(ctx, config)
+}
+
+func TestAResultThatOnlyAFinalizerKeepsIsLost(t *testing.T) {
+	s := loadFolder(t, map[string]string{"subject.yaml": `version: 1
+processes: [{name: main, command: [unused]}]
+tenant:
+  join: {}
+  probes: [{name: p, apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: $(NAME), labels: {job: serve}}}, expect: {object: {apiVersion: v1, kind: Secret, metadata: {name: $(NAME)}}}}]
+timeouts: {served: 1s, quiet: 100ms}`})
+	s.Processes[0].Func = deletesAfterServing
+	sc := parseSteps(t, "[{join: [a, b]}, {expect: {served: a}}, {work: b}, {expect: {kept: a, for: 1s}}]")
+	NewWithT(t).Expect(runBriefly(t, s, sc, Options{}).Violations).To(ContainElement(And(
+		HaveField("Check", check.ResultLost), HaveField("Evidence", ContainElement(ContainSubstring("held by example.com/in-use"))),
+	)))
 }

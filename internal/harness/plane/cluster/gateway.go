@@ -3,10 +3,8 @@ package cluster
 import (
 	"context"
 	"io"
-	"log"
 	"net"
 	"net/http"
-	"net/http/httputil"
 	"net/netip"
 	"strconv"
 	"sync/atomic"
@@ -52,25 +50,15 @@ func (c *Cluster) Route(dial Dialer) (stop func()) {
 	return func() { c.gateway.dialer.Store(nil) }
 }
 
-func (g *gateway) dial(ctx context.Context, _, address string) (net.Conn, error) {
-	dial := g.dialer.Load()
-	host, port, err := net.SplitHostPort(address)
-	if dial == nil || err != nil {
-		return nil, net.ErrClosed
-	}
-	number, _ := strconv.Atoi(port)
-	return (*dial)(ctx, host, number)
-}
-
 func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.Method != http.MethodConnect {
-		plain := httputil.ReverseProxy{
-			Rewrite: func(*httputil.ProxyRequest) {}, Transport: &http.Transport{DialContext: g.dial, DisableKeepAlives: true}, ErrorLog: log.New(io.Discard, "", 0),
-		}
-		plain.ServeHTTP(w, r)
+	// A request in plain HTTP comes from the proxy subresource of a Pod or a Service, and does not say which it is for.
+	dial := g.dialer.Load()
+	if r.Method != http.MethodConnect || dial == nil {
+		w.WriteHeader(http.StatusBadGateway)
 		return
 	}
-	to, err := g.dial(r.Context(), "tcp", r.URL.Host)
+	port, _ := strconv.Atoi(r.URL.Port())
+	to, err := (*dial)(r.Context(), r.URL.Hostname(), port)
 	if err != nil {
 		w.WriteHeader(http.StatusServiceUnavailable)
 		return

@@ -1,43 +1,44 @@
 package cluster
 
 import (
+	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
-	"net/http/httptest"
-	"net/netip"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/kubechurn/kubechurn/internal/fakes"
 )
 
-func TestTheAPIServerReachesAPodOnlyThroughTheGateway(t *testing.T) {
-	g, pods := NewWithT(t), shared.Typed.CoreV1().Pods(metav1.NamespaceDefault)
-	shared.fakes.UseClusterAddresses(true)
-	defer shared.fakes.UseClusterAddresses(false)
-	pod, err := pods.Create(t.Context(), &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: "proxied"}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "main", Image: "none"}}},
-	}, metav1.CreateOptions{})
-	g.Expect(err).NotTo(HaveOccurred())
-	defer func() { g.Expect(pods.Delete(t.Context(), "proxied", metav1.DeleteOptions{})).To(Succeed()) }()
-	g.Expect(shared.await(t.Context(), "an address", func(ctx context.Context) (bool, error) {
-		pod, err = pods.Get(ctx, "proxied", metav1.GetOptions{})
-		return pod.Status.PodIP != "", err
-	})).To(Succeed())
-	g.Expect(fakes.ClusterPods.Contains(netip.MustParseAddr(pod.Status.PodIP))).To(BeTrue())
-
-	behind := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Host, r.URL.Path) }))
-	defer behind.Close()
-	asked := make(chan string, 1)
-	defer shared.Route(func(_ context.Context, host string, port int) (net.Conn, error) {
-		asked <- fmt.Sprint(host, ":", port)
-		return net.Dial("tcp", behind.Listener.Addr().String())
-	})()
-	g.Expect(pods.ProxyGet("http", "proxied", "8080", "/hello", nil).DoRaw(t.Context())).To(HaveSuffix("/hello"))
-	g.Expect(asked).To(Receive(Equal(pod.Status.PodIP + ":8080")))
+func TestTheGatewayConnectsOnlyThroughItsDialer(t *testing.T) {
+	g, asked := NewWithT(t), make(chan string, 1)
+	// The host is only text in a request to the gateway, which is on loopback.
+	ask := func(method, target string) int {
+		conn, err := net.Dial("tcp", strings.TrimPrefix(shared.gateway.url, "http://"))
+		g.Expect(err).NotTo(HaveOccurred())
+		defer conn.Close()
+		fmt.Fprintf(conn, "%s %s HTTP/1.1\r\nHost: localhost\r\n\r\n", method, target)
+		response, err := http.ReadResponse(bufio.NewReader(conn), &http.Request{Method: method})
+		g.Expect(err).NotTo(HaveOccurred())
+		defer response.Body.Close()
+		return response.StatusCode
+	}
+	stop := shared.Route(func(_ context.Context, host string, port int) (net.Conn, error) {
+		if asked <- fmt.Sprint(host, ":", port); host == "localhost" {
+			return nil, errors.New("nothing there")
+		}
+		near, far := net.Pipe()
+		return near, far.Close()
+	})
+	for target, status := range map[string]int{"hooks.default.svc:443": http.StatusOK, "localhost:443": http.StatusServiceUnavailable} {
+		g.Expect(ask(http.MethodConnect, target)).To(Equal(status))
+		g.Expect(asked).To(Receive(Equal(target)))
+	}
+	g.Expect(ask(http.MethodGet, "http://localhost/")).To(Equal(http.StatusBadGateway))
+	stop()
+	g.Expect(ask(http.MethodConnect, "hooks.default.svc:443")).To(Equal(http.StatusBadGateway))
+	g.Expect(asked).To(BeEmpty())
 }

@@ -61,7 +61,8 @@ func (b *builder) addEvent(e history.Event) {
 		if e.Work.Terms != nil {
 			b.works[e.Work.ID] = e.Work.Terms
 		}
-		if w := b.works[e.Work.ID]; w != nil && e.Work.Change != history.InputsDeleted {
+		// A change to the inputs is recorded for each of a probe's expectations, and shown once.
+		if w := b.works[e.Work.ID]; w != nil && e.Work.Change != history.InputsDeleted && (w.Part == 0 || e.Work.UID != "") {
 			namespace := cmp.Or(e.Work.Namespace, w.Namespace)
 			add("work", "", namespace, fmt.Sprintf("%s: %s of probe %s for %s", w.Name, describeChange(e.Work.Change), w.Probe, namespace))
 		}

@@ -1,6 +1,7 @@
 package objects
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -27,6 +28,8 @@ type Miss struct {
 // it looks only among the objects that the selector picks, which may be nil.
 func (c *Client) Find(ctx context.Context, want Placed, among labels.Set) (found *unstructured.Unstructured, miss Miss, err error) {
 	candidates, err := c.candidates(ctx, want.Ref, among)
+	// One that is being deleted is found only if no other matches.
+	slices.SortStableFunc(candidates, func(a, b unstructured.Unstructured) int { return cmp.Compare(deletionRank(a), deletionRank(b)) })
 	for _, candidate := range candidates {
 		if differ("", want.Content, candidate.Object) != nil {
 			continue
@@ -52,6 +55,13 @@ func (c *Client) Find(ctx context.Context, want Placed, among labels.Set) (found
 		return nil, Miss{Saw: fmt.Sprintf("%d of that kind, of which %s is nearest, with %s", len(candidates), nearest.GetName(), saw)}, err
 	}
 	return nil, Miss{Saw: saw, Field: d.path}, err
+}
+
+func deletionRank(o unstructured.Unstructured) int {
+	if o.GetDeletionTimestamp() != nil {
+		return 1
+	}
+	return 0
 }
 
 // candidates returns the object or, for a ref without a name, the collection.

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
@@ -62,24 +61,12 @@ func (w *Work) Damage(ctx context.Context, harm scenario.Harm, sight Sight) (err
 	if harm == scenario.Edit {
 		err = p.Objects.Replace(ctx, ref, w.target.(objectTarget).want.Content, *w.targetValue, p.fresh("value"))
 	} else {
-		p.setDeleted(sight.Object.GetUID(), true)
-		if err = p.Objects.Delete(ctx, ref); err != nil {
-			p.setDeleted(sight.Object.GetUID(), false)
-		}
+		err = p.Objects.Delete(ctx, ref)
 	}
 	if err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("probe %s: damaging %s: %w", w.Probe.Name, ref.Name, err)
 	}
 	return nil
-}
-
-func (p *Prober) setDeleted(uid types.UID, deleted bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.deleted == nil {
-		p.deleted = map[types.UID]bool{}
-	}
-	p.deleted[uid] = deleted
 }
 
 // sharesResult reports whether the result is an object that other work may rightly change too.

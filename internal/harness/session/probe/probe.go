@@ -15,8 +15,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session/endpoint"
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
@@ -42,9 +40,7 @@ type Prober struct {
 	slots map[slot]slotContent
 	// given holds the work that has been recorded.
 	given map[history.WorkID]*Work
-	// deleted holds the results that the harness has deleted. retained holds those that are allowed to outlive their
-	// input.
-	deleted  map[types.UID]bool
+	// retained holds the results that are allowed to outlive their input.
 	retained map[objects.Ref]bool
 }
 

@@ -26,7 +26,9 @@ import (
 // Sight is the outcome of one look at a result. It may be neither done nor gone, as when a URL answers with an error.
 type Sight struct {
 	Done, Gone bool
-	Saw        string
+	// Terminating means that the result has been deleted, and only a finalizer keeps it. It is neither done nor gone.
+	Terminating bool
+	Saw         string
 	// Field is the field in which an existing result differs from the expected one. Generated names and values in it
 	// are replaced by their variables.
 	Field string

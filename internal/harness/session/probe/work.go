@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -135,8 +136,11 @@ func (w *Work) Look(ctx context.Context) (Sight, error) {
 		return Sight{}, err
 	}
 	sight, err := w.target.Look(ctx)
-	if sight.Object != nil && !w.rememberResult(sight) {
-		return Sight{Saw: "the one that was deleted, held by a finalizer"}, err
+	if sight.Object != nil {
+		w.rememberResult(sight)
+		if sight.Object.GetDeletionTimestamp() != nil && !w.expectsDeletion() {
+			return Sight{Terminating: true, Object: sight.Object, Saw: "it deleted, and held by " + cmp.Or(strings.Join(sight.Object.GetFinalizers(), ", "), "its grace period")}, err
+		}
 	}
 	// A subject whose cache is behind may re-create the result for the earlier input of this name. That does not count,
 	// since the garbage collector will delete it.
@@ -234,8 +238,14 @@ func (w *Work) poke(ctx context.Context) error {
 	return err
 }
 
-// rememberResult notes a result for IsRetained. It returns false if the harness has already deleted that very object.
-func (w *Work) rememberResult(sight Sight) bool {
+// expectsDeletion is true of a probe for a controller whose work is to delete something.
+func (w *Work) expectsDeletion() bool {
+	e := w.Part.Expect
+	return strings.Contains(fmt.Sprint(e.Object, e.That, e.Changed), "deletionTimestamp")
+}
+
+// rememberResult notes a result for IsRetained.
+func (w *Work) rememberResult(sight Sight) {
 	p := w.prober
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -245,7 +255,6 @@ func (w *Work) rememberResult(sight Sight) bool {
 		}
 		p.retained[anywhere(w.ResultRef(sight))] = true
 	}
-	return !p.deleted[sight.Object.GetUID()]
 }
 
 // ResultRef locates the object of a sight.

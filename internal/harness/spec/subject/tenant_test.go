@@ -46,7 +46,7 @@ func TestMistakesInAnOperatorsFileAreRefusedAtTheirLine(t *testing.T) {
 		{"$(POD) in", "$(NAME) in", ":6: $(NAME) cannot be used here"},
 		{"exitCode: 2", "exitCode: 256", ":6: "},
 		{"{app: db}", "{app: a b}", `:4: "a b" is not a label value`},
-		{"object.status.ready", "objects[0].status.ready", ":11: the object has a name, so that must use object"},
+		{"object.status.ready", "size(objects) == 1", ":11: the object has a name, so that must use object"},
 		{"Register, metadata: {name: all}}\n", "Register, metadata: {name: $(NAMESPACE)}}\n", ":10: $(NAMESPACE) cannot be used here"},
 		{`phase == "Ready"`, `phase = "Ready"`, ":21: that is no valid CEL at column 21"},
 		{"that: size(objects) == 3", "that: size(objects) == 3\n          changed: spec", ":26: changed needs an object to look at"},
@@ -56,4 +56,10 @@ func TestMistakesInAnOperatorsFileAreRefusedAtTheirLine(t *testing.T) {
 		_, err := parse(strings.Replace(text, c.old, c.mistake, 1))
 		filetest.WantError(t, err, c.want)
 	}
+}
+
+func TestTheFrozenLeaveActionsOpenWhole(t *testing.T) {
+	NewWithT(t).Expect(mustParse(t, filetest.Read(t, frozenDir+"/leave-actions.yaml")).Tenant.Leave).To(HaveExactElements(
+		HaveField("Remove", HaveLen(1)), HaveField("Patch", ConsistOf(HaveKeyWithValue("metadata", HaveKeyWithValue("ownerReferences", BeNil())))),
+	))
 }

@@ -48,9 +48,9 @@ func (d *decoder) value(n *Node, v reflect.Value, f field) error {
 	return decodeScalar(n, v, f)
 }
 
-// mustChoose reports whether t is a struct of which one choice must be set.
+// mustChoose reports whether t is a struct of which one choice must be set, or a list of those.
 func (d *decoder) mustChoose(t reflect.Type) bool {
-	if t.Kind() == reflect.Pointer {
+	if t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
 		t = t.Elem()
 	}
 	return t.Kind() == reflect.Struct && len(layoutOf(t).choices) > 0

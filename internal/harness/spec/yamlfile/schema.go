@@ -62,7 +62,9 @@ func (g *schemaGenerator) value(t reflect.Type, f field) *jsonschema.Schema {
 
 func (g *schemaGenerator) list(f field, atLeast *int) *jsonschema.Schema {
 	list := &jsonschema.Schema{Type: "array", MinItems: atLeast, Items: g.value(f.typ.Elem(), f.item())}
-	if f.empty {
+	if f.required {
+		list.MinItems = new(1)
+	} else if f.empty {
 		list.Type, list.Types = "", []string{"array", "null"}
 	}
 	if f.single {
