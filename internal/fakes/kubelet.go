@@ -81,7 +81,7 @@ func (k *kubelet) sync(ctx context.Context, name cache.ObjectName) error {
 	return ignoreNotFound(k.start(ctx, pod.DeepCopy()))
 }
 
-// awaitsStart is false once anyone has written the Pod's status, so that a test may write its own.
+// awaitsStart is false once someone has given the Pod a phase or containers' states, or called it unschedulable.
 func awaitsStart(pod *corev1.Pod) bool {
 	owner := metav1.GetControllerOfNoCopy(pod)
 	return pod.Status.Phase == corev1.PodPending && len(pod.Status.ContainerStatuses)+len(pod.Status.InitContainerStatuses)+len(pod.Spec.SchedulingGates) == 0 &&

@@ -31,7 +31,7 @@ var stateDivergedHelp = help{
 			"evidence names the object and shows both values, unless they are a Secret's. The saved history keeps only digests.",
 		"Creates and deletes: none of those objects may have had more of either, unless its tenant has left and returned. " +
 			"Fewer are allowed, since a subject that is held up may skip a state.",
-		"Commands: each that was run in a Pod without faults must have been run in as many Pods. The saved history keeps " +
+		"Commands: each that was run in a remaining Pod without faults must have been run in as many Pods. The saved history keeps " +
 			"only a digest of it.",
 		"Objects outside the tenants are compared too, if every namespace of the scenario ends as a member.",
 	},

@@ -3,15 +3,12 @@ package gather
 import (
 	"cmp"
 	"context"
-	"hash/maphash"
 	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/history/live"
 	"github.com/kubechurn/kubechurn/internal/harness/model"
-	"github.com/kubechurn/kubechurn/internal/harness/secret"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -27,29 +24,14 @@ func census(s *session.Session) Collector {
 		return []Reading{{"census", func(ctx context.Context, _ bool) (events []history.Event, err error) {
 			state, err := steadyEndState(ctx, s, read)
 			for _, namespace := range m.Census {
-				if state[namespace] != nil {
-					state[namespace].Commands = commandsIn(s, namespace)
+				if err == nil {
+					state[namespace].Commands, err = commandsIn(ctx, s, namespace)
 				}
 				events = append(events, history.Event{Census: state[namespace]})
 			}
 			return events, err
 		}}}
 	}
-}
-
-// commandsIn counts the Pods in which each command was run. What a command did there is part of the end state, although
-// no object shows it.
-func commandsIn(s *session.Session, namespace string) map[string]history.Command {
-	commands := map[string]history.Command{}
-	for _, c := range s.Commands() {
-		if c.Namespace != namespace {
-			continue
-		}
-		role, line := generalise(c.Pod), generalise(c.Line)
-		key := strconv.FormatUint(maphash.String(digestKey, role+" "+line), 36)
-		commands[key] = history.Command{Role: role, Pods: commands[key].Pods + 1, Line: secret.Mask(line)}
-	}
-	return commands
 }
 
 type stateReader func(context.Context) (map[string]*history.Census, error)

@@ -33,6 +33,7 @@ const (
 	Inherited         Excuse = "it was the result of earlier work with the same name, which a controller may replace"
 	OtherInputChanged Excuse = "other work shares that object, and an input or a membership that it may depend on changed just before"
 	StillSettling     Excuse = "it went within timeouts.quiet of being finished, when the subject may not have seen all its inputs yet"
+	PartChanged       Excuse = "a step updated or damaged another result of the same input just before, which this one may depend on"
 	AppliedByStep     Excuse = "a step wrote an object just before, in this tenant or outside all tenants, from which the result may be made"
 	ChangedByConflict Excuse = "a conflict fault changed an object just before, in this tenant or outside all tenants"
 	QuickRejoin       Excuse = "the tenant came back before it was released, so the subject may still be acting on the leave"
@@ -56,6 +57,7 @@ var lossExcuses = []struct {
 		w := lost.work
 		return (w.Inputs > 1 || w.updates > 0 || w.SharesResult) && lost.to < lost.kept.Since+l.state.limits.Quiet
 	}},
+	{PartChanged, func(l *Ledger, lost loss) bool { return l.mayFollowFrom(lost, lost.work.disturbances, 0) }},
 	{AppliedByStep, func(l *Ledger, lost loss) bool { return l.mayFollowFrom(lost, l.causes.applies, lost.work.givenAt) }},
 	{ChangedByConflict, func(l *Ledger, lost loss) bool { return l.mayFollowFrom(lost, l.causes.conflicts, lost.work.givenAt) }},
 	{QuickRejoin, func(l *Ledger, lost loss) bool {

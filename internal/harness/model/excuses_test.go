@@ -215,6 +215,17 @@ var excuseCases = []excuseCase{
 		}
 		p.lose()
 	}},
+	{model.PartChanged, model.Stay, "the damaged result is of the same input", func(s *script, inside bool) {
+		first, second := s.finish(teamA), s.finish(teamA, func(t *history.Terms) { t.Part = either(inside, 1, 0) })
+		first.change(history.ResultDeleted)
+		second.lose()
+	}},
+	{model.PartChanged, model.Stay, "the change was just before", func(s *script, inside bool) {
+		first, second := s.finish(teamA), s.finish(teamA, func(t *history.Terms) { t.Part = 1 })
+		first.change(history.InputUpdated)
+		s.wait(either(inside, moment, 2*served))
+		second.lose()
+	}},
 	{model.ChangedByConflict, model.Stay, "the conflict is in this tenant", func(s *script, inside bool) {
 		p := s.finish(teamA)
 		s.failWrite(either(inside, teamA, teamB), conflict)

@@ -39,7 +39,9 @@ type work struct {
 	isOffer, isOrphan bool
 	// inherits means that its result may still be that of earlier work with the same name.
 	inherits bool
-	results  []*result
+	// disturbances are the updates of its input and the damage to its parts, if its probe has several expectations.
+	disturbances []change
+	results      []*result
 }
 
 type workName struct {

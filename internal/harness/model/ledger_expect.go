@@ -14,6 +14,8 @@ type awaited struct {
 	Obligation
 	// round is nil unless the obligation is to appear, or is about work that was offered.
 	round *round
+	// due is a step's own deadline for a clean-up, or 0.
+	due time.Duration
 }
 
 // round is the obligations that one expectation opened together.
@@ -27,11 +29,7 @@ type round struct {
 func (l *Ledger) applyExpect(e *history.Expect) {
 	t, _ := l.state.Tenant(e.Namespace)
 	if e.That == history.WithdrawnGone {
-		for _, id := range e.Fresh {
-			if w := l.works[id]; w != nil {
-				l.oweCleanUp(l.resultOf(w, e.Namespace), false)
-			}
-		}
+		l.oweCleanUpAgain(e)
 		return
 	}
 	shared := &round{Expect: *e, since: l.state.Now}
@@ -58,6 +56,17 @@ func (l *Ledger) applyExpect(e *history.Expect) {
 	}
 }
 
+func (l *Ledger) oweCleanUpAgain(e *history.Expect) {
+	for _, id := range e.Fresh {
+		if w := l.works[id]; w != nil {
+			r := l.resultOf(w, e.Namespace)
+			if l.oweCleanUp(r, false); r.awaited != nil && e.Within > 0 {
+				r.awaited.due = l.state.Now + e.Within
+			}
+		}
+	}
+}
+
 // wouldBeStray reports whether the result of another tenant's work could be in this namespace only by a mistake:
 // the work has a name of its own, and was given when the subject had no more to do there.
 func (l *Ledger) wouldBeStray(w *work, t Tenancy) bool {
@@ -70,14 +79,14 @@ func (l *Ledger) oweAppear(r *result, in *round) {
 	if o.Follows, o.ForWitness = r.damage, in.Witness; o.Follows == "" && r.work.updates > 0 {
 		o.Follows = history.InputUpdated
 	}
-	r.awaited = &awaited{o, in}
+	r.awaited = &awaited{Obligation: o, round: in}
 	in.open++
 }
 
 func (l *Ledger) oweIgnored(r *result, in *round) {
 	o := l.newObligation(r, StayAbsent)
 	o.Offered, r.work.isOffer = true, true
-	r.awaited = &awaited{o, in}
+	r.awaited = &awaited{Obligation: o, round: in}
 	in.open++
 }
 
@@ -142,6 +151,8 @@ func remarkOn(r *result) string {
 func (l *Ledger) deadlineOf(a *awaited) Deadline {
 	t, _ := l.state.Tenant(a.Namespace)
 	switch {
+	case a.due != 0:
+		return Deadline{At: a.due}
 	case a.Must == Appear:
 		return l.state.serveDeadline(a.Since, a.round.Within)
 	case a.Offered && !t.Former:

@@ -23,12 +23,14 @@ func (l *Ledger) applyWork(change *history.Work) {
 		w.inherits = true
 	case history.InputUpdated:
 		w.updates++
+		l.disturbParts(w)
 		for _, r := range w.results {
 			l.endStay(r, ChangedByStep)
 		}
 	case history.ResultEdited, history.ResultDeleted:
 		l.resultOf(w, change.Namespace).damage = change.Change
 		l.endStaysOf(change.UID)
+		l.disturbParts(w)
 	case history.InputOverwritten:
 		l.endWork(w)
 	case history.WorkWithdrawn:
@@ -43,6 +45,20 @@ func (l *Ledger) applyWork(change *history.Work) {
 		}
 	}
 	l.causes.workChanged(l.state.Now, w, change.Change)
+}
+
+// disturbParts notes a change that may reach the other results of the same input. Those have the IDs next to w's.
+func (l *Ledger) disturbParts(w *work) {
+	first := w.id - history.WorkID(w.Part)
+	for part := 0; ; part++ {
+		other := l.works[first+history.WorkID(part)]
+		if other == nil || other.Part != part {
+			return
+		}
+		if other != w {
+			other.disturbances = append(other.disturbances, change{at: l.state.Now})
+		}
+	}
 }
 
 func (l *Ledger) give(id history.WorkID, terms history.Terms) {

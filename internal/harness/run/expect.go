@@ -107,6 +107,9 @@ func (r *runner) expectCondition(ctx context.Context, e *scenario.Expect, c cond
 	outcome.Resource, outcome.Object = c.target.Address()
 	holds := func() (bool, error) {
 		sight, err := c.target.Look(ctx)
+		if sight.IsMistaken && !c.there {
+			return false, fmt.Errorf("that could be true of no object, since it mixes types: saw %s", sight.Saw)
+		}
 		outcome.Saw, outcome.Field = sight.Saw, sight.Field
 		return sight.Done == c.there && err == nil, err
 	}

@@ -43,21 +43,20 @@ func (r *runner) recreateInputs(ctx context.Context, t *tenant) error {
 	defer r.lockContestedInputs(r.probes(nil))()
 	for len(t.withdrawn) > 0 {
 		earlier := t.withdrawn[0]
-		inputs, result, err := earlier.Remains(ctx)
+		inputs, results, err := earlier.Remains(ctx)
 		if err != nil {
 			return err
 		}
 		name := earlier.Name()
-		if isInTheWay(earlier.Work, inputs, result != nil) {
-			name = ""
+		if isInTheWay(earlier.Work, inputs, results) {
+			name, results = "", nil
 		}
 		j, err := r.giveAs(ctx, t.namespace, earlier.Probe, name)
 		if err != nil {
 			return err
 		}
-		if t.hold(j); name != "" && result != nil {
-			r.markInherited(j)
-		}
+		t.hold(j)
+		r.markInherited(j, results)
 		t.withdrawn = t.withdrawn[1:]
 	}
 	return nil
@@ -66,22 +65,22 @@ func (r *runner) recreateInputs(ctx context.Context, t *tenant) error {
 // expectInputsReleased waits until the inputs and the results that must go with them are gone. With a for, it then
 // sees that the results stay away, and that the subject's writes about the namespace end.
 func (r *runner) expectInputsReleased(ctx context.Context, namespace string, e *scenario.Expect) error {
-	if err := r.awaitInputsGone(ctx, namespace); err != nil || e.For == 0 {
+	if err := r.awaitInputsGone(ctx, namespace, e); err != nil || e.For == 0 {
 		return err
 	}
 	if err := r.expectKept(ctx, namespace, &scenario.Expect{For: e.For}); err != nil {
 		return err
 	}
-	return r.awaitInputsGone(ctx, namespace)
+	return r.awaitInputsGone(ctx, namespace, e)
 }
 
-func (r *runner) awaitInputsGone(ctx context.Context, namespace string) error {
+func (r *runner) awaitInputsGone(ctx context.Context, namespace string, e *scenario.Expect) error {
 	t := r.lockTenant(namespace)
 	defer t.Unlock()
 	if err := r.finishChange(ctx, t); err != nil {
 		return err
 	}
 	// A result that was seen gone may have been made again since, by a write that was still on its way.
-	r.expect(history.Expect{Namespace: namespace, That: history.WithdrawnGone, Fresh: idsOf(t.withdrawn)})
+	r.expect(history.Expect{Namespace: namespace, That: history.WithdrawnGone, Fresh: idsOf(ofProbes(t.withdrawn, r.probes(e.Probes))), Within: e.Within})
 	return r.awaitCleanUp(ctx, namespace)
 }

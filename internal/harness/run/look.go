@@ -97,6 +97,9 @@ func (r *runner) look(ctx context.Context, j *job, began time.Duration, o model.
 	if err == nil && seen.Done && o.Must == model.StayAbsent {
 		seen.Done, err = j.IsOwnDoing(ctx)
 	}
+	if err == nil && o.Must == model.Vanish {
+		seen.Gone, err = j.HasVanished(ctx, seen)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +139,7 @@ func (j *job) lookCloser(ctx context.Context, sight *history.Sight) error {
 		sight.InputsGone = !exist
 	}
 	if hasChanged && sight.Gone {
-		matches, err := j.MatchesExceptStatus(ctx, before.UID)
+		matches, err := j.MatchesExceptStatus(ctx)
 		if err != nil {
 			return err
 		}

@@ -35,7 +35,7 @@ func (r *runner) giveNamesakes(ctx context.Context, namespace string) error {
 			// The tenant has that work already.
 			continue
 		}
-		name, inherits, err := r.commonName(ctx, t, p)
+		name, inherited, err := r.commonName(ctx, t, p)
 		if err != nil {
 			return err
 		}
@@ -43,9 +43,7 @@ func (r *runner) giveNamesakes(ctx context.Context, namespace string) error {
 		if err != nil {
 			return err
 		}
-		if inherits {
-			r.markInherited(j)
-		}
+		r.markInherited(j, inherited)
 		if t.hold(j); name != "" || len(r.namesakes[p]) == 0 {
 			r.namesakes[p] = append(r.namesakes[p], j.Work)
 		}
@@ -53,69 +51,68 @@ func (r *runner) giveNamesakes(ctx context.Context, namespace string) error {
 	return nil
 }
 
-func (r *runner) markInherited(j *job) {
-	j.inherits = true
-	for _, id := range j.IDs() {
-		r.Recorder.Record(history.Event{Work: &history.Work{ID: id, Change: history.ResultInherited}})
+// markInherited records that the results of these parts of earlier work were still there when j was given.
+func (r *runner) markInherited(j *job, earlier []*probe.Work) {
+	for _, part := range earlier {
+		j.inherits = true
+		r.Recorder.Record(history.Event{Work: &history.Work{ID: j.IDs()[part.Index()], Change: history.ResultInherited}})
 	}
 }
 
 // isInTheWay reports whether what is left of earlier work keeps its name from being used again. A subject that does not
 // promise to remove a result may rightly refuse to take it over.
-func isInTheWay(earlier *probe.Work, inputs, result bool) bool {
-	return inputs || result && (!earlier.Probe.GoneAfterDelete || !earlier.Apart)
+func isInTheWay(earlier *probe.Work, inputs bool, results []*probe.Work) bool {
+	return inputs || len(results) > 0 && (!earlier.Probe.GoneAfterDelete || !earlier.Apart)
 }
 
 // commonName returns the name of the probe's first namesake, or "" if there is none or its objects are in the way.
-// inherits means that an earlier result is still there, which the subject must replace or keep for the new work.
-func (r *runner) commonName(ctx context.Context, t *tenant, p *subject.Probe) (name string, inherits bool, err error) {
+// inherited are the earlier results that are still there, which the subject must replace or keep for the new work.
+func (r *runner) commonName(ctx context.Context, t *tenant, p *subject.Probe) (name string, inherited []*probe.Work, err error) {
 	for _, earlier := range r.namesakes[p] {
 		if name = earlier.Name(); earlier.Apart && earlier.Namespace != t.namespace {
 			continue
 		}
-		inputs, result, err := r.awaitRemoval(ctx, earlier)
+		inputs, results, err := r.awaitRemoval(ctx, earlier)
 		if err != nil {
-			return "", false, err
+			return "", nil, err
 		}
-		if isInTheWay(earlier, inputs, result) {
+		if isInTheWay(earlier, inputs, results) {
 			if earlier.Namespace == t.namespace && earlier.OwnsObjects() && (earlier.Apart || !r.profile.KeepsApart) {
 				r.noteNameUnusable(earlier, inputs)
 			}
-			return "", false, nil
+			return "", nil, nil
 		}
-		inherits = inherits || result
+		inherited = append(inherited, results...)
 	}
 	r.namesakes[p] = slices.DeleteFunc(r.namesakes[p], func(w *probe.Work) bool { return !w.Apart || w.Namespace == t.namespace })
-	return name, inherits, nil
+	return name, inherited, nil
 }
 
 // awaitRemoval reports what is left of earlier work. It waits in full only for what is bound to go: what a subject that
 // can see the deletion owes, and what the garbage collector will take.
-func (r *runner) awaitRemoval(ctx context.Context, earlier *probe.Work) (inputs, result bool, err error) {
+func (r *runner) awaitRemoval(ctx context.Context, earlier *probe.Work) (inputs bool, results []*probe.Work, err error) {
 	// The work itself is its tenant's to look at.
 	view, err := earlier.SeenFrom(earlier.Namespace)
 	if err != nil {
-		return false, false, err
+		return false, nil, err
 	}
 	isBoundToGo := false
 	briefly, inFull := poll.After(r.Timeouts.Quiet), poll.After(r.Timeouts.Released)
 	_, err = poll.Until(ctx, func() bool { return inFull() || briefly() && !isBoundToGo }, func() (_ bool, err error) {
-		var part *probe.Work
-		inputs, part, err = view.Remains(ctx)
-		if result = part != nil; err != nil || !result || !earlier.IsWithdrawn() {
-			return !result, err
+		if inputs, results, err = view.Remains(ctx); err != nil || len(results) == 0 || !earlier.IsWithdrawn() {
+			return len(results) == 0, err
 		}
 		if isBoundToGo = (inputs || earlier.Probe.GoneAfterDelete) && !r.cannotSee(earlier.Namespace); isBoundToGo || inputs {
 			return false, nil
 		}
-		sight, err := part.Look(ctx)
+		sight, err := results[0].Look(ctx)
 		// An object that a look no longer finds has just gone, or is hidden from it as garbage.
-		if isBoundToGo = part.Part.Expect.Object != nil; sight.Object != nil && err == nil {
+		if isBoundToGo = results[0].Part.Expect.Object != nil; sight.Object != nil && err == nil {
 			isBoundToGo, err = r.Prober.Objects.IsGarbage(ctx, sight.Object)
 		}
 		return false, err
 	})
-	return inputs, result, err
+	return inputs, results, err
 }
 
 // noteNameUnusable keeps the scenario from passing, since a probe could not use its name again. The steps go on, and may

@@ -4,8 +4,12 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"regexp"
 	"slices"
 	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
@@ -95,7 +99,7 @@ func (s *Session) cleanCluster(ctx context.Context) error {
 			}
 		default:
 			ref.Resource = s.host.Cluster.AsStored(ref.Resource)
-			if err := s.Prober.Objects.Destroy(ctx, ref); err != nil {
+			if err := errors.Join(s.Prober.Objects.Destroy(ctx, ref), s.destroyClaimsOf(ctx, ref)); err != nil {
 				return err
 			}
 		}
@@ -113,5 +117,21 @@ func (s *Session) cleanCluster(ctx context.Context) error {
 	s.host.installed.stale = restored || slices.ContainsFunc(s.originals.Touched(), func(ref objects.Ref) bool {
 		return !s.originals.Has(ref) && s.host.installed.hasManifestWith("name", ref.Name)
 	})
+	return err
+}
+
+// destroyClaimsOf removes the claims that were made for a StatefulSet, which outlive it.
+func (s *Session) destroyClaimsOf(ctx context.Context, set objects.Ref) error {
+	if set.Resource.GroupResource() != appsv1.Resource("statefulsets") {
+		return nil
+	}
+	ref := objects.Ref{Resource: corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims"), Namespace: set.Namespace}
+	claims, err := s.Prober.Objects.List(ctx, ref)
+	isItsOwn := regexp.MustCompile("-" + regexp.QuoteMeta(set.Name) + `-\d+$`)
+	for _, claim := range claims {
+		if ref.Name = claim.GetName(); isItsOwn.MatchString(ref.Name) && !s.host.installed.hasManifestWith("name", ref.Name) {
+			err = errors.Join(err, s.Prober.Objects.Destroy(ctx, ref))
+		}
+	}
 	return err
 }

@@ -12,12 +12,11 @@ import (
 // CleanUp records the writes by which a process cleans up. The rewind step uses it to find the cluster's state from
 // before them.
 type CleanUp struct {
-	// Revision is the cluster's revision just before the first delete. Without one, it is that before the first write,
-	// if that changed an object, as the removal of a finalizer does. Otherwise it is 0.
-	Revision   uint64
-	Deletes    []*history.Request
-	match      scenario.Match
-	hasWritten bool
+	// Revision is the cluster's revision just before the first delete. Without one, it is that before the first write
+	// to an object that is being deleted, such as the removal of a finalizer. Otherwise it is 0.
+	Revision uint64
+	Deletes  []*history.Request
+	match    scenario.Match
 }
 
 type cleanUps struct {
@@ -54,8 +53,8 @@ func (s *Session) beforeWrite(ctx context.Context, r *history.Request) {
 		if !cleanUp.match.Matches(r) {
 			continue
 		}
-		marks := r.IsDelete() && len(cleanUp.Deletes) == 0 || !cleanUp.hasWritten && r.Verb != "create"
-		if cleanUp.hasWritten = true; r.IsDelete() {
+		marks := r.IsDelete() && len(cleanUp.Deletes) == 0 || cleanUp.Revision == 0 && s.isBeingDeleted(ctx, r)
+		if r.IsDelete() {
 			cleanUp.Deletes = append(cleanUp.Deletes, r)
 		}
 		if marks {
@@ -65,4 +64,13 @@ func (s *Session) beforeWrite(ctx context.Context, r *history.Request) {
 			}
 		}
 	}
+}
+
+func (s *Session) isBeingDeleted(ctx context.Context, r *history.Request) bool {
+	if r.Verb == "create" || r.Name == "" {
+		return false
+	}
+	// If the object cannot be read, the write will fail too.
+	object, _ := s.Prober.Objects.Get(ctx, refOf(r, r.Name))
+	return object != nil && object.GetDeletionTimestamp() != nil
 }

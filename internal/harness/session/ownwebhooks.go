@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -28,18 +27,15 @@ func (s *Session) learnOwnWebhooks(ctx context.Context) (own OwnWebhooks, err er
 		return nil, err
 	}
 	var active map[string]bool
-	var changedAt time.Time
 	givesUp, atLatest := poll.After(s.Timeouts.Ready/3), poll.After(s.Timeouts.Ready)
-	if _, err := poll.Until(ctx, atLatest, func() (bool, error) {
-		now, err := s.host.Cluster.ActiveWebhooks(ctx)
-		if !maps.Equal(now, active) {
-			active, changedAt = now, time.Now()
+	if _, err := poll.Until(ctx, atLatest, func() (_ bool, err error) {
+		lastWrite := s.lastWebhookWrite()
+		active, err = s.host.Cluster.ActiveWebhooks(ctx)
+		if lastWrite != 0 && s.Recorder.Now()-lastWrite < registrationPause {
+			return false, err
 		}
-		if !s.hasWrittenWebhooks() {
-			return givesUp(), err
-		}
-		return time.Since(changedAt) > registrationPause && (len(active) > 0 || givesUp()), err
-	}); err != nil || !s.hasWrittenWebhooks() {
+		return lastWrite != 0 && len(active) > 0 || givesUp(), err
+	}); err != nil || s.lastWebhookWrite() == 0 {
 		return nil, err
 	}
 	return slices.Sorted(maps.Keys(active)), s.host.Cluster.AwaitAdmission(ctx)
@@ -55,10 +51,14 @@ func (s *Session) couldRegisterWebhooks(ctx context.Context) (could bool, err er
 	}), err
 }
 
-func (s *Session) hasWrittenWebhooks() bool {
-	return slices.ContainsFunc(s.Recorder.History().Events, func(e history.Event) bool {
-		return e.Request != nil && !e.Request.IsRead() && slices.Contains([]string{"mutatingwebhookconfigurations", "validatingwebhookconfigurations"}, e.Request.Resource)
-	})
+// lastWebhookWrite returns when the subject last sent a write of a webhook configuration, or 0.
+func (s *Session) lastWebhookWrite() time.Duration {
+	for _, e := range slices.Backward(s.Recorder.History().Events) {
+		if r := e.Request; r != nil && !r.IsRead() && (r.Resource == "mutatingwebhookconfigurations" || r.Resource == "validatingwebhookconfigurations") {
+			return e.At
+		}
+	}
+	return 0
 }
 
 func (s *Session) awaitOwnWebhooks(ctx context.Context, own OwnWebhooks) error {

@@ -183,16 +183,41 @@ func deletesAfterServing(ctx context.Context, config *rest.Config) error {
 	return idles(ctx, config)
 }
 
-func TestAResultThatOnlyAFinalizerKeepsIsLost(t *testing.T) {
+const deleteSecretsOfA = "[{join: [a, b]}, {expect: {served: a}}, {work: b}, {expect: {kept: a, for: 1s}}]"
+
+func servedWithSecrets(t *testing.T, expect string) *subject.Subject {
 	s := loadFolder(t, map[string]string{"subject.yaml": `version: 1
 processes: [{name: main, command: [unused]}]
 tenant:
   join: {}
-  probes: [{name: p, apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: $(NAME), labels: {job: serve}}}, expect: {object: {apiVersion: v1, kind: Secret, metadata: {name: $(NAME)}}}}]
-timeouts: {served: 1s, quiet: 100ms}`})
+  probes: [{name: p, apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: $(NAME), labels: {job: serve}}}, expect: ` + expect + `}]
+timeouts: {served: 3s, released: 1s, quiet: 100ms}`})
 	s.Processes[0].Func = deletesAfterServing
-	sc := parseSteps(t, "[{join: [a, b]}, {expect: {served: a}}, {work: b}, {expect: {kept: a, for: 1s}}]")
-	NewWithT(t).Expect(runBriefly(t, s, sc, Options{}).Violations).To(ContainElement(And(
+	return s
+}
+
+func TestAResultThatOnlyAFinalizerKeepsIsLost(t *testing.T) {
+	s := servedWithSecrets(t, "{object: {apiVersion: v1, kind: Secret, metadata: {name: $(NAME)}}}")
+	NewWithT(t).Expect(play(t, s, Options{}, deleteSecretsOfA).Violations).To(ContainElement(And(
 		HaveField("Check", check.ResultLost), HaveField("Evidence", ContainElement(ContainSubstring("held by example.com/in-use"))),
 	)))
+}
+
+func TestAListIsLostWhenOneOfItsObjectsIsDeleted(t *testing.T) {
+	s := servedWithSecrets(t, "{object: {apiVersion: v1, kind: Secret}, that: 'objects.exists(o, o.metadata.name == \"$(NAME)\")'}")
+	NewWithT(t).Expect(play(t, s, Options{}, deleteSecretsOfA).Violations).To(ContainElement(HaveField("Check", check.ResultLost)))
+}
+
+func TestAResultThatOnlyStopsMatchingHasNotVanished(t *testing.T) {
+	s := servedWithSecrets(t, "{object: {apiVersion: v1, kind: Secret, metadata: {name: $(NAME)}}, that: '!has(object.metadata.deletionTimestamp)'}, goneAfter: delete")
+	res := play(t, s, Options{}, "[{join: [a, b]}, {expect: {served: a}}, {withdraw: a}, {work: b}, {expect: {done: a}}]")
+	NewWithT(t).Expect(res.Violations).To(ContainElement(And(HaveField("Check", check.StaleOutput), HaveField("Evidence", ContainElement(ContainSubstring("Secret work-00001"))))), report.Describe(res))
+}
+
+func TestAnAbsenceThatCouldNotFailIsRefused(t *testing.T) {
+	s := servedWithSecrets(t, "{object: {apiVersion: v1, kind: Secret, metadata: {name: $(NAME)}}}")
+	for expression, want := range map[string]string{`object.status.phse == "Ready"`: "has no field status.phse", `object.metadata.name > 3`: "mixes types"} {
+		res := play(t, s, Options{}, "[{expect: {absent: {apiVersion: v1, kind: Node}, that: '"+expression+"'}}]")
+		NewWithT(t).Expect(res.Reason).To(ContainSubstring(want))
+	}
 }

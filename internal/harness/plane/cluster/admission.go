@@ -1,7 +1,9 @@
 package cluster
 
 import (
+	"bytes"
 	"context"
+	"encoding/base64"
 	"fmt"
 	"net/http"
 	"slices"
@@ -90,7 +92,9 @@ func (c *Cluster) ActiveWebhooks(ctx context.Context) (map[string]bool, error) {
 			hooks, _ := o.Object["webhooks"].([]any)
 			for _, hook := range hooks {
 				fields := hook.(map[string]any)
-				if authority, _, _ := unstructured.NestedString(fields, "clientConfig", "caBundle"); authority != "" && fields["rules"] != nil {
+				// A manifest may hold a placeholder for the authority.
+				encoded, _, _ := unstructured.NestedString(fields, "clientConfig", "caBundle")
+				if authority, _ := base64.StdEncoding.DecodeString(encoded); bytes.Contains(authority, []byte("BEGIN CERTIFICATE")) && fields["rules"] != nil {
 					active[fmt.Sprintf("%v (%s)", fields["name"], kind)] = true
 				}
 			}

@@ -15,6 +15,13 @@ var unknownField = regexp.MustCompile(`unknown field "([^"]+)"`)
 // it. It asks the API server, with a dry run that holds the field names and none of the values.
 func (c *Client) CheckFields(ctx context.Context, pattern Placed) error {
 	outline := &unstructured.Unstructured{Object: outlineOf(pattern.Content).(map[string]any)}
+	if pattern.That != nil {
+		for _, path := range pattern.That.Fields {
+			if _, isThere, _ := unstructured.NestedFieldNoCopy(outline.Object, path...); !isThere {
+				_ = unstructured.SetNestedField(outline.Object, nil, path...) // It fails only below a field that is there.
+			}
+		}
+	}
 	outline.Object["apiVersion"], outline.Object["kind"] = pattern.Content["apiVersion"], pattern.Content["kind"]
 	if _, writeOnly := pattern.Content["stringData"]; writeOnly && pattern.Resource.GroupResource().String() == "secrets" {
 		return fmt.Errorf("no %s can match: a stored Secret has data, and never stringData", pattern)

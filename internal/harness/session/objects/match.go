@@ -22,6 +22,8 @@ type Miss struct {
 	Saw string
 	// Field is the path of the first field that differs. It is empty unless the pattern names an object that exists.
 	Field string
+	// IsMistaken means that the expression mixes types, so that it could be true of no such object.
+	IsMistaken bool
 }
 
 // Find returns an object that has all the fields of want, or else says why there is none. For a pattern without a name

@@ -3,7 +3,6 @@ package probe
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -82,20 +81,4 @@ func (w *Work) sharesResult() bool {
 	}
 	isItsOwn := w.Part.Shows(vars.Name) && target.want.Name == "" || strings.Contains(target.want.Name, w.name)
 	return !isItsOwn
-}
-
-// MatchesExceptStatus reports whether the object with that UID still matches the expected result when its status is
-// ignored.
-func (w *Work) MatchesExceptStatus(ctx context.Context, uid string) (bool, error) {
-	target, isObject := w.target.(objectTarget)
-	if !isObject || target.isList() || !target.readsStatus() {
-		return false, nil
-	}
-	if target.expressionReadsStatus() {
-		target.want.That = nil
-	}
-	target.want.Content = maps.Clone(target.want.Content)
-	delete(target.want.Content, "status")
-	sight, err := target.Look(ctx)
-	return sight.Done && string(sight.Object.GetUID()) == uid, err
 }

@@ -130,7 +130,7 @@ func (w *Work) MarkPurged() {
 // SeenFrom returns the same work with the result expected in another tenant.
 func (w *Work) SeenFrom(namespace string) (*Work, error) {
 	parts, err := w.prober.partsIn(w.Probe, w.Input, namespace)
-	return parts[slices.Index(w.parts, w)], err
+	return parts[w.Index()], err
 }
 
 // Withdraw deletes the input objects that only this work has.
@@ -165,24 +165,29 @@ func (w *Work) InputsExist(ctx context.Context) (bool, error) {
 	return true, nil
 }
 
-// Remains reports whether any of the work's own input objects still exists. It also returns a part whose result may
-// still exist, or nil.
-func (w *Work) Remains(ctx context.Context) (inputs bool, result *Work, err error) {
+// Remains reports whether any of the work's own input objects still exists. It also returns the parts whose results
+// may still exist.
+func (w *Work) Remains(ctx context.Context) (inputs bool, results []*Work, err error) {
 	for _, ref := range w.own {
 		if object, err := w.prober.Objects.Get(ctx, ref); err != nil || object != nil {
-			return true, w, err
+			return true, w.parts, err
 		}
 	}
 	for _, part := range w.parts {
 		if len(w.parts) > 1 && !part.Part.Shows(vars.Name) {
 			continue
 		}
-		if remains, err := part.resultRemains(ctx); err != nil || remains {
-			return false, part, err
+		if remains, err := part.resultRemains(ctx); err != nil {
+			return false, nil, err
+		} else if remains {
+			results = append(results, part)
 		}
 	}
-	return false, nil, nil
+	return false, results, nil
 }
+
+// Index is the place of the Work's expectation in its probe, from 0.
+func (w *Work) Index() int { return slices.Index(w.parts, w) }
 
 func (w *Work) resultRemains(ctx context.Context) (bool, error) {
 	target, isObject := w.target.(objectTarget)
@@ -191,7 +196,11 @@ func (w *Work) resultRemains(ctx context.Context) (bool, error) {
 		return object != nil, err
 	}
 	sight, err := w.Look(ctx)
-	return !sight.Gone && !target.holdsForNone(), err
+	if err != nil || target.holdsForNone() {
+		return false, err
+	}
+	hasVanished, err := w.HasVanished(ctx, sight)
+	return !hasVanished, err
 }
 
 // InputsEndWithNamespace reports whether deleting the tenant's namespace deletes all of the work's own objects.

@@ -35,8 +35,13 @@ func (p *Prober) ShapeOf(probe *subject.Probe) (shape history.Shape) {
 	return shape
 }
 
+// resultsDiffer passes over the status of an input, unless that is all that the probe expects.
 func (p *Prober) resultsDiffer(probe *subject.Probe, tenant, other string) bool {
-	return !slices.ContainsFunc(probe.Expectations(), func(e subject.Expectation) bool { return !p.resultDiffers(e, tenant, other) })
+	results := slices.DeleteFunc(probe.Expectations(), func(e subject.Expectation) bool { return probe.IsInput(e.Object) })
+	if len(results) == 0 {
+		results = probe.Expectations()
+	}
+	return !slices.ContainsFunc(results, func(e subject.Expectation) bool { return !p.resultDiffers(e, tenant, other) })
 }
 
 func (p *Prober) resultDiffers(e subject.Expectation, tenant, other string) bool {

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -26,15 +25,20 @@ import (
 // Sight is the outcome of one look at a result. It may be neither done nor gone, as when a URL answers with an error.
 type Sight struct {
 	Done, Gone bool
-	// Terminating means that the result has been deleted, and only a finalizer keeps it. It is neither done nor gone.
+	// Terminating means that the result has been deleted, and that a finalizer keeps it or a part of it is left.
+	// It is neither done nor gone.
 	Terminating bool
 	Saw         string
 	// Field is the field in which an existing result differs from the expected one. Generated names and values in it
 	// are replaced by their variables.
 	Field string
 
-	// Object is the result, if that is an object and it was found.
-	Object *unstructured.Unstructured
+	// IsMistaken is as in objects.Miss.
+	IsMistaken bool
+
+	// Object is the result, if that is an object and it was found. listing is set if it is a list of objects.
+	Object  *unstructured.Unstructured
+	listing *objects.Listing
 }
 
 // Target is an object or a URL to look at.
@@ -98,11 +102,14 @@ func (t objectTarget) holdsForNone() (holds bool) {
 }
 
 func (t objectTarget) readsStatus() bool {
-	return t.want.Content["status"] != nil || t.expressionReadsStatus()
+	return t.want.Content["status"] != nil || t.want.That != nil && strings.Contains(t.want.That.Text, "status")
 }
 
-func (t objectTarget) expressionReadsStatus() bool {
-	return t.want.That != nil && slices.ContainsFunc(t.want.That.Fields, func(path []string) bool { return path[0] == "status" })
+// inAnyState returns the target without its status and its expression, which finds the object whatever has become of it.
+func (t objectTarget) inAnyState() objectTarget {
+	t.want.Content, t.want.That = maps.Clone(t.want.Content), nil
+	delete(t.want.Content, "status")
+	return t
 }
 
 // selector spares the API server from sending objects that cannot be the result. It leaves out a label that holds
@@ -118,14 +125,14 @@ func (t objectTarget) selector() labels.Set {
 
 func (t objectTarget) Look(ctx context.Context) (Sight, error) {
 	if t.isList() {
-		holds, count, saw, err := t.client.FindAll(ctx, t.want, t.selector())
-		return Sight{Done: holds, Gone: !holds && count == 0, Saw: saw}, err
+		found, err := t.client.FindAll(ctx, t.want, t.selector())
+		return Sight{Done: found.Holds, Saw: found.Saw, listing: &found}, err
 	}
 	found, miss, err := t.client.Find(ctx, t.want, t.selector())
 	if err != nil {
 		return Sight{}, fmt.Errorf("looking for %s: %w", t.want, err)
 	}
-	return Sight{Done: found != nil, Gone: found == nil, Saw: miss.Saw, Field: Generalise(miss.Field), Object: found}, nil
+	return Sight{Done: found != nil, Gone: found == nil, Saw: miss.Saw, Field: Generalise(miss.Field), IsMistaken: miss.IsMistaken, Object: found}, nil
 }
 
 type httpTarget struct {

@@ -1,10 +1,8 @@
 package probe
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"reflect"
 	"strings"
 	"time"
 
@@ -40,6 +38,8 @@ type Work struct {
 	// original is the first value seen of the field that must change.
 	original    any
 	sawOriginal bool
+	// lastDone is the latest sight in which the work was done.
+	lastDone Sight
 }
 
 // delivery is what the Work values of one use of a probe share within a tenant.
@@ -130,76 +130,6 @@ func (w *Work) resource() string {
 	return resource
 }
 
-// Look looks for the result once.
-func (w *Work) Look(ctx context.Context) (Sight, error) {
-	if err := w.refresh(); err != nil {
-		return Sight{}, err
-	}
-	sight, err := w.target.Look(ctx)
-	if sight.Object != nil {
-		w.rememberResult(sight)
-		if sight.Object.GetDeletionTimestamp() != nil && !w.expectsDeletion() {
-			return Sight{Terminating: true, Object: sight.Object, Saw: "it deleted, and held by " + cmp.Or(strings.Join(sight.Object.GetFinalizers(), ", "), "its grace period")}, err
-		}
-	}
-	// A subject whose cache is behind may re-create the result for the earlier input of this name. That does not count,
-	// since the garbage collector will delete it.
-	if sight.Object != nil && w.isNamesake {
-		if isGarbage, err := w.prober.Objects.IsGarbage(ctx, sight.Object); isGarbage || err != nil {
-			return Sight{Saw: "one whose owner is gone"}, err
-		}
-	}
-	if changed := w.Part.Expect.Changed; changed != "" && sight.Done {
-		value := valueAt(sight.Object.Object, changed)
-		if !w.sawOriginal {
-			w.original, w.sawOriginal = value, true
-		}
-		if reflect.DeepEqual(value, w.original) {
-			return Sight{Saw: "no change", Field: changed, Object: sight.Object}, err
-		}
-	}
-	return sight, err
-}
-
-// IsOwnDoing reports whether a result that is there can only be the subject's work. One expectation among several may
-// hold by itself, unless it is of an object that the subject makes under the work's name. Then all of them must hold.
-func (w *Work) IsOwnDoing(ctx context.Context) (bool, error) {
-	if len(w.parts) == 1 || w.isMadeForThisWork() {
-		return true, nil
-	}
-	return w.allHold(ctx)
-}
-
-func (w *Work) isMadeForThisWork() bool {
-	return w.Part.Shows(vars.Name) && w.Part.Expect.IsOneObject() && !w.Probe.IsInput(w.Part.Expect.Object)
-}
-
-func (w *Work) allHold(ctx context.Context) (bool, error) {
-	for _, part := range w.parts {
-		if sight, err := part.Look(ctx); !sight.Done {
-			return false, err
-		}
-	}
-	return true, nil
-}
-
-// valueAt follows a dotted path. A key may hold dots itself, as those of annotations do.
-func valueAt(value any, path string) any {
-	fields, isMap := value.(map[string]any)
-	if !isMap {
-		return nil
-	}
-	for at, c := range path {
-		if c != '.' {
-			continue
-		}
-		if found := valueAt(fields[path[:at]], path[at+1:]); found != nil {
-			return found
-		}
-	}
-	return fields[path]
-}
-
 // IsResultOf reports whether a write of the subject's may be the one that finishes this work.
 func (w *Work) IsResultOf(write *history.Request) bool {
 	target, isObject := w.target.(objectTarget)
@@ -236,28 +166,4 @@ func (w *Work) poke(ctx context.Context) error {
 		return nil
 	}
 	return err
-}
-
-// expectsDeletion is true of a probe for a controller whose work is to delete something.
-func (w *Work) expectsDeletion() bool {
-	e := w.Part.Expect
-	return strings.Contains(fmt.Sprint(e.Object, e.That, e.Changed), "deletionTimestamp")
-}
-
-// rememberResult notes a result for IsRetained.
-func (w *Work) rememberResult(sight Sight) {
-	p := w.prober
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if !w.Probe.GoneAfterDelete {
-		if p.retained == nil {
-			p.retained = map[objects.Ref]bool{}
-		}
-		p.retained[anywhere(w.ResultRef(sight))] = true
-	}
-}
-
-// ResultRef locates the object of a sight.
-func (w *Work) ResultRef(sight Sight) objects.Ref {
-	return objects.Ref{Resource: w.target.(objectTarget).want.Resource, Namespace: sight.Object.GetNamespace(), Name: sight.Object.GetName()}
 }

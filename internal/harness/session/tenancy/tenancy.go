@@ -2,14 +2,17 @@
 package tenancy
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -18,6 +21,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/history/live"
 	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
+	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -115,12 +119,24 @@ func (n *Namespaces) write(ctx context.Context, name string, writes subject.Writ
 		return err
 	})
 	if err == nil {
-		err = n.each(ctx, name, writes.Patch, client.Patch)
+		err = n.each(ctx, name, writes.Patch, onceThere(client.Patch))
 	}
 	if err == nil {
-		err = n.each(ctx, name, writes.Append, client.Append)
+		err = n.each(ctx, name, writes.Append, onceThere(client.Append))
 	}
 	return err
+}
+
+// onceThere waits for the object of a patch, which a controller may be about to make, as it does a default account.
+func onceThere(patch func(context.Context, objects.Placed) error) func(context.Context, objects.Placed) error {
+	const patience = 10 * time.Second
+	return func(ctx context.Context, p objects.Placed) (err error) {
+		_, interruption := poll.Until(ctx, poll.After(patience), func() (bool, error) {
+			err = patch(ctx, p)
+			return !apierrors.IsNotFound(err), nil
+		})
+		return cmp.Or(interruption, err)
+	}
 }
 
 // each expands the templates for the namespace, and acts on them in order.

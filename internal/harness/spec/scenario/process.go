@@ -35,7 +35,7 @@ const (
 // Rewind runs Steps, and then restarts a process onto the cluster as it was just before the first delete that they caused.
 type Rewind struct {
 	Process string `file:"process,required" doc:"A process, or all."`
-	Steps   []Step `file:"steps,required" doc:"Something goes, and comes back. The old view is from just before the process's first delete in these steps, or from after the first step if it deleted nothing."`
+	Steps   []Step `file:"steps,required" doc:"Something goes, and comes back. The old view is from just before the process's first delete in these steps. If it deleted nothing, the view is from before its first write to an object that was being deleted, or else from after the first step."`
 }
 
 // Rotate gives a Pod a new token, and lets the old one expire after Overlap.

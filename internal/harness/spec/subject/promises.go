@@ -1,8 +1,11 @@
 package subject
 
 import (
-	"reflect"
+	"cmp"
+	"fmt"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/that"
@@ -57,9 +60,13 @@ func (e Expectation) IsOneObject() bool {
 
 // IsInput reports whether the pattern names one of the probe's inputs.
 func (p *Probe) IsInput(pattern scenario.Object) bool {
-	return slices.ContainsFunc(p.Apply, func(input scenario.Object) bool {
-		return input["kind"] == pattern["kind"] && reflect.DeepEqual(placeOf(input), placeOf(pattern))
-	})
+	return slices.ContainsFunc(p.Apply, func(input scenario.Object) bool { return identityOf(input) == identityOf(pattern) })
+}
+
+// identityOf is the same for two templates of one object, in whichever API version.
+func identityOf(template scenario.Object) string {
+	o := unstructured.Unstructured{Object: template}
+	return fmt.Sprint(o.GroupVersionKind().GroupKind(), "/", cmp.Or(o.GetNamespace(), "$(NAMESPACE)"), "/", o.GetName())
 }
 
 // Shows reports whether one of the probe's expectations uses the variable.
