@@ -87,6 +87,22 @@ tenant:
 	g.Expect(configMaps.List(t.Context(), metav1.ListOptions{FieldSelector: "metadata.name=first"})).To(HaveField("Items", BeEmpty()))
 }
 
+func TestANamespaceThatIsBeingDeletedIsNotEditedToLeave(t *testing.T) {
+	g := NewWithT(t)
+	s := loadFolder(t, map[string]string{"subject.yaml": `version: 1
+processes: [{name: main, command: [unused], ready: none}]
+tenant:
+  join: {patch: {apiVersion: v1, kind: Namespace, metadata: {name: $(NAMESPACE), labels: {tenant: "yes"}}}}
+  leave: {patch: {apiVersion: v1, kind: Namespace, metadata: {name: $(NAMESPACE), labels: {tenant: "refused by the server"}}}}
+  probes: [{name: any, expect: {object: {apiVersion: v1, kind: Secret, metadata: {name: any}}}}]`})
+	s.Processes[0].Func = idles
+	opened, _, err := started(t, s)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(opened.Namespaces.Join(t.Context(), "team-a")).To(Succeed())
+	g.Expect(opened.Namespaces.Leave(t.Context(), "team-a", tenancy.UntilDeadline)).To(MatchError(ContainSubstring("refused by the server")))
+	g.Expect(opened.Namespaces.Delete(t.Context(), "team-a", time.Millisecond, tenancy.UntilDeadline)).To(Succeed())
+}
+
 func TestASetUpThatNeverHoldsFailsThePreflight(t *testing.T) {
 	s := reloaderSubject(t, idles, "tenant:\n", "tenant:\n  setup: {expect: {object: {apiVersion: v1, kind: Node, metadata: {name: kubechurn}}, that: object.spec.unschedulable}}\n")
 	s.Timeouts.Ready = 200 * time.Millisecond

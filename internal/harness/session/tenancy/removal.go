@@ -45,12 +45,20 @@ func (n *Namespaces) Leave(ctx context.Context, name string, limit HoldLimit) er
 	return nil
 }
 
-// leaveObjects does all of the action but its labels. An object that has gone needs no change.
+// leaveObjects does all of the action but its labels. An object needs no edit if it has gone, or goes with the namespace.
 func (n *Namespaces) leaveObjects(ctx context.Context, name string, action subject.LeaveAction, limit HoldLimit) error {
-	client := n.Prober.Objects
-	err := n.each(ctx, name, action.Remove, func(ctx context.Context, p objects.Placed) error { return ctrl.IgnoreNotFound(client.Remove(ctx, p)) })
+	deleting := n.StateOf(name).DeletingSince != 0
+	ifItStays := func(edit func(context.Context, objects.Placed) error) func(context.Context, objects.Placed) error {
+		return func(ctx context.Context, p objects.Placed) error {
+			if deleting && (p.Namespace == name || p.Ref == objects.NamespaceRef(name)) {
+				return nil
+			}
+			return ctrl.IgnoreNotFound(edit(ctx, p))
+		}
+	}
+	err := n.each(ctx, name, action.Remove, ifItStays(n.Prober.Objects.Remove))
 	if err == nil {
-		err = n.each(ctx, name, action.Patch, func(ctx context.Context, p objects.Placed) error { return ctrl.IgnoreNotFound(client.Patch(ctx, p)) })
+		err = n.each(ctx, name, action.Patch, ifItStays(n.Prober.Objects.Patch))
 	}
 	if err == nil {
 		err = n.each(ctx, name, action.Delete, func(ctx context.Context, p objects.Placed) error { return n.Remove(ctx, name, p, limit) })
