@@ -13,8 +13,8 @@ const QuickSet = "quick"
 var quick = []string{
 	"bystander-forbidden", "bystander-hanging", "churn-unique-names", "create-conflict", "damage-result", "damage-while-down",
 	"delete-during-gap", "delete-recreate", "forbidden-reads", "forbidden-writes", "graceful-restart", "idle-member",
-	"late-list-after-leave", "lease-to-replica", "lease-to-rival", "leave-beside-member", "leave-during-gap", "leave-in-mid-sync",
-	"leave-then-delete", "old-view-after-leave", "outsider-ignored", "quiet-after-leave", "readd-during-outage",
+	"late-list-after-leave", "lease-to-replica", "lease-to-rival", "leave-beside-member", "leave-during-gap", "leave-during-write-outage",
+	"leave-in-mid-sync", "leave-then-delete", "old-view-after-leave", "outsider-ignored", "quiet-after-leave", "readd-during-outage",
 	"recreate-during-gap", "short-pages", slowExecutor, "slow-lists", "slow-termination", "unlabel-relabel", "update-work", "watches-end",
 	"watches-expire", "withdraw-while-down", "write-outage",
 }

@@ -66,6 +66,13 @@ func Remove(ctx context.Context, client kubernetes.Interface, w *subject.Workloa
 	}
 	for _, pod := range pods {
 		results = append(results, client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, options))
+		for _, template := range w.Claims {
+			// A StatefulSet's claims outlive it. The finalizer that guards one would keep it for the next Pod of this name.
+			claims, name := client.CoreV1().PersistentVolumeClaims(pod.Namespace), template+"-"+pod.Name
+			deleteErr := claims.Delete(ctx, name, options)
+			_, patchErr := claims.Patch(ctx, name, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
+			results = append(results, deleteErr, patchErr)
+		}
 	}
 	return cmp.Or(slices.DeleteFunc(results, apierrors.IsNotFound)...)
 }
