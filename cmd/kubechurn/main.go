@@ -10,7 +10,9 @@ import (
 	"runtime/debug"
 	"syscall"
 
+	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
 
 	"github.com/kubechurn/kubechurn/internal/controller/reference"
 	"github.com/kubechurn/kubechurn/internal/supervise"
@@ -25,6 +27,8 @@ func main() {
 			// The heap is small, so by default an eighth of the harness's processor time would go to collecting it.
 			debug.SetGCPercent(400)
 		}
+		// Kubernetes' libraries log here what a fault brings about on purpose, such as a subject that dies during an exec.
+		klog.SetLogger(logr.Discard())
 		supervise.Work(func(ctx context.Context, args []string) int { return execute(ctx, args, os.Stdout, os.Stderr) })
 	case cmd.Name() == controllerCommand().Name():
 		// The reference controller is a subject, so it runs unsupervised: its panics must reach its log, as any Go program's do.
