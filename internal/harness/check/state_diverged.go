@@ -23,8 +23,8 @@ var stateDivergedHelp = help{
 			"steps and no faults. Each member's objects are compared once their counts have been steady for timeouts.quiet.",
 			threshold.MinBaselineRuns),
 		fmt.Sprintf("A difference that lasts for timeouts.released leads to more baseline runs, up to %v in all, and only what they "+
-			"all agree on is compared. The first extra run waits for timeouts.released, so that what changes with time drops "+
-			"out. The run with faults is then repeated. If it passes, there is only a note.", threshold.MaxBaselineRuns),
+			"all agree on is compared. The first extra run waits for timeouts.served, so that what changes with time drops "+
+			"out. The run with faults is then repeated, and waits as long. If it passes, there is only a note.", threshold.MaxBaselineRuns),
 		"Counts: of the objects that the subject created and that still exist, there must be neither more nor fewer of " +
 			"any resource.",
 		"Contents: in those objects and in the inputs, no field may be missing, be extra or have other values. The " +

@@ -32,7 +32,7 @@ import (
 // Options adjust one run of a scenario.
 type Options struct {
 	session.Options
-	// Census has the members' objects counted at the end, once Ripening has passed.
+	// Census has the members' objects counted at the end, once EndStateDelay has passed.
 	Census        bool
 	EndStateDelay time.Duration
 	// Linger is how long to wait after the last step, so that what trails it is not taken for part of the settling.

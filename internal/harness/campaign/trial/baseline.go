@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
@@ -64,8 +65,8 @@ func (t trial) recordWithBaseline(ctx context.Context, shorter map[string]histor
 	if !onlyDiverges(first) || t.options.Shared.hasConfirmed(first.Violations) {
 		return recording, nil
 	}
-	// The run with faults may be the one that differed by chance, so repeat it once.
-	options.Baseline = recording.History.Baseline
+	// The run with faults may be the one that differed by chance, or that had not finished, so repeat it once.
+	options.Baseline, options.EndStateDelay = recording.History.Baseline, t.timeToFinish()
 	again, err := run.Record(ctx, t.env.Host, t.subject, t.profile, t.scenario, options)
 	if err != nil {
 		return recording, err
@@ -76,6 +77,12 @@ func (t trial) recordWithBaseline(ctx context.Context, shorter map[string]histor
 	}
 	addNote(again.History, "an earlier run ended with other objects than those without faults, and this one did not")
 	return again, nil
+}
+
+// timeToFinish is how long a correct subject may take to reach its end state. One that polls may act only that late.
+func (t trial) timeToFinish() time.Duration {
+	timeouts := cmp.Or(t.options.Timeouts, t.subject.Timeouts)
+	return max(timeouts.Served, timeouts.Released)
 }
 
 func onlyDiverges(res result.Scenario) bool {
@@ -113,9 +120,8 @@ func (t trial) baselineRuns(ctx context.Context, n int) ([]baselineRun, error) {
 	if len(scenario.Calls(plain.Steps)) > 0 {
 		key.withCalls = t.scenario
 	}
-	timeouts := cmp.Or(t.options.Timeouts, t.subject.Timeouts)
 	if fault, _ := sweepFault(t.scenario.Steps); fault != nil {
-		options.Linger = timeouts.Quiet
+		options.Linger = cmp.Or(t.options.Timeouts, t.subject.Timeouts).Quiet
 	}
 	// Only the first runs are shared between control planes. Those that confirm a difference are made on this one, so
 	// that whatever differs between two of them drops out.
@@ -131,10 +137,10 @@ func (t trial) baselineRuns(ctx context.Context, n int) ([]baselineRun, error) {
 		}()
 	}
 	for len(t.env.baselines[key]) < n {
-		// The first extra run waits before it reads the end state, as the run with faults did. Fields that only change
-		// with time then differ between baseline runs, and are ignored.
+		// The first extra run waits before it reads the end state. Fields that only change with time then differ
+		// between baseline runs, and are ignored.
 		if options.EndStateDelay = 0; len(t.env.baselines[key]) == threshold.MinBaselineRuns {
-			options.EndStateDelay = timeouts.Released
+			options.EndStateDelay = t.timeToFinish()
 		}
 		recording, err := run.Record(ctx, t.env.Host, t.subject, t.profile, plain, options)
 		if h := recording.History; err != nil || check.Judge(h, t.subject).CutShort {
