@@ -38,8 +38,9 @@
 //
 // A Pod is bound to the Node "kubechurn" once it has no scheduling gate and its claims are bound. It then becomes Ready,
 // with a loopback address at which nothing answers. A Job's Pod succeeds at once, and so does any other that is not
-// restarted and has neither a port nor a readiness probe. Its status is written once, so a test may replace
-// it afterwards. A deleted Pod goes at once. A command that is run in a Pod prints nothing and succeeds, and its log is empty.
+// restarted and has neither a port nor a readiness probe. Its status is written once, so a test may replace it
+// afterwards. A deleted Pod goes at once. A command that is run in a Pod prints nothing and succeeds, and its log is
+// empty.
 //
 // The storage driver makes a volume for a claim of any StorageClass, grows it with the claim, and deletes it as its
 // reclaim policy says. There is a default class. Only kube-controller-manager asks for volumes and binds them, so without

@@ -19,6 +19,8 @@ import (
 
 const cleanupTimeout = 10 * time.Minute
 
+var claimResource = corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims")
+
 // trackWrites sets up the clients with which the harness writes. They remember each change, and the teardown undoes
 // them all.
 func (s *Session) trackWrites(ctx context.Context) (_ teardown, err error) {
@@ -58,7 +60,7 @@ func (s *Session) ForceDelete(ctx context.Context, namespace string) error {
 // inScenarioNamespace reports whether the object is one of the scenario's namespaces or is in one, and so is deleted
 // with it.
 func (s *Session) inScenarioNamespace(ref objects.Ref) bool {
-	return s.Namespaces.WasMade(ref.Namespace) || ref.IsNamespace() && s.Namespaces.WasMade(ref.Name)
+	return s.Namespaces.WasMade(ref.DeletedWith())
 }
 
 func (s *Session) keepOriginal(ctx context.Context, r *history.Request) {
@@ -125,7 +127,7 @@ func (s *Session) destroyClaimsOf(ctx context.Context, set objects.Ref) error {
 	if set.Resource.GroupResource() != appsv1.Resource("statefulsets") {
 		return nil
 	}
-	ref := objects.Ref{Resource: corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims"), Namespace: set.Namespace}
+	ref := objects.Ref{Resource: claimResource, Namespace: set.Namespace}
 	claims, err := s.Prober.Objects.List(ctx, ref)
 	isItsOwn := regexp.MustCompile("-" + regexp.QuoteMeta(set.Name) + `-\d+$`)
 	for _, claim := range claims {

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
+	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 	"github.com/kubechurn/kubechurn/internal/harness/session/webhook"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -103,9 +104,15 @@ func (i *installation) describePods(process subject.Process) {
 }
 
 func (h *Host) uninstall(ctx context.Context, old *installation) error {
+	client := objects.NewClient(h.Cluster.Dynamic, h.Cluster.Mapper)
 	for _, w := range old.workloads {
 		if err := pod.Remove(ctx, h.Cluster.Typed, w.Workload, w.pods); err != nil {
 			return err
+		}
+		for _, name := range pod.ClaimsOf(w.Workload, w.pods) {
+			if err := client.Destroy(ctx, objects.Ref{Resource: claimResource, Namespace: w.Namespace, Name: name}); err != nil {
+				return err
+			}
 		}
 	}
 	return h.Cluster.Uninstall(ctx, old.plan.Manifests)

@@ -81,9 +81,10 @@ func (t trial) recordWithBaseline(ctx context.Context, shorter map[string]histor
 
 // timeToFinish is how long a correct subject may take to reach its end state. One that polls may act only that late.
 func (t trial) timeToFinish() time.Duration {
-	timeouts := cmp.Or(t.options.Timeouts, t.subject.Timeouts)
-	return max(timeouts.Served, timeouts.Released)
+	return max(t.timeouts().Served, t.timeouts().Released)
 }
+
+func (t trial) timeouts() subject.Timeouts { return cmp.Or(t.options.Timeouts, t.subject.Timeouts) }
 
 func onlyDiverges(res result.Scenario) bool {
 	return len(res.Violations) > 0 && !slices.ContainsFunc(res.Violations, func(v result.Violation) bool { return v.Check != check.StateDiverged })
@@ -121,7 +122,7 @@ func (t trial) baselineRuns(ctx context.Context, n int) ([]baselineRun, error) {
 		key.withCalls = t.scenario
 	}
 	if fault, _ := sweepFault(t.scenario.Steps); fault != nil {
-		options.Linger = cmp.Or(t.options.Timeouts, t.subject.Timeouts).Quiet
+		options.Linger = t.timeouts().Quiet
 	}
 	// Only the first runs are shared between control planes. Those that confirm a difference are made on this one, so
 	// that whatever differs between two of them drops out.

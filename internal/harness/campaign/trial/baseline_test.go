@@ -9,8 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/kubernetes"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
@@ -19,28 +18,18 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 )
 
-// labelsLater serves each ConfigMap with a Secret, which it labels after a delay. That is another if the create failed.
+// labelsLater serves each ConfigMap with a Secret, and labels that after a delay: afterError if the create failed.
 func labelsLater(usually, afterError time.Duration) func(context.Context, *rest.Config) error {
-	return func(ctx context.Context, config *rest.Config) error {
-		core := kubernetes.NewForConfigOrDie(config).CoreV1()
-		changes, err := core.ConfigMaps("").Watch(ctx, metav1.ListOptions{LabelSelector: "job"})
-		if err != nil {
-			return err
+	return onEachJob(func(ctx context.Context, core typedcorev1.CoreV1Interface, input *corev1.ConfigMap) {
+		secrets, delay := core.Secrets(input.Namespace), usually
+		if _, err := secrets.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: input.Name}}, metav1.CreateOptions{}); err != nil {
+			delay = afterError
 		}
-		for event := range changes.ResultChan() {
-			if input, _ := event.Object.(*corev1.ConfigMap); event.Type == watch.Added {
-				secrets, delay := core.Secrets(input.Namespace), usually
-				if _, err := secrets.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: input.Name}}, metav1.CreateOptions{}); err != nil {
-					delay = afterError
-				}
-				go func() {
-					_ = poll.Sleep(ctx, delay)
-					_, _ = secrets.Patch(ctx, input.Name, types.MergePatchType, []byte(`{"metadata":{"labels":{"done":"yes"}}}`), metav1.PatchOptions{})
-				}()
-			}
-		}
-		return idles(ctx, config)
-	}
+		go func() {
+			_ = poll.Sleep(ctx, delay)
+			_, _ = secrets.Patch(ctx, input.Name, types.MergePatchType, []byte(`{"metadata":{"labels":{"done":"yes"}}}`), metav1.PatchOptions{})
+		}()
+	})
 }
 
 func TestAnEndStateThatIsOnlyReachedLaterDoesNotDiverge(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
@@ -180,24 +181,31 @@ func TestWhereEveryNamespaceIsATenantTheInputComesAndGoes(t *testing.T) {
 	g.Expect(res.Violations).To(ContainElement(And(HaveField("Check", check.DeletionStuck), HaveField("Message", ContainSubstring("example.com/never")))), report.Describe(res))
 }
 
-// deletesAfterServing serves each ConfigMap with a Secret that a finalizer holds, and deletes those of a when b gets work.
-func deletesAfterServing(ctx context.Context, config *rest.Config) error {
-	core := kubernetes.NewForConfigOrDie(config).CoreV1()
-	changes, err := core.ConfigMaps("").Watch(ctx, metav1.ListOptions{LabelSelector: "job"})
-	if err != nil {
-		return err
-	}
-	for event := range changes.ResultChan() {
-		switch input, _ := event.Object.(*corev1.ConfigMap); {
-		case event.Type != watch.Added:
-		case input.Namespace == "b":
-			_ = core.Secrets("a").DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
-		default:
-			_, _ = core.Secrets(input.Namespace).Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: input.Name, Finalizers: []string{"example.com/in-use"}}}, metav1.CreateOptions{})
+// onEachJob is a controller that calls serve once for each ConfigMap with the label job.
+func onEachJob(serve func(context.Context, typedcorev1.CoreV1Interface, *corev1.ConfigMap)) func(context.Context, *rest.Config) error {
+	return func(ctx context.Context, config *rest.Config) error {
+		core := kubernetes.NewForConfigOrDie(config).CoreV1()
+		changes, err := core.ConfigMaps("").Watch(ctx, metav1.ListOptions{LabelSelector: "job"})
+		if err != nil {
+			return err
 		}
+		for event := range changes.ResultChan() {
+			if event.Type == watch.Added {
+				serve(ctx, core, event.Object.(*corev1.ConfigMap))
+			}
+		}
+		return idles(ctx, config)
 	}
-	return idles(ctx, config)
 }
+
+// deletesAfterServing serves each ConfigMap with a Secret that a finalizer holds, and deletes those of a when b gets work.
+var deletesAfterServing = onEachJob(func(ctx context.Context, core typedcorev1.CoreV1Interface, input *corev1.ConfigMap) {
+	if input.Namespace == "b" {
+		_ = core.Secrets("a").DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
+		return
+	}
+	_, _ = core.Secrets(input.Namespace).Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: input.Name, Finalizers: []string{"example.com/in-use"}}}, metav1.CreateOptions{})
+})
 
 const deleteSecretsOfA = "[{join: [a, b]}, {expect: {served: a}}, {work: b}, {expect: {kept: a, for: 1s}}]"
 

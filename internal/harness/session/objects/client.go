@@ -47,6 +47,14 @@ func NamespaceRef(name string) Ref { return Ref{Resource: namespaces, Name: name
 // IsNamespace reports whether the object is a Namespace.
 func (r Ref) IsNamespace() bool { return r.Resource == namespaces }
 
+// DeletedWith names the namespace whose deletion takes the object: the one that it is or is in, or "".
+func (r Ref) DeletedWith() string {
+	if r.IsNamespace() {
+		return r.Name
+	}
+	return r.Namespace
+}
+
 // IsCRD reports whether the object is a CustomResourceDefinition.
 func (r Ref) IsCRD() bool { return r.Resource.Resource == "customresourcedefinitions" }
 

@@ -66,16 +66,21 @@ func Remove(ctx context.Context, client kubernetes.Interface, w *subject.Workloa
 	}
 	for _, pod := range pods {
 		results = append(results, client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, options))
-		for _, template := range w.Claims {
-			// A StatefulSet's claims outlive it. The finalizer that guards one would keep it for the next Pod of this name.
-			claims, name := client.CoreV1().PersistentVolumeClaims(pod.Namespace), template+"-"+pod.Name
-			deleteErr := claims.Delete(ctx, name, options)
-			_, patchErr := claims.Patch(ctx, name, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
-			results = append(results, deleteErr, patchErr)
-		}
 	}
 	return cmp.Or(slices.DeleteFunc(results, apierrors.IsNotFound)...)
 }
+
+// ClaimsOf names the claims that a StatefulSet's controller makes for these Pods. They outlive it.
+func ClaimsOf(w *subject.Workload, pods []*corev1.Pod) (names []string) {
+	for _, pod := range pods {
+		for _, template := range w.Claims {
+			names = append(names, claimName(template, pod))
+		}
+	}
+	return names
+}
+
+func claimName(template string, pod *corev1.Pod) string { return template + "-" + pod.Name }
 
 func replicaSetName(w *subject.Workload) string {
 	return fmt.Sprintf("%.240s-%s", w.Name, templateHash)
@@ -151,7 +156,7 @@ func giveIdentity(pod *corev1.Pod, w *subject.Workload) {
 	pod.Labels[appsv1.StatefulSetPodNameLabel], pod.Spec.Hostname, pod.Spec.Subdomain = pod.Name, pod.Name, w.ServiceName
 	for _, v := range pod.Spec.Volumes {
 		if slices.Contains(w.Claims, v.Name) {
-			v.PersistentVolumeClaim.ClaimName = v.Name + "-" + pod.Name
+			v.PersistentVolumeClaim.ClaimName = claimName(v.Name, pod)
 		}
 	}
 }

@@ -50,7 +50,7 @@ func (n *Namespaces) leaveObjects(ctx context.Context, name string, action subje
 	deleting := n.StateOf(name).DeletingSince != 0
 	ifItStays := func(edit func(context.Context, objects.Placed) error) func(context.Context, objects.Placed) error {
 		return func(ctx context.Context, p objects.Placed) error {
-			if deleting && (p.Namespace == name || p.Ref == objects.NamespaceRef(name)) {
+			if deleting && p.DeletedWith() == name {
 				return nil
 			}
 			return ctrl.IgnoreNotFound(edit(ctx, p))
