@@ -11,3 +11,4 @@ tenant:
       expect:
         object: {apiVersion: v1, kind: Namespace, metadata: {name: $(NAME), labels: {accurate.cybozu.com/parent: $(NAMESPACE)}}}
       goneAfter: [delete]
+      changes: [{name: label, patch: {spec: {labels: {team: red}}}}]

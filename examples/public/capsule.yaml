@@ -22,3 +22,10 @@ tenant:
           spec: {resources: [{rawItems: [{apiVersion: v1, kind: ConfigMap, metadata: {name: $(NAME)}, data: {text: $(VALUE)}}]}]}
       expect: {object: {apiVersion: v1, kind: ConfigMap, metadata: {name: $(NAME)}, data: {text: $(VALUE)}}}
       goneAfter: [delete]
+      changes:
+        - name: rename-item
+          patch: {spec: {resources: [{rawItems: [{apiVersion: v1, kind: ConfigMap, metadata: {name: $(NAME)-new}, data: {text: $(VALUE)}}]}]}}
+          expect: {object: {apiVersion: v1, kind: ConfigMap, metadata: {name: $(NAME)-new}}}
+    - name: volume
+      apply: [{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: $(NAME)}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]
+      expect: {object: {apiVersion: v1, kind: PersistentVolume, metadata: {labels: {capsule.clastix.io/tenant: oil}}, spec: {claimRef: {namespace: $(NAMESPACE), name: $(NAME)}}}}

@@ -15,3 +15,7 @@ tenant:
       expect:
         object: {apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: $(NAME), annotations: {text: $(VALUE)}}}
       goneAfter: [leave, delete]
+      changes:
+        - name: add-rule
+          patch: {rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]}
+          expect: {object: {apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: $(NAME)}, rules: [{resources: [pods]}]}}

@@ -21,3 +21,11 @@ tenant:
         - object: {apiVersion: v1, kind: Service, metadata: {name: $(NAME)-nodes}}
       goneAfter: [delete]
       restoredAfter: [delete, edit]
+      changes:
+        - name: more-storage
+          patch: {spec: {persistence: {storage: 15Gi}}}
+          expect: {object: {apiVersion: apps/v1, kind: StatefulSet, metadata: {name: $(NAME)-server}, spec: {volumeClaimTemplates: [{spec: {resources: {requests: {storage: 15Gi}}}}]}}}
+        - name: grow
+          patch: {spec: {replicas: 3}}
+          expect: {object: {apiVersion: apps/v1, kind: StatefulSet, metadata: {name: $(NAME)-server}, status: {readyReplicas: 3}}}
+        - {name: shrink, patch: {spec: {replicas: 2}}}

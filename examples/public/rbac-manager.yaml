@@ -17,3 +17,9 @@ tenant:
         object: {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: $(NAME)-dev-view}, subjects: [{name: $(VALUE)}]}
       goneAfter: [leave, delete]
       restoredAfter: [delete, edit]
+      changes:
+        - name: edit-role
+          patch:
+            rbacBindings:
+              - {name: dev, subjects: [{kind: User, name: $(VALUE)}], roleBindings: [{clusterRole: edit, namespaceSelector: {matchLabels: {team: dev}}}]}
+          expect: {object: {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: $(NAME)-dev-edit}}}

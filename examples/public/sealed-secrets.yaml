@@ -17,3 +17,8 @@ tenant:
         object: {apiVersion: v1, kind: Secret, metadata: {name: $(NAME), annotations: {text: $(VALUE)}}}
       goneAfter: [delete]
       restoredAfter: [delete]
+      changes:
+        - name: label
+          patch: {spec: {template: {metadata: {labels: {colour: red}}}}}
+          expect: {object: {apiVersion: v1, kind: Secret, metadata: {name: $(NAME), labels: {colour: red}}}}
+        - {name: retype, patch: {spec: {template: {type: example.com/token}}}}

@@ -21,3 +21,7 @@ tenant:
         - object: {apiVersion: v1, kind: ConfigMap, metadata: {name: $(NAME)-configmap}}
           that: object.data["zoo.cfg"].contains("text=$(VALUE)")
       goneAfter: [delete]
+      changes:
+        - name: grow
+          patch: {spec: {replicas: 3}}
+          expect: {object: {apiVersion: apps/v1, kind: StatefulSet, metadata: {name: $(NAME)}, status: {readyReplicas: 3}}}

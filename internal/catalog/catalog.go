@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/suite"
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -19,7 +20,7 @@ import (
 	"github.com/kubechurn/kubechurn/scenarios/builtin"
 )
 
-// SlowSet names all the slow built-in scenarios at once.
+// SlowSet names the slow built-in scenarios, and the points of the sweeps that the default suite leaves out.
 const SlowSet = "slow"
 
 // slowExecutor is the one scenario of repro that can also be run by name. It is not in the default suite.
@@ -68,7 +69,7 @@ func Resolve(names []string) ([]suite.Job, error) {
 		return nil, err
 	}
 	if len(names) == 0 {
-		return set(all, isDefault), nil
+		return set(all, isDefault, trial.FirstPart), nil
 	}
 	var jobs []suite.Job
 	var problems []error
@@ -81,11 +82,21 @@ func Resolve(names []string) ([]suite.Job, error) {
 
 func isDefault(sc *scenario.Scenario) bool { return !sc.Slow && sc.Name != slowExecutor }
 
-func set(all []*scenario.Scenario, has func(*scenario.Scenario) bool) []suite.Job {
+// furtherPoints says how many further points of a sweep fit into the default suite's budget. The others get none.
+var furtherPoints = map[string]int{
+	"kill-after-write": 4, "kill-during-cleanup": 2, "kill-during-change": 4, "lagging-cache": 3, "unusual-inputs": 18,
+}
+
+// set returns jobs that run that part of each sweep. A slow scenario is always whole.
+func set(all []*scenario.Scenario, has func(*scenario.Scenario) bool, part trial.Part) []suite.Job {
 	var jobs []suite.Job
 	for _, sc := range all {
+		job := suite.Job{Scenario: sc, Generic: true}
+		if !sc.Slow {
+			job.Share = trial.Share{Part: part, Further: furtherPoints[sc.Name]}
+		}
 		if has(sc) {
-			jobs = append(jobs, suite.Job{Scenario: sc, Generic: true})
+			jobs = append(jobs, job)
 		}
 	}
 	return jobs
@@ -100,10 +111,10 @@ func resolve(name string, all []*scenario.Scenario) ([]suite.Job, error) {
 		}
 	}
 	if name == SlowSet {
-		return set(all, func(sc *scenario.Scenario) bool { return sc.Slow }), nil
+		return set(all, func(sc *scenario.Scenario) bool { return sc.Slow || trial.CanBeShared(sc) }, trial.SecondPart), nil
 	}
 	if name == QuickSet {
-		return set(all, IsQuick), nil
+		return set(all, IsQuick, trial.FirstPart), nil
 	}
 	info, err := os.Stat(name)
 	switch {

@@ -6,7 +6,7 @@ steps:
   - expect: {served: team-a}
   - stop: all
   - work: team-a
-  - fault: {name: outage, match: {verbs: [list, watch]}, each: input, status: 500, for: 1s}
+  - fault: {name: outage, match: {verbs: [list, watch]}, each: watch, status: 500, for: 1s}
   - start: all
   - expect: {fired: outage}
   - expect: {kept: team-a, for: 1500ms}

@@ -15,7 +15,11 @@ var bystanderBlockedHelp = help{
 	promise: "A problem in one tenant does not hold up another.",
 	judged: []string{
 		"The work and its deadline are those of not-served. A miss gets this name when no active fault can reach the " +
-			"tenant, while a fault has hit another tenant or another is Terminating.",
+			"tenant, while a fault has hit another tenant, or another is Terminating or has an unusual input.",
+		fmt.Sprintf("Work that is done in time is set beside a run without the trouble, if it took %v times as long as in the preflight or came "+
+			"after repeated refusals. It is a violation if it took %v times as long there on average, and the subject repeated %v "+
+			"refused requests of other tenants in all before it turned to the bystander's work. A delay of that ratio and of over "+
+			"timeouts.quiet without such repeats is a note, since a shared rate limit or a busy machine can cause it.", slowerBy, slowerBy, repeatsAhead),
 	},
 	excused: slices.Concat(
 		excusesFor(model.Appear, "A missing result"),
@@ -29,7 +33,7 @@ var bystanderBlockedHelp = help{
 	checkedWhen: "A member's work was waited for while only another tenant had a fault or was Terminating.",
 	findings:    "Probe, resource, field and trigger.",
 	cannotSee: []string{
-		"A delay shorter than the deadline, or a worker pool that more stuck tenants would exhaust.",
+		"A delay within the deadline that no retry causes, or a worker pool that more stuck tenants would exhaust.",
 	},
 	fix: "Wait for each tenant's caches in a goroutine of its own, with a deadline and without a shared lock. In a loop " +
 		"over tenants, go on after an error.",
@@ -37,7 +41,7 @@ var bystanderBlockedHelp = help{
 }
 
 func (registry) BystanderBlocked() Check {
-	const whyNotChecked = "no member's work was waited for while another tenant alone had a fault or was Terminating"
+	const whyNotChecked = "no member's work was waited for while another tenant alone was in trouble"
 	return Check{ID: BystanderBlocked, help: bystanderBlockedHelp, whyNotChecked: whyNotChecked, judge: func(h *history.History, j *judgement) {
 		eachObligation(h, func(s *model.State, o model.Obligation, past *triggerLog) {
 			problem, trigger, isBystander := problemOfAnother(s, o.Namespace)
@@ -50,6 +54,7 @@ func (registry) BystanderBlocked() Check {
 			v.Identity.Trigger = triggerOf(trigger, past.interruption())
 			j.reportBreach(s, o, v)
 		}, model.Appear)
+		judgeDelays(h, j)
 	}}
 }
 
@@ -64,6 +69,8 @@ func problemOfAnother(s *model.State, namespace string) (problem, trigger string
 		trigger = faultFamilies(others[at : at+1])
 	case s.Terminating() != "":
 		problem, trigger = s.Terminating()+" was Terminating", "terminating namespace"
+	case s.VariedIn() != "" && s.VariedIn() != namespace:
+		problem, trigger = s.VariedIn()+" had an unusual input", "unusual input"
 	}
 	return problem, trigger, problem != ""
 }

@@ -103,7 +103,7 @@ func diagnoseUnserved(s *model.State, o model.Obligation, past *triggerLog) resu
 		if givenUp.isWrite {
 			v.LikelyCause = givenUp.cause("a write that failed is given up, or is retried too late.")
 		}
-	case o.Follows == history.InputUpdated:
+	case o.Follows == history.InputUpdated, o.AfterEdit != "":
 		v.Identity.Trigger = triggerOf(string(o.Follows), past.interruption())
 		v.LikelyCause = past.causeIfIdle(s, o.Namespace, past.changedAt[o.Work], "the change is filtered out or missed: nothing was written after it.")
 	case o.Follows != "":

@@ -18,6 +18,9 @@ func (j *judgement) reportBreach(s *model.State, o model.Obligation, v result.Vi
 		v.Probes = []string{o.Probe}
 	}
 	v.Identity.Probe, v.Identity.Resource, v.Identity.Field = o.Probe, cmp.Or(v.Identity.Resource, o.Resource), withoutTenants(s, o.Field)
+	if o.AfterEdit != "" {
+		v.Identity.Trigger = triggerOf("change "+o.AfterEdit, v.Identity.Trigger)
+	}
 	j.report(s, v)
 }
 

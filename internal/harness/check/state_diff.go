@@ -17,6 +17,16 @@ const (
 	longestValue = 160
 )
 
+// wording names the two sides of a comparison. here and there fit into a sentence, and the labels head a line of a diff.
+type wording struct{ here, there, hereLabel, thereLabel, unlike string }
+
+func wordingFor(h *history.History) wording {
+	if h.CreatedSo {
+		return wording{"after the change", "if created so", "\n  + after the change: ", "\n  - created so:       ", "than if its input had been created so"}
+	}
+	return wording{"after faults", "without", "\n  + after faults:   ", "\n  - without faults: ", "than it does without faults"}
+}
+
 // unmatched takes from both sides the objects that have a like one on the other, and returns the rest.
 func unmatched(got, want []history.ObjectContents, resource string, isAlike func(a, b history.ObjectContents) bool) (extra, missing []history.ObjectContents) {
 	isOther := func(o history.ObjectContents) bool { return o.Resource != resource }
@@ -32,19 +42,19 @@ func unmatched(got, want []history.ObjectContents, resource string, isAlike func
 }
 
 // diffOfObjects has a line for each object of the resource that only one side has.
-func diffOfObjects(got, want []history.ObjectContents, resource string) (diff string) {
+func (w wording) diffOfObjects(got, want []history.ObjectContents, resource string) (diff string) {
 	extra, missing := unmatched(got, want, resource, func(a, b history.ObjectContents) bool { return a.Role == b.Role })
 	for _, o := range missing[:min(len(missing), objectsNamed)] {
-		diff += "\n  - without faults: " + o.Role
+		diff += w.thereLabel + o.Role
 	}
 	for _, o := range extra[:min(len(extra), objectsNamed)] {
-		diff += "\n  + after faults:   " + o.Name
+		diff += w.hereLabel + o.Name
 	}
 	return diff
 }
 
 // diffOfField names an object whose field differs from its counterpart's, and shows both values.
-func diffOfField(got, want []history.ObjectContents, field string) string {
+func (w wording) diffOfField(got, want []history.ObjectContents, field string) string {
 	resource, path, _ := strings.Cut(field, " ")
 	haveSameValue := func(a, b history.ObjectContents) bool { return a.Fields[field].Digest == b.Fields[field].Digest }
 	extra, missing := unmatched(got, want, resource, func(a, b history.ObjectContents) bool { return a.Role == b.Role && haveSameValue(a, b) })
@@ -58,7 +68,7 @@ func diffOfField(got, want []history.ObjectContents, field string) string {
 	if len(extra) > 1 {
 		name += fmt.Sprintf(" (and %d more)", len(extra)-1)
 	}
-	return fmt.Sprintf("%s %s, field %s\n  - without faults: %s\n  + after faults:   %s", resource, name, path, showValue(counterpart, field), showValue(o, field))
+	return fmt.Sprintf("%s %s, field %s", resource, name, path) + w.thereLabel + showValue(counterpart, field) + w.hereLabel + showValue(o, field)
 }
 
 func showValue(o history.ObjectContents, field string) string {

@@ -13,18 +13,21 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/threshold"
 )
 
-// StateDiverged is violated when, after faults, a tenant has other objects than without them, or had to make one again.
+// StateDiverged is violated when a tenant ends with other objects than without faults or than if its changed input had
+// been created so, or when one had to be made again.
 const StateDiverged = "state-diverged"
 
 var stateDivergedHelp = help{
-	promise: "An interrupted write leaves the same objects as an uninterrupted one.",
+	promise: "Faults and restarts leave the same objects as a run without them, and a promised change the same as an input that was created so.",
 	judged: []string{
-		fmt.Sprintf("Only a scenario with a loseResponse or kill fault is judged. It also gets %v baseline runs, which have the same "+
-			"steps and no faults. Each member's objects are compared once their counts have been steady for timeouts.quiet.",
-			threshold.MinBaselineRuns),
+		"A scenario with a fault, a gap, a restart, a stop, a touch, a rotation, a deposal or a rewind is set beside baseline runs, which " +
+			"have the same steps without those. A scenario with changes and none of those is set beside runs in which each input " +
+			"is created as the changes leave it. Each member's objects are compared once they have been steady for timeouts.quiet.",
+		"To save runs, an end state that equals one of the preflight's needs no baseline run of its own, unless the scenario " +
+			"has an update, a change, a kill or a lost response.",
 		fmt.Sprintf("A difference that lasts for timeouts.released leads to more baseline runs, up to %v in all, and only what they "+
-			"all agree on is compared. The first extra run waits for timeouts.served, so that what changes with time drops "+
-			"out. The run with faults is then repeated, and waits as long. If it passes, there is only a note.", threshold.MaxBaselineRuns),
+			"all agree on is compared. One of them waits for timeouts.served, so that what changes with time drops "+
+			"out. The scenario is then repeated, and waits as long. If it passes, there is only a note.", threshold.MaxBaselineRuns),
 		"Counts: of the objects that the subject created and that still exist, there must be neither more nor fewer of " +
 			"any resource.",
 		"Contents: in those objects and in the inputs, no field may be missing, be extra or have other values. The " +
@@ -33,6 +36,8 @@ var stateDivergedHelp = help{
 			"Fewer are allowed, since a subject that is held up may skip a state.",
 		"Commands: each that was run in a remaining Pod without faults must have been run in as many Pods. The saved history keeps " +
 			"only a digest of it.",
+		"Others' objects: a member's claims, and the objects of any resource that the subject edits there without having made them, " +
+			"are compared one by one where both runs have them, apart from their status.",
 		"Objects outside the tenants are compared too, if every namespace of the scenario ends as a member.",
 	},
 	excused: []string{
@@ -41,29 +46,35 @@ var stateDivergedHelp = help{
 			"finalizers and owners.",
 		fmt.Sprintf("Keys in status and in annotations that record the subject's progress, which a fault may change: those that "+
 			"contain %v.", strings.ReplaceAll(threshold.ProgressKeys, "|", ", ")),
-		"A field of status that appears only after faults, and every field if a probe has poke.",
+		"A field of status that is missing, empty or 0 in the baseline runs, and every field if a probe has poke.",
+		"Where the subject saw other states of an input than in the baseline runs: fields that hold a time, the number of " +
+			"claims, and commands. If one of those states is an undo or a change without expect, any difference is only a note.",
+		"After an old view of one resource, an object that was deleted and made again, unless it is a claim, a volume, a " +
+			"StatefulSet or a namespace.",
+		"An object that was made again, if result-lost reports that resource.",
 	},
 	checkedWhen: "A member's objects were compared with a baseline run.",
 	findings:    "Resource, field or object, and kind of difference.",
 	cannotSee: []string{
 		"A field that varies without faults, the order of a list, or a duplicate that was garbage-collected with its " +
 			"input.",
-		"A namespace that served work which raced a leave.",
+		"A namespace that served work which raced a leave, that came back before it was released, or whose work was withdrawn " +
+			"before it was done, unless its probe has \"goneAfter: [delete]\".",
 		"Anything, if the scenario has several namespaces and a probe with a shared input lacks \"goneAfter: [delete]\".",
 	},
 	fix: "Derive names from the input instead of using generateName, set fields rather than add to them, and mark work " +
-		"done only after its last write.",
+		"done only after its last write. Work out what is wanted from the input alone, and delete what no longer is.",
 	rules: []section{pausesRule},
 }
 
 func (registry) StateDiverged() Check {
 	return Check{
-		ID: StateDiverged, help: stateDivergedHelp, whyNotChecked: "it is compared only after a lost response or a kill", judge: judgeEndState,
+		ID: StateDiverged, help: stateDivergedHelp, whyNotChecked: "no member's end state was compared after a fault, a restart or a change", judge: judgeEndState,
 		waitUntil: func(w *Wait, reading history.Event) time.Duration {
-			if reading.Census == nil {
+			if reading.Census == nil || routeOf(w.history).mayBeRefused {
 				return 0
 			}
-			if _, differences := compare(reading.Census, w.history.Baseline); differences == nil {
+			if _, differences := compare(reading.Census, w.history); differences == nil {
 				return 0
 			}
 			return w.began + w.history.Limits.Released
@@ -74,22 +85,27 @@ func (registry) StateDiverged() Check {
 // isUnconfirmed reports whether the end state differs and there is only one baseline run. Such a difference may be
 // chance.
 func isUnconfirmed(h *history.History) bool {
-	return len(h.FaultFreeStates) == 1 && Diverges(h)
+	return len(h.FaultFreeStates) == 1 && Differs(h)
 }
 
-// Diverges reports whether the end state differs in something on which all the baseline runs agree.
-func Diverges(h *history.History) bool {
+// Differs reports whether the end state differs in something on which all the baseline runs agree.
+func Differs(h *history.History) bool {
 	return slices.ContainsFunc(h.Events, func(e history.Event) bool {
 		if e.Census == nil {
 			return false
 		}
-		_, differences := compare(e.Census, h.Baseline)
+		_, differences := compare(e.Census, h)
 		return differences != nil
 	})
 }
 
+// Divergences returns the violations of state-diverged.
+func Divergences(h *history.History) []result.Violation {
+	return registry{}.StateDiverged().apply(h).violations
+}
+
 func judgeEndState(h *history.History, j *judgement) {
-	unconfirmed := isUnconfirmed(h)
+	unconfirmed, mayBeRefused, lost := isUnconfirmed(h), routeOf(h).mayBeRefused, lostResources(h)
 	model.Replay(h, func(s *model.State, e history.Event) {
 		switch {
 		case e.Fault != nil && e.Fault.MayCommit && (unconfirmed || len(h.FaultFreeStates) == 0):
@@ -97,15 +113,30 @@ func judgeEndState(h *history.History, j *judgement) {
 		case e.Fault != nil && e.Fault.MayCommit:
 			j.whyNotChecked = "no member ended with objects on which the runs without faults agree"
 		case e.Census != nil && !unconfirmed:
-			compared, differences := compare(e.Census, h.Baseline)
-			j.markCheckedIf(compared)
+			compared, differences := compare(e.Census, h)
+			j.markCheckedIf(compared && !mayBeRefused)
+			message := fmt.Sprintf("%s ends with other objects %s", cmp.Or(e.Census.Namespace, "the cluster outside the tenants"), wordingFor(h).unlike)
+			if mayBeRefused && len(differences) > 0 {
+				j.note(fmt.Sprintf("%s, which is no violation, since the subject may refuse an undo or a change without expect: %s", message, describeFirst(differences)))
+				return
+			}
 			for _, d := range differences {
-				d.Object, d.Field = withoutTenants(s, d.Object), withoutTenants(s, d.Field)
-				j.report(s, result.Violation{
-					Namespace: e.Census.Namespace, Identity: d.Identity, Evidence: []string{d.text},
-					Message: fmt.Sprintf("%s ends with other objects than it does without faults", cmp.Or(e.Census.Namespace, "the cluster outside the tenants")),
-				})
+				if d.Trigger == madeAgain && lost[d.Resource] {
+					continue
+				}
+				if d.Object, d.Field = withoutTenants(s, d.Object), withoutTenants(s, d.Field); h.CreatedSo {
+					d.Trigger = triggerOf(d.Trigger, "change")
+				}
+				j.report(s, result.Violation{Namespace: e.Census.Namespace, Identity: d.Identity, Evidence: []string{d.text}, Message: message})
 			}
 		}
 	})
+}
+
+func describeFirst(differences []difference) string {
+	text := strings.Join(strings.Fields(differences[0].text), " ")
+	if len(differences) > 1 {
+		text += fmt.Sprintf(" (and %d more)", len(differences)-1)
+	}
+	return text
 }

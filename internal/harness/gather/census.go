@@ -14,7 +14,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
-// census records the end state of the members that the moment names: the objects that the subject made, and the inputs.
+// census records the end state of the members that the moment names.
 func census(s *session.Session) Collector {
 	return func(m Moment) []Reading {
 		if len(m.Census) == 0 {
@@ -24,14 +24,16 @@ func census(s *session.Session) Collector {
 		return []Reading{{"census", func(ctx context.Context, _ bool) (events []history.Event, err error) {
 			state, err := steadyEndState(ctx, s, read)
 			for _, namespace := range m.Census {
-				if err == nil {
-					state[namespace].Commands, err = commandsIn(ctx, s, namespace)
-				}
 				events = append(events, history.Event{Census: state[namespace]})
 			}
 			return events, err
 		}}}
 	}
+}
+
+// TakeCensus reads the end state of those members at once, and records nothing. "" stands for all that is outside them.
+func TakeCensus(ctx context.Context, s *session.Session, members ...string) (map[string]*history.Census, error) {
+	return steadyEndState(ctx, s, endStateReader(s, members))
 }
 
 type stateReader func(context.Context) (map[string]*history.Census, error)
@@ -51,7 +53,7 @@ func endStateReader(s *session.Session, members []string) stateReader {
 	}
 }
 
-// steadyEndState reads the end state until no count has changed for timeouts.quiet, or timeouts.released has passed.
+// steadyEndState reads the end state until it has not changed for timeouts.quiet, or timeouts.released has passed.
 func steadyEndState(ctx context.Context, s *session.Session, read stateReader) (state map[string]*history.Census, err error) {
 	_, err = poll.Until(ctx, poll.After(s.Timeouts.Released), func() (bool, error) {
 		if state, err = read(ctx); err != nil {
@@ -60,16 +62,29 @@ func steadyEndState(ctx context.Context, s *session.Session, read stateReader) (
 		return poll.Throughout(ctx, s.Timeouts.Quiet, func() (bool, error) {
 			before := state
 			state, err = read(ctx)
-			return maps.EqualFunc(before, state, func(a, b *history.Census) bool { return maps.Equal(a.Counts, b.Counts) }), err
+			return maps.EqualFunc(before, state, func(a, b *history.Census) bool {
+				return maps.Equal(a.Counts, b.Counts) && maps.Equal(a.Fields, b.Fields)
+			}), err
 		})
 	})
+	for namespace, census := range state {
+		if err == nil {
+			census.Commands, err = commandsIn(ctx, s, namespace)
+		}
+	}
 	return state, err
 }
 
+// endState reads the objects that the subject made, the inputs, and the others' objects that the subject may write to.
 func endState(ctx context.Context, s *session.Session, members []string) (map[string]*history.Census, error) {
-	state := map[string]*history.Census{}
+	state, digesters := map[string]*history.Census{}, map[string]digester{"": digesterFor(s.Namespaces.Made()...)}
 	for _, namespace := range members {
-		state[namespace] = &history.Census{Namespace: namespace, Counts: map[string]int{}, Contents: history.Contents{Lives: map[string]history.Life{}}}
+		state[namespace] = &history.Census{Namespace: namespace, Counts: map[string]int{}, Contents: history.Contents{
+			Lives: map[string]history.Life{}, Edited: map[string]map[string]string{}, Stamps: map[string]bool{},
+		}}
+		if namespace != "" {
+			digesters[namespace] = digesterFor(namespace)
+		}
 	}
 	placeOf := func(c session.Creation) string {
 		if s.Namespaces.WasMade(c.Namespace) {
@@ -85,29 +100,50 @@ func endState(ctx context.Context, s *session.Session, members []string) (map[st
 	found, err := stillExisting(ctx, s, slices.DeleteFunc(made, func(c session.Creation) bool {
 		return state[placeOf(c)] == nil || c.Resource.Resource == "leases"
 	}))
+	if err != nil {
+		return nil, err
+	}
+	others, err := othersObjects(ctx, s, members, found)
 	lives := countCreatesAndDeletes(h)
-	for _, c := range found {
-		census, resource := state[placeOf(c.Creation)], c.Resource.GroupResource().String()
-		census.Objects = append(census.Objects, history.ObjectContents{
-			Resource: resource, Name: c.Name, Role: generalise(c.Name), Fields: fieldsOf(resource, c.object),
-		})
-		if c.Process == "" {
-			continue
+	for i, c := range slices.Concat(found, others) {
+		census, resource, isAnothers := state[placeOf(c.Creation)], c.Resource.GroupResource().String(), i >= len(found)
+		o := digesters[census.Namespace].read(resource, c.object)
+		if isAnothers {
+			census.EditedObjects = append(census.EditedObjects, o)
+		} else {
+			census.Objects = append(census.Objects, o)
 		}
-		census.Counts[resource]++
+		if c.Process != "" {
+			census.Counts[resource]++
+		}
 		// Whether a returning tenant's objects were made anew depends on how much of its absence the subject saw.
-		if s.Namespaces.StateOf(c.Namespace).Joins == 1 || live.Ask(s.Recorder, (*model.State).Memberships) < len(members) {
-			key, life := resource+" "+generalise(c.Name), lives[[3]string{resource, c.Namespace, c.Name}]
+		hasStayed := s.Namespaces.StateOf(c.Namespace).Joins == 1 || live.Ask(s.Recorder, (*model.State).Memberships) < len(members)
+		if hasStayed && (c.Process != "" || isAnothers && history.HoldsData(resource)) {
+			key, life := resource+" "+o.Role, lives[[3]string{resource, c.Namespace, c.Name}]
 			census.Lives[key] = history.Life{Creates: max(census.Lives[key].Creates, life.Creates), Deletes: max(census.Lives[key].Deletes, life.Deletes)}
 		}
 	}
 	// How often work was poked varies from run to run, and may show in any field. So no fields are recorded then.
 	if !slices.ContainsFunc(s.Subject.Tenant.Probes, func(p subject.Probe) bool { return len(p.Poke) > 0 }) {
 		for _, census := range state {
-			census.Fields = digestsOf(census.Objects)
+			addDigests(&census.Contents)
 		}
 	}
 	return state, err
+}
+
+func addDigests(c *history.Contents) {
+	c.Fields = digestsOf(c.Objects...)
+	for key, alike := range byRole(c.EditedObjects) {
+		c.Edited[key] = digestsOf(alike...)
+	}
+	for _, o := range slices.Concat(c.Objects, c.EditedObjects) {
+		for field, value := range o.Fields {
+			if value.IsStamp {
+				c.Stamps[field] = true
+			}
+		}
+	}
 }
 
 func countCreatesAndDeletes(h *history.History) map[[3]string]history.Life {

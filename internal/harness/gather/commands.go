@@ -23,16 +23,16 @@ func commandsIn(ctx context.Context, s *session.Session, namespace string) (map[
 		return nil, nil
 	}
 	pods, err := s.Prober.Objects.List(ctx, objects.Ref{Resource: corev1.SchemeGroupVersion.WithResource("pods"), Namespace: namespace})
-	commands := map[string]history.Command{}
+	commands, d := map[string]history.Command{}, digesterFor(namespace)
 	for _, pod := range pods {
-		role, lines := generalise(pod.GetName()), map[string]bool{}
+		role, lines := d.generalise(pod.GetName()), map[string]bool{}
 		// Only a StatefulSet's Pods have the same names in every run.
 		if owner := metav1.GetControllerOf(&pod); owner != nil && owner.Kind != "StatefulSet" {
-			role = generalise(owner.Name) + "-*"
+			role = d.generalise(owner.Name) + "-*"
 		}
 		for _, c := range run {
 			if c.Pod == pod.GetName() && pod.GetDeletionTimestamp() == nil {
-				lines[generalise(c.Line)] = true
+				lines[d.generalise(c.Line)] = true
 			}
 		}
 		for line := range lines {

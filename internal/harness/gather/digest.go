@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -20,59 +21,83 @@ import (
 var digestKey = maphash.MakeSeed()
 
 var (
-	uidOrTime   = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)`)
+	uidOrTime = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)`)
+	// stamp matches a time: as a date, or in seconds or their fractions since 1970.
+	stamp       = regexp.MustCompile(`^(\d{4}-\d\d-\d\d[T ]\d\d:\d\d.*|[12]\d{9}(\d{3})*)$`)
 	progressKey = regexp.MustCompile("(?i)" + threshold.ProgressKeys)
 )
 
-// fieldValues holds the fields of one object. A digest is the sum of the hashes of the field's values, so that the order
-// of list items does not matter.
-type fieldValues map[string]history.FieldValue
+// comparedMetadata is the metadata that is not the API server's own.
+var comparedMetadata = []string{"name", "labels", "annotations", "finalizers", "ownerReferences"}
 
-func fieldsOf(resource string, object *unstructured.Unstructured) fieldValues {
-	d := fieldValues{}
+// digester reads objects into a form that is the same in every run, and for every tenant.
+type digester struct {
+	// tenants matches the names that stand for $(NAMESPACE), with the characters around them.
+	tenants *regexp.Regexp
+}
+
+func digesterFor(tenants ...string) digester {
+	longestFirst := slices.SortedFunc(slices.Values(tenants), func(a, b string) int { return len(b) - len(a) })
+	return digester{regexp.MustCompile(`(^|[^a-z0-9])(?:` + strings.Join(longestFirst, "|") + `)($|[^a-z0-9])`)}
+}
+
+func (d digester) generalise(text string) string {
+	return d.tenants.ReplaceAllString(generalise(text), "${1}$$(NAMESPACE)${2}")
+}
+
+// read returns an object's fields. A digest is the sum of the hashes of the field's values, so that the order of list
+// items does not matter.
+func (d digester) read(resource string, object *unstructured.Unstructured) history.ObjectContents {
+	fields := map[string]history.FieldValue{}
 	for key, value := range object.Object {
 		switch field := resource + " ." + key; key {
 		case "apiVersion", "kind":
 		case "metadata":
-			for _, kept := range []string{"name", "labels", "annotations", "finalizers", "ownerReferences"} {
-				d.add(field+"."+kept, value.(map[string]any)[kept], kept == "annotations")
+			for _, kept := range comparedMetadata {
+				d.add(fields, field+"."+kept, value.(map[string]any)[kept], kept == "annotations")
 			}
 		default:
-			d.add(field, value, key == "status")
+			d.add(fields, field, value, key == "status")
 		}
 	}
-	for field, value := range d {
+	for field, value := range fields {
 		if resource == "secrets" && (!strings.HasPrefix(field, "secrets .metadata.") || strings.HasPrefix(field, "secrets .metadata.annotations.")) {
-			d[field] = history.FieldValue{Digest: value.Digest}
+			value.Values = nil
+			fields[field] = value
 		}
 	}
-	return d
+	return history.ObjectContents{Resource: resource, Name: object.GetName(), Role: d.generalise(object.GetName()), Fields: fields}
 }
 
-func (d fieldValues) add(field string, value any, skipProgressKeys bool) {
+func (d digester) add(fields map[string]history.FieldValue, field string, value any, skipProgressKeys bool) {
 	switch value := value.(type) {
 	case nil:
 	case map[string]any:
 		for key, inner := range value {
 			if !skipProgressKeys || !progressKey.MatchString(key) {
-				d.add(field+"."+generalise(key), inner, skipProgressKeys)
+				d.add(fields, field+"."+d.generalise(key), inner, skipProgressKeys)
 			}
 		}
 	case []any:
 		for _, item := range value {
 			// Conditions are told apart by their type.
-			fields, _ := item.(map[string]any)
-			kind, _ := fields["type"].(string)
-			d.add(field+"["+generalise(kind)+"]", item, skipProgressKeys)
+			inner, _ := item.(map[string]any)
+			kind, _ := inner["type"].(string)
+			d.add(fields, field+"["+d.generalise(kind)+"]", item, skipProgressKeys)
 		}
 	default:
-		text := fmt.Sprint(value)
-		d[field] = history.FieldValue{Digest: d[field].Digest + maphash.String(digestKey, generalise(text)), Values: append(d[field].Values, secret.Mask(text))}
+		// A status may say that nothing has happened yet by a zero, just as well as by leaving the field out.
+		if text := fmt.Sprint(value); !history.IsOfStatus(field) || text != "" && text != "0" {
+			fields[field] = history.FieldValue{
+				Digest: fields[field].Digest + maphash.String(digestKey, d.generalise(text)), Values: append(fields[field].Values, secret.Mask(text)),
+				IsStamp: stamp.MatchString(text),
+			}
+		}
 	}
 }
 
 // digestsOf adds up each field's digests over all the objects, whose order then does not matter.
-func digestsOf(objects []history.ObjectContents) map[string]string {
+func digestsOf(objects ...history.ObjectContents) map[string]string {
 	sums, texts := map[string]uint64{}, map[string]string{}
 	for _, o := range objects {
 		for field, value := range o.Fields {

@@ -18,6 +18,9 @@ type Event struct {
 	Tenant    *Tenant      `json:"tenant,omitempty"`
 	Work      *Work        `json:"work,omitempty"`
 	Applied   *Applied     `json:"applied,omitempty"`
+	Edit      *Edit        `json:"edit,omitempty"`
+	Rest      *Rest        `json:"rest,omitempty"`
+	Rewrite   *Rewrite     `json:"rewrite,omitempty"`
 	Expect    *Expect      `json:"expect,omitempty"`
 	Sight     *Sight       `json:"sight,omitempty"`
 	Request   *Request     `json:"request,omitempty"`
@@ -197,6 +200,8 @@ type Response struct {
 	Lost int `json:"lost,omitempty"`
 	// Created names the object that the API server made for this request, even if the answer was then lost.
 	Created string `json:"created,omitempty"`
+	// Unchanged means that an update or a patch left its object as it was. It is not known of every such write.
+	Unchanged bool `json:"unchanged,omitempty"`
 	// TokenExpired goes with a 401 for a token that was rotated out.
 	TokenExpired bool `json:"tokenExpired,omitempty"`
 	// Refusal is the API server's own message for an unusual failure, such as 403 or 422.
@@ -254,6 +259,8 @@ type Traits struct {
 	// Meddles means that the harness changes the request's object, and Rewinds that lists show the past.
 	Meddles bool `json:"meddles,omitempty"`
 	Rewinds bool `json:"rewinds,omitempty"`
+	// Skews means that the subject's view of some resources is behind its view of others.
+	Skews bool `json:"skews,omitempty"`
 }
 
 // OnWatches reports whether the effect acts on open watches.

@@ -41,6 +41,14 @@ type Baseline struct {
 	FaultFreeStates []EndState `json:"faultFreeStates,omitempty"`
 	// FaultFreeContents has the same runs' contents, by namespace.
 	FaultFreeContents []map[string]Contents `json:"faultFreeContents,omitempty"`
+	// CreatedSo means that those runs made no edits, and created each input as the edits leave it.
+	CreatedSo bool `json:"createdSo,omitempty"`
+	// VaryingFields are known from other runs to differ by themselves, which a single baseline run cannot show.
+	VaryingFields []string `json:"varyingFields,omitempty"`
+	// RewritesAtRest are those that it made while it was left alone. It is nil if no run has looked for them.
+	RewritesAtRest []Rewrite `json:"rewritesAtRest,omitzero"`
+	// FaultFreeWaits is the mean time that each tenant's work took while no other tenant was in trouble.
+	FaultFreeWaits map[string]time.Duration `json:"faultFreeWaits,omitempty"`
 	// FirstDumps are from the preflight, or from this scenario cut to its first cycles. In a longer run, ShorterDumps are
 	// from the scenario as it is written.
 	FirstDumps   map[string]DumpSummary `json:"firstDumps,omitempty"`
@@ -64,6 +72,16 @@ func (h *History) EndState() EndState {
 		}
 	}
 	return state
+}
+
+// Edits returns those that the harness made, in order.
+func (h *History) Edits() (edits []*Edit) {
+	for _, e := range h.Events {
+		if e.Edit != nil {
+			edits = append(edits, e.Edit)
+		}
+	}
+	return edits
 }
 
 // EndContents is like EndState.

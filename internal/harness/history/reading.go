@@ -1,5 +1,7 @@
 package history
 
+import "strings"
+
 // MinSamples is the shortest series in which growth with cycles can be told from a warm-up.
 const MinSamples = 5
 
@@ -161,8 +163,29 @@ type Contents struct {
 	Lives map[string]Life `json:"lives,omitempty"`
 	// Commands is keyed by a digest of the command and of its Pod's role.
 	Commands map[string]Command `json:"commands,omitempty"`
-	// Objects decides nothing, and is never saved. It lets a violation name an object and show its values.
-	Objects []ObjectContents `json:"-"`
+	// Stamps holds the fields whose value is a time.
+	Stamps map[string]bool `json:"stamps,omitempty"`
+	// Edited holds the digests of the objects that another made and that the subject may write to, by resource and name.
+	Edited map[string]map[string]string `json:"edited,omitempty"`
+	// Objects and EditedObjects decide nothing, and are never saved. They let a violation name an object and show its values.
+	Objects       []ObjectContents `json:"-"`
+	EditedObjects []ObjectContents `json:"-"`
+}
+
+// FieldsUnlike returns the fields that both have, with other values.
+func (c Contents) FieldsUnlike(other Contents) (fields []string) {
+	collect := func(ours, theirs map[string]string) {
+		for field, digest := range ours {
+			if theirs[field] != "" && theirs[field] != digest {
+				fields = append(fields, field)
+			}
+		}
+	}
+	collect(c.Fields, other.Fields)
+	for object, ours := range c.Edited {
+		collect(ours, other.Edited[object])
+	}
+	return fields
 }
 
 // Command is one that the subject ran in Pods.
@@ -187,8 +210,12 @@ type ObjectContents struct {
 type FieldValue struct {
 	Digest uint64
 	// Values is empty for what a Secret holds.
-	Values []string
+	Values  []string
+	IsStamp bool
 }
+
+// IsOfStatus reports whether a field of Contents is within a status.
+func IsOfStatus(field string) bool { return strings.Contains(field, " .status.") }
 
 // Life counts how often the subject made and deleted one object.
 type Life struct {

@@ -42,6 +42,8 @@ const (
 	WorkAdmitted WorkChange = "admitted"
 	// ResultInherited means that the result of earlier work with the same name was still there when this was given.
 	ResultInherited WorkChange = "inherited result"
+	// EditSettled means that a step has seen the work done after an edit, and the subject idle.
+	EditSettled WorkChange = "edit settled"
 	// InputsDeleted follows WorkWithdrawn. InputsPurged means that they went with the tenant's namespace instead.
 	InputsDeleted WorkChange = "inputs deleted"
 	InputsPurged  WorkChange = "inputs purged"
@@ -67,6 +69,8 @@ type Terms struct {
 	MayBeOld bool `json:"mayBeOld,omitempty"`
 	// SharesResult means that the result is an object which other work also writes to.
 	SharesResult bool `json:"sharesResult,omitempty"`
+	// AfterEdit names the change whose result this is. An edit ends the work that it changes, and gives it anew.
+	AfterEdit string `json:"afterEdit,omitempty"`
 	// ShowsAsChange means that the result is a change of some field, and not a content.
 	ShowsAsChange bool `json:"showsAsChange,omitempty"`
 }
@@ -89,6 +93,8 @@ type Shape struct {
 type Applied struct {
 	// Namespace is empty for a cluster-scoped object, and for a call.
 	Namespace string `json:"namespace,omitempty"`
+	// Varied is the number of patches in the unusual input that a vary step is about to give.
+	Varied int `json:"varied,omitempty"`
 }
 
 // Expect is a step asking for results in a namespace.

@@ -58,7 +58,7 @@ func (c *causes) apply(s *State, e history.Event) {
 }
 
 func (c *causes) workChanged(at time.Duration, w *work, what history.WorkChange) {
-	if what == history.ResultInherited {
+	if what == history.ResultInherited || what == history.EditSettled {
 		return
 	}
 	namespace := ""

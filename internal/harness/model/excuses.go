@@ -3,6 +3,8 @@ package model
 import (
 	"slices"
 	"time"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
 )
 
 // Excuse is a reason why a correct controller need not keep an obligation. Its text ends the sentence "This is no
@@ -33,6 +35,8 @@ const (
 	Inherited         Excuse = "it was the result of earlier work with the same name, which a controller may replace"
 	OtherInputChanged Excuse = "other work shares that object, and an input or a membership that it may depend on changed just before"
 	StillSettling     Excuse = "it went within timeouts.quiet of being finished, when the subject may not have seen all its inputs yet"
+	StillChanging     Excuse = "the subject had not finished with a change of the input, which it may carry out by replacing the result"
+	ViewWasSkewed     Excuse = "an old view of one resource beside a fresh view of the others showed it as unwanted, and it holds no data"
 	PartChanged       Excuse = "a step updated or damaged another result of the same input just before, which this one may depend on"
 	AppliedByStep     Excuse = "a step wrote an object just before, in this tenant or outside all tenants, from which the result may be made"
 	ChangedByConflict Excuse = "a conflict fault changed an object just before, in this tenant or outside all tenants"
@@ -56,6 +60,12 @@ var lossExcuses = []struct {
 		// With several inputs, an update or other work on the same object, a first result may be made from only a part.
 		w := lost.work
 		return (w.Inputs > 1 || w.updates > 0 || w.SharesResult) && lost.to < lost.kept.Since+l.state.limits.Quiet
+	}},
+	{StillChanging, func(_ *Ledger, lost loss) bool { return lost.work.AfterEdit != "" && !lost.work.isSettled }},
+	{ViewWasSkewed, func(l *Ledger, lost loss) bool {
+		return !history.HoldsData(lost.work.Resource) && slices.ContainsFunc(l.state.Faults(), func(f FaultState) bool {
+			return f.Rewinds && f.Skews && f.Hits > 0 && f.FirstHit <= lost.to
+		})
 	}},
 	{PartChanged, func(l *Ledger, lost loss) bool { return l.mayFollowFrom(lost, lost.work.disturbances, 0) }},
 	{AppliedByStep, func(l *Ledger, lost loss) bool { return l.mayFollowFrom(lost, l.causes.applies, lost.work.givenAt) }},

@@ -39,6 +39,8 @@ type work struct {
 	isOffer, isOrphan bool
 	// inherits means that its result may still be that of earlier work with the same name.
 	inherits bool
+	// isSettled goes with AfterEdit. It means that the subject has finished with that edit.
+	isSettled bool
 	// disturbances are the updates of its input and the damage to its parts, if its probe has several expectations.
 	disturbances []change
 	results      []*result
@@ -190,5 +192,5 @@ func (l *Ledger) resultsIn(namespace string) (found []*result) {
 }
 
 func (l *Ledger) newObligation(r *result, must Kind) Obligation {
-	return Obligation{Work: r.work.id, Namespace: r.namespace, Probe: r.work.Probe, Resource: r.work.Resource, Must: must, Since: l.state.Now, Status: Open}
+	return Obligation{Work: r.work.id, Namespace: r.namespace, Probe: r.work.Probe, Resource: r.work.Resource, AfterEdit: r.work.AfterEdit, Must: must, Since: l.state.Now, Status: Open}
 }

@@ -138,6 +138,8 @@ func remarkOn(r *result) string {
 	switch a := r.awaited; {
 	case r.namespace != r.work.Namespace:
 		return " (from an input that all members share)"
+	case a.AfterEdit != "":
+		return " (after the change " + a.AfterEdit + ")"
 	case a.Follows == history.InputUpdated:
 		return " (after an update)"
 	case a.Follows != "":

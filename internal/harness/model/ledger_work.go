@@ -19,6 +19,8 @@ func (l *Ledger) applyWork(change *history.Work) {
 	switch change.Change {
 	case history.WorkAdmitted:
 		w.isAdmitted = true
+	case history.EditSettled:
+		w.isSettled = true
 	case history.ResultInherited:
 		w.inherits = true
 	case history.InputUpdated:

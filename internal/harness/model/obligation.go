@@ -45,6 +45,8 @@ type Obligation struct {
 	Must            Kind
 	// Follows goes with Appear. It is the update or the damage that the result must follow, if there was one.
 	Follows history.WorkChange
+	// AfterEdit names the change whose result this is, if any.
+	AfterEdit string
 	// ForLeave goes with Vanish. It means that the end of the membership is the cause, and not the deletion of the input.
 	ForLeave bool
 	// ForWitness goes with Appear. It means that the work was given only to show that the subject is alive.

@@ -47,6 +47,8 @@ type State struct {
 	leaderlessAt time.Duration
 	// faultAt is when a fault last began, hit or ended.
 	faultAt time.Duration
+	// variedIn is the tenant that was last given an unusual input.
+	variedIn string
 	// outside holds the counts of the repeat under way.
 	outside []*history.Outside
 }
@@ -132,8 +134,8 @@ func (s *State) Apply(e history.Event) {
 		s.applyClosed(e.Abandoned)
 	case e.Outcome != nil:
 		s.applyOutcome(e.Outcome)
-	case e.Census != nil:
-		s.silenceEnded()
+	case e.Applied != nil && e.Applied.Varied > 0:
+		s.variedIn = e.Applied.Namespace
 	case e.Fault != nil:
 		s.applyFault(e.Fault)
 	case e.Process != nil:
@@ -217,6 +219,9 @@ func (s *State) Terminating() (first string) {
 	}
 	return first
 }
+
+// VariedIn returns the tenant that was last given an unusual input, or "".
+func (s *State) VariedIn() string { return s.variedIn }
 
 // LastLeave is when the latest of the former tenants left, or 0 if there is none.
 func (s *State) LastLeave() (at time.Duration) {

@@ -35,6 +35,7 @@ func (a *attempt) learn() error {
 			p.Leaders = append(p.Leaders, history.ProcessOf(process.Name))
 		}
 	}
+	p.Inputs = a.Inputs()
 	p.MakesCRDs = slices.ContainsFunc(session.Creations(h), session.Creation.IsCRD)
 	p.KeepsApart = slices.ContainsFunc(a.Probes(), func(given *subject.Probe) bool { return a.Prober.ShapeOf(given).Apart })
 	if !slices.ContainsFunc(p.Requests, func(request *history.Request) bool { return request.Resource != "" }) {

@@ -122,6 +122,11 @@ func (a *attempt) serveOnce(ctx context.Context) error {
 				return fmt.Errorf("probe %s holds although the subject has not written to its input, so it cannot fail: expect something that the subject makes", w.Probe.Name)
 			}
 		}
+		state, err := a.TakeCensus(ctx, run.ProfileTenant)
+		if err != nil {
+			return err
+		}
+		a.profile.EndStates = append(a.profile.EndStates, state)
 	}
 	if err := a.Collect(ctx); err != nil {
 		return err

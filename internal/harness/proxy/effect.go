@@ -44,14 +44,16 @@ func effectOf(spec scenario.Fault) (effect, error) {
 		"watch blackhole": blackHoleWatch(),
 		// The injector silences watches for any fault with that trait, and a stall does nothing else.
 		"watch stall": {},
+		// It is a silence that ends for each event by itself: see effect_lag.go.
+		"lag": {},
 	}[spec.Effect().Key]
 	switch {
 	case !known:
 		return effect{}, errors.New("it needs exactly one known effect")
 	case spec.Status != 0 && (spec.Status < 400 || spec.Status > 599):
 		return effect{}, fmt.Errorf("status %d is not between 400 and 599", spec.Status)
-	case spec.After < 0 || spec.Times < 0 || spec.For < 0 || spec.RetryAfter < 0 || spec.Delay < 0 || spec.PageSize < 0:
-		return effect{}, errors.New("after, times, for, delay, pageSize and retryAfter cannot be negative")
+	case spec.After < 0 || spec.Times < 0 || spec.For < 0 || spec.RetryAfter < 0 || spec.Delay < 0 || spec.Lag < 0 || spec.PageSize < 0:
+		return effect{}, errors.New("after, times, for, delay, lag, pageSize and retryAfter cannot be negative")
 	}
 	return found, nil
 }

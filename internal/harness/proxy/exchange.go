@@ -32,6 +32,8 @@ type exchange struct {
 	lastFault int
 	// versionBumped means that a conflict fault has written to the request's object first.
 	versionBumped bool
+	// newestBefore is the newest resourceVersion that had passed through the proxy when the request was forwarded.
+	newestBefore uint64
 	// stream is set for a watch that is going to be forwarded.
 	stream *stream
 	// socket is set for a watch that asks for WebSocket.

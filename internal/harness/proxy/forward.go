@@ -28,12 +28,17 @@ func (x *exchange) forward() {
 		// says what it made.
 		ctx = x.proxy.ctx
 	}
+	var afterWrite func()
 	if before := x.proxy.options.BeforeWrite; before != nil && !x.request.IsRead() {
-		before(ctx, x.request)
+		afterWrite = before(ctx, x.request)
 	}
+	x.newestBefore = x.proxy.faults.versions.latest()
 	answer, err := via.roundTrip(x.outgoing(ctx))
 	if err == nil {
 		defer answer.Body.Close()
+		if afterWrite != nil && answer.StatusCode < http.StatusMultipleChoices {
+			afterWrite()
+		}
 	}
 	succeeded := err == nil && answer.StatusCode == http.StatusOK
 	if x.stream != nil && !succeeded {
@@ -129,7 +134,10 @@ func (x *exchange) examine(answer *http.Response, body []byte) history.Response 
 		}
 	default:
 		object := documentOf(answer.Header, body)
-		x.proxy.faults.versions.saw(object.objectVersion())
+		version := object.objectVersion()
+		x.proxy.faults.versions.saw(version)
+		// A write that changes something gets a version that nobody has seen before.
+		response.Unchanged = (x.request.Verb == "update" || x.request.Verb == "patch") && version != 0 && version <= x.newestBefore
 		x.recordLease(object)
 		// Dry runs and subresources, such as tokens and evictions, answer 201 without making an object.
 		if answer.StatusCode == http.StatusCreated && x.request.Subresource == "" && x.query.Get("dryRun") == "" {

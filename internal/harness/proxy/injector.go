@@ -125,7 +125,7 @@ func (in *injector) hit(f *fault, r *history.Request) bool {
 	if spared || f.spares != nil && f.spares(r) || f.usedUp() || !f.Match.Matches(r) || f.selects != nil && !f.selects(r) {
 		return false
 	}
-	point := slices.IndexFunc(f.Points, func(point scenario.Match) bool { return point.Matches(r) })
+	point := slices.IndexFunc(f.Points, func(point scenario.Point) bool { return point.Matches(r) })
 	if len(f.Points) > 0 && (point < 0 || f.Times > 0 && f.hitsAt[point] >= f.Times) {
 		return false
 	}

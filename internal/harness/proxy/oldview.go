@@ -3,6 +3,7 @@ package proxy
 import (
 	"net/http"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -28,7 +29,9 @@ type OldView struct {
 func (p *Proxy) OpenOldView(name string, match scenario.Match, revision uint64) *OldView {
 	v := &OldView{proxy: p, refused: map[collection]bool{}, listed: map[collection]bool{}}
 	refuse := status(scenario.Fault{Name: name, Status: http.StatusInternalServerError}).onRequest
-	v.fault = p.faults.arm(scenario.Fault{Name: name, Match: match}, "old view", scenario.OldViewTraits(), effect{
+	traits := scenario.OldViewTraits()
+	traits.Skews = match.Resource != ""
+	v.fault = p.faults.arm(scenario.Fault{Name: name, Match: match}, strings.TrimSuffix("old view of "+match.Resource, " of "), traits, effect{
 		selects: v.selects,
 		onRequest: func(x *exchange, ended <-chan struct{}) bool {
 			v.mu.Lock()

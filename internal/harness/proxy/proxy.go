@@ -36,8 +36,9 @@ type Options struct {
 	// BumpVersion gives the object of a write a new resourceVersion, and reports whether the object exists. Without it,
 	// conflicts cannot be armed.
 	BumpVersion func(context.Context, *history.Request) bool
-	// BeforeWrite, if set, is called for each write just before it is forwarded.
-	BeforeWrite func(context.Context, *history.Request)
+	// BeforeWrite, if set, is called for each write just before it is forwarded. If it returns a function, that is called
+	// once the API server has carried the write out, and before the caller hears of it.
+	BeforeWrite func(context.Context, *history.Request) (after func())
 	// MaxStreams limits the streams on one HTTP/2 connection. 0 means 100, as on a real API server.
 	MaxStreams int
 }

@@ -27,6 +27,8 @@ type relay struct {
 	*exchange
 	encoding encoding
 	from     *bufio.Reader
+	// timed is behind from, once an event has lagged.
+	timed *timedReader
 	// initial is set until the events that describe the current state have been delivered.
 	initial bool
 	pause   *time.Timer
@@ -106,7 +108,11 @@ func (r *relay) copyEvent() error {
 	if r.pause != nil && kind != watch.Added {
 		r.endInitial()
 	}
-	if !faults.awaitUnsilenced(r.stream) {
+	var arrived time.Time
+	if !r.initial {
+		arrived = r.arrival()
+	}
+	if !faults.awaitDelivery(r.stream, arrived) {
 		return r.stream.ctx.Err()
 	}
 	endsList := r.initial && kind == watch.Bookmark && bytes.Contains(frame.Bytes(), []byte(metav1.InitialEventsAnnotationKey))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 )
@@ -97,19 +98,36 @@ func (in *injector) goLive(s *stream) {
 }
 
 // awaitUnsilenced blocks while a watch is silenced. It returns false once the watch is cut or its caller has left.
-func (in *injector) awaitUnsilenced(s *stream) bool {
+func (in *injector) awaitUnsilenced(s *stream) bool { return in.awaitDelivery(s, time.Time{}) }
+
+// awaitDelivery is awaitUnsilenced for an event that arrived at that time, and so also waits out a lag.
+func (in *injector) awaitDelivery(s *stream, arrived time.Time) bool {
 	for {
 		in.mu.Lock()
-		interrupted, silenced := s.ctx.Err() != nil, len(s.silencers) > 0
+		interrupted, silenced, due := s.ctx.Err() != nil, false, arrived
+		for _, f := range s.silencers {
+			silenced, due = silenced || f.Lag == 0, due.Add(f.Lag)
+		}
 		in.mu.Unlock()
-		if interrupted || !silenced {
+		if interrupted || !silenced && !due.After(time.Now()) {
 			return !interrupted
 		}
+		var isDue <-chan time.Time
+		if !silenced {
+			isDue = time.After(time.Until(due))
+		}
 		select {
+		case <-isDue:
 		case <-s.unsilenced:
 		case <-s.ctx.Done():
 		}
 	}
+}
+
+func (in *injector) lags(s *stream) bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return slices.ContainsFunc(s.silencers, func(f *fault) bool { return f.Lag > 0 })
 }
 
 // cutOf returns the way in which a fault has ended the watch, or nil.

@@ -42,6 +42,12 @@ func (v *versions) saw(version uint64) {
 	v.newest = max(v.newest, version)
 }
 
+func (v *versions) latest() uint64 {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.newest
+}
+
 // listed notes the version of a list or streaming list, before the subject receives it.
 func (v *versions) listed(r *history.Request, version uint64) {
 	v.mu.Lock()

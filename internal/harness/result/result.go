@@ -71,8 +71,9 @@ type Scenario struct {
 	NotChecked map[string]string `json:"notChecked,omitempty"`
 	// PartlyChecked has every check that judged some processes and not another, with the reason.
 	PartlyChecked map[string]string `json:"partlyChecked,omitempty"`
-	// Tried names the kinds of request with which the scenario passed, if its fault sets "each".
+	// Tried names the points with which the scenario passed, if it is a sweep.
 	Tried []string `json:"tried,omitempty"`
+	Sweep Sweep    `json:"sweep,omitzero"`
 	// Steps is the number of steps that the scenario takes when it runs to its end.
 	Steps int `json:"steps,omitempty"`
 	// CutShort means that not all the steps ran.
@@ -100,6 +101,20 @@ type Scenario struct {
 	History *history.History `json:"-"`
 	// Output maps a process to what it printed, cut to a bounded size.
 	Output map[string][]byte `json:"-"`
+}
+
+// Sweep counts the points of a scenario that is run once for each write, read, change or unusual input.
+type Sweep struct {
+	Points int `json:"points"`
+	// Run is less than Points where the default suite and the slow set share a sweep.
+	Run int `json:"run"`
+	// Covered leaves out the points whose request did not come again, and the inputs that a dry run refused.
+	Covered int `json:"covered"`
+}
+
+// Plus adds up two sweeps.
+func (s Sweep) Plus(other Sweep) Sweep {
+	return Sweep{s.Points + other.Points, s.Run + other.Run, s.Covered + other.Covered}
 }
 
 // Violation is one broken promise.

@@ -111,8 +111,8 @@ func (r *runner) load() history.Load {
 	return load
 }
 
-// comparableMembers returns the members whose end state does not depend on timing. It leaves out one that was served
-// after it left, since how much of that work was done is chance.
+// comparableMembers returns the members whose end state does not depend on timing. That of one which came back before
+// it was released does, since the subject may or may not have seen it leave.
 func (r *runner) comparableMembers() []string {
 	if slices.ContainsFunc(r.probes(nil), r.leavesChanceCopies) {
 		return nil
@@ -121,6 +121,6 @@ func (r *runner) comparableMembers() []string {
 	return slices.DeleteFunc(members, func(namespace string) bool {
 		t := r.lockTenant(namespace)
 		defer t.Unlock()
-		return t.racedLeave
+		return t.endsByChance || r.Namespaces.StateOf(namespace).QuickRejoinAt != 0
 	})
 }

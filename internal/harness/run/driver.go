@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/kubechurn/kubechurn/internal/harness/gather"
+	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
 	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
@@ -55,6 +56,14 @@ func (d Driver) WatchIgnored(ctx context.Context, namespace string, work []*prob
 
 // Collect takes the readings with which a scenario starts.
 func (d Driver) Collect(ctx context.Context) error { return d.runner.collect(ctx, gather.AtStart) }
+
+// Inputs returns the resources by which the harness has given work and changed memberships.
+func (d Driver) Inputs() []string { return d.runner.inputResources() }
+
+// TakeCensus reads what the tenant, and the cluster outside it, hold once that has stopped changing.
+func (d Driver) TakeCensus(ctx context.Context, namespace string) (map[string]*history.Census, error) {
+	return gather.TakeCensus(ctx, d.Session, namespace, "")
+}
 
 // CollectLast takes the readings that end a process, as a baseline for later runs.
 func (d Driver) CollectLast(ctx context.Context) error { return d.runner.collectLast(ctx, true) }

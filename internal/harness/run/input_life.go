@@ -51,7 +51,7 @@ func (r *runner) recreateInputs(ctx context.Context, t *tenant) error {
 		if isInTheWay(earlier.Work, inputs, results) {
 			name, results = "", nil
 		}
-		j, err := r.giveAs(ctx, t.namespace, earlier.Probe, name)
+		j, err := r.giveAs(ctx, t.namespace, r.Subject.ProbeNamed(earlier.Probe.Name), name)
 		if err != nil {
 			return err
 		}

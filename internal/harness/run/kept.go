@@ -19,11 +19,16 @@ func (r *runner) expectKept(ctx context.Context, namespace string, e *scenario.E
 	t := r.lockTenant(namespace)
 	defer t.Unlock()
 	all := must(model.Stay).ofProbes(e.Probes)
-	if _, err := r.lookOnce(ctx, namespace, all); err != nil || e.For == 0 {
+	isAtRest, watched := r.rest.Load() != nil && e.For > 0, all
+	if isAtRest {
+		if err := r.awaitCaughtUp(ctx, namespace); err != nil {
+			return err
+		}
+	} else if _, err := r.lookOnce(ctx, namespace, all); err != nil || e.For == 0 {
 		return err
 	}
-	isIdle, watched := r.activeFaults() == 0 && r.branches.Load() == 0, all
-	if isIdle {
+	isIdle := r.activeFaults() == 0 && r.branches.Load() == 0
+	if isIdle || isAtRest {
 		watched = selection(keptObjects).ofProbes(e.Probes)
 	}
 	wait, start := check.NewWait(r.Recorder), time.Now()

@@ -87,6 +87,10 @@ func (r *runner) lookOnce(ctx context.Context, namespace string, selected select
 // look records one sight of a result, for that obligation. Work that is awaited and not done is poked, or given again if
 // it was refused. So is offered work, so that a subject which would serve it has every chance to.
 func (r *runner) look(ctx context.Context, j *job, began time.Duration, o model.Obligation) (decided []model.Obligation, err error) {
+	if o.Resource == "" {
+		// A call to a URL may rightly cause a write.
+		r.endRest()
+	}
 	look, remind := j.Look, o.Must == model.Appear || o.Offered
 	if pokeWouldHideRetry := remind && len(j.Probe.Poke) > 0 && r.owesRetry(j); remind && !pokeWouldHideRetry {
 		look = j.LookAndRemind

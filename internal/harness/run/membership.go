@@ -111,7 +111,7 @@ func (r *runner) delete(ctx context.Context, t *tenant, hold time.Duration, limi
 			return err
 		}
 	}
-	t.live, t.withdrawn, t.racedLeave = outliving, nil, false
+	t.live, t.withdrawn, t.endsByChance = outliving, nil, false
 	return nil
 }
 

@@ -20,6 +20,10 @@ type Profile struct {
 	Requests []*history.Request
 	// Baseline is what the checks compare later runs with.
 	Baseline history.Baseline
+	// Inputs are the resources by which the harness gave work and changed memberships.
+	Inputs []string
+	// EndStates has what the tenant, and the cluster outside it, held after each round of work.
+	EndStates []map[string]*history.Census
 	// ReactionTime is how long work took to be done once it had all been given.
 	ReactionTime time.Duration
 	// Leaders are the processes that led by a Lease.

@@ -95,7 +95,7 @@ func (r *runner) seeWorkIgnored(ctx context.Context, t *tenant, probes []*subjec
 			excused, breached = withStatus(decided, model.Excused), withStatus(decided, model.Breached)
 			return len(excused)+len(breached) > 0, err
 		})
-		t.racedLeave = t.racedLeave || len(excused)+len(breached) > 0
+		t.endsByChance = t.endsByChance || len(excused)+len(breached) > 0
 		for _, o := range breached {
 			r.markTimedOut(waitFor(o))
 			probes = slices.DeleteFunc(probes, func(p *subject.Probe) bool { return p.Name == o.Probe })

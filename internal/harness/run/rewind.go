@@ -15,7 +15,7 @@ import (
 
 // Rewind runs the inner steps, and then restarts the subject onto an old view from the middle of them.
 func (r *runner) Rewind(ctx context.Context, w *scenario.Rewind) error {
-	var match scenario.Match
+	match := scenario.Match{Resource: w.Resource}
 	if w.Process != scenario.AllProcesses {
 		match.Process = w.Process
 	}
@@ -48,6 +48,9 @@ func (r *runner) Rewind(ctx context.Context, w *scenario.Rewind) error {
 			return deleted.GroupResource() == read.GroupResource() && (read.Namespace == "" || read.Namespace == deleted.Namespace)
 		})
 	})
+	if len(mark.Deletes) == 0 {
+		toAct = 0
+	}
 	if err := poll.Sleep(ctx, toAct); err != nil {
 		return err
 	}
@@ -56,8 +59,15 @@ func (r *runner) Rewind(ctx context.Context, w *scenario.Rewind) error {
 }
 
 // runMarked runs the steps, and notes the moment at which the subject began its clean-up. If it made none, that is
-// the moment after the first step.
+// the moment after the first step. For the view of one resource, it is the moment before the steps.
 func (r *runner) runMarked(ctx context.Context, match scenario.Match, steps []scenario.Step) (*session.CleanUp, error) {
+	if match.Resource != "" {
+		before, err := r.Prober.Objects.Revision(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return &session.CleanUp{Revision: before}, r.runSteps(ctx, steps)
+	}
 	stop := r.TrackCleanUp(match)
 	defer stop()
 	if err := r.runSteps(ctx, steps[:1]); err != nil {

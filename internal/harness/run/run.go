@@ -35,6 +35,15 @@ type Options struct {
 	// Census has the members' objects counted at the end, once EndStateDelay has passed.
 	Census        bool
 	EndStateDelay time.Duration
+	// ServeAtEnd, if set, says which members get fresh work in the final settling, so that two runs end with the same
+	// rounds of work. Otherwise those get it that no step has seen served since the last change.
+	ServeAtEnd func(namespace string) bool
+	// CreatedSo names the changes with which pieces of work are created.
+	CreatedSo Changed
+	// RestAt is the number of a step that begins a rest. In place of that step and all later ones, the subject is left
+	// alone for RestFor.
+	RestAt  int
+	RestFor time.Duration
 	// Linger is how long to wait after the last step, so that what trails it is not taken for part of the settling.
 	Linger time.Duration
 	// DumpsAlways takes the goroutine dumps even after too few cycles to show a leak, for another run to compare with.
@@ -53,6 +62,10 @@ type Recording struct {
 	Output map[string][]byte
 	// Inputs are the resources by which the harness gave work and changed memberships.
 	Inputs []string
+	// ServedAtEnd lists the members that got fresh work in the final settling.
+	ServedAtEnd []string
+	// Changed has the changes that the inputs were left with.
+	Changed Changed
 }
 
 // errStopEarly ends the steps after a failure that leaves the rest without meaning. The history already says why.
@@ -102,7 +115,15 @@ type runner struct {
 	// timedOut holds the kinds of wait that have run out once. Later steps do not wait for them again.
 	timedOut map[string]bool
 
-	settling bool
+	// given counts the pieces of work that each probe has given each tenant.
+	given   map[WorkKey]int
+	changed Changed
+
+	// rest is set during a rest.
+	rest atomic.Pointer[rest]
+
+	servedAtEnd []string
+	settling    bool
 	// readAfterStep is the step after which the collectors last read.
 	readAfterStep int64
 }
@@ -112,7 +133,7 @@ func newRunner(s *session.Session, profile *Profile) *runner {
 	return &runner{
 		Session: s, profile: profile, collectors: gather.Collectors(s),
 		tenants: map[string]*tenant{}, applied: map[string]bool{}, timedOut: map[string]bool{},
-		jobs: map[jobKey]*job{}, namesakes: map[*subject.Probe][]*probe.Work{},
+		jobs: map[jobKey]*job{}, namesakes: map[*subject.Probe][]*probe.Work{}, given: map[WorkKey]int{}, changed: Changed{},
 	}
 }
 
@@ -144,7 +165,7 @@ func Record(parent context.Context, host *session.Host, s *subject.Subject, prof
 		err = r.collect(parent, gather.AfterStop)
 	}
 	recording := r.recording()
-	recording.Inputs = inputs
+	recording.Inputs, recording.ServedAtEnd, recording.Changed = inputs, r.servedAtEnd, r.changed
 	return recording, host.Explain(parent, err)
 }
 
@@ -160,7 +181,7 @@ func (r *runner) runAndSettle(ctx context.Context) error {
 	if stopped == nil {
 		stopped = poll.Sleep(ctx, r.options.Linger)
 	}
-	if ctx.Err() != nil {
+	if r.endRest(); ctx.Err() != nil || errors.Is(stopped, errRested) {
 		return stopped
 	}
 	r.recordHalt(ctx, stopped)

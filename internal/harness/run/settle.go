@@ -25,10 +25,6 @@ func (r *runner) settle(ctx context.Context, stopped error) error {
 		r.Group.BringUp(process.Name)
 	}
 	r.forgetTimeouts()
-	if r.options.Census {
-		// With and without faults, the members must get the same rounds of work.
-		r.changes.Add(1)
-	}
 	if !outOfTime {
 		err := r.verifyMembers(ctx)
 		if outOfTime = errors.Is(err, errStopEarly); err != nil && !outOfTime {
@@ -96,7 +92,13 @@ func (r *runner) verifyMembers(ctx context.Context) error {
 		return err
 	}
 	members, _ := r.partition()
-	return forEach(ctx, slices.DeleteFunc(members, r.isVerified), func(ctx context.Context, namespace string) error {
+	r.servedAtEnd = slices.DeleteFunc(members, func(namespace string) bool {
+		if r.options.ServeAtEnd != nil {
+			return !r.options.ServeAtEnd(namespace)
+		}
+		return r.isVerified(namespace)
+	})
+	return forEach(ctx, r.servedAtEnd, func(ctx context.Context, namespace string) error {
 		return r.expectServed(ctx, namespace, &scenario.Expect{})
 	})
 }

@@ -16,11 +16,14 @@ import (
 const namespacesAtOnce = 16
 
 func (r *runner) runSteps(ctx context.Context, steps []scenario.Step) error {
-	for _, step := range steps {
+	for i, step := range steps {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 		r.beginStep(step.Line, step.String())
+		if err := r.beginOrEndRest(ctx, step, steps[i+1:]); err != nil {
+			return err
+		}
 		if step.Expect == nil && step.Repeat == nil {
 			r.changes.Add(1)
 		}

@@ -25,8 +25,9 @@ type tenant struct {
 	withdrawn []*job
 	// keepsInputs is set when a webhook has refused the withdrawal of its work before a leave or a deletion.
 	keepsInputs bool
-	// racedLeave is set when the subject did work that was offered after the leave. It is cleared with the namespace.
-	racedLeave bool
+	// endsByChance is set when timing decides what is left in the namespace: the subject did work that was offered after a
+	// leave, or work whose result may stay was withdrawn before it was done. It is cleared with the namespace.
+	endsByChance bool
 	// reactionTime is how long its last full round of work took once it had all been given, or 0.
 	reactionTime time.Duration
 	// verifiedAt is the runner's count of changes at the last full expectation, or 0.
@@ -47,7 +48,10 @@ func (t *tenant) reactionTimeOr(inPreflight time.Duration) time.Duration {
 // job is a piece of work as one namespace would hold its result. Shared work has a job in each namespace.
 type job struct {
 	*probe.Work
+	key     WorkKey
 	givenAt time.Duration
+	// isSettled means that the subject has finished with the edit that left this work.
+	isSettled bool
 	// seenDone is set once the result was there. lastDone is that result, until it is seen to have gone.
 	seenDone bool
 	lastDone *history.Object
@@ -123,13 +127,16 @@ func (r *runner) eachIdleTenant(do func(*tenant) error) error {
 }
 
 func ofProbes(jobs []*job, probes []*subject.Probe) []*job {
-	return slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return !slices.Contains(probes, j.Probe) })
+	return slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool {
+		return !slices.ContainsFunc(probes, func(p *subject.Probe) bool { return p.Name == j.Probe.Name })
+	})
 }
 
 // withdraw takes back some of a tenant's live work.
 func (r *runner) withdraw(ctx context.Context, t *tenant, jobs []*job) error {
 	for _, j := range jobs {
 		t.live = slices.DeleteFunc(t.live, func(other *job) bool { return other == j })
+		t.endsByChance = t.endsByChance || !j.seenDone && !j.Probe.GoneAfterDelete
 		if err := r.takeBack(ctx, j); err != nil {
 			return err
 		}
@@ -174,21 +181,38 @@ func (r *runner) giveAs(ctx context.Context, namespace string, p *subject.Probe,
 	r.touch(namespace)
 	defer r.touch(namespace)
 	r.touchAllFor(r.Prober.ShapeOf(p))
-	givenAt := r.Recorder.Now()
-	work, err := r.Prober.GiveAs(ctx, p, namespace, name)
+	givenAt, key := r.Recorder.Now(), r.nextKey(namespace, p)
+	work, err := r.Prober.GiveAs(ctx, p, namespace, name, r.options.CreatedSo[key]...)
+	if err == nil {
+		j, err = r.jobsFor(work, givenAt)
+	}
 	if err != nil {
 		return nil, err
 	}
-	// The first part comes last, since its job stands for the whole.
-	for _, id := range slices.Backward(work.IDs()) {
-		if j, err = r.jobOf(id, namespace); err != nil {
-			return nil, err
-		}
-		j.givenAt = givenAt
-	}
+	j.key = key
 	if err := r.checkDelivered(j); err != nil {
 		j.MarkOverwritten()
 		return nil, err
+	}
+	return j, nil
+}
+
+func (r *runner) nextKey(namespace string, p *subject.Probe) WorkKey {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	key := WorkKey{Namespace: namespace, Probe: p.Name}
+	r.given[key]++
+	key.Number = r.given[key]
+	return key
+}
+
+// jobsFor makes a job for each part of new work. It returns the first, which stands for the whole.
+func (r *runner) jobsFor(work *probe.Work, givenAt time.Duration) (j *job, err error) {
+	for _, id := range slices.Backward(work.IDs()) {
+		if j, err = r.jobOf(id, work.Namespace); err != nil {
+			return nil, err
+		}
+		j.givenAt = givenAt
 	}
 	return j, nil
 }

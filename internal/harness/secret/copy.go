@@ -12,7 +12,7 @@ var identifiers = []string{
 	// A scenario and its files
 	"Scenario", "Scenario.Name", "Source", "File", "Logs", "HistoryFile", "Replay", "Tried",
 	// A finding
-	"Check", "Finding", "Probe", "Probes", "Trigger", "Outcome.Resource", "OutsideKind.Resource",
+	"Check", "Finding", "Probe", "Probes", "Trigger", "Outcome.Resource", "OutsideKind.Resource", "Rewrite.Resource", "Edit.Name", "AfterEdit",
 	// The subject
 	"Subject", "SubjectFile", "Process", "Helpers", "ProcessNews.Name", "Function", "Frame", "Exception", "FailedProbe",
 	// A request and its fault
@@ -22,7 +22,7 @@ var identifiers = []string{
 }
 
 // keyedByText are the maps whose keys quote the subject's objects. The keys of all others are identifiers.
-var keyedByText = []string{"Contents.Fields", "Contents.Lives"}
+var keyedByText = []string{"Contents.Fields", "Contents.Lives", "Contents.Edited", "Contents.Stamps"}
 
 // MaskedCopy applies Mask to the free text within a value: every exported string but identifiers and strings of a named
 // type, such as verdicts.
@@ -70,7 +70,10 @@ func maskAt(v reflect.Value, withKeys bool) {
 			if withKeys {
 				key = masked(key)
 			}
-			entries.SetMapIndex(key, masked(entry))
+			own := reflect.New(entry.Type()).Elem()
+			own.Set(entry)
+			maskAt(own, withKeys)
+			entries.SetMapIndex(key, own)
 		}
 		v.Set(entries)
 	}

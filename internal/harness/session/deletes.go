@@ -38,14 +38,7 @@ func (s *Session) TrackCleanUp(match scenario.Match) (stop func() *CleanUp) {
 	}
 }
 
-func (s *Session) beforeWrite(ctx context.Context, r *history.Request) {
-	s.keepOriginal(ctx, r)
-	if container := s.containers[r.Process]; container != nil {
-		container.NoteWrite(r)
-	}
-	if !r.IsWork() || r.Subresource != "" || slices.Contains(s.Subject.Helpers(), history.ProcessOf(r.Process)) {
-		return
-	}
+func (s *Session) noteCleanUp(ctx context.Context, r *history.Request) {
 	// The lock holds back all other writes while the revision is read.
 	s.cleanUps.mu.Lock()
 	defer s.cleanUps.mu.Unlock()

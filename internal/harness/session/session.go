@@ -42,6 +42,7 @@ type Session struct {
 	abort      context.CancelCauseFunc
 	teardowns  []teardown
 	cleanUps   cleanUps
+	observer   atomic.Pointer[WriteObserver]
 	containers map[string]*pod.Container
 	router     *route.Router
 	// commands is the set of each Command that was run.
@@ -174,7 +175,8 @@ func (s *Session) startProxy(context.Context) (_ teardown, err error) {
 		Upstream: s.host.upstream, Processes: names, Helpers: s.Subject.Helpers(), HTTP1: s.options.HTTP1,
 		Record: s.Recorder.Record, Kill: func(instance string) { s.Group.Restart(instance) }, BeforeWrite: s.beforeWrite,
 		BumpVersion: func(ctx context.Context, r *history.Request) bool {
-			return s.Prober.Objects.BumpVersion(ctx, refOf(r, r.Name)) == nil
+			_, err := s.Prober.Objects.BumpVersion(ctx, refOf(r, r.Name))
+			return err == nil
 		},
 	})
 	if err != nil {

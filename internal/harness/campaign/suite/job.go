@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
@@ -13,6 +14,8 @@ type Job struct {
 	Scenario *scenario.Scenario
 	// Generic marks a scenario that was written for no subject in particular. See trial.Options.
 	Generic bool
+	// Share is the part of the scenario's sweep to run.
+	Share trial.Share
 	// Requested is set when the user named the scenario.
 	Requested bool
 	// Run counts from 1 under --repeat, and is 0 otherwise.

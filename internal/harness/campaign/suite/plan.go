@@ -22,7 +22,7 @@ const fewestSweepsToSurvey = 4
 func (r *runner) survey(ctx context.Context, env *trial.Environment) error {
 	sweeps := map[*scenario.Scenario]bool{}
 	for _, job := range r.Jobs {
-		if job.Generic && trial.IsSweep(job.Scenario) {
+		if job.Generic && trial.UsesSurvey(job.Scenario) {
 			sweeps[job.Scenario] = true
 		}
 	}

@@ -91,7 +91,7 @@ func (r *runner) prepare(ctx context.Context, env *trial.Environment) (err error
 
 func (r *runner) optionsFor(job Job) trial.Options {
 	return trial.Options{
-		HTTP1: r.HTTP1, Generic: job.Generic, Shared: r.shared,
+		HTTP1: r.HTTP1, Generic: job.Generic, Share: job.Share, Shared: r.shared,
 		OnStep: func(text string) { r.recording.Console.Step(job.Label(), text) },
 	}
 }

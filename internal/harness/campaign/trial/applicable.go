@@ -14,7 +14,10 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
-const neverSends = "the subject never sends the traffic at which fault %q aims"
+const (
+	neverSends = "the subject never sends the traffic at which fault %q aims"
+	noChanges  = "no probe lists changes"
+)
 
 func (t trial) inapplicable(reason string) result.Scenario {
 	res := check.Unrun(t.scenario.Name, result.Skipped, reason)
@@ -70,6 +73,12 @@ func (t trial) missingFeature(step scenario.Step) string {
 	switch {
 	case step.Update != nil && !t.subject.CanBeUpdated():
 		return "no probe expects $(VALUE), or a change after a poke"
+	case edits(step) && !t.subject.HasChanges():
+		return noChanges
+	case isOpenVary(step) && !t.hasVariations():
+		return "no probe has an input whose CRD has a schema to vary it by"
+	case step.Touch != nil && !t.subject.CanWithdraw():
+		return "no probe has an input of its own to touch"
 	case step.Damage != nil && !t.subject.Restores(step.Damage.By):
 		return "no probe promises that with restoredAfter"
 	case step.Withdraw != nil && !t.subject.CanWithdraw():
@@ -100,6 +109,8 @@ func (t trial) missingTraffic(step scenario.Step) string {
 	case step.Fault != nil && step.Fault.Each != "":
 		if points, areKnown := t.knownPoints(step.Fault); areKnown && len(points) == 0 {
 			return fmt.Sprintf(neverSends, step.Fault.Name)
+		} else if areKnown && len(t.options.Share.ofPoints(points)) == 0 {
+			return t.options.Share.whyEmpty()
 		}
 	case step.Fault != nil && !t.profile.Sends(step.Fault.Match, step.Fault.Effect().Fits):
 		return fmt.Sprintf(neverSends, step.Fault.Name)

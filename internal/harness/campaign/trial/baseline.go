@@ -1,128 +1,122 @@
 package trial
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"slices"
-	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
+	"github.com/kubechurn/kubechurn/internal/harness/gather"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
-	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/harness/threshold"
 )
 
-// A baseline run is the scenario without its faults. The state-diverged check compares the end state of the run with
-// faults to those of the baseline runs. It needs threshold.MinBaselineRuns of them to see which fields vary anyway. A
-// difference counts only once threshold.MaxBaselineRuns agree, since two often agree by chance on a count that depends
-// on timing.
+// A baseline run reaches a scenario's end another way: without its faults, or with each input created as the scenario's
+// edits leave it. The state-diverged check compares the end states. It needs threshold.MinBaselineRuns to see which fields
+// vary anyway. A difference counts only once threshold.MaxBaselineRuns agree, since two often agree by chance on a count
+// that depends on timing.
 
-// baselineKey identifies a scenario without its faults. Trials with the same key share their baseline runs.
+// baseline says how to make such runs.
+type baseline struct {
+	steps  []scenario.Step
+	census bool
+	// servedAtEnd lists the members that get a last round of work, unless servesAll is set.
+	servedAtEnd []string
+	servesAll   bool
+	// createdSo is nil unless the edits are left out.
+	createdSo run.Changed
+}
+
+func (b baseline) servesAtEnd(namespace string) bool {
+	return b.servesAll || slices.Contains(b.servedAtEnd, namespace)
+}
+
+// baselineKey identifies a baseline. Trials with the same key share their baseline runs.
 type baselineKey struct {
 	subject  *subject.Subject
 	scenario string
-	census   bool
+	options  string
 	// withCalls is set if the steps call Go functions, which the scenario's text does not show.
 	withCalls *scenario.Scenario
 }
 
-// baselineRun is what is kept of a baseline run: its end state, and the kinds of request in it.
+// baselineRun is what is kept of a baseline run: its end state, and the requests in it.
 type baselineRun struct {
 	counts   history.EndState
 	contents map[string]history.Contents
-	kinds    map[int][]requestKind
+	requests map[int][]seenRequest
 }
 
-// recordWithBaseline runs and records the scenario. If a fault can interrupt a write that was committed, it first makes
-// the baseline runs and puts their end states in the history. It makes more than the minimum only to confirm a
-// difference. shorter holds the goroutine dumps of an earlier, shorter run, if there was one.
-func (t trial) recordWithBaseline(ctx context.Context, shorter map[string]history.DumpSummary) (recording run.Recording, err error) {
-	options := t.runOptions()
-	options.Baseline.ShorterDumps = shorter
-	if t.options.Hold != nil {
-		options.BeforeStop = t.holdIfFailed
-	}
-	if interruptsWrites(t.scenario) {
-		if err = t.compareWith(ctx, threshold.MinBaselineRuns, &options.Baseline); err != nil {
-			return recording, err
-		}
-		options.Census = len(options.Baseline.FaultFreeStates) > 0
-	}
-	recording, err = run.Record(ctx, t.env.Host, t.subject, t.profile, t.scenario, options)
-	if t.options.OnFailure == Stop {
-		return recording, err
-	}
-	for n := threshold.MinBaselineRuns + 1; err == nil && n <= threshold.MaxBaselineRuns && len(recording.History.FaultFreeStates) >= n-1 && check.Diverges(recording.History); n++ {
-		err = t.compareWith(ctx, n, &recording.History.Baseline)
-	}
-	if err != nil || !check.Diverges(recording.History) {
-		return recording, err
-	}
-	first := check.Judge(recording.History, t.subject)
-	if !onlyDiverges(first) || t.options.Shared.hasConfirmed(first.Violations) {
-		return recording, nil
-	}
-	// The run with faults may be the one that differed by chance, or that had not finished, so repeat it once.
-	options.Baseline, options.EndStateDelay = recording.History.Baseline, t.timeToFinish()
-	again, err := run.Record(ctx, t.env.Host, t.subject, t.profile, t.scenario, options)
-	if err != nil {
-		return recording, err
-	}
-	if second := check.Judge(again.History, t.subject); second.Verdict != result.Pass {
-		t.options.Shared.confirm(first.Violations, second.Violations)
-		return recording, nil
-	}
-	addNote(again.History, "an earlier run ended with other objects than those without faults, and this one did not")
-	return again, nil
+// faultFree is the baseline that can be made before the scenario's own run.
+func (t trial) faultFree() baseline {
+	return baseline{steps: withoutFaults(t.scenario.Steps), census: t.needsOwnBaseline(), servesAll: true}
 }
 
-// timeToFinish is how long a correct subject may take to reach its end state. One that polls may act only that late.
-func (t trial) timeToFinish() time.Duration {
-	return max(t.timeouts().Served, t.timeouts().Released)
-}
-
-func (t trial) timeouts() subject.Timeouts { return cmp.Or(t.options.Timeouts, t.subject.Timeouts) }
-
-func onlyDiverges(res result.Scenario) bool {
-	return len(res.Violations) > 0 && !slices.ContainsFunc(res.Violations, func(v result.Violation) bool { return v.Check != check.StateDiverged })
-}
-
-func addNote(h *history.History, note string) {
-	h.Events = append(h.Events, history.Event{At: h.Events[len(h.Events)-1].At, Note: note})
-}
-
-func interruptsWrites(sc *scenario.Scenario) (interrupts bool) {
-	scenario.Walk(sc.Steps, func(step scenario.Step) {
-		interrupts = interrupts || step.Fault != nil && step.Fault.Effect().MayCommit
-	})
-	return interrupts
-}
-
-func (t trial) compareWith(ctx context.Context, n int, baseline *history.Baseline) error {
-	baselineRuns, err := t.baselineRuns(ctx, n)
-	baseline.FaultFreeStates, baseline.FaultFreeContents = nil, nil
+// compareWith puts the end states of at least n baseline runs into a history's baseline.
+func (t trial) compareWith(ctx context.Context, b baseline, n int, into *history.Baseline) error {
+	baselineRuns, err := t.baselineRuns(ctx, b, n)
+	into.FaultFreeStates, into.FaultFreeContents, into.CreatedSo, into.VaryingFields = nil, nil, b.createdSo != nil, t.varyingFields()
 	for _, baselineRun := range baselineRuns {
-		baseline.FaultFreeStates, baseline.FaultFreeContents = append(baseline.FaultFreeStates, baselineRun.counts), append(baseline.FaultFreeContents, baselineRun.contents)
+		into.FaultFreeStates, into.FaultFreeContents = append(into.FaultFreeStates, baselineRun.counts), append(into.FaultFreeContents, baselineRun.contents)
 	}
 	return err
 }
 
-// baselineRuns returns the scenario's baseline runs, and makes more until there are n. It returns fewer if one does not
-// reach its end.
-func (t trial) baselineRuns(ctx context.Context, n int) ([]baselineRun, error) {
-	plain := &scenario.Scenario{Name: "fault-free", HTTP1: t.scenario.HTTP1 || t.options.HTTP1, Steps: numbered(withoutFaults(t.scenario.Steps))}
-	t.activity = ", without faults"
+// compareWithPreflight reports whether the end state is one that the preflight had too, and if so makes that the
+// history's baseline. The inputs are part of an end state, so such a one is right for them.
+func (t trial) compareWithPreflight(h *history.History) bool {
+	for _, state := range t.profile.EndStates {
+		counts, contents := history.EndState{}, map[string]history.Contents{}
+		for namespace := range h.EndState() {
+			census := state[run.ProfileTenant]
+			if namespace == "" {
+				census = state[""]
+			}
+			counts[namespace], contents[namespace] = census.Counts, census.Contents
+		}
+		h.FaultFreeStates, h.FaultFreeContents, h.VaryingFields = []history.EndState{counts}, []map[string]history.Contents{contents}, t.varyingFields()
+		if !check.Differs(h) {
+			return true
+		}
+	}
+	return false
+}
+
+// varyingFields lists those that differed between the preflight's two pieces of work, or between two baseline runs.
+func (t trial) varyingFields() (fields []string) {
+	for _, state := range t.profile.EndStates {
+		for _, census := range state {
+			fields = append(fields, gather.VaryingFields(census.Contents)...)
+		}
+	}
+	for key, runs := range t.env.baselines {
+		if key.subject == t.subject && len(runs) > 1 {
+			for namespace, first := range runs[0].contents {
+				fields = append(fields, first.FieldsUnlike(runs[1].contents[namespace])...)
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(fields)))
+}
+
+// baselineRuns returns the runs of a baseline, and makes more until there are n. It returns fewer if one does not reach
+// its end.
+func (t trial) baselineRuns(ctx context.Context, b baseline, n int) ([]baselineRun, error) {
+	plain := &scenario.Scenario{Name: "fault-free", HTTP1: t.scenario.HTTP1 || t.options.HTTP1, Steps: numbered(b.steps)}
+	if t.activity = ", without faults"; b.createdSo != nil {
+		t.activity = ", with the input created so"
+	}
 	options := t.runOptions()
-	options.Census = interruptsWrites(t.scenario)
-	key := baselineKey{t.subject, string(scenario.Print(plain)), options.Census, nil}
+	options.Census, options.CreatedSo, options.Linger = b.census, b.createdSo, t.timeouts().Quiet
+	if b.census {
+		options.ServeAtEnd = b.servesAtEnd
+	}
+	key := baselineKey{t.subject, string(scenario.Print(plain)), fmt.Sprint(b.census, b.servedAtEnd, b.servesAll, b.createdSo), nil}
 	if len(scenario.Calls(plain.Steps)) > 0 {
 		key.withCalls = t.scenario
-	}
-	if fault, _ := sweepFault(t.scenario.Steps); fault != nil {
-		options.Linger = t.timeouts().Quiet
 	}
 	// Only the first runs are shared between control planes. Those that confirm a difference are made on this one, so
 	// that whatever differs between two of them drops out.
@@ -147,19 +141,7 @@ func (t trial) baselineRuns(ctx context.Context, n int) ([]baselineRun, error) {
 		if h := recording.History; err != nil || check.Judge(h, t.subject).CutShort {
 			return t.env.baselines[key], err
 		}
-		t.env.baselines[key] = append(t.env.baselines[key], baselineRun{recording.History.EndState(), recording.History.EndContents(), requestKindsIn(recording)})
+		t.env.baselines[key] = append(t.env.baselines[key], baselineRun{recording.History.EndState(), recording.History.EndContents(), requestsIn(recording)})
 	}
 	return t.env.baselines[key], nil
-}
-
-func withoutFaults(steps []scenario.Step) []scenario.Step {
-	return scenario.Rewrite(steps, func(step scenario.Step) []scenario.Step {
-		switch {
-		case step.Fault != nil, step.Heal != "", step.Expect != nil && step.Expect.Fired != "":
-			return nil
-		case step.Gap != nil:
-			return step.Gap.Steps
-		}
-		return []scenario.Step{step}
-	})
 }

@@ -3,6 +3,7 @@ package trial
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -13,14 +14,23 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// A point of a sweep is a match that narrows the fault's own to one kind of request that the subject sends without faults.
+// A point of a sweep narrows the fault's match to one request, or one kind of request, that the subject sends without faults.
 
-// requestKind is one such kind.
-type requestKind struct {
-	// Request has its ID, object name, selector and replica number removed.
+// seenRequest is a request in such a run.
+type seenRequest struct {
+	// Request has its replica number removed.
 	history.Request
-	of       scenario.Sweep
-	inTenant bool
+	inTenant, isOfInput bool
+	// succeeded means that the API server carried it out, and changed that it was a write which had an effect.
+	succeeded, changed bool
+}
+
+// point is a scenario.Point as a sweep has found it.
+type point struct {
+	scenario.Point
+	// isFurther is false for the points that the default suite always tries: the first write of each kind, each kind of
+	// read, and the watches of inputs.
+	isFurther bool
 }
 
 // numbered gives each step the position of its top-level step as its line, by which a history identifies it.
@@ -35,92 +45,147 @@ func numbered(steps []scenario.Step) []scenario.Step {
 	return steps
 }
 
-// requestKindsIn lists the kinds of request in a run of numbered steps: the writes that succeeded, and the lists and
-// watches of input resources. They are keyed by the step's position, which is 0 before the first. It ignores what was
-// sent after the last.
-func requestKindsIn(recording run.Recording) map[int][]requestKind {
-	succeeded := map[int64]bool{}
-	for _, w := range recording.History.Writes() {
-		succeeded[w.ID] = true
+// requestsIn lists the requests about objects in a run of numbered steps, in order. They are keyed by the step's position,
+// which is 0 before the first. It ignores what was sent after the last.
+func requestsIn(recording run.Recording) map[int][]seenRequest {
+	answers := map[int64]*history.Response{}
+	for _, e := range recording.History.Events {
+		if e.Response != nil {
+			answers[e.Response.Request] = e.Response
+		}
 	}
-	kinds := map[int][]requestKind{}
+	requests := map[int][]seenRequest{}
 	model.Replay(recording.History, func(s *model.State, e history.Event) {
 		r := e.Request
-		if r == nil || s.Step.Number > 0 && s.Step.Line == 0 {
+		if r == nil || r.Resource == "" || r.IsForLease() || s.Step.Number > 0 && s.Step.Line == 0 {
 			return
 		}
-		k := requestKind{Request: *r, of: scenario.EachWrite}
-		k.ID, k.Name, k.Selector, k.Process = 0, "", "", history.ProcessOf(r.Process)
-		_, k.inTenant = s.Tenant(r.Namespace)
-		if (r.Verb == "list" || r.IsWatch()) && slices.Contains(recording.Inputs, r.GroupResource()) {
-			k.of = scenario.EachInput
-		} else if !succeeded[r.ID] {
-			return
+		seen := seenRequest{Request: *r, isOfInput: slices.Contains(recording.Inputs, r.GroupResource())}
+		seen.Process = history.ProcessOf(r.Process)
+		_, seen.inTenant = s.Tenant(r.Namespace)
+		if answer := answers[r.ID]; answer != nil && answer.WasCarriedOut() {
+			seen.succeeded, seen.changed = true, r.IsWork() && !answer.Unchanged
 		}
-		if !slices.Contains(kinds[s.Step.Line], k) {
-			kinds[s.Step.Line] = append(kinds[s.Step.Line], k)
-		}
+		requests[s.Step.Line] = append(requests[s.Step.Line], seen)
 	})
-	return kinds
+	return requests
 }
 
 // knownPoints returns the sweep's points if the scenario names them or the survey shows them.
-func (t trial) knownPoints(fault *scenario.Fault) (points []scenario.Match, areKnown bool) {
-	if len(fault.Points) > 0 {
-		return fault.Points, true
+func (t trial) knownPoints(fault *scenario.Fault) (points []point, areKnown bool) {
+	for _, named := range fault.Points {
+		points = append(points, point{Point: named})
+	}
+	if points != nil {
+		return points, true
 	}
 	if shared := t.options.Shared; shared != nil && shared.survey != nil && t.options.Generic && fault.Match.Namespace == "" {
-		kinds, areKnown := shared.survey.kindsFor(t.scenario.Steps, fault)
-		return pointsAmong(kinds, fault), areKnown
+		requests, areKnown := shared.survey.requestsFor(t.scenario.Steps, fault)
+		return pointsAmong(requests, fault), areKnown
 	}
 	return nil, false
 }
 
 // findPoints returns the sweep's points, from a baseline run if need be. areKnown is false if that did not reach its
 // end.
-func (t trial) findPoints(ctx context.Context, fault *scenario.Fault, before int) (points []scenario.Match, areKnown bool, err error) {
+func (t trial) findPoints(ctx context.Context, fault *scenario.Fault, before int) (points []point, areKnown bool, err error) {
 	if points, areKnown = t.knownPoints(fault); areKnown {
 		return points, true, nil
 	}
-	baselineRuns, err := t.baselineRuns(ctx, 1)
+	baselineRuns, err := t.baselineRuns(ctx, t.faultFree(), 1)
 	if err != nil || len(baselineRuns) == 0 {
 		return nil, false, err
 	}
-	var kinds []requestKind
-	for position, inStep := range baselineRuns[0].kinds {
-		// A watch that was opened before the fault can still be hit.
-		if position > before || fault.Each == scenario.EachInput {
-			kinds = append(kinds, inStep...)
+	var requests []seenRequest
+	for _, position := range slices.Sorted(maps.Keys(baselineRuns[0].requests)) {
+		if position > before || reachesBack(fault.Each) {
+			requests = append(requests, baselineRuns[0].requests[position]...)
 		}
 	}
-	return pointsAmong(kinds, fault), true, nil
+	return pointsAmong(requests, fault), true, nil
 }
 
-// pointsAmong returns a point for each kind that the fault can hit, in alphabetical order.
-func pointsAmong(kinds []requestKind, fault *scenario.Fault) (points []scenario.Match) {
-	byName := map[string]scenario.Match{}
-	for _, k := range kinds {
-		if strings.Contains(fault.Match.Namespace, "$(") && k.inTenant {
-			k.Namespace = fault.Match.Namespace
+// reachesBack is true of the sweeps over watches, since a watch that was opened before the fault can still be hit.
+func reachesBack(each scenario.Sweep) bool {
+	return each == scenario.EachInput || each == scenario.EachWatch
+}
+
+func (r seenRequest) isOf(each scenario.Sweep) bool {
+	switch each {
+	case scenario.EachWrite:
+		return r.IsWork()
+	case scenario.EachRead:
+		return r.IsRead() && !r.IsWatch()
+	case scenario.EachWatch:
+		return r.IsWatch()
+	}
+	return (r.Verb == "list" || r.IsWatch()) && r.isOfInput
+}
+
+// pointsAmong returns the points that the fault can hit. Those that are not further come first, in alphabetical order. Of
+// further watches, those of resources that the subject writes come first, and of further writes the earliest of each kind.
+func pointsAmong(requests []seenRequest, fault *scenario.Fault) (points []point) {
+	byKind, isWritten := map[string][]seenRequest{}, map[string]bool{}
+	for _, r := range requests {
+		if strings.Contains(fault.Match.Namespace, "$(") && r.inTenant {
+			r.Namespace = fault.Match.Namespace
 		}
-		if k.of == fault.Each && fault.Match.Matches(&k.Request) && fault.Effect().Fits(&k.Request) {
-			byName[describePoint(fault, k.point())] = k.point()
+		isWritten[r.GroupResource()+"/"] = isWritten[r.GroupResource()+"/"] || r.changed
+		if r.isOf(fault.Each) && fault.Match.Matches(&r.Request) && fault.Effect().Fits(&r.Request) {
+			name := describePoint(fault, scenario.Point{Match: r.kind(fault.Each)})
+			byKind[name] = append(byKind[name], r)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		points = append(points, byName[name])
+	rank := map[*point]int{}
+	var found []*point
+	for _, name := range slices.Sorted(maps.Keys(byKind)) {
+		first := byKind[name][0]
+		for n, after := range occurrencesToHit(byKind[name], fault) {
+			p := &point{scenario.Point{Match: first.kind(fault.Each), After: after}, n > 0}
+			if rank[p] = n; fault.Each == scenario.EachWatch && !first.isOfInput {
+				if p.isFurther, rank[p] = true, 1; !isWritten[p.Resource] {
+					rank[p] = 2
+				}
+			}
+			found = append(found, p)
+		}
+	}
+	slices.SortStableFunc(found, func(a, b *point) int { return rank[a] - rank[b] })
+	for _, p := range found {
+		points = append(points, *p)
 	}
 	return points
 }
 
-// point matches this kind of request, in whichever tenant.
-func (k requestKind) point() (m scenario.Match) {
-	m.Resource = k.GroupResource() + "/" + k.Subresource
-	if !k.inTenant {
-		m.Namespace, m.ClusterWide = k.Namespace, k.Namespace == ""
+// occurrencesToHit picks from the requests of one kind, and returns how many pass before each. Only a sweep over writes
+// has more than one: every write that changed something. A failure of the first is tried even if that changed nothing,
+// but a kill after it would only repeat the kill after the write before.
+func occurrencesToHit(requests []seenRequest, fault *scenario.Fault) (after []int) {
+	if fault.Each != scenario.EachWrite {
+		return []int{0}
 	}
-	if k.of == scenario.EachWrite {
-		m.Process, m.Verbs = k.Process, []string{k.Verb}
+	if !slices.ContainsFunc(requests, func(r seenRequest) bool { return r.succeeded }) {
+		return nil
+	}
+	for i, r := range requests {
+		if i == 0 && !fault.Effect().Kills || r.changed && !fault.Together {
+			after = append(after, i)
+		}
+	}
+	if after == nil && fault.Together {
+		return []int{0}
+	}
+	return after
+}
+
+// kind matches all requests like this one, in whichever tenant.
+func (r seenRequest) kind(each scenario.Sweep) (m scenario.Match) {
+	m.Resource = r.GroupResource() + "/" + r.Subresource
+	if !r.inTenant {
+		m.Namespace, m.ClusterWide = r.Namespace, r.Namespace == ""
+	}
+	if !reachesBack(each) {
+		m.Process, m.Verbs = r.Process, []string{r.Verb}
 	}
 	return m
 }
@@ -138,8 +203,8 @@ func narrowed(fault *scenario.Fault, point scenario.Match) scenario.Match {
 	return m
 }
 
-func describePoint(fault *scenario.Fault, point scenario.Match) string {
-	m := narrowed(fault, point)
+func describePoint(fault *scenario.Fault, point scenario.Point) string {
+	m := narrowed(fault, point.Match)
 	text := strings.TrimSpace(strings.Join(m.Verbs, " and ") + " " + strings.TrimSuffix(m.Resource, "/"))
 	if m.Namespace != "" {
 		text += " in " + m.Namespace
@@ -147,12 +212,15 @@ func describePoint(fault *scenario.Fault, point scenario.Match) string {
 	if m.Process != "" {
 		text += " from " + m.Process
 	}
+	if point.After > 0 {
+		text += fmt.Sprintf(" (number %d)", point.After+1)
+	}
 	return text
 }
 
 // wasAlwaysHit reports whether the named fault hit that point each time that it was armed. A leak that only some cycles
 // feed may not show.
-func wasAlwaysHit(h *history.History, fault string, point scenario.Match) bool {
+func wasAlwaysHit(h *history.History, fault string, point scenario.Point) bool {
 	// A name with $(CYCLE) is known only by what comes before that.
 	prefix, _, hasVariable := strings.Cut(fault, "$(")
 	armings, hitIn := 0, map[int]bool{}

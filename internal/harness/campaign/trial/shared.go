@@ -3,7 +3,9 @@ package trial
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
+	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
@@ -15,6 +17,8 @@ type Shared struct {
 	confirmed sync.Map
 	// baselines maps a baselineKey to its *sharedBaseline.
 	baselines sync.Map
+	// rewritesAtRest has what the subject last changed while it was left alone.
+	rewritesAtRest atomic.Pointer[[]history.Rewrite]
 	// survey is set before the first trial, if at all.
 	survey *survey
 }
@@ -31,6 +35,19 @@ func (s *Shared) baselineFor(key baselineKey) *sharedBaseline {
 	}
 	baseline, _ := s.baselines.LoadOrStore(key, &sharedBaseline{})
 	return baseline.(*sharedBaseline)
+}
+
+func (s *Shared) knownRewritesAtRest() []history.Rewrite {
+	if s == nil || s.rewritesAtRest.Load() == nil {
+		return nil
+	}
+	return *s.rewritesAtRest.Load()
+}
+
+func (s *Shared) keepRewritesAtRest(rewrites []history.Rewrite) {
+	if s != nil {
+		s.rewritesAtRest.Store(&rewrites)
+	}
 }
 
 // confirm stores the findings that both runs had. One that only the longer run showed is not stored, so each scenario

@@ -13,7 +13,7 @@ import (
 // A survey is one run without faults through a tenant's whole life. It shows which kinds of request the subject sends
 // in each phase of that life. The built-in sweeps take their points from it, where each would otherwise need a baseline
 // run of its own, and it shows before the suite starts which of them have none.
-type survey struct{ kinds map[phase][]requestKind }
+type survey struct{ requests map[phase][]seenRequest }
 
 // phase is the part of a tenant's life that a step begins.
 type phase int
@@ -92,31 +92,37 @@ func (e *Environment) Survey(ctx context.Context, s *subject.Subject, options Op
 	if err != nil || check.Judge(recording.History, s).CutShort {
 		return err
 	}
-	byStep := requestKindsIn(recording)
-	found, p := &survey{map[phase][]requestKind{starting: byStep[0]}}, starting
+	byStep := requestsIn(recording)
+	found, p := &survey{map[phase][]seenRequest{starting: byStep[0]}}, starting
+	isRepeated := false
 	for i, step := range sc.Steps {
-		p = p.after(step)
-		found.kinds[p] = append(found.kinds[p], byStep[i+1]...)
+		// Only the first time through a phase counts, so that the writes in it can be numbered.
+		if next := p.after(step); next != p {
+			p, isRepeated = next, found.requests[next] != nil
+		}
+		if !isRepeated {
+			found.requests[p] = append(append([]seenRequest{}, found.requests[p]...), byStep[i+1]...)
+		}
 	}
 	options.Shared.survey = found
 	return nil
 }
 
-// kindsFor returns the kinds of request that a sweep can meet in these steps. isKnown is false if the steps do
-// something that the survey did not.
-func (s *survey) kindsFor(steps []scenario.Step, fault *scenario.Fault) (kinds []requestKind, isKnown bool) {
-	if fault.Each == scenario.EachInput {
-		for _, inPhase := range s.kinds {
-			kinds = append(kinds, inPhase...)
+// requestsFor returns the requests that a sweep can meet in these steps. areKnown is false if the steps do something that
+// the survey did not.
+func (s *survey) requestsFor(steps []scenario.Step, fault *scenario.Fault) (requests []seenRequest, areKnown bool) {
+	if reachesBack(fault.Each) {
+		for p := range unsurveyed {
+			requests = append(requests, s.requests[p]...)
 		}
-		return kinds, true
+		return requests, true
 	}
-	p, isArmed := starting, false
+	p, isArmed, isTaken := starting, false, map[phase]bool{}
 	scenario.Walk(steps, func(step scenario.Step) {
 		p, isArmed = p.after(step), isArmed || step.Fault == fault
-		if isArmed && step.Fault == nil {
-			kinds = append(kinds, s.kinds[p]...)
+		if isArmed && step.Fault == nil && !isTaken[p] {
+			requests, isTaken[p] = append(requests, s.requests[p]...), true
 		}
 	})
-	return kinds, p != unsurveyed
+	return requests, p != unsurveyed
 }

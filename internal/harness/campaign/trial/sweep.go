@@ -3,15 +3,14 @@ package trial
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// A fault with `each` is a sweep: the scenario is run for each kind of request that the subject sends, with the fault
-// aimed at that kind. Such a kind is a point of the sweep.
+// A fault with `each` is a sweep: the scenario is run for each write, or each kind of read, that the subject sends, with
+// the fault aimed at that. Such a target is a point of the sweep.
 
 // maxPointsTogether bounds the points that one run hits. A reconcile that meets them all fails that often in a row,
 // and a correct subject doubles its back-off each time.
@@ -40,14 +39,17 @@ type sweep struct {
 	results []result.Scenario
 	// passed names the points that passed. failed holds a point for each finding that fails the scenario.
 	passed []string
-	failed []scenario.Match
+	failed []scenario.Point
 	// failedTogether holds the groups of points with a finding that none of them has alone.
-	failedTogether [][]scenario.Match
+	failedTogether [][]scenario.Point
+	// covered counts the points that a run has hit and judged.
+	covered int
 }
 
 // judgeSweep runs the scenario for each point, and merges the results.
 func (t trial) judgeSweep(ctx context.Context, fault *scenario.Fault, before int) (result.Scenario, error) {
-	points, areKnown, err := t.findPoints(ctx, fault, before)
+	all, areKnown, err := t.findPoints(ctx, fault, before)
+	points := t.options.Share.ofPoints(all)
 	switch {
 	case err != nil:
 		return result.Scenario{}, err
@@ -58,6 +60,8 @@ func (t trial) judgeSweep(ctx context.Context, fault *scenario.Fault, before int
 			res.Verdict, res.Reason = result.Inconclusive, "it does not run to its end without its faults, so its kinds of request are unknown"
 		}
 		return res, err
+	case len(points) == 0 && len(all) > 0:
+		return t.inapplicable(t.options.Share.whyEmpty()), nil
 	case len(points) == 0:
 		res := t.inapplicable(fmt.Sprintf(neverSends, fault.Name))
 		if !t.options.Generic {
@@ -72,7 +76,7 @@ func (t trial) judgeSweep(ctx context.Context, fault *scenario.Fault, before int
 		}
 	}
 	res := merge(s.results)
-	switch res.Tried = s.passed; {
+	switch res.Tried, res.Sweep = s.passed, (result.Sweep{Points: len(all), Run: len(points), Covered: s.covered}); {
 	case len(s.failed) > 0 && len(s.failedTogether) == 0:
 		res.Narrowed = t.aimedAt(s.failed...).replayFile(false)
 	case len(s.failed) == 0 && len(s.failedTogether) == 1:
@@ -92,7 +96,7 @@ func pointsPerRun(fault *scenario.Fault, points int) int {
 
 // try runs a group of points together. It goes through them one by one only where that shows anything but a clean pass,
 // so that a finding names its point.
-func (s *sweep) try(ctx context.Context, group []scenario.Match) error {
+func (s *sweep) try(ctx context.Context, group []scenario.Point) error {
 	if len(group) == 1 || s.isOver() {
 		return s.tryAlone(ctx, group)
 	}
@@ -103,10 +107,10 @@ func (s *sweep) try(ctx context.Context, group []scenario.Match) error {
 		return err
 	}
 	if res.Verdict == result.Pass && len(res.Waived) == 0 {
-		var missed []scenario.Match
+		var missed []scenario.Point
 		for _, point := range group {
 			if wasAlwaysHit(res.History, s.fault.Name, point) {
-				s.passed = append(s.passed, describePoint(s.fault, point))
+				s.passed, s.covered = append(s.passed, describePoint(s.fault, point)), s.covered+1
 			} else {
 				missed = append(missed, point)
 			}
@@ -114,19 +118,19 @@ func (s *sweep) try(ctx context.Context, group []scenario.Match) error {
 		s.results = append(s.results, res)
 		return s.tryAlone(ctx, missed)
 	}
-	if err := s.tryAlone(ctx, group); err != nil || s.isOver() || !slices.ContainsFunc(res.Violations, s.isNew) {
+	if err := s.tryAlone(ctx, group); err != nil || s.isOver() || !hasNewFinding(res, s.results) {
 		return err
 	}
 	// No point shows this finding alone, so it takes several faults, if it can be confirmed.
 	res, err = s.aimedAt(group...).judgeWithCrashReruns(ctx)
-	if slices.ContainsFunc(res.Violations, s.isNew) {
+	if hasNewFinding(res, s.results) {
 		s.failedTogether = append(s.failedTogether, group)
 	}
 	s.results = append(s.results, res)
 	return err
 }
 
-func (s *sweep) tryAlone(ctx context.Context, points []scenario.Match) error {
+func (s *sweep) tryAlone(ctx context.Context, points []scenario.Point) error {
 	for _, point := range points {
 		if s.isOver() {
 			break
@@ -135,12 +139,15 @@ func (s *sweep) tryAlone(ctx context.Context, points []scenario.Match) error {
 		if err != nil {
 			return err
 		}
+		if wasJudged(res) {
+			s.covered++
+		}
 		switch res.Verdict {
 		case result.Pass:
 			s.passed = append(s.passed, describePoint(s.fault, point))
 		case result.Fail:
 			res.Notes = append(res.Notes, fmt.Sprintf("fault %s aimed at %s", s.fault.Name, describePoint(s.fault, point)))
-			if slices.ContainsFunc(res.Violations, s.isNew) {
+			if hasNewFinding(res, s.results) {
 				s.failed = append(s.failed, point)
 			}
 		}
@@ -154,19 +161,15 @@ func (s *sweep) isOver() bool {
 	return s.options.OnFailure != FindAll && (len(s.failed) > 0 || len(s.failedTogether) > 0)
 }
 
-func (s *sweep) isNew(v result.Violation) bool {
-	return !slices.ContainsFunc(s.results, func(earlier result.Scenario) bool { return hasFinding(earlier.Violations, v) })
-}
-
 // aimedAt returns the trial with its sweep narrowed to those points.
-func (t trial) aimedAt(points ...scenario.Match) trial {
+func (t trial) aimedAt(points ...scenario.Point) trial {
 	fault, _ := sweepFault(t.scenario.Steps)
 	if len(points) == 1 {
-		t.activity = ", with the fault at " + describePoint(fault, points[0])
+		t.activity += ", with the fault at " + describePoint(fault, points[0])
 	}
 	t.scenario = withSweep(t.scenario, func(edited *scenario.Fault) {
 		if edited.Points = points; len(points) == 1 {
-			edited.Match, edited.Points = narrowed(fault, points[0]), nil
+			edited.Match, edited.After, edited.Points = narrowed(fault, points[0].Match), max(fault.After, points[0].After), nil
 		}
 	})
 	return t
@@ -194,34 +197,4 @@ func withSweep(sc *scenario.Scenario, edit func(*scenario.Fault)) *scenario.Scen
 		return []scenario.Step{step}
 	})
 	return &edited
-}
-
-// merge returns the worst result of a sweep's runs, with the findings and notes of all. A run in which the fault never
-// fired ranks lowest, since it tested nothing.
-func merge(results []result.Scenario) result.Scenario {
-	weight := func(res result.Scenario) int {
-		switch {
-		case res.Verdict == result.Fail:
-			return 4
-		case res.Verdict == result.Inconclusive:
-			return 3
-		case slices.ContainsFunc(res.Waived, func(v result.Violation) bool { return v.EndedScenario }):
-			return 2
-		case res.Verdict == result.Pass:
-			return 1
-		}
-		return 0
-	}
-	merged := slices.MaxFunc(results, func(a, b result.Scenario) int { return weight(a) - weight(b) })
-	for _, other := range results {
-		maps.DeleteFunc(merged.NotChecked, func(id, _ string) bool { return other.NotChecked[id] == "" })
-		for _, note := range other.Notes {
-			if !slices.Contains(merged.Notes, note) {
-				merged.Notes = append(merged.Notes, note)
-			}
-		}
-		merged.Excused = slices.Compact(slices.Sorted(slices.Values(slices.Concat(merged.Excused, other.Excused))))
-		merged = withFindingsOf(merged, violationsOf(other))
-	}
-	return merged
 }

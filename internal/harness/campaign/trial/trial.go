@@ -40,6 +40,8 @@ type Options struct {
 	Learned bool
 	// Timeouts, if set, replace the subject's own.
 	Timeouts subject.Timeouts
+	// Share is the part of a sweep to run.
+	Share Share
 	// OnFailure says which further runs a violation leads to.
 	OnFailure FollowUp
 	// OnStep is called as each step starts.
@@ -133,22 +135,45 @@ func (e *Environment) Outline(s *subject.Subject, sc *scenario.Scenario, options
 	if reason := t.whyInapplicable(); reason != "" {
 		return Outline{Inapplicable: new(t.withScenarioInfo(t.inapplicable(reason)))}
 	}
-	runs := 1
-	if fault, _ := sweepFault(sc.Steps); fault != nil {
-		points, _ := t.knownPoints(fault)
-		count := cmp.Or(len(points), maxPointsTogether)
-		perRun := pointsPerRun(fault, count)
-		runs = (count + perRun - 1) / perRun
-	}
 	// Starting the subject, settling and cleaning up take about as long as this many steps of a cycle.
 	const stepsAroundARun = 15
-	return Outline{Steps: runs * (scenario.Length(sc.Steps) + stepsAroundARun)}
+	return Outline{Steps: t.estimateRuns() * (scenario.Length(sc.Steps) + stepsAroundARun)}
 }
 
-// IsSweep reports whether a fault of the scenario has `each`.
-func IsSweep(sc *scenario.Scenario) bool {
+func (t trial) estimateRuns() (runs int) {
+	if cases, isOpen := t.cases(); isOpen {
+		for _, c := range t.shareOfCases(cases) {
+			runs += t.withSteps(c.steps).estimateRuns()
+		}
+		return runs
+	}
+	if hasStep(t.scenario.Steps, isOpenVary) {
+		_, inputs := t.variations()
+		return (len(inputs) + inputsTogether - 1) / inputsTogether
+	}
+	fault, _ := sweepFault(t.scenario.Steps)
+	if fault == nil {
+		return 1
+	}
+	points, _ := t.knownPoints(fault)
+	count := cmp.Or(len(t.options.Share.ofPoints(points)), maxPointsTogether)
+	perRun := pointsPerRun(fault, count)
+	return (count + perRun - 1) / perRun
+}
+
+// UsesSurvey reports whether a survey can show the points of the scenario's sweep.
+func UsesSurvey(sc *scenario.Scenario) bool {
 	fault, _ := sweepFault(sc.Steps)
-	return fault != nil
+	return fault != nil && !hasStep(sc.Steps, edits)
+}
+
+// CanBeShared reports whether the scenario has a sweep with further points, which a Share can leave out.
+func CanBeShared(sc *scenario.Scenario) bool {
+	return hasStep(sc.Steps, func(step scenario.Step) bool {
+		f := step.Fault
+		return isOpenVary(step) || step.Rewind != nil && step.Rewind.Each == scenario.EachWatch ||
+			f != nil && (f.Each == scenario.EachWatch || f.Each == scenario.EachWrite && !f.Together)
+	})
 }
 
 func (t trial) withScenarioInfo(res result.Scenario) result.Scenario {
@@ -173,6 +198,12 @@ type trial struct {
 func (t trial) judge(ctx context.Context) (result.Scenario, error) {
 	if reason := t.whyInapplicable(); reason != "" {
 		return t.inapplicable(reason), nil
+	}
+	if cases, isOpen := t.cases(); isOpen {
+		return t.judgeCases(ctx, cases)
+	}
+	if hasStep(t.scenario.Steps, isOpenVary) {
+		return t.judgeVariations(ctx)
 	}
 	if fault, before := sweepFault(t.scenario.Steps); fault != nil {
 		return t.judgeSweep(ctx, fault, before)

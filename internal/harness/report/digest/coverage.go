@@ -24,6 +24,7 @@ const (
 	Unchecked     = "Not checked"
 	partlyChecked = "Partly checked"
 	waiverLabel   = "Waiver"
+	sweepsLabel   = "Sweeps (points covered)"
 	excused       = "Excused"
 	NotApplicable = "Not applicable"
 )
@@ -50,6 +51,9 @@ func Caveats(r *result.Report) []Caveat {
 	}
 	if counts != nil {
 		caveats = append(caveats, Caveat{Checked, strings.Join(counts, ", ")})
+	}
+	if sweeps := sweepCoverage(r); sweeps != "" {
+		caveats = append(caveats, Caveat{sweepsLabel, sweeps})
 	}
 	for _, line := range explained(neverChecked(r)) {
 		caveats = append(caveats, Caveat{Unchecked, line})
@@ -84,6 +88,25 @@ func CheckRows(r *result.Report) (rows []Row) {
 // IsCoverage reports whether the caveat is one that CheckRows or Report.NotApplicable gives in full.
 func (c Caveat) IsCoverage() bool {
 	return slices.Contains([]string{Checked, Unchecked, partlyChecked, NotApplicable}, c.Label)
+}
+
+// sweepCoverage is such as "kill-after-write 8/14, lost-response 4/4", and says where the points are that were not run.
+func sweepCoverage(r *result.Report) string {
+	byName, notRun := map[string]result.Sweep{}, 0
+	for _, s := range r.Scenarios {
+		if s.Sweep.Covered >= byName[s.Name].Covered && s.Sweep.Points > 0 {
+			byName[s.Name] = s.Sweep
+		}
+	}
+	var counts []string
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		sweep := byName[name]
+		counts, notRun = append(counts, fmt.Sprintf("%s %d/%d", name, sweep.Covered, sweep.Points)), notRun+sweep.Points-sweep.Run
+	}
+	if notRun == 0 {
+		return strings.Join(counts, ", ")
+	}
+	return fmt.Sprintf("%s; %d were not run, since the default suite and \"run slow\" share the sweeps", strings.Join(counts, ", "), notRun)
 }
 
 func withExcusedLosses(r *result.Report) (names []string) {

@@ -18,6 +18,8 @@ type builder struct {
 	entries  []entry
 	requests map[int64]sent
 	works    map[history.WorkID]*history.Terms
+	// wasEdited is set from an edit until the next step.
+	wasEdited bool
 }
 
 // sent is a request, and the position of its entry.
@@ -52,6 +54,7 @@ func (b *builder) addEvent(e history.Event) {
 			add(kind, r.Process, r.Namespace, r.Describe()+": "+news)
 		}
 	}
+	b.wasEdited = e.Edit != nil || b.wasEdited && e.Step == nil
 	switch {
 	case e.Step != nil:
 		add("STEP", "", "", fmt.Sprintf("%d. %s", e.Step.Number, e.Step.Text))
@@ -62,10 +65,22 @@ func (b *builder) addEvent(e history.Event) {
 			b.works[e.Work.ID] = e.Work.Terms
 		}
 		// A change to the inputs is recorded for each of a probe's expectations, and shown once.
-		if w := b.works[e.Work.ID]; w != nil && e.Work.Change != history.InputsDeleted && (w.Part == 0 || e.Work.UID != "") {
+		// An edit has a line of its own, in place of those for the work that it ends and gives.
+		isOfEdit := b.wasEdited && (e.Work.Change == history.InputOverwritten || e.Work.Change == history.WorkGiven)
+		if w := b.works[e.Work.ID]; w != nil && !isOfEdit && e.Work.Change != history.InputsDeleted && (w.Part == 0 || e.Work.UID != "") {
 			namespace := cmp.Or(e.Work.Namespace, w.Namespace)
 			add("work", "", namespace, fmt.Sprintf("%s: %s of probe %s for %s", w.Name, describeChange(e.Work.Change), w.Probe, namespace))
 		}
+	case e.Edit != nil:
+		add("work", "", e.Edit.Namespace, "the harness writes "+e.Edit.Describe()+" for "+e.Edit.Namespace)
+	case e.Rest != nil && e.Rest.Despite != "":
+		add("rest", "", "", "all work is finished, so the "+string(e.Rest.Despite)+" should change no result")
+	case e.Rewrite != nil:
+		w := e.Rewrite
+		add("rewrite", w.Process, w.Namespace, fmt.Sprintf("%s %s: %s", w.Resource, w.Name, cmp.Or(strings.Join(w.Fields, ", "), "deleted")))
+		b.entries[len(b.entries)-1].isTrouble = true
+	case e.Applied != nil && e.Applied.Varied > 0:
+		add("apply", "", e.Applied.Namespace, "the step gives "+e.Applied.Namespace+" an unusual input")
 	case e.Applied != nil:
 		add("apply", "", e.Applied.Namespace, "the step changes something in "+cmp.Or(e.Applied.Namespace, "the cluster"))
 	case e.Pause != nil:
@@ -118,6 +133,7 @@ var workChanges = map[history.WorkChange]string{
 	history.WorkGiven:        "the harness applies the inputs",
 	history.WorkAdmitted:     "the API server has accepted the shared inputs",
 	history.ResultInherited:  "earlier work with this name has left a result",
+	history.EditSettled:      "the subject has finished with the change of the inputs",
 	history.InputUpdated:     "the harness updates the inputs",
 	history.ResultEdited:     "the harness edits the result",
 	history.ResultDeleted:    "the harness deletes the result",

@@ -55,6 +55,9 @@ func (r Ref) DeletedWith() string {
 	return r.Namespace
 }
 
+// IsSameObject reports whether both locate one object, in whichever API version.
+func (r Ref) IsSameObject(other Ref) bool { return withoutVersion(r) == withoutVersion(other) }
+
 // IsCRD reports whether the object is a CustomResourceDefinition.
 func (r Ref) IsCRD() bool { return r.Resource.Resource == "customresourcedefinitions" }
 

@@ -12,9 +12,9 @@ import (
 )
 
 // BumpVersion gives an object a new resourceVersion by the smallest real write: it changes only its managed fields.
-func (c *Client) BumpVersion(ctx context.Context, ref Ref) error {
+func (c *Client) BumpVersion(ctx context.Context, ref Ref) (version string, err error) {
 	c.originals.Keep(ctx, ref)
-	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		object, err := c.resource(ref).Get(ctx, ref.Name, metav1.GetOptions{})
 		if err != nil {
 			return err
@@ -25,9 +25,12 @@ func (c *Client) BumpVersion(ctx context.Context, ref Ref) error {
 			Manager: manager, Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: object.GetAPIVersion(), FieldsType: "FieldsV1",
 			FieldsV1: metav1.NewFieldsV1(fmt.Sprintf(`{"f:metadata":{"f:annotations":{"f:after-%s":{}}}}`, object.GetResourceVersion())),
 		}))
-		_, err = c.resource(ref).Update(ctx, object, metav1.UpdateOptions{})
+		if object, err = c.resource(ref).Update(ctx, object, metav1.UpdateOptions{}); err == nil {
+			version = object.GetResourceVersion()
+		}
 		return err
 	})
+	return version, err
 }
 
 // Replace edits an object by replacing text with other, in the string fields whose value is the same as in the pattern.

@@ -29,7 +29,7 @@ type Miss struct {
 // Find returns an object that has all the fields of want, or else says why there is none. For a pattern without a name
 // it looks only among the objects that the selector picks, which may be nil.
 func (c *Client) Find(ctx context.Context, want Placed, among labels.Set) (found *unstructured.Unstructured, miss Miss, err error) {
-	candidates, err := c.candidates(ctx, want.Ref, among)
+	candidates, err := c.Candidates(ctx, want.Ref, among)
 	// One that is being deleted is found only if no other matches.
 	slices.SortStableFunc(candidates, func(a, b unstructured.Unstructured) int { return cmp.Compare(deletionRank(a), deletionRank(b)) })
 	for _, candidate := range candidates {
@@ -66,8 +66,8 @@ func deletionRank(o unstructured.Unstructured) int {
 	return 0
 }
 
-// candidates returns the object or, for a ref without a name, the collection.
-func (c *Client) candidates(ctx context.Context, ref Ref, among labels.Set) ([]unstructured.Unstructured, error) {
+// Candidates returns the object that ref names, if it exists. Without a name, it returns all that have those labels.
+func (c *Client) Candidates(ctx context.Context, ref Ref, among labels.Set) ([]unstructured.Unstructured, error) {
 	if ref.Name == "" {
 		return c.list(ctx, ref, among)
 	}

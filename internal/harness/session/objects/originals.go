@@ -77,7 +77,7 @@ func (o *Originals) Keep(ctx context.Context, ref Ref) {
 	if _, known := o.kept[ref]; known {
 		return
 	}
-	found, err := o.client.candidates(context.WithoutCancel(ctx), ref, nil)
+	found, err := o.client.Candidates(context.WithoutCancel(ctx), ref, nil)
 	if apierrors.IsNotFound(err) || apierrors.IsMethodNotSupported(err) || apierrors.IsBadRequest(err) {
 		// The caller's write names something that does not exist, and will be refused too.
 		return

@@ -26,7 +26,7 @@ type Listing struct {
 // FindAll evaluates a pattern's expression over the objects that have its fields. It leaves out those that are being
 // deleted, unless the pattern asks about that.
 func (c *Client) FindAll(ctx context.Context, want Placed, among labels.Set) (Listing, error) {
-	candidates, err := c.candidates(ctx, want.Ref, among)
+	candidates, err := c.Candidates(ctx, want.Ref, among)
 	found, matching := Listing{Live: map[types.UID]bool{}}, []any{}
 	for _, candidate := range candidates {
 		if candidate.GetDeletionTimestamp() != nil && !want.AsksAboutDeletion() {

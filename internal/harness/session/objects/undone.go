@@ -77,7 +77,10 @@ func asStored(content map[string]any) map[string]any {
 	given, _ := content["data"].(map[string]any)
 	maps.Copy(data, given)
 	for key, text := range texts {
-		data[key] = base64.StdEncoding.EncodeToString(fmt.Append(nil, text))
+		// In a patch, null removes the key.
+		if data[key] = nil; text != nil {
+			data[key] = base64.StdEncoding.EncodeToString(fmt.Append(nil, text))
+		}
 	}
 	content = maps.Clone(content)
 	content["data"] = data

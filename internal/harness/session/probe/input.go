@@ -22,6 +22,11 @@ type Input struct {
 	ids []history.WorkID
 	history.Shape
 	name string
+	// changes are those of the probe's that the input has had, and not had undone. afterEdit names the latest edit.
+	changes   []*subject.Change
+	afterEdit string
+	// firstIDs are those of the work as it was given, if an edit has replaced that. Its results must go with the input.
+	firstIDs []history.WorkID
 	// isNamesake means that other work has used the same $(NAME).
 	isNamesake bool
 	// value is its $(VALUE), and edition counts its updates.
@@ -50,7 +55,7 @@ func (in *Input) IsObsolete() bool { return in.IsWithdrawn() || in.replaced.Load
 
 // slot is an object with a fixed name that every use of one probe writes.
 type slot struct {
-	probe *subject.Probe
+	probe string
 	objects.Ref
 }
 
@@ -62,7 +67,7 @@ type slotContent struct {
 
 func (w *Work) apply(ctx context.Context, templates []scenario.Object, lookup Lookup, onFixed func(objects.Placed)) error {
 	for _, template := range templates {
-		placed, err := w.prober.Place(template, w.Namespace, lookup)
+		placed, err := w.place(template, lookup, w.changes)
 		if err != nil {
 			return err
 		}
@@ -89,7 +94,7 @@ func (w *Work) apply(ctx context.Context, templates []scenario.Object, lookup Lo
 // claimSlot notes that this work writes an object with a fixed name. Earlier work that wrote different content there is
 // marked as overwritten.
 func (w *Work) claimSlot(placed objects.Placed) {
-	p, key := w.prober, slot{w.Probe, placed.Ref}
+	p, key := w.prober, slot{w.Probe.Name, placed.Ref}
 	if !slices.Contains(w.fixed, placed.Ref) {
 		w.fixed = append(w.fixed, placed.Ref)
 	}
@@ -124,7 +129,9 @@ func (w *Work) MarkOverwritten() { w.prober.overwrite(w.Input) }
 // MarkPurged records that the input was deleted along with its namespace.
 func (w *Work) MarkPurged() {
 	w.withdrawn.Store(true)
-	w.prober.record(w.Input, history.InputsPurged)
+	for _, id := range slices.Concat(w.firstIDs, w.ids) {
+		w.prober.recordWork(history.Work{ID: id, Change: history.InputsPurged})
+	}
 }
 
 // SeenFrom returns the same work with the result expected in another tenant.
@@ -143,7 +150,7 @@ func (w *Work) Withdraw(ctx context.Context) error {
 			return fmt.Errorf("probe %s: deleting %s: %w", w.Probe.Name, ref.Name, err)
 		}
 	}
-	for _, id := range w.ids {
+	for _, id := range slices.Concat(w.firstIDs, w.ids) {
 		w.prober.recordWork(history.Work{ID: id, Change: history.InputsDeleted, OwnsInputs: w.OwnsObjects()})
 	}
 	return nil

@@ -98,9 +98,10 @@ func (p *Prober) Give(ctx context.Context, probe *subject.Probe, namespace strin
 	return p.GiveAs(ctx, probe, namespace, "")
 }
 
-// GiveAs is like Give, but reuses a name that other work has had. With "" it takes a fresh one.
-func (p *Prober) GiveAs(ctx context.Context, probe *subject.Probe, namespace, name string) (*Work, error) {
-	w, err := p.newWork(probe, namespace, name)
+// GiveAs is like Give, but reuses a name that other work has had. With "" it takes a fresh one. The input is created as
+// the changes would leave it.
+func (p *Prober) GiveAs(ctx context.Context, probe *subject.Probe, namespace, name string, changes ...*subject.Change) (*Work, error) {
+	w, err := p.newWork(probe, namespace, name, changes...)
 	if err == nil {
 		p.recordGiven(w)
 		if err = w.begin(ctx); err != nil {
@@ -123,8 +124,12 @@ func (p *Prober) HasResultWithoutInput(ctx context.Context, probe *subject.Probe
 	return holds
 }
 
-func (p *Prober) newWork(probe *subject.Probe, namespace, name string) (*Work, error) {
-	input := &Input{Shape: p.ShapeOf(probe), name: name, isNamesake: name != ""}
+func (p *Prober) newWork(probe *subject.Probe, namespace, name string, changes ...*subject.Change) (*Work, error) {
+	input := &Input{name: name, isNamesake: name != "", changes: changes}
+	if n := len(changes); n > 0 {
+		probe, input.afterEdit = probe.After(changes[n-1]), changes[n-1].Name
+	}
+	input.Shape = p.ShapeOf(probe)
 	if name == "" {
 		input.name = p.fresh("work")
 	}

@@ -23,24 +23,33 @@ type Fault struct {
 	Kill         bool          `file:"kill,oneof=effect" doc:"Forward, then kill the process before the reply."`
 	Conflict     bool          `file:"conflict,oneof=effect" doc:"Change the object first, so that a write which names its resourceVersion is refused. Only managedFields changes. An update, apply, patch or delete gets 409, and a JSON patch that tests the version gets 422."`
 	PageSize     int           `file:"pageSize,oneof=effect,min=1" doc:"Put at most this many objects on each page of a list. It hits only lists that send limit or continue, and none from version 0."`
+	Lag          time.Duration `file:"lag,oneof=effect" doc:"Deliver each event of a watch this late, so that a cache is behind. The initial events of a watch are not delayed."`
 	Watch        WatchEffect   `file:"watch,oneof=effect,lower,enum=end|reset|expire|stall|blackhole" doc:"What happens to open watches. Without times or for, all but stall act once on the matching watches that are open, or wait for the first. With either, they take open watches, oldest first, and then new ones. Healing does not revive a blackhole, but new connections work. TCP keep-alives are still answered there, so a client that relies on those alone fails though it would notice a real one."`
 
 	After int           `file:"after,min=0" doc:"Let this many matches pass first."`
 	Times int           `file:"times,min=1" doc:"End after this many hits. A hang or a stall still lasts until it is healed or its callers leave."`
 	For   time.Duration `file:"for" doc:"End this long after the first hit."`
 
-	Each     Sweep   `file:"each,lower,enum=write|input" doc:"Run the scenario once for each kind of write, or of input read, that it matches. A kind of write is a process, verb and resource that succeeds from this step on, Leases and Events aside. An input is a resource that the subject lists or watches and that a probe, a join or a leave writes. If no kind matches, the scenario is inconclusive, or does not apply if it is built in."`
-	Points   []Match `file:"points" doc:"With each: the kinds to go through, in place of those that a run without faults shows. A replay file has one that failed for each finding."`
-	Together bool    `file:"together" doc:"With each and times: hit up to six kinds in one run, each that many times, and go through them one by one only after a failure. That is far cheaper, and fit for finding leaks. But the retry of one write can hide that another is never retried."`
+	Each     Sweep   `file:"each,lower,enum=write|read|watch|input" doc:"Run the scenario once for each point that the fault matches. With write, a point is one write that changes something from this step on, Leases and Events aside. With read, it is a process, verb and resource that is read from this step on. With watch, it is a resource that the subject watches. With input, it is one that the subject lists or watches and that a probe, a join or a leave writes. If there is no point, the scenario is inconclusive, or does not apply if it is built in."`
+	Points   []Point `file:"points" doc:"With each: the points to go through, in place of those that a run without faults shows. A replay file has one that failed for each finding."`
+	Together bool    `file:"together" doc:"With each and times: hit up to six kinds of request in one run, each that many times, and go through them one by one only after a failure. That is far cheaper, and fit for finding leaks. But the retry of one write can hide that another is never retried."`
 }
 
-// Sweep is the value of `each`. The scenario is run once for each kind of request of that sort, with the fault aimed at
-// it.
+// Point is where a sweep aims its fault in one run.
+type Point struct {
+	Match
+	After int `file:"after,min=0" doc:"Let this many such requests pass first. It does not count with together."`
+}
+
+// Sweep is the value of `each`. The scenario is run once for each request, or kind of request, of that sort, with the
+// fault aimed at it.
 type Sweep string
 
 // The sweeps. An input is a resource that a probe, a join or a leave writes.
 const (
 	EachWrite Sweep = "write"
+	EachRead  Sweep = "read"
+	EachWatch Sweep = "watch"
 	EachInput Sweep = "input"
 )
 
@@ -113,6 +122,11 @@ func Effects() []Effect {
 			Key: "pageSize", Traits: history.Traits{Family: "page"}, Example: Fault{PageSize: 1}, AllowsProgress: true,
 			isAsked: func(f Fault) bool { return f.PageSize != 0 }, detail: func(f Fault) string { return fmt.Sprint(f.PageSize) },
 			fits: func(r *history.Request) bool { return r.Paged },
+		},
+		{
+			Key: "lag", Traits: history.Traits{Family: "lag", Silences: true, Skews: true}, Example: Fault{Lag: 500 * time.Millisecond}, AllowsProgress: true,
+			isAsked: func(f Fault) bool { return f.Lag != 0 }, detail: func(f Fault) string { return yamlfile.FormatDuration(f.Lag) },
+			fits: (*history.Request).IsWatch,
 		},
 		onWatches(WatchEnd, history.Traits{Fails: true, Cuts: true}, 0),
 		onWatches(WatchReset, history.Traits{Fails: true, Cuts: true}, 0),

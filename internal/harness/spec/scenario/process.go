@@ -34,8 +34,10 @@ const (
 
 // Rewind runs Steps, and then restarts a process onto the cluster as it was just before the first delete that they caused.
 type Rewind struct {
-	Process string `file:"process,required" doc:"A process, or all."`
-	Steps   []Step `file:"steps,required" doc:"Something goes, and comes back. The old view is from just before the process's first delete in these steps. If it deleted nothing, the view is from before its first write to an object that was being deleted, or else from after the first step."`
+	Process  string `file:"process,required" doc:"A process, or all."`
+	Resource string `file:"resource,lower" doc:"Only the view of this resource is old, and it is from before the steps. Such as pods or deployments.apps."`
+	Each     Sweep  `file:"each,lower,enum=watch|input" doc:"Run the scenario once for each resource that the subject watches, or for each of those that a probe, a join or a leave writes, with that as resource."`
+	Steps    []Step `file:"steps,required" doc:"Without resource, something should go and come back. The old view is then from just before the process's first delete in these steps. If it deleted nothing, the view is from before its first write to an object that was being deleted, or else from after the first step."`
 }
 
 // Rotate gives a Pod a new token, and lets the old one expire after Overlap.
@@ -65,6 +67,20 @@ func (s *Stop) definition() definition {
 		return nil
 	}
 	return d
+}
+
+func (w *Rewind) definition() definition {
+	def := onProcess("rewind", &w.Process, calls(Actor.Rewind, w)).around(w.Steps)
+	if w.Resource != "" {
+		def.text += " (" + w.Resource + ")"
+	}
+	def.check = func(c *stepChecker) {
+		c.fixedName(&w.Process)
+		c.report(&w.Resource, checkResource(w.Resource))
+		c.lowerCase(string(w.Each))
+		c.refuseIf(w.Each != "" && w.Resource != "", &w.Each, "a rewind has each or a resource, not both")
+	}
+	return def
 }
 
 func (d *Depose) definition() definition {

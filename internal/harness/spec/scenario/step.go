@@ -19,6 +19,10 @@ type Step struct {
 	Work     []string `file:"work,oneof=key,single" doc:"Apply every probe's input without waiting."`
 	Namesake []string `file:"namesake,oneof=key,single" doc:"As work, under one $(NAME) for every tenant and every time. Work that the tenant still has under that name, or shares, is not given again. If a finalizer holds the earlier input, or a result without goneAfter: [delete] is in the way, the probe gets a fresh name and the scenario cannot pass. A result whose owners are gone does not count."`
 	Update   []string `file:"update,oneof=key,single" doc:"Change their work once: a new $(VALUE), or one poke. Only work that was seen done is poked. The scenario is inconclusive if there is no work to change."`
+	Change   *Change  `file:"change,oneof=key" doc:"Make one of a probe's changes to their work, without waiting."`
+	Undo     []string `file:"undo,oneof=key,single" doc:"Take back the latest change to their work, without waiting. The subject may refuse that."`
+	Touch    []string `file:"touch,oneof=key,single" doc:"Give the inputs of their work a new resourceVersion, and change nothing else."`
+	Vary     *Vary    `file:"vary,oneof=key" doc:"Give a member an unusual input, for which no result is owed. It stays until the namespace goes."`
 	Damage   *Damage  `file:"damage,oneof=key" doc:"Delete or edit the results that restoredAfter promises back."`
 	Withdraw []string `file:"withdraw,oneof=key,single" doc:"Delete the inputs of their work without waiting. It needs an input whose name holds $(NAME) or is generated."`
 	Apply    []Object `file:"apply,oneof=key,single" doc:"Apply objects. Each needs apiVersion, kind, metadata.name and, if it is namespaced, metadata.namespace."`
@@ -109,6 +113,10 @@ type Actor interface {
 	Work(ctx context.Context, namespaces []string) error
 	Namesake(ctx context.Context, namespaces []string) error
 	Update(ctx context.Context, namespaces []string) error
+	Change(ctx context.Context, c *Change) error
+	Undo(ctx context.Context, namespaces []string) error
+	Touch(ctx context.Context, namespaces []string) error
+	Vary(ctx context.Context, v *Vary) error
 	Damage(ctx context.Context, d *Damage) error
 	Withdraw(ctx context.Context, namespaces []string) error
 	Apply(ctx context.Context, objects []Object) error
@@ -150,6 +158,8 @@ type definition struct {
 type Needs struct {
 	Process string
 	Probes  []string
+	// Change is one of the first probe's.
+	Change string
 	// Texts may hold $(ENV_X).
 	Texts any
 }
@@ -176,6 +186,14 @@ func (s *Step) definition() definition {
 		return onNamespaces("namesake", s.Namesake, turnsInto(unchanged), calls(Actor.Namesake, s.Namesake))
 	case len(s.Update) > 0:
 		return onNamespaces("update", s.Update, turnsInto(unchanged), calls(Actor.Update, s.Update))
+	case s.Change != nil:
+		return s.Change.definition()
+	case len(s.Undo) > 0:
+		return onNamespaces("undo", s.Undo, mustBeMember, calls(Actor.Undo, s.Undo))
+	case len(s.Touch) > 0:
+		return onNamespaces("touch", s.Touch, mustBeMember, calls(Actor.Touch, s.Touch))
+	case s.Vary != nil:
+		return s.Vary.definition()
 	case s.Damage != nil:
 		d := onNamespaces("damage", s.Damage.Namespaces, mustBeMember, calls(Actor.Damage, s.Damage))
 		d.check = func(c *stepChecker) { c.lowerCase(string(s.Damage.By)) }
@@ -217,7 +235,7 @@ func (s *Step) definition() definition {
 	case s.Depose != nil:
 		return s.Depose.definition()
 	case s.Rewind != nil:
-		return onProcess("rewind", &s.Rewind.Process, calls(Actor.Rewind, s.Rewind)).around(s.Rewind.Steps)
+		return s.Rewind.definition()
 	case s.Rotate != nil:
 		return onProcess("rotate", &s.Rotate.Process, calls(Actor.Rotate, s.Rotate))
 	case s.Repeat != nil:

@@ -161,7 +161,7 @@ func (c *stepChecker) fault(f *Fault) {
 	c.refuseIf(f.Points != nil && f.Each == "", &f.Points, "points needs each")
 	c.refuseIf(f.Together && (f.Each == "" || f.Times == 0), &f.Together, "together needs each and times")
 	for i := range f.Points {
-		c.match(&f.Points[i])
+		c.match(&f.Points[i].Match)
 	}
 	c.hasSweep = c.hasSweep || f.Each != ""
 	c.refuseIf(f.Effect().Key == "", nil, "this effect has no definition")
@@ -205,13 +205,13 @@ func (c *stepChecker) fixedName(name *string) {
 	}
 }
 
-func (c *stepChecker) variables(pointer, value any) {
+func (c *stepChecker) variables(pointer, value any, further ...string) {
 	n := c.source[pointer]
 	if n == nil {
 		n = yamlfile.Encode(c.scenario.origin(), value)
 	}
 	if c.err == nil {
-		c.err = n.CheckTexts(c.scope().With(vars.Port, vars.TmpDir, vars.Env).Check)
+		c.err = n.CheckTexts(c.scope().With(vars.Port, vars.TmpDir, vars.Env).With(further...).Check)
 	}
 }
 

@@ -34,6 +34,15 @@ func (s *Subject) provides(needs scenario.Needs) error {
 			return err
 		}
 	}
+	if needs.Change != "" {
+		var changes []string
+		for _, c := range s.ProbeNamed(needs.Probes[0]).Changes {
+			changes = append(changes, c.Name)
+		}
+		if err := s.checkHas("change", needs.Change, changes); err != nil {
+			return err
+		}
+	}
 	return cmp.Or(s.checkProcess(needs.Process), vars.CheckEnv(needs.Texts))
 }
 

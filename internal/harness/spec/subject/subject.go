@@ -124,6 +124,14 @@ type Probe struct {
 	GoneAfterLeave  bool
 	GoneAfterDelete bool
 	RestoredAfter   []scenario.Harm `file:"restoredAfter,single,lower,enum=delete|edit" json:",omitempty" doc:"The result comes back after it is deleted, or its $(VALUE) is edited. That is promised of each expected object that is not an input. edit needs $(VALUE) in a field of it other than its name."`
+	Changes         []Change        `file:"changes,single" json:",omitempty" doc:"Edits that a user would make to the input, in order."`
+}
+
+// Change is an edit of a probe's input.
+type Change struct {
+	Name   string          `file:"name,required" doc:"Names the change in scenarios and reports. Letters, digits, '.', '_' and '-'. It must be unique in its probe."`
+	Patch  scenario.Object `file:"patch,required,free" doc:"A merge patch, in which null removes a field and a list replaces the whole list. Of several inputs it edits the one with its kind and metadata.name, if it has those, and otherwise the one that has most of its fields. That input needs $(NAME) in its name."`
+	Expect []Expectation   `file:"expect,single" doc:"What holds once it is carried out, in place of the probe's own expect. With this, the change is promised to be carried out, and to end as if the input had been created so. Without it, the controller may refuse it."`
 }
 
 // Expectation has one of Object, HTTP and Func set.

@@ -69,6 +69,21 @@ func (v *validator) probe(p *probeEntry, scope vars.Scope) {
 	}
 	v.refuseIf(slices.Contains(p.GoneAfter, "delete") && len(p.Apply) == 0, &p.GoneAfter, "goneAfter: delete needs an input to delete, but apply is empty")
 	v.updateAndDamage(p)
+	var changes []string
+	for i := range p.Changes {
+		changes = v.uniqueName("change", &p.Changes[i].Name, changes)
+		v.change(&p.Changes[i], p, scope)
+	}
+}
+
+func (v *validator) change(c *Change, p *probeEntry, scope vars.Scope) {
+	v.variables(scope, &c.Patch, &c.Expect)
+	v.refuseIf(p.InputFor(c.Patch) < 0, &c.Patch, "this patch fits none of the probe's inputs: it needs one with $(NAME) in its name, and with the patch's kind and name if it has those")
+	for i := range c.Expect {
+		e := &c.Expect[i]
+		v.expectation(e, &probeEntry{})
+		v.refuseIf(e.Changed != "", &e.Changed, "a change cannot expect changed: name the new value, or use that")
+	}
 }
 
 func (v *validator) expectation(e *Expectation, p *probeEntry) {

@@ -1,0 +1,78 @@
+package trial
+
+import (
+	"slices"
+
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+)
+
+// This file derives the steps of the runs with which a scenario is compared.
+
+func findStep(steps []scenario.Step, isWanted func(scenario.Step) bool) (first scenario.Step, found bool) {
+	scenario.Walk(steps, func(step scenario.Step) {
+		if !found && isWanted(step) {
+			first, found = step, true
+		}
+	})
+	return first, found
+}
+
+func hasStep(steps []scenario.Step, isWanted func(scenario.Step) bool) bool {
+	_, found := findStep(steps, isWanted)
+	return found
+}
+
+// disturbs reports whether the step is one after which a correct subject ends as it would without.
+func disturbs(step scenario.Step) bool {
+	return step.Fault != nil || step.Gap != nil || step.Restart != "" || step.Stop != nil || step.Touch != nil ||
+		step.Rotate != nil || step.Depose != nil || step.Rewind != nil
+}
+
+func edits(step scenario.Step) bool { return step.Change != nil || step.Undo != nil }
+
+func interruptsWrites(step scenario.Step) bool {
+	return step.Fault != nil && step.Fault.Effect().MayCommit
+}
+
+// withoutFaults leaves out all that disturbs, and waits for the result of each edit.
+func withoutFaults(steps []scenario.Step) []scenario.Step {
+	calm := scenario.Rewrite(steps, func(step scenario.Step) []scenario.Step {
+		if disturbs(step) || step.Start != "" || step.Heal != "" || step.Expect != nil && step.Expect.Fired != "" {
+			return slices.Concat(step.Inner()...)
+		}
+		return []scenario.Step{step}
+	})
+	for i := len(calm) - 1; i >= 0; i-- {
+		if edits(calm[i]) && (i+1 == len(calm) || calm[i+1].Expect == nil || calm[i+1].Expect.Done == nil) {
+			calm = slices.Insert(calm, i+1, doneAfter(calm[i]))
+		}
+	}
+	return calm
+}
+
+func doneAfter(edit scenario.Step) scenario.Step {
+	return scenario.Step{Expect: &scenario.Expect{Done: edit.Namespaces()}, Line: edit.Line}
+}
+
+// withoutEdits is for a run that creates each input as the edits would leave it.
+func withoutEdits(steps []scenario.Step) []scenario.Step {
+	return scenario.Rewrite(steps, func(step scenario.Step) []scenario.Step {
+		if edits(step) {
+			return nil
+		}
+		return []scenario.Step{step}
+	})
+}
+
+// withoutTrouble is withoutFaults, and also leaves no tenant Terminating or with an unusual input while others work.
+func withoutTrouble(steps []scenario.Step) []scenario.Step {
+	return scenario.Rewrite(withoutFaults(steps), func(step scenario.Step) []scenario.Step {
+		switch {
+		case step.Vary != nil:
+			return nil
+		case step.Delete != nil:
+			return append(step.Delete.Steps, step.WithInner([][]scenario.Step{nil}))
+		}
+		return []scenario.Step{step}
+	})
+}

@@ -1,0 +1,32 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
+)
+
+// route says how a run's way to its end state may rightly differ from that of its baseline runs.
+type route struct {
+	// otherInputs means that the subject saw other states of an input on the way: it may have missed an edit, or have
+	// been shown the time before one, or the baseline runs had no edits.
+	otherInputs bool
+	// mayBeRefused means that one of those states is not promised. Whether the subject accepts it may then depend on the
+	// state before, so a difference is only a note.
+	mayBeRefused bool
+	// oldView means that the subject was shown the past, and skewed that some of its caches were behind the others.
+	oldView, skewed bool
+}
+
+func routeOf(h *history.History) (r route) {
+	for _, e := range h.Events {
+		if f := e.Fault; f != nil {
+			r.oldView, r.skewed = r.oldView || f.Rewinds, r.skewed || f.Skews
+		}
+	}
+	edits := h.Edits()
+	skipsStates := h.CreatedSo || slices.ContainsFunc(edits, func(e *history.Edit) bool { return e.Overtakes })
+	r.otherInputs = skipsStates || r.oldView && len(edits) > 0
+	r.mayBeRefused = skipsStates && slices.ContainsFunc(edits, func(e *history.Edit) bool { return !e.Promised })
+	return r
+}
