@@ -17,21 +17,23 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scaffold"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
 func initCommand() *cobra.Command {
-	var sampleFile string
+	var sampleFiles []string
 	cmd := &cobra.Command{
 		Use:   "init [DIR]",
 		Short: "Write a commented subject file, filled in from the project's kustomization or chart",
 		Example: `  kubechurn init
-  kubechurn init --sample config/samples/greeting.yaml`,
+  kubechurn init --sample config/samples/greeting.yaml
+  kubechurn init --sample small.yaml --sample large.yaml`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir := append(args, ".")[0]
 			if cmd.Flags().Changed("sample") {
-				return initFromSample(cmd, dir, sampleFile)
+				return initFromSample(cmd, dir, sampleFiles)
 			}
 			path, err := writeSubject(cmd, dir)
 			if err == nil {
@@ -40,7 +42,8 @@ func initCommand() *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&sampleFile, "sample", "", "run the controller with the objects in `FILE` as a tenant's input, and write the probe from what it makes")
+	cmd.Flags().StringArrayVar(&sampleFiles, "sample", nil,
+		"run the controller with the objects in `FILE` as a tenant's input, and write the probe from what it makes; further samples become its changes")
 	return cmd
 }
 
@@ -58,10 +61,17 @@ func writeSubject(cmd *cobra.Command, dir string) (path string, err error) {
 
 // initFromSample runs the controller on a sample, and writes what it did as a probe. If the controller does not start,
 // the new subject file stays, so that the user can correct it and try again.
-func initFromSample(cmd *cobra.Command, dir, sampleFile string) error {
-	given, err := scaffold.ReadSample(sampleFile)
+func initFromSample(cmd *cobra.Command, dir string, sampleFiles []string) error {
+	given, err := scaffold.ReadSample(sampleFiles[0])
 	if err == nil {
 		err = given.ExportSecrets()
+	}
+	var further [][]scenario.Object
+	for _, file := range sampleFiles[1:] {
+		other, readErr := scaffold.ReadSample(file)
+		// Their Secrets would need variables of their own.
+		further = append(further, slices.DeleteFunc(other.Inputs, func(input scenario.Object) bool { return input["kind"] == "Secret" }))
+		err = errors.Join(err, readErr)
 	}
 	if err != nil {
 		return err
@@ -84,7 +94,7 @@ func initFromSample(cmd *cobra.Command, dir, sampleFile string) error {
 		return environmentError(err)
 	}
 	cmd.Printf("Trying %s with the sample:\n", draft.Path)
-	probe, err := sample.Learn(cmd.Context(), env, draft.Subject, given.Inputs, cmd.OutOrStdout())
+	probe, err := sample.Learn(cmd.Context(), env, draft.Subject, given.Inputs, cmd.OutOrStdout(), further...)
 	if err = errors.Join(err, env.Stop()); err != nil {
 		return environmentError(err)
 	}

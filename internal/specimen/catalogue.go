@@ -36,6 +36,9 @@ func Catalogue() []Entry {
 	for _, o := range operators {
 		entries = append(entries, o.Entry)
 	}
+	for _, a := range apps {
+		entries = append(entries, a.Entry)
+	}
 	return entries
 }
 
@@ -80,6 +83,7 @@ func correctVariants() []variant {
 		{Entry{Name: "one-worker", Kind: "Has one worker for all tenants, which reads without a cache"}, []part{clusterWide, oneWorker}},
 		{Entry{Name: "cleaning", Kind: "Deletes each result itself, with a UID precondition", File: Cleaning}, []part{cleaning()}},
 		{Entry{Name: "looping", Kind: "Copies each source in one loop over the namespaces", File: Copying}, []part{copying(looping)}},
+		{Entry{Name: "looping-briskly", Kind: "The same, with ten retries a second", File: Copying}, []part{copying(looping, briskly)}},
 		{Entry{Name: "granting", Kind: "Keeps a cluster-scoped object for each tenant, which no probe names"}, []part{perNamespace, granting()}},
 		{Entry{Name: "granting-probed", Kind: "The same with a probe for it", File: Granting}, []part{perNamespace, granting()}},
 		{Entry{Name: "not-repairing", Kind: "Neither restores a result nor promises to", File: Bare}, []part{perNamespace, notRepairing}},

@@ -136,6 +136,10 @@ func tenancyDefects() []variant {
 			Kind: "Finalizers stay in a terminating namespace",
 		}, []part{perNamespace, finalizerStrandedByDelete}},
 		{Entry{
+			Name: "goroutine-per-refused-watch", Control: "raw", Check: "goroutine-leak", Scenarios: []string{"repeated-watch-refusals", "repeated-list-refusals"},
+			Kind: "Each refused list or watch leaves one goroutine",
+		}, []part{raw(goroutinePerRefusal)}},
+		{Entry{
 			Name: "hot-loop-forbidden-read", Control: "raw", Check: "hot-loop", Scenarios: []string{"forbidden-reads"},
 			Kind: "A read that gets 403 is repeated without a pause",
 		}, []part{raw(hotLoopOnForbiddenRead)}},

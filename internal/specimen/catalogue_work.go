@@ -108,6 +108,10 @@ func workDefects() []variant {
 			Kind: "The first failing tenant stops the loop, in a map's order",
 		}, []part{copying(firstErrorStopsLoop)}},
 		{Entry{
+			Name: "first-error-delays-others", Control: "looping-briskly", Check: "bystander-blocked", Scenarios: []string{"bystanders-among-forbidden"}, File: Copying,
+			Kind: "A bystander is served, but only after many passes that a failing tenant has stopped",
+		}, []part{copying(firstErrorStopsLoop, briskly)}},
+		{Entry{
 			Name: "late-answer-readds", Control: "per-namespace", Check: "watch-leak", Scenarios: []string{"late-list-after-leave"},
 			Kind: "A late answer brings a departed tenant back",
 		}, []part{perNamespace, lateAnswerReadds}},

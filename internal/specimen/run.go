@@ -1,7 +1,7 @@
 // Package specimen holds small controllers for testing the harness: correct ones that it must pass, and defective ones
 // that it must catch.
 //
-// All but those of package operator do one job. A namespace labelled example.com/tenant=true is a tenant. For each ConfigMap labelled echo=input
+// All but those of the packages operator and app do one job. A namespace labelled example.com/tenant=true is a tenant. For each ConfigMap labelled echo=input
 // there, they keep a Secret NAME-echo, and answer 200 on /t/NAMESPACE/NAME. Those that copy take their inputs from
 // the namespace default.
 //
@@ -25,6 +25,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/util/connrotation"
 
+	"github.com/kubechurn/kubechurn/internal/specimen/app"
 	"github.com/kubechurn/kubechurn/internal/specimen/operator"
 )
 
@@ -76,6 +77,11 @@ func Run(ctx context.Context, config *rest.Config, args []string) error {
 	for _, o := range operators {
 		if o.Name == given.variant {
 			return operator.Run(ctx, config, o.mistakes)
+		}
+	}
+	for _, a := range apps {
+		if a.Name == given.variant {
+			return app.Run(ctx, config, given.listen, a.habits)
 		}
 	}
 	parts, err := partsOf(given.variant)

@@ -31,6 +31,9 @@ const (
 	Pod File = "pod"
 	// Operator is for package operator, which does another job than the rest.
 	Operator File = "operator"
+	// App is for package app. Refusing does not promise that an App shrinks.
+	App      File = "app"
+	Refusing File = "refusing"
 	// Script runs echo.py, which takes --variant too.
 	Script File = "script"
 )

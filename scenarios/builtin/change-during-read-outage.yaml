@@ -1,7 +1,6 @@
 version: 1
 name: change-during-read-outage
 description: A change is carried out although any read that it needs fails once.
-slow: true
 steps:
   - join: team-a
   - expect: {served: team-a}

@@ -18,8 +18,8 @@ const (
 	repeatsAhead = 12
 )
 
-// waits sums up how one tenant's work was waited for.
-type waits struct {
+// waitTimes sums up how one tenant's work was waited for.
+type waitTimes struct {
 	count int
 	total time.Duration
 	// repeats counts the refused requests of other tenants that the subject sent again while work of this one was untouched.
@@ -28,19 +28,19 @@ type waits struct {
 	problem, trigger string
 }
 
-func (w *waits) mean() time.Duration { return w.total / time.Duration(max(w.count, 1)) }
+func (w *waitTimes) mean() time.Duration { return w.total / time.Duration(max(w.count, 1)) }
 
 // waitsIn returns the waits of each tenant, for fresh work and for earlier work. With onlyBystanders it leaves out those
 // during which no other tenant was in trouble.
-func waitsIn(h *history.History, onlyBystanders bool) (map[string]*waits, *model.State) {
-	all := map[string]*waits{}
+func waitsIn(h *history.History, onlyBystanders bool) (map[string]*waitTimes, *model.State) {
+	all := map[string]*waitTimes{}
 	// refusedSince has an entry for each bystander whose work is untouched, with the requests that were refused meanwhile.
 	refusedSince := map[string]map[[5]string]bool{}
 	end := model.ReplayObligations(h, func(s *model.State, e history.Event) {
 		switch {
 		case e.Expect != nil && e.Expect.That == history.ResultsDone && !e.Expect.Witness:
 			if all[e.Expect.Namespace] == nil {
-				all[e.Expect.Namespace] = &waits{}
+				all[e.Expect.Namespace] = &waitTimes{}
 			}
 			if _, _, isBystander := problemOfAnother(s, e.Expect.Namespace); isBystander {
 				refusedSince[e.Expect.Namespace] = map[[5]string]bool{}
@@ -68,7 +68,7 @@ func waitsIn(h *history.History, onlyBystanders bool) (map[string]*waits, *model
 			w.count, w.total, w.problem, w.trigger = w.count+1, w.total+o.Waited, problem, trigger
 		}
 	})
-	maps.DeleteFunc(all, func(_ string, w *waits) bool { return w.count == 0 })
+	maps.DeleteFunc(all, func(_ string, w *waitTimes) bool { return w.count == 0 })
 	return all, end
 }
 
@@ -97,7 +97,7 @@ func judgeDelays(h *history.History, j *judgement) {
 		return
 	}
 	all, end := waitsIn(h, true)
-	maps.DeleteFunc(all, func(namespace string, w *waits) bool {
+	maps.DeleteFunc(all, func(namespace string, w *waitTimes) bool {
 		calm, isKnown := h.FaultFreeWaits[namespace]
 		return !isKnown || w.mean() < slowerBy*calm
 	})

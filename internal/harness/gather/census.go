@@ -14,24 +14,19 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
-// census records the end state of the members that the moment names.
-func census(s *session.Session) Collector {
-	return func(m Moment) []Reading {
-		if len(m.Census) == 0 {
-			return nil
+// Census is the reading of those members' end state. "" stands for all that is outside them.
+func Census(s *session.Session, members []string) Reading {
+	read := endStateReader(s, members)
+	return Reading{"census", func(ctx context.Context, _ bool) (events []history.Event, err error) {
+		state, err := steadyEndState(ctx, s, read)
+		for _, namespace := range members {
+			events = append(events, history.Event{Census: state[namespace]})
 		}
-		read := endStateReader(s, m.Census)
-		return []Reading{{"census", func(ctx context.Context, _ bool) (events []history.Event, err error) {
-			state, err := steadyEndState(ctx, s, read)
-			for _, namespace := range m.Census {
-				events = append(events, history.Event{Census: state[namespace]})
-			}
-			return events, err
-		}}}
-	}
+		return events, err
+	}}
 }
 
-// TakeCensus reads the end state of those members at once, and records nothing. "" stands for all that is outside them.
+// TakeCensus reads the end state of those members for a caller that does not record it.
 func TakeCensus(ctx context.Context, s *session.Session, members ...string) (map[string]*history.Census, error) {
 	return steadyEndState(ctx, s, endStateReader(s, members))
 }

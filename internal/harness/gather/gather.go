@@ -38,8 +38,6 @@ type Moment struct {
 	Occasion Occasion
 	Step     int
 	Load     history.Load
-	// Census names the members whose objects are to be counted at the end. "" stands for all that is outside them.
-	Census []string
 	// Cycle counts from 1 to Cycles, and goes with AfterCycle.
 	Cycle, Cycles int
 	// IsBaseline marks the run with which others are compared, and Drain is how long to wait before a last reading.
@@ -86,6 +84,6 @@ func Collectors(s *session.Session) []Collector {
 	known := programs{}
 	return []Collector{
 		metrics(s, listeners), samples(s, goroutines(s, listeners, known), descriptors(s), threads(known), frozen),
-		memory(s, listeners, known), dumps(s, known), leftovers(s), census(s), outside(s),
+		memory(s, listeners, known), dumps(s, known), leftovers(s), outside(s),
 	}
 }

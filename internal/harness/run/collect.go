@@ -21,17 +21,7 @@ func (r *runner) collect(ctx context.Context, occasion gather.Occasion) error {
 		// The final settling is no further cycle.
 		step--
 	}
-	moment := gather.Moment{Occasion: occasion, Step: int(step), Load: r.load()}
-	if occasion == gather.AtEnd && r.options.Census {
-		if err := poll.Sleep(ctx, r.options.EndStateDelay); err != nil {
-			return err
-		}
-		// What former tenants leave outside depends on how far the subject had got with their work.
-		if moment.Census = r.comparableMembers(); len(moment.Census) == len(r.Namespaces.Made()) && len(moment.Census) > 0 {
-			moment.Census = append(moment.Census, "")
-		}
-	}
-	return r.collectAt(ctx, moment)
+	return r.collectAt(ctx, gather.Moment{Occasion: occasion, Step: int(step), Load: r.load()})
 }
 
 // endCycle records the end of a cycle of an outermost repeat, and takes its readings.
@@ -109,18 +99,4 @@ func (r *runner) load() history.Load {
 		}
 	}
 	return load
-}
-
-// comparableMembers returns the members whose end state does not depend on timing. That of one which came back before
-// it was released does, since the subject may or may not have seen it leave.
-func (r *runner) comparableMembers() []string {
-	if slices.ContainsFunc(r.probes(nil), r.leavesChanceCopies) {
-		return nil
-	}
-	members, _ := r.partition()
-	return slices.DeleteFunc(members, func(namespace string) bool {
-		t := r.lockTenant(namespace)
-		defer t.Unlock()
-		return t.endsByChance || r.Namespaces.StateOf(namespace).QuickRejoinAt != 0
-	})
 }

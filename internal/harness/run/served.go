@@ -51,7 +51,7 @@ func (r *runner) expectServed(ctx context.Context, namespace string, e *scenario
 	}
 	if r.settling && r.options.Census {
 		// A duplicate that has an owner would go with its input, and not be counted.
-		earlier = nil
+		t.heldBack, earlier = earlier, nil
 	}
 	if err := r.withdraw(ctx, t, earlier); err != nil || len(r.faultsOn(namespace)) > 0 {
 		return err

@@ -32,7 +32,14 @@ func (r *runner) settle(ctx context.Context, stopped error) error {
 		}
 	}
 	// An end state is worth comparing only if every step has run and the work is done.
-	r.options.Census = r.options.Census && stopped == nil && !outOfTime
+	if r.options.Census && stopped == nil && !outOfTime {
+		if err := r.takeCensus(ctx); err != nil {
+			return err
+		}
+	}
+	if err := r.withdrawHeldBack(ctx); err != nil {
+		return err
+	}
 	hasServed := live.Ask(r.Recorder, (*model.State).HasServed)
 	if err := r.verifyNonMembers(ctx); err != nil {
 		return err

@@ -23,6 +23,8 @@ type tenant struct {
 	live []*job
 	// withdrawn is the work that a leave has withdrawn, where every namespace is a tenant. The next join gives it again.
 	withdrawn []*job
+	// heldBack is the live work that the final settling withdraws only after the census.
+	heldBack []*job
 	// keepsInputs is set when a webhook has refused the withdrawal of its work before a leave or a deletion.
 	keepsInputs bool
 	// endsByChance is set when timing decides what is left in the namespace: the subject did work that was offered after a

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/vary"
 )
 
 // planner makes an endless series of plans. No result feeds back into it, so shards need not talk to each other.
@@ -20,6 +21,7 @@ type planner struct {
 	early int
 	// maxUnnoticed is the longest that a correct subject may take to notice a planned fault.
 	maxUnnoticed time.Duration
+	unusual      []vary.Input
 	// tried counts the plans so far that have each feature.
 	tried map[string]int
 	made  int
@@ -30,6 +32,9 @@ func newPlanner(o Options, traffic Traffic) *planner {
 	p := &planner{subject: o.Subject, traffic: traffic, random: random, tried: map[string]int{}}
 	if !o.HTTP1 {
 		p.maxUnnoticed = o.Subject.Timeouts.Served
+	}
+	for i := range o.Subject.Tenant.Probes {
+		p.unusual = append(p.unusual, vary.Inputs(o.Subject, &o.Subject.Tenant.Probes[i])...)
 	}
 	p.systematic, p.early = systematicOrder(o.Subject, traffic, p.maxUnnoticed, random)
 	return p

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/vary"
 )
 
 const (
@@ -22,7 +23,7 @@ func (p *planner) mostNovel() *scenario.Scenario {
 	var best *generator
 	bestNovelty := -1.0
 	for range candidatesPerPlan {
-		g := &generator{draft: newDraft(p.subject), traffic: p.traffic, random: p.random, maxUnnoticed: p.maxUnnoticed}
+		g := &generator{draft: newDraft(p.subject), traffic: p.traffic, random: p.random, maxUnnoticed: p.maxUnnoticed, unusual: p.unusual}
 		g.generate()
 		novelty := 0.0
 		for _, feature := range g.features {
@@ -50,6 +51,8 @@ type generator struct {
 	faultCount   int
 	maxUnnoticed time.Duration
 	needsHTTP2   bool
+	// unusual are the inputs that the CRDs' schemas suggest.
+	unusual []vary.Input
 }
 
 // move is a few steps for one namespace. play adds them to the plan, or returns false and adds nothing if the move does
@@ -70,6 +73,9 @@ func (g *generator) moves() []move {
 		{"re-create", 4, g.recreate},
 		{"outsider", 3, g.workAsOutsider},
 		{"change work", 7, g.changeWork},
+		{"edit", 6, g.edit},
+		{"touch", 1, g.touch},
+		{"unusual input", 3, g.unusualInput},
 		{"same name", 2, g.sameName},
 		{"idle", 1, g.idle},
 		{"terminating bystander", 2, g.serveBesideTerminating},

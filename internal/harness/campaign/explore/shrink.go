@@ -6,6 +6,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/vary"
 )
 
 // maxShrinkRuns bounds the runs that one search for a smaller scenario may make.
@@ -62,6 +63,9 @@ func weight(steps []scenario.Step) (total int) {
 		total += 2 + len(namespacesOf(step))
 		if step.Expect != nil && step.Expect.For > 0 || step.Fault != nil && step.Fault.After > 0 {
 			total++
+		}
+		if step.Vary != nil {
+			total += len(step.Vary.Patches)
 		}
 	})
 	return total
@@ -133,6 +137,10 @@ func simplifications(step scenario.Step) (options [][]scenario.Step) {
 		first := *step.Fault
 		first.After = 0
 		offer(scenario.Step{Fault: &first})
+	case step.Vary != nil:
+		for _, fewer := range vary.Halves(step.Vary.Patches) {
+			offer(scenario.Step{Vary: &scenario.Vary{Namespaces: step.Vary.Namespaces, Probe: step.Vary.Probe, Patches: fewer}})
+		}
 	case step.Expect != nil && len(namespacesOf(step)) > 1:
 		for _, namespace := range namespacesOf(step) {
 			offer(onlyFor(namespace)(step)...)

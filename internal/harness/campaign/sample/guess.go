@@ -1,6 +1,7 @@
 package sample
 
 import (
+	"fmt"
 	"maps"
 	"reflect"
 	"regexp"
@@ -25,10 +26,19 @@ const (
 	maxGuesses = 4
 )
 
-// leaf is a text in an object. Its path holds keys and indexes.
+// leaf is a text, a number or a switch in an object. Its path holds keys and indexes.
 type leaf struct {
 	path []any
 	text string
+	// other is the value, if that is no text.
+	other any
+}
+
+func (l leaf) value() any {
+	if l.other != nil {
+		return l.other
+	}
+	return l.text
 }
 
 func leavesOf(value any, path ...any) (leaves []leaf) {
@@ -42,7 +52,9 @@ func leavesOf(value any, path ...any) (leaves []leaf) {
 			leaves = append(leaves, leavesOf(item, append(slices.Clone(path), i)...)...)
 		}
 	case string:
-		return []leaf{{path, value}}
+		return []leaf{{path: path, text: value}}
+	case int64, float64, bool:
+		return []leaf{{path, fmt.Sprint(value), value}}
 	}
 	return leaves
 }
@@ -55,9 +67,9 @@ func (l leaf) isContent() bool {
 	return l.path[0] != "apiVersion" && l.path[0] != "kind"
 }
 
-// withText returns a copy of the value with the text set at the path. An index past the end of a list appends one
+// withValueAt returns a copy of the value with the text, or another leaf, set at the path. An index past the end of a list appends one
 // element, since a pattern matches list elements in any position.
-func withText(value any, path []any, text string) any {
+func withValueAt(value any, path []any, text any) any {
 	if len(path) == 0 {
 		return text
 	}
@@ -65,16 +77,16 @@ func withText(value any, path []any, text string) any {
 		fields, _ := value.(map[string]any)
 		copied := map[string]any{}
 		maps.Copy(copied, fields)
-		copied[key] = withText(fields[key], path[1:], text)
+		copied[key] = withValueAt(fields[key], path[1:], text)
 		return copied
 	}
 	items, _ := value.([]any)
 	if i := path[0].(int); i < len(items) {
 		items = slices.Clone(items)
-		items[i] = withText(items[i], path[1:], text)
+		items[i] = withValueAt(items[i], path[1:], text)
 		return items
 	}
-	return append(slices.Clone(items), withText(nil, path[1:], text))
+	return append(slices.Clone(items), withValueAt(nil, path[1:], text))
 }
 
 // guess lists possible probes, the best first: those that expect an object that the controller made, then those that
@@ -156,7 +168,7 @@ func patternsFor(leaves []leaf) (patterns []scenario.Object) {
 	for _, l := range leaves {
 		switch inMetadata := l.path[0] == "metadata"; {
 		case len(l.path) == 1 && !l.isContent(), inMetadata && l.path[1] == "namespace" && l.text != "$(NAMESPACE)":
-			base = withText(base, l.path, l.text)
+			base = withValueAt(base, l.path, l.text)
 		case !inMetadata:
 		case l.path[1] == "generateName":
 			isGenerated = true
@@ -168,7 +180,7 @@ func patternsFor(leaves []leaf) (patterns []scenario.Object) {
 		}
 	}
 	for _, mark := range marks[:min(len(marks), 2)] {
-		patterns = append(patterns, withText(base, mark.path, mark.text).(scenario.Object))
+		patterns = append(patterns, withValueAt(base, mark.path, mark.text).(scenario.Object))
 	}
 	return patterns
 }
@@ -185,13 +197,13 @@ func withStatus(patterns []scenario.Object, leaves []leaf) (found []scenario.Obj
 		if len(patterns) == 0 || l.path[0] != "status" || tellsOfNoSuccess.MatchString(l.text) {
 			continue
 		}
-		pattern, last := withText(patterns[0], l.path, l.text), len(l.path)-1
-		status := leaf{append(slices.Clone(l.path[:last]), "status"), "True"}
+		pattern, last := withValueAt(patterns[0], l.path, l.text), len(l.path)-1
+		status := leaf{path: append(slices.Clone(l.path[:last]), "status"), text: "True"}
 		if l.path[last] == "type" && slices.ContainsFunc(leaves[:i], func(other leaf) bool { return reflect.DeepEqual(other, status) }) {
 			if _, isListed := status.path[last-1].(int); isListed {
 				status.path[last-1] = 0 // The pattern's list has this one element.
 			}
-			pattern = withText(pattern, status.path, status.text)
+			pattern = withValueAt(pattern, status.path, status.text)
 		} else if l.path[last] != "phase" && l.path[last] != "state" {
 			continue
 		}
@@ -211,14 +223,14 @@ func withValue(probe subject.Probe, result []leaf) (variants []subject.Probe) {
 			return strings.Count(a.path[0].(string), "metadata") - strings.Count(b.path[0].(string), "metadata")
 		})
 		for _, from := range leaves {
-			at := slices.IndexFunc(result, func(to leaf) bool { return to.isContent() && strings.Contains(to.text, from.text) })
+			at := slices.IndexFunc(result, func(to leaf) bool { return to.other == nil && to.isContent() && strings.Contains(to.text, from.text) })
 			if at < 0 || !mayVary(from, probe.Expect.Object) || len(variants) == maxValues {
 				continue
 			}
 			variant := probe
 			variant.Apply = slices.Clone(probe.Apply)
-			variant.Apply[i] = withText(input, from.path, "$(VALUE)").(scenario.Object)
-			variant.Expect.Object = withText(probe.Expect.Object, result[at].path, strings.ReplaceAll(result[at].text, from.text, "$(VALUE)")).(scenario.Object)
+			variant.Apply[i] = withValueAt(input, from.path, "$(VALUE)").(scenario.Object)
+			variant.Expect.Object = withValueAt(probe.Expect.Object, result[at].path, strings.ReplaceAll(result[at].text, from.text, "$(VALUE)")).(scenario.Object)
 			variants = append(variants, variant)
 		}
 	}
@@ -229,6 +241,6 @@ func withValue(probe subject.Probe, result []leaf) (variants []subject.Probe) {
 // cannot.
 func mayVary(l leaf, pattern scenario.Object) bool {
 	namesType := slices.Contains([]any{"kind", "apiVersion", "apiGroup"}, l.path[len(l.path)-1])
-	return l.isContent() && !namesType && len(l.text) >= shortestValue && !strings.Contains(l.text, "$(") &&
+	return l.other == nil && l.isContent() && !namesType && len(l.text) >= shortestValue && !strings.Contains(l.text, "$(") &&
 		!slices.ContainsFunc(leavesOf(pattern), func(mark leaf) bool { return mark.path[0] == "metadata" && strings.Contains(mark.text, l.text) })
 }

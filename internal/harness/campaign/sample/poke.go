@@ -18,7 +18,7 @@ func pokesFor(inputs []scenario.Object) (pokes []scenario.Object) {
 	for _, section := range []string{"data", "stringData", "spec"} {
 		for _, input := range inputs {
 			leaves := leavesOf(input[section], section)
-			at := slices.IndexFunc(leaves, func(l leaf) bool { return !strings.Contains(l.text, "$(NAME") })
+			at := slices.IndexFunc(leaves, func(l leaf) bool { return l.other == nil && !strings.Contains(l.text, "$(NAME") })
 			if at < 0 {
 				continue
 			}
@@ -27,7 +27,7 @@ func pokesFor(inputs []scenario.Object) (pokes []scenario.Object) {
 				// A key of stringData wins over that of data, which would have to be base64.
 				path[0] = "stringData"
 			}
-			pokes = append(pokes, withText(input, path, "$(NONCE)").(scenario.Object))
+			pokes = append(pokes, withValueAt(input, path, "$(NONCE)").(scenario.Object))
 		}
 	}
 	return pokes[:min(len(pokes), maxGuesses)]

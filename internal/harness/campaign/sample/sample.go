@@ -40,9 +40,18 @@ type learner struct {
 	progress io.Writer
 }
 
-// Learn returns a probe with those inputs. The subject's own probes play no part.
-func Learn(ctx context.Context, env *trial.Environment, s *subject.Subject, inputs []scenario.Object, progress io.Writer) (subject.Probe, error) {
+// Learn returns a probe with those inputs, and with changes towards the further samples. The subject's own probes play no part.
+func Learn(ctx context.Context, env *trial.Environment, s *subject.Subject, inputs []scenario.Object, progress io.Writer, further ...[]scenario.Object) (subject.Probe, error) {
 	l := learner{env, s, progress}
+	probe, err := l.learn(ctx, inputs)
+	if err != nil {
+		return probe, err
+	}
+	return l.addChanges(ctx, probe, inputs, further)
+}
+
+func (l learner) learn(ctx context.Context, inputs []scenario.Object) (subject.Probe, error) {
+	env, s := l.env, l.subject
 	probe := subject.Probe{Name: strings.ToLower(fmt.Sprint(inputs[0]["kind"])), Apply: inputs}
 	seen, err := preflight.Observe(ctx, env.Host, s, preflight.Sample{
 		Inputs: inputs, Pokes: pokesFor(inputs), IsEnough: func(seen preflight.Observation) bool { return len(guess(probe, seen)) > 0 },
@@ -201,14 +210,18 @@ func (l learner) try(ctx context.Context, what string, probe subject.Probe, step
 	variant := *l.subject
 	variant.Tenant.Probes, variant.Waivers = []subject.Probe{probe}, nil
 	variant.Timeouts.Served = guessTimeout(l.subject)
-	res, err := l.env.Run(ctx, &variant, sc, trial.Options{})
+	res, err := l.env.Run(ctx, &variant, sc, trial.Options{OnFailure: trial.Stop})
 	if _, failsPreflight := errors.AsType[*preflight.Error](err); err != nil && !failsPreflight {
 		return false, err
 	}
 	holds = res.History != nil && isShown(res.History, shownBy) &&
 		!slices.ContainsFunc(res.Violations, func(v result.Violation) bool { return v.Check == check.Crash })
-	fmt.Fprintf(l.progress, "  %s: %s\n", what, map[bool]string{true: "yes", false: "no"}[holds])
+	l.say(what, holds)
 	return holds, nil
+}
+
+func (l learner) say(what string, holds bool) {
+	fmt.Fprintf(l.progress, "  %s: %s\n", what, map[bool]string{true: "yes", false: "no"}[holds])
 }
 
 func appears(o model.Obligation) bool           { return o.Must == model.Appear && !o.ForWitness }

@@ -46,7 +46,7 @@ func TestAFailedSweepIsReplayedAtItsFailingPointAlone(t *testing.T) {
 
 	replay, err := scenario.Parse("replay.yaml", swept.Narrowed)
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(IsSweep(replay)).To(BeFalse(), string(swept.Narrowed))
+	g.Expect(UsesSurvey(replay)).To(BeFalse(), string(swept.Narrowed))
 	g.Expect(runBriefly(t, s, replay, options).Violations).To(ContainElement(HaveField("Finding", swept.Violations[0].Finding)))
 }
 

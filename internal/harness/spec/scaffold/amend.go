@@ -65,12 +65,13 @@ type probeEntry struct {
 	Expect        []subject.Expectation `file:"expect,single"`
 	GoneAfter     []string              `file:"goneAfter"`
 	RestoredAfter []scenario.Harm       `file:"restoredAfter"`
+	Changes       []subject.Change      `file:"changes"`
 }
 
 // Add saves the file with the probe in place of the template's, or else before the user's own. It starts from the file
 // as it is now, since learning the probe takes long enough for the user to edit it. An error shows the probe.
 func (d *Draft) Add(probe subject.Probe) error {
-	entry := probeEntry{Name: probe.Name, Apply: probe.Apply, Poke: probe.Poke, Expect: probe.Expectations(), RestoredAfter: probe.RestoredAfter}
+	entry := probeEntry{Name: probe.Name, Apply: probe.Apply, Poke: probe.Poke, Expect: probe.Expectations(), RestoredAfter: probe.RestoredAfter, Changes: probe.Changes}
 	if probe.GoneAfterLeave {
 		entry.GoneAfter = append(entry.GoneAfter, "leave")
 	}
