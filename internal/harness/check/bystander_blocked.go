@@ -58,6 +58,8 @@ func (registry) BystanderBlocked() Check {
 	}}
 }
 
+const unusualInput = "unusual input"
+
 // problemOfAnother describes a fault that has hit another tenant, or another tenant's deletion. It finds nothing if an
 // active fault can reach this tenant too.
 func problemOfAnother(s *model.State, namespace string) (problem, trigger string, found bool) {
@@ -70,7 +72,7 @@ func problemOfAnother(s *model.State, namespace string) (problem, trigger string
 	case s.Terminating() != "":
 		problem, trigger = s.Terminating()+" was Terminating", "terminating namespace"
 	case s.VariedIn() != "" && s.VariedIn() != namespace:
-		problem, trigger = s.VariedIn()+" had an unusual input", "unusual input"
+		problem, trigger = s.VariedIn()+" had an unusual input", unusualInput
 	}
 	return problem, trigger, problem != ""
 }

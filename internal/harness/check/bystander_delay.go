@@ -26,17 +26,19 @@ type waitTimes struct {
 	repeats int
 	// problem and trigger are as problemOfAnother returns them.
 	problem, trigger string
+	// last has the step and the time at which the last wait ended.
+	last *model.State
 }
 
 func (w *waitTimes) mean() time.Duration { return w.total / time.Duration(max(w.count, 1)) }
 
 // waitsIn returns the waits of each tenant, for fresh work and for earlier work. With onlyBystanders it leaves out those
 // during which no other tenant was in trouble.
-func waitsIn(h *history.History, onlyBystanders bool) (map[string]*waitTimes, *model.State) {
+func waitsIn(h *history.History, onlyBystanders bool) map[string]*waitTimes {
 	all := map[string]*waitTimes{}
 	// refusedSince has an entry for each bystander whose work is untouched, with the requests that were refused meanwhile.
 	refusedSince := map[string]map[[5]string]bool{}
-	end := model.ReplayObligations(h, func(s *model.State, e history.Event) {
+	model.ReplayObligations(h, func(s *model.State, e history.Event) {
 		switch {
 		case e.Expect != nil && e.Expect.That == history.ResultsDone && !e.Expect.Witness:
 			if all[e.Expect.Namespace] == nil {
@@ -63,19 +65,21 @@ func waitsIn(h *history.History, onlyBystanders bool) (map[string]*waitTimes, *m
 		if !slices.ContainsFunc(s.Ledger.Open(o.Namespace), func(open model.Obligation) bool { return open.Must == model.Appear }) {
 			delete(refusedSince, o.Namespace)
 		}
-		if problem, trigger, isBystander := problemOfAnother(s, o.Namespace); o.Status == model.Met && (isBystander || !onlyBystanders) {
+		// Unusual inputs are work too, which is rightly done first.
+		if problem, trigger, isBystander := problemOfAnother(s, o.Namespace); o.Status == model.Met && (isBystander && trigger != unusualInput || !onlyBystanders) {
 			w := all[o.Namespace]
+			w.last = &model.State{Now: s.Now, Step: s.Step}
 			w.count, w.total, w.problem, w.trigger = w.count+1, w.total+o.Waited, problem, trigger
 		}
 	})
 	maps.DeleteFunc(all, func(_ string, w *waitTimes) bool { return w.count == 0 })
-	return all, end
+	return all
 }
 
 // MeanWaits returns how long each tenant's work took on average.
 func MeanWaits(h *history.History) map[string]time.Duration {
 	means := map[string]time.Duration{}
-	all, _ := waitsIn(h, false)
+	all := waitsIn(h, false)
 	for namespace, w := range all {
 		means[namespace] = w.mean()
 	}
@@ -84,7 +88,7 @@ func MeanWaits(h *history.History) map[string]time.Duration {
 
 // SeemsToDelayBystanders reports whether a run without the trouble is worth making. usual is how long work takes.
 func SeemsToDelayBystanders(h *history.History, usual time.Duration) bool {
-	all, _ := waitsIn(h, true)
+	all := waitsIn(h, true)
 	repeats, isSlow := 0, false
 	for _, w := range all {
 		repeats, isSlow = repeats+w.repeats, isSlow || w.mean() > max(slowerBy*usual, usual+h.Limits.Quiet)
@@ -96,7 +100,7 @@ func judgeDelays(h *history.History, j *judgement) {
 	if h.FaultFreeWaits == nil {
 		return
 	}
-	all, end := waitsIn(h, true)
+	all := waitsIn(h, true)
 	maps.DeleteFunc(all, func(namespace string, w *waitTimes) bool {
 		calm, isKnown := h.FaultFreeWaits[namespace]
 		return !isKnown || w.mean() < slowerBy*calm
@@ -109,7 +113,7 @@ func judgeDelays(h *history.History, j *judgement) {
 		w, calm := all[namespace], h.FaultFreeWaits[namespace]
 		message := fmt.Sprintf("%s waited %s for its work on average while %s, and %s without that", namespace, rounded(w.mean()), w.problem, rounded(calm))
 		if repeats >= repeatsAhead && w.repeats > 0 {
-			j.report(end, result.Violation{
+			j.report(w.last, result.Violation{
 				Namespace: namespace, Identity: result.Identity{Trigger: triggerOf("delay", w.trigger)}, Message: message,
 				Evidence:    []string{fmt.Sprintf("%d refused requests of other tenants were repeated before its work was begun", w.repeats)},
 				LikelyCause: "a loop over the tenants ends at the first error, or retries in place.",

@@ -29,7 +29,7 @@ type Habits struct {
 	SettingsOnlyGrow bool
 	// ResizesOnlyAtChange touches the claims only in the reconcile that writes the new size to the ConfigMap.
 	ResizesOnlyAtChange bool
-	// GrowsOnlyByEvent adds members only for an App that it has seen at another size.
+	// GrowsOnlyByEvent touches the claims only of an App that this process has seen at another size.
 	GrowsOnlyByEvent bool
 	// TrustsCachedSize deletes claims without asking the API server for the App's size.
 	TrustsCachedSize bool
@@ -71,8 +71,8 @@ type reconciler struct {
 	// life ends with the process, and salt differs in each.
 	life context.Context
 	salt string
-	// seen holds the Apps that this process has reconciled.
-	seen map[client.ObjectKey]bool
+	// sizes holds the size of each App when this process last reconciled it.
+	sizes map[client.ObjectKey]int
 }
 
 // Run runs the controller until ctx ends. It serves pprof at that address.
@@ -87,7 +87,7 @@ func Run(ctx context.Context, config *rest.Config, pprofAddress string, habits H
 	if _, err := manager.GetCache().GetInformer(ctx, &corev1.Namespace{}); err != nil {
 		return err
 	}
-	r := &reconciler{Client: manager.GetClient(), Habits: habits, direct: manager.GetAPIReader(), life: ctx, salt: rand.String(8), seen: map[client.ObjectKey]bool{}}
+	r := &reconciler{Client: manager.GetClient(), Habits: habits, direct: manager.GetAPIReader(), life: ctx, salt: rand.String(8), sizes: map[client.ObjectKey]int{}}
 	if err := ctrl.NewControllerManagedBy(manager).For(newApp()).
 		Owns(&corev1.ConfigMap{}).Owns(&corev1.Secret{}).Owns(&corev1.PersistentVolumeClaim{}).Owns(&appsv1.Deployment{}).Complete(r); err != nil {
 		return err
@@ -112,7 +112,7 @@ func read(ctx context.Context, from client.Reader, key client.ObjectKey) (a app,
 func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	a, err := read(ctx, r, request.NamespacedName)
 	if err != nil {
-		delete(r.seen, request.NamespacedName)
+		delete(r.sizes, request.NamespacedName)
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	if err := r.awaitNamespace(ctx, a); err != nil {
@@ -124,7 +124,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if err := r.provide(ctx, a); err != nil {
 		return ctrl.Result{}, unless(apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause), err)
 	}
-	if r.seen[request.NamespacedName] = true; r.BeatsHeart {
+	if r.sizes[request.NamespacedName] = a.Size; r.BeatsHeart {
 		return ctrl.Result{RequeueAfter: heartbeatPeriod}, nil
 	}
 	return ctrl.Result{}, nil

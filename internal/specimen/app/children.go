@@ -34,8 +34,9 @@ func (r *reconciler) provide(ctx context.Context, a app) error {
 		return err
 	}
 	sizeBefore, err := r.writeSettings(ctx, a)
-	isNew := sizeBefore == ""
-	if err != nil || !isNew && r.ResizesOnlyAtChange && sizeBefore == strconv.Itoa(a.Size) || !isNew && r.GrowsOnlyByEvent && !r.seen[client.ObjectKeyFromObject(a)] {
+	lastSeen, wasSeen := r.sizes[client.ObjectKeyFromObject(a)]
+	seemsUnchanged := r.ResizesOnlyAtChange && sizeBefore == strconv.Itoa(a.Size) || r.GrowsOnlyByEvent && (!wasSeen || lastSeen == a.Size)
+	if err != nil || sizeBefore != "" && seemsUnchanged {
 		return err
 	}
 	return r.writeClaims(ctx, a)

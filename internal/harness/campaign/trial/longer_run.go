@@ -54,8 +54,10 @@ func (t trial) judgeWithLongerRun(ctx context.Context) (result.Scenario, error) 
 	long := judgeWithLog(second, t.subject)
 	t.options.Shared.confirm(violationsOf(res), violationsOf(long))
 	// Growth that faults cause also levels off if the faults run out. So the longer run clears it only if faults hit at
-	// least half as often per cycle as in the first run.
-	hasEnoughHits := 2*hitsIn(second.History)*from >= hitsIn(first.History)*to
+	// least half as often per cycle as in the first run, or in its second half alone as often as in all of that.
+	firstHits, _ := hitsIn(first.History, 0)
+	hits, lateHits := hitsIn(second.History, to/2)
+	hasEnoughHits := 2*hits*from >= firstHits*to || lateHits >= firstHits
 	if !hasEnoughHits || !couldJudge(long, res, growth) {
 		return withFindingsOf(res, violationsOf(long)), nil
 	}
@@ -126,6 +128,13 @@ func withCycles(sc *scenario.Scenario, change func(times int) int) (_ *scenario.
 	return &changed, from, to
 }
 
-func hitsIn(h *history.History) int {
-	return model.Replay(h, func(*model.State, history.Event) {}).Hits()
+// hitsIn counts all the hits of faults, and those that came after that many cycles.
+func hitsIn(h *history.History, cycles int) (all, late int) {
+	early := 0
+	end := model.Replay(h, func(s *model.State, e history.Event) {
+		if e.Cycled && cycles > 0 {
+			cycles, early = cycles-1, s.Hits()
+		}
+	})
+	return end.Hits(), end.Hits() - early
 }
