@@ -92,8 +92,8 @@ func keysOf[V any](a, b map[string]V) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))))
 }
 
-// compareFields compares the digests of the fields that choose picks. It skips the resources whose counts differ, since
-// all their fields differ then.
+// compareFields compares the digests of the fields that choose picks. countDiffers has an entry for each resource of which
+// the subject made objects, and is nil for the objects of others. Where the counts differ all fields do, so it skips those.
 func (c *comparison) compareFields(choose func(history.Contents) (map[string]string, []history.ObjectContents), countDiffers map[string]bool) {
 	resourceOf := func(field string) string { return strings.SplitN(field, " ", 2)[0] }
 	var runs []map[string]string
@@ -115,8 +115,11 @@ func (c *comparison) compareFields(choose func(history.Contents) (map[string]str
 	_, baselineObjects := choose(c.baselines[0])
 	for _, field := range keysOf(fields, runs[0]) {
 		got, want := fields[field], runs[0][field]
-		// A time, such as that of a restart, tells of the way there.
-		tellsOfTheWay := c.otherInputs && (c.got.Stamps[field] || c.baselines[0].Stamps[field])
+		// A time, such as that of a restart, tells of the way there. So does how an input is spelt, which changes whenever
+		// the subject writes it back.
+		_, isCounted := countDiffers[resourceOf(field)]
+		isOfInput := countDiffers != nil && !isCounted && !history.IsOfStatus(field)
+		tellsOfTheWay := c.otherInputs && (c.got.Stamps[field] || c.baselines[0].Stamps[field] || isOfInput)
 		varies := slices.Contains(c.varying, field) && got != "" && want != "" || slices.ContainsFunc(runs, func(run map[string]string) bool { return run[field] != want })
 		if tellsOfTheWay || varies || countDiffers[resourceOf(field)] || want == "" && (hasVaryingNames[resourceOf(field)] || history.IsOfStatus(field)) {
 			continue
@@ -163,7 +166,8 @@ func (c *comparison) compareCreatesAndDeletes() {
 		case want.Creates == 0:
 			// Another makes it, so only a first delete shows.
 			isMadeAgain = moreDeletes && want.Deletes == 0
-		case c.oldView && c.skewed && !history.HoldsData(resource):
+		case (c.oldView && c.skewed || c.readLive[resource]) && !history.HoldsData(resource):
+			// An old input beside a fresh result makes any controller replace that result.
 			isMadeAgain = false
 		case c.oldView || c.skewed:
 			// A cache that is behind rightly leads to a second delete of what is going, or a create of what is then collected.

@@ -47,10 +47,10 @@ var stateDivergedHelp = help{
 		fmt.Sprintf("Keys in status and in annotations that record the subject's progress, which a fault may change: those that "+
 			"contain %v.", strings.ReplaceAll(threshold.ProgressKeys, "|", ", ")),
 		"A field of status that is missing, empty or 0 in the baseline runs, and every field if a probe has poke.",
-		"Where the subject saw other states of an input than in the baseline runs: fields that hold a time, the number of " +
-			"claims, and commands. If one of those states is an undo or a change without expect, any difference is only a note.",
-		"After an old view of one resource, an object that was deleted and made again, unless it is a claim, a volume, a " +
-			"StatefulSet or a namespace.",
+		"Where the subject saw other states of an input than in the baseline runs: fields that hold a time, the inputs " +
+			"apart from their status, the number of claims, and commands. If one of those states is an undo or a change without expect, any difference is only a note.",
+		"An object that was deleted and made again after an old view, if the subject saw some resources as they are. That does " +
+			"not cover a claim, a volume, a StatefulSet or a namespace.",
 		"An object that was made again, if result-lost reports that resource.",
 	},
 	checkedWhen: "A member's objects were compared with a baseline run.",

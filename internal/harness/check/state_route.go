@@ -16,12 +16,23 @@ type route struct {
 	mayBeRefused bool
 	// oldView means that the subject was shown the past, and skewed that some of its caches were behind the others.
 	oldView, skewed bool
+	// readLive holds the resources that it read past its caches during an old view. It saw those as they were then.
+	readLive map[string]bool
 }
 
 func routeOf(h *history.History) (r route) {
+	r.readLive = map[string]bool{}
+	openView := ""
 	for _, e := range h.Events {
-		if f := e.Fault; f != nil {
-			r.oldView, r.skewed = r.oldView || f.Rewinds, r.skewed || f.Skews
+		switch f, read := e.Fault, e.Request; {
+		case f != nil && f.Phase == history.Ended && f.Name == openView:
+			openView = ""
+		case f != nil:
+			if r.oldView, r.skewed = r.oldView || f.Rewinds, r.skewed || f.Skews; f.Rewinds {
+				openView = f.Name
+			}
+		case read != nil && openView != "" && read.IsRead() && !read.IsWatch() && !read.AnyVersion:
+			r.readLive[read.GroupResource()] = true
 		}
 	}
 	edits := h.Edits()

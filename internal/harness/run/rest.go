@@ -137,8 +137,12 @@ func (r *runner) finishedResults(members []string) func(objects.Ref, *unstructur
 // awaitCaughtUp waits until the subject leads, gets the namespace's events and has gone idle.
 func (r *runner) awaitCaughtUp(ctx context.Context, namespace string) error {
 	if _, err := poll.Until(ctx, poll.After(r.Timeouts.Served), func() (bool, error) {
-		return r.isAnyDown() || !live.Ask(r.Recorder, (*model.State).IsLeaderless) && r.isSilenceMeaningful(namespace), nil
+		return r.isAnyDown() || !live.Ask(r.Recorder, (*model.State).IsLeaderless), nil
 	}); err != nil {
+		return err
+	}
+	// A watch that is not back by then is for other checks to miss.
+	if _, err := poll.Until(ctx, poll.After(r.Timeouts.Released), func() (bool, error) { return r.isSilenceMeaningful(namespace), nil }); err != nil {
 		return err
 	}
 	return r.awaitIdle(ctx, nil)

@@ -24,7 +24,7 @@ const (
 	Unchecked     = "Not checked"
 	partlyChecked = "Partly checked"
 	waiverLabel   = "Waiver"
-	sweepsLabel   = "Sweeps (points covered)"
+	sweepsLabel   = "Sweeps"
 	excused       = "Excused"
 	NotApplicable = "Not applicable"
 )
@@ -90,23 +90,29 @@ func (c Caveat) IsCoverage() bool {
 	return slices.Contains([]string{Checked, Unchecked, partlyChecked, NotApplicable}, c.Label)
 }
 
-// sweepCoverage is such as "kill-after-write 8/14, lost-response 4/4", and says where the points are that were not run.
+// sweepCoverage sums up the points of all sweeps, and then gives each sweep's, those with the most left out first.
 func sweepCoverage(r *result.Report) string {
-	byName, notRun := map[string]result.Sweep{}, 0
+	byName := map[string]result.Sweep{}
 	for _, s := range r.Scenarios {
 		if s.Sweep.Covered >= byName[s.Name].Covered && s.Sweep.Points > 0 {
 			byName[s.Name] = s.Sweep
 		}
 	}
-	var counts []string
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
+	if len(byName) == 0 {
+		return ""
+	}
+	names, leftOut := slices.Sorted(maps.Keys(byName)), func(name string) int { return byName[name].Points - byName[name].Covered }
+	slices.SortStableFunc(names, func(a, b string) int { return leftOut(b) - leftOut(a) })
+	var all result.Sweep
+	for i, name := range names {
 		sweep := byName[name]
-		counts, notRun = append(counts, fmt.Sprintf("%s %d/%d", name, sweep.Covered, sweep.Points)), notRun+sweep.Points-sweep.Run
+		all, names[i] = all.Plus(sweep), fmt.Sprintf("%s %d/%d", name, sweep.Covered, sweep.Points)
 	}
-	if notRun == 0 {
-		return strings.Join(counts, ", ")
+	text := fmt.Sprintf("%d of %d points covered", all.Covered, all.Points)
+	if all.Run < all.Points {
+		text += fmt.Sprintf(", and %d not run, since the default suite and \"run slow\" divide them", all.Points-all.Run)
 	}
-	return fmt.Sprintf("%s; %d were not run, since the default suite and \"run slow\" share the sweeps", strings.Join(counts, ", "), notRun)
+	return text + ": " + strings.Join(names, ", ")
 }
 
 func withExcusedLosses(r *result.Report) (names []string) {
