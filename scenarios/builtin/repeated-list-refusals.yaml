@@ -1,7 +1,6 @@
 version: 1
 name: repeated-list-refusals
 description: Watches that expire, and the lists that are then refused, leave no goroutine, thread or descriptor behind.
-http1: true
 steps:
   - join: team-a
   - expect: {served: team-a}

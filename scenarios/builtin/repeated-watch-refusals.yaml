@@ -1,7 +1,6 @@
 version: 1
 name: repeated-watch-refusals
 description: Watches that end and are then refused leave no goroutine, thread or descriptor behind.
-http1: true
 steps:
   - join: team-a
   - expect: {served: team-a}

@@ -59,6 +59,8 @@ func (registry) ResultLost() Check {
 func causeOfLoss(o model.Obligation, past *triggerLog) string {
 	switch {
 	case o.Process == "":
+	case past.sawSkewedView:
+		return "a cached input that is out of date leads to a delete: before deleting data, read the input past the cache and check whose the object is."
 	case past.sawOldView:
 		return "an old view leads to a delete by name: give deletes a UID precondition."
 	case past.hadReadHit:

@@ -22,6 +22,8 @@ type triggerLog struct {
 	requests failedRequests
 	// These say how the subject may have missed a change.
 	sawOldView, wasRestarted, hadWatchGap bool
+	// sawSkewedView means that an old view was of one resource only.
+	sawSkewedView bool
 	// deleted holds the namespaces that have been deleted at some time.
 	deleted map[string]bool
 	// changedAt is when each piece of work was last given, updated or damaged, and joinedAt when each tenant last joined.
@@ -63,6 +65,7 @@ func (t *triggerLog) see(s *model.State, e history.Event) {
 	t.requests.see(s, e)
 	if f := e.Fault; f != nil && f.Phase == history.Armed {
 		t.sawOldView, t.hadWatchGap = t.sawOldView || f.Rewinds, t.hadWatchGap || f.Cuts
+		t.sawSkewedView = t.sawSkewedView || f.Rewinds && f.Skews
 	}
 	if e.Tenant != nil && e.Tenant.Change == history.Deleted {
 		t.deleted[e.Tenant.Namespace] = true

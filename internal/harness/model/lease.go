@@ -126,13 +126,15 @@ func (s *State) Leads(instance string) bool {
 func (s *State) HasStoodBy(instance string) bool { return s.process(instance).standsBy }
 
 // IsLeaderless reports whether a process has lost its leader, and has no new one yet, or none that has begun to work.
-func (s *State) IsLeaderless() bool {
+func (s *State) IsLeaderless() bool { return s.lacksLeaseHolder() || s.AwaitsLock() }
+
+func (s *State) lacksLeaseHolder() bool {
 	for a := range s.retries.pending {
 		if a == leading(a.process) {
 			return true
 		}
 	}
-	return s.AwaitsLock()
+	return false
 }
 
 // SharedIdentity returns a holder's name under which two instances have written one Lease, or "".

@@ -2,6 +2,7 @@ package model
 
 import (
 	"strings"
+	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 )
@@ -18,7 +19,13 @@ type locking struct {
 	usesLease bool
 	// succeeding is set from the end of a life until the process works again.
 	succeeding bool
+	// askedAt is when a successor last read a lock, and isRetaken means that it has written one.
+	askedAt   time.Duration
+	isRetaken bool
 }
+
+// longestLockPoll is the longest pause between a successor's tries. client-go's is at most 4.4 s by default.
+const longestLockPoll = 5 * time.Second
 
 func (s *State) lockingOf(instance string) *locking {
 	process := history.ProcessOf(instance)
@@ -41,12 +48,32 @@ func (s *State) followLocks(r *history.Request) {
 		life.hasWorked = true
 		s.worksAgain(r.Process)
 	case l.succeeding:
+		if l.locks[targetOf(r)] {
+			l.noteAsking(r, s.Now)
+		}
 		if _, waits := s.retries.pending[holdingLock(r.Process)]; !waits && l.locks[targetOf(r)] {
 			s.retries.pending[holdingLock(r.Process)] = pendingRetry{at: s.Now}
 		}
 	case r.IsWork() && r.Name != "" && !life.hasServed:
 		l.locks[targetOf(r)] = true
 	}
+}
+
+func (l *locking) noteAsking(r *history.Request, now time.Duration) {
+	if l.isRetaken = l.isRetaken || !r.IsRead(); !l.isRetaken {
+		l.askedAt = now
+	}
+}
+
+// AwaitsTurn reports whether some process is still trying to become the leader. Unlike IsLeaderless, it is false as soon
+// as a lock is taken, although no work may follow.
+func (s *State) AwaitsTurn() bool {
+	for _, l := range s.locking {
+		if l.succeeding && !l.isRetaken && l.askedAt != 0 && s.Now < l.askedAt+longestLockPoll {
+			return true
+		}
+	}
+	return s.lacksLeaseHolder()
 }
 
 // AwaitsLock reports whether some successor may still be waiting for such a lock.

@@ -64,7 +64,8 @@ func (s *State) applyProcess(news *history.ProcessNews) {
 		s.retries.pending[activity{process: news.Name}] = pendingRetry{at: s.Now}
 		s.lastRestart = s.Now
 		s.outliveClaims(news.Name)
-		s.lockingOf(news.Name).succeeding = true
+		l := s.lockingOf(news.Name)
+		l.succeeding, l.askedAt, l.isRetaken = true, 0, false
 		s.forgetMissing(news.Name)
 		maps.DeleteFunc(s.refusedWrites, func(_ target, w RefusedWrite) bool { return w.Process == news.Name })
 	case news.What == history.Ready:

@@ -16,15 +16,16 @@ const protobufMagic = "k8s\x00"
 
 // Field numbers in apimachinery's protobuf messages.
 const (
-	unknownRaw    = 2
-	anyMetadata   = 1
-	objectName    = 1
-	objectVersion = 6
-	listVersion   = 2
-	statusMessage = 3
-	eventType     = 1
-	eventObject   = 2
-	extensionRaw  = 1
+	unknownRaw     = 2
+	anyMetadata    = 1
+	objectName     = 1
+	objectVersion  = 6
+	objectDeletion = 9
+	listVersion    = 2
+	statusMessage  = 3
+	eventType      = 1
+	eventObject    = 2
+	extensionRaw   = 1
 
 	deletePreconditions = 2
 	preconditionVersion = 2
@@ -47,6 +48,10 @@ func (d document) message() string { return d.text("message", statusMessage) }
 
 func (d document) objectVersion() uint64 {
 	return parseVersion(d.text("metadata.resourceVersion", anyMetadata, objectVersion))
+}
+
+func (d document) isBeingDeleted() bool {
+	return d.text("metadata.deletionTimestamp", anyMetadata, objectDeletion) != ""
 }
 
 // preconditionVersion reads DeleteOptions.

@@ -136,8 +136,8 @@ func (x *exchange) examine(answer *http.Response, body []byte) history.Response 
 		object := documentOf(answer.Header, body)
 		version := object.objectVersion()
 		x.proxy.faults.versions.saw(version)
-		// A write that changes something gets a version that nobody has seen before.
-		response.Unchanged = (x.request.Verb == "update" || x.request.Verb == "patch") && version != 0 && version <= x.newestBefore
+		// A write that changes something gets a version that nobody has seen before. The removal of a last finalizer does not.
+		response.Unchanged = (x.request.Verb == "update" || x.request.Verb == "patch") && version != 0 && version <= x.newestBefore && !object.isBeingDeleted()
 		x.recordLease(object)
 		// Dry runs and subresources, such as tokens and evictions, answer 201 without making an object.
 		if answer.StatusCode == http.StatusCreated && x.request.Subresource == "" && x.query.Get("dryRun") == "" {

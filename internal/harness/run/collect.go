@@ -26,6 +26,7 @@ func (r *runner) collect(ctx context.Context, occasion gather.Occasion) error {
 
 // endCycle records the end of a cycle of an outermost repeat, and takes its readings.
 func (r *runner) endCycle(ctx context.Context, cycle, cycles int) error {
+	r.hasCycled = true
 	r.Recorder.Record(history.Event{Cycled: true})
 	return r.collectAt(ctx, gather.Moment{Occasion: gather.AfterCycle, Load: r.load(), Cycle: cycle, Cycles: cycles})
 }

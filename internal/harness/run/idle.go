@@ -42,3 +42,11 @@ func lastCallIn(h *history.History) time.Duration {
 	}
 	return 0
 }
+
+// awaitTurn waits until no process is trying to become the leader.
+func (r *runner) awaitTurn(ctx context.Context) error {
+	_, err := poll.Until(ctx, poll.After(r.Timeouts.Served), func() (bool, error) {
+		return r.isAnyDown() || !live.Ask(r.Recorder, (*model.State).AwaitsTurn), nil
+	})
+	return err
+}

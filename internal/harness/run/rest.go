@@ -136,9 +136,7 @@ func (r *runner) finishedResults(members []string) func(objects.Ref, *unstructur
 
 // awaitCaughtUp waits until the subject leads, gets the namespace's events and has gone idle.
 func (r *runner) awaitCaughtUp(ctx context.Context, namespace string) error {
-	if _, err := poll.Until(ctx, poll.After(r.Timeouts.Served), func() (bool, error) {
-		return r.isAnyDown() || !live.Ask(r.Recorder, (*model.State).IsLeaderless), nil
-	}); err != nil {
+	if err := r.awaitTurn(ctx); err != nil {
 		return err
 	}
 	// A watch that is not back by then is for other checks to miss.

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
@@ -33,9 +35,14 @@ func (r *runner) Rewind(ctx context.Context, w *scenario.Rewind) error {
 		return err
 	}
 	toAct := min(time.Second+2*r.profile.ReactionTime, r.Timeouts.Released)
-	if _, err := poll.Until(ctx, poll.After(r.Timeouts.Ready), func() (bool, error) {
+	// A successor may fill some caches at once, and the others only when it leads. It acts on none before that.
+	since, isOverdue := time.Now(), poll.After(r.Timeouts.Served)
+	if _, err := poll.Until(ctx, func() bool { return time.Since(since) > r.Timeouts.Ready }, func() (bool, error) {
+		if live.Ask(r.Recorder, (*model.State).AwaitsTurn) && !isOverdue() {
+			since = time.Now()
+		}
 		shownAt := view.LastShown()
-		return !shownAt.IsZero() && time.Since(shownAt) > toAct, nil
+		return !shownAt.IsZero() && min(time.Since(shownAt), time.Since(since)) > toAct, nil
 	}); err != nil {
 		return err
 	}
@@ -48,7 +55,7 @@ func (r *runner) Rewind(ctx context.Context, w *scenario.Rewind) error {
 			return deleted.GroupResource() == read.GroupResource() && (read.Namespace == "" || read.Namespace == deleted.Namespace)
 		})
 	})
-	if len(mark.Deletes) == 0 {
+	if w.Resource != "" {
 		toAct = 0
 	}
 	if err := poll.Sleep(ctx, toAct); err != nil {
@@ -58,17 +65,25 @@ func (r *runner) Rewind(ctx context.Context, w *scenario.Rewind) error {
 	return r.afterStart(ctx)
 }
 
+// CleansUpNothing is why a generic scenario with a rewind does not apply to a subject.
+const CleansUpNothing = "the subject cleans up nothing there that an old view could make it clean up again"
+
 // runMarked runs the steps, and notes the moment at which the subject began its clean-up. If it made none, that is
-// the moment after the first step. For the view of one resource, it is the moment before the steps.
+// the moment after the first step. For the view of one resource, it is the moment before the steps, unless they take
+// something away.
 func (r *runner) runMarked(ctx context.Context, match scenario.Match, steps []scenario.Step) (*session.CleanUp, error) {
-	if match.Resource != "" {
+	takesAway := false
+	scenario.Walk(steps, func(step scenario.Step) {
+		takesAway = takesAway || step.Withdraw != nil || step.Leave != nil || step.Delete != nil || step.Remove != nil
+	})
+	if match.Resource != "" && !takesAway {
 		before, err := r.Prober.Objects.Revision(ctx)
 		if err != nil {
 			return nil, err
 		}
 		return &session.CleanUp{Revision: before}, r.runSteps(ctx, steps)
 	}
-	stop := r.TrackCleanUp(match)
+	stop := r.TrackCleanUp(scenario.Match{Process: match.Process})
 	defer stop()
 	if err := r.runSteps(ctx, steps[:1]); err != nil {
 		return nil, err
@@ -80,7 +95,7 @@ func (r *runner) runMarked(ctx context.Context, match scenario.Match, steps []sc
 	err = r.runSteps(ctx, steps[1:])
 	mark := stop()
 	if err == nil && mark.Revision == 0 && r.options.Generic {
-		return nil, notApplicable("the subject cleans up nothing there that an old view could make it clean up again")
+		return nil, notApplicable(CleansUpNothing)
 	}
 	mark.Revision = cmp.Or(mark.Revision, afterFirst)
 	return mark, err

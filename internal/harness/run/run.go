@@ -123,7 +123,9 @@ type runner struct {
 	rest atomic.Pointer[rest]
 
 	servedAtEnd []string
-	settling    bool
+	// hasCycled is set once an outermost repeat has been through its steps.
+	hasCycled bool
+	settling  bool
 	// readAfterStep is the step after which the collectors last read.
 	readAfterStep int64
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/history/live"
 	"github.com/kubechurn/kubechurn/internal/harness/model"
+	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
@@ -47,6 +48,9 @@ func (r *runner) settle(ctx context.Context, stopped error) error {
 	if err := r.eachIdleTenant(func(t *tenant) error { return r.lookLast(ctx, t) }); err != nil {
 		return err
 	}
+	if err := r.awaitWatchesAfterCycles(ctx); err != nil {
+		return err
+	}
 	if err := r.collect(ctx, gather.AtEnd); err != nil || outOfTime {
 		return err
 	}
@@ -58,6 +62,16 @@ func (r *runner) settle(ctx context.Context, stopped error) error {
 		return err
 	}
 	return ignoreStop(r.proveAlive(ctx))
+}
+
+// awaitWatchesAfterCycles lets the watches come back that a repeat has cut or refused. Each holds goroutines and
+// descriptors, so readings in which growth would show must not depend on how many are open.
+func (r *runner) awaitWatchesAfterCycles(ctx context.Context) error {
+	members, _ := r.partition()
+	_, err := poll.Until(ctx, poll.After(r.Timeouts.Served), func() (bool, error) {
+		return !r.hasCycled || !slices.ContainsFunc(members, func(namespace string) bool { return !r.isSilenceMeaningful(namespace) }), nil
+	})
+	return err
 }
 
 func ignoreStop(err error) error {

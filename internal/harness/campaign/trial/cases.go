@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/result"
+	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
@@ -141,7 +142,7 @@ func (t trial) judgeCases(ctx context.Context, all []scenarioCase) (result.Scena
 				failures = append(failures, res)
 			}
 		}
-		if results = append(results, res); len(failures) > 0 && t.options.OnFailure != FindAll {
+		if results = append(results, res); len(failures) > 0 && t.options.OnFailure != FindAll || res.Reason == run.CleansUpNothing {
 			break
 		}
 	}

@@ -35,9 +35,9 @@ const (
 // Rewind runs Steps, and then restarts a process onto the cluster as it was just before the first delete that they caused.
 type Rewind struct {
 	Process  string `file:"process,required" doc:"A process, or all."`
-	Resource string `file:"resource,lower" doc:"Only the view of this resource is old, and it is from before the steps. Such as pods or deployments.apps."`
+	Resource string `file:"resource,lower" doc:"Only the view of this resource is old. Such as pods or deployments.apps. Unless the steps withdraw, leave, delete or remove something, the view is then from before them."`
 	Each     Sweep  `file:"each,lower,enum=watch|input" doc:"Run the scenario once for each resource that the subject watches, or for each of those that a probe, a join or a leave writes, with that as resource."`
-	Steps    []Step `file:"steps,required" doc:"Without resource, something should go and come back. The old view is then from just before the process's first delete in these steps. If it deleted nothing, the view is from before its first write to an object that was being deleted, or else from after the first step."`
+	Steps    []Step `file:"steps,required" doc:"Something goes and comes back, or changes. The old view is from just before the process's first delete in these steps. If it deleted nothing, the view is from before its first write to an object that was being deleted, or else from after the first step."`
 }
 
 // Rotate gives a Pod a new token, and lets the old one expire after Overlap.
