@@ -24,7 +24,7 @@ var livePairs = []string{
 	"heap-per-cycle", "write-not-retried", "blocks-at-join", "deposed-beside-replica", "duplicate-after-lost-response",
 	"thread-per-failed-watch", "goroutine-per-failed-write", "descriptor-per-failed-write", "grant-outlives-namespace", "series-kept",
 	"poll-outlives-tenant", "informer-outlives-tenant", "reconnect-multiplies", "stamps-every-sync", "hot-loop-forbidden-write",
-	"finalizer-stranded-by-leave", "route-survives", "deletes-by-name", "tombstone-panics", "unsynchronised-map",
+	"finalizer-stranded-by-leave", "route-survives", "deletes-by-name", "tombstone-panics", "unsynchronised-map", "rolls-at-restart",
 }
 
 func TestEachCheckHasALivePair(t *testing.T) {
@@ -110,6 +110,9 @@ func TestCorrectLookalikesPass(t *testing.T) {
 	}
 	for _, name := range []string{"churn-http1", "repeated-write-errors", "slow-termination", "watches-end"} {
 		attempts = append(attempts, attempt{specimen: "harmless", scenario: name})
+	}
+	for _, name := range []string{"change-work", "change-undone", "changes-during-gap", "kill-during-change", "old-view-after-change"} {
+		attempts = append(attempts, attempt{specimen: "app-refusing", scenario: name}, attempt{specimen: "app-keeping", scenario: name})
 	}
 	runAttempts(t, suite.DefaultWorkers(), attempts)
 }

@@ -69,7 +69,7 @@ func Resolve(names []string) ([]suite.Job, error) {
 		return nil, err
 	}
 	if len(names) == 0 {
-		return set(all, isDefault, trial.FirstPart), nil
+		return set(all, isDefault, trial.FirstPart, furtherPoints), nil
 	}
 	var jobs []suite.Job
 	var problems []error
@@ -88,12 +88,12 @@ var furtherPoints = map[string]int{
 }
 
 // set returns jobs that run that part of each sweep. A slow scenario is always whole.
-func set(all []*scenario.Scenario, has func(*scenario.Scenario) bool, part trial.Part) []suite.Job {
+func set(all []*scenario.Scenario, has func(*scenario.Scenario) bool, part trial.Part, further map[string]int) []suite.Job {
 	var jobs []suite.Job
 	for _, sc := range all {
 		job := suite.Job{Scenario: sc, Generic: true}
 		if !sc.Slow {
-			job.Share = trial.Share{Part: part, Further: furtherPoints[sc.Name]}
+			job.Share = trial.Share{Part: part, Further: further[sc.Name]}
 		}
 		if has(sc) {
 			jobs = append(jobs, job)
@@ -111,10 +111,10 @@ func resolve(name string, all []*scenario.Scenario) ([]suite.Job, error) {
 		}
 	}
 	if name == SlowSet {
-		return set(all, func(sc *scenario.Scenario) bool { return sc.Slow || trial.CanBeShared(sc) }, trial.SecondPart), nil
+		return set(all, func(sc *scenario.Scenario) bool { return sc.Slow || trial.CanBeShared(sc) }, trial.SecondPart, furtherPoints), nil
 	}
 	if name == QuickSet {
-		return set(all, IsQuick, trial.FirstPart), nil
+		return set(all, IsQuick, trial.FirstPart, nil), nil
 	}
 	info, err := os.Stat(name)
 	switch {

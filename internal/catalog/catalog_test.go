@@ -2,12 +2,16 @@ package catalog
 
 import (
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/suite"
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/fair"
 )
@@ -37,7 +41,14 @@ func TestEveryBuiltinIsKnownByNameAndOnlyGeneralOnesAreInASet(t *testing.T) {
 	quick, _ := Resolve(nil)
 	slow, _ := Resolve([]string{SlowSet})
 	g.Expect(quick).To(HaveEach(And(HaveField("Scenario.Slow", false), HaveField("Requested", false))))
-	g.Expect(slow).To(HaveEach(HaveField("Scenario.Slow", true)))
+	for _, rest := range slices.DeleteFunc(slices.Clone(slow), func(job suite.Job) bool { return job.Scenario.Slow }) {
+		first := trial.Share{Part: trial.FirstPart, Further: rest.Share.Further}
+		g.Expect(rest.Share.Part).To(Equal(trial.SecondPart))
+		g.Expect(quick).To(ContainElement(And(HaveField("Scenario.Name", rest.Scenario.Name), HaveField("Share", first))))
+	}
+	slow = slices.DeleteFunc(slow, func(job suite.Job) bool { return !job.Scenario.Slow })
+	g.Expect(slow).To(HaveEach(HaveField("Share", BeZero())))
+	g.Expect(names).To(ContainElements(slices.Collect(maps.Keys(furtherPoints))))
 	g.Expect(slices.Concat(quick, slow)).To(And(HaveLen(len(all)-1), HaveEach(HaveField("Scenario.Subject", ""))))
 	g.Expect(Resolve([]string{"slow-executor"})).To(ConsistOf(HaveField("Scenario.Subject", "reference")))
 }

@@ -88,6 +88,7 @@ func evidence() map[string]struct{ enough, short func(*script) } {
 		DeletionStuck:     {met(history.Deletion, "team-a"), then(serves("team-a"), leaves)},
 		Expectation:       {met(history.ScenarioCondition, ""), serves("team-a")},
 		StateDiverged:     {census(history.EndState{"team-a": {"secrets": 1}}), census()},
+		NeedlessWrite:     {then(serves("team-a"), rests(history.Restart), idles(time.Second, time.Second)), then(serves("team-a"), rests(history.Restart), rests(""), idles(time.Second, time.Second))},
 		ResultLost:        {looksAgain((*work).seeDone), serves("team-a")},
 		WriteLoop:         {then(serves("team-a"), idles(3*time.Second, time.Second), serves("team-a")), then(serves("team-a"), idles(time.Second, time.Second), serves("team-a"))},
 		ObjectLeak:        {keepsOutside(0, 0, 0, 0, 0), keepsOutside(0, 0, 0, 0)},

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
 )
 
 func TestDeadlinesWaitForASuccessorThatHasALockOtherThanALease(t *testing.T) {
@@ -31,4 +32,13 @@ func TestDeadlinesWaitForASuccessorThatHasALockOtherThanALease(t *testing.T) {
 		{"it does not turn to it again", late, then(onLock("create"), restarts, wait, cleansUp)},
 		{"it elects by a Lease", late, then(onLock("create"), leaseSays("update", "first"), restarts, leaseSays("update", "second"), onLock("get"), wait, cleansUp)},
 	})
+	for _, c := range []struct {
+		awaitsTurn bool
+		afterwards func(*script)
+	}{{true, waits(time.Second)}, {false, onLock("update")}, {false, then(onLock("update"), onLock("get"))}, {false, wait}} {
+		h := judged(then(onLock("create"), restarts, onLock("get"), c.afterwards)).History
+		if got := model.Replay(h, func(*model.State, history.Event) {}).AwaitsTurn(); got != c.awaitsTurn {
+			t.Errorf("AwaitsTurn is %t after %d events", got, len(h.Events))
+		}
+	}
 }

@@ -34,7 +34,7 @@ var needlessWriteHelp = help{
 		"A delete, if result-lost reports that resource.",
 	},
 	checkedWhen: "A kept step left a member idle during a rest.",
-	findings:    "Resource, field and trigger.",
+	findings:    "Resource, first field, and what it came after.",
 	cannotSee: []string{
 		"A rewrite that comes only at some restarts, or later than the kept step lasts.",
 	},

@@ -41,7 +41,7 @@ var stateDivergedHelp = help{
 		"Objects outside the tenants are compared too, if every namespace of the scenario ends as a member.",
 	},
 	excused: []string{
-		"Events, Leases and CRDs.",
+		"Events, Leases, CRDs, and the annotation in which older controllers record their leader.",
 		"UIDs, timestamps, the text of $(NAME) and $(VALUE), and metadata other than names, labels, annotations, " +
 			"finalizers and owners.",
 		fmt.Sprintf("Keys in status and in annotations that record the subject's progress, which a fault may change: those that "+

@@ -12,6 +12,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/secret"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
 
 	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
 	"github.com/kubechurn/kubechurn/internal/harness/threshold"
@@ -74,7 +75,8 @@ func (d digester) add(fields map[string]history.FieldValue, field string, value 
 	case nil:
 	case map[string]any:
 		for key, inner := range value {
-			if !skipProgressKeys || !progressKey.MatchString(key) {
+			// Before Leases, a leader's lock was that annotation.
+			if (!skipProgressKeys || !progressKey.MatchString(key)) && key != resourcelock.LeaderElectionRecordAnnotationKey {
 				d.add(fields, field+"."+d.generalise(key), inner, skipProgressKeys)
 			}
 		}

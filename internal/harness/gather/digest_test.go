@@ -13,7 +13,7 @@ import (
 
 func TestDigestsTellOnlyWhatMatters(t *testing.T) {
 	const object = `{
-metadata: {name: work-00001, uid: one, resourceVersion: "1", annotations: {made: "2026-01-02T03:04:05Z", attempts: "1"}},
+metadata: {name: work-00001, uid: one, resourceVersion: "1", annotations: {made: "2026-01-02T03:04:05Z", attempts: "1", control-plane.alpha.kubernetes.io/leader: first}},
 spec: {owner: 0b9f2c1e-aaaa-4bbb-8ccc-0123456789ab, hosts: [a, b], failurePolicy: Fail, password: hunter2, url: db.team-a.svc},
 status: {phase: Ready, restarts: 0, observedGeneration: 1, conditions: [{type: Ready, reason: Created}]}}`
 	digest := func(text string) map[string]string {
@@ -24,7 +24,7 @@ status: {phase: Ready, restarts: 0, observedGeneration: 1, conditions: [{type: R
 	for edit, matters := range map[[2]string]bool{
 		{"work-00001", "work-9zz0a"}: false, {"uid: one", "uid: two"}: false, {"04:05Z", "05:06.7+01:00"}: false, {"aaaa", "ffff"}: false,
 		{"[a, b]", "[b, a]"}: false, {"Created", "Adopted"}: false, {"Generation: 1", "Generation: 2"}: false, {`attempts: "1"`, `attempts: "2"`}: false,
-		{"db.team-a", "db.team-b"}: false, {"db.team-a", "db.team-ab"}: true, {"restarts: 0,", ""}: false, {"restarts: 0", "restarts: 1"}: true,
+		{"leader: first", "leader: second"}: false, {"db.team-a", "db.team-b"}: false, {"db.team-a", "db.team-ab"}: true, {"restarts: 0,", ""}: false, {"restarts: 0", "restarts: 1"}: true,
 		{"[a, b]", "[a, b, b]"}: true, {"phase: Ready", "phase: Pending"}: true, {"Policy: Fail", "Policy: Ignore"}: true, {"hunter2", "other"}: true,
 	} {
 		if differs := !maps.Equal(digest(object), digest(strings.Replace(object, edit[0], edit[1], 1))); differs != matters {

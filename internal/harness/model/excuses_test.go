@@ -34,7 +34,30 @@ func applyIn(s *script, namespace string) {
 
 var conflict = history.Traits{Family: "conflict", Fails: true, Meddles: true}
 
+func showOldView(s *script, isOfOneResource bool) {
+	s.add(history.Event{Fault: &history.Fault{Name: "view", Phase: history.Armed, Traits: history.Traits{Rewinds: true, Skews: isOfOneResource}}})
+	s.add(history.Event{Fault: &history.Fault{Name: "view", Phase: history.Hit}})
+	s.wait(time.Second)
+}
+
 var excuseCases = []excuseCase{
+	{model.StillChanging, model.Stay, "the subject has not been seen to finish", func(s *script, inside bool) {
+		p := s.finish(teamA, func(t *history.Terms) { t.AfterEdit = "grow" })
+		if !inside {
+			p.change(history.EditSettled)
+		}
+		p.lose()
+	}},
+	{model.ViewWasSkewed, model.Stay, "only one resource is old", func(s *script, inside bool) {
+		p := s.finish(teamA)
+		showOldView(s, inside)
+		p.lose()
+	}},
+	{model.ViewWasSkewed, model.Stay, "the result holds no data", func(s *script, inside bool) {
+		p := s.finish(teamA, func(t *history.Terms) { t.Resource = either(inside, "secrets", history.Claims) })
+		showOldView(s, true)
+		p.lose()
+	}},
 	{model.ChangedByStep, model.Stay, "the update is of this work", func(s *script, inside bool) {
 		p, other := s.finish(teamA), s.finish(teamA)
 		either(inside, p, other).change(history.InputUpdated)

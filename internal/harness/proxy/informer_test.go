@@ -2,6 +2,7 @@ package proxy_test
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 	"testing"
@@ -140,6 +141,37 @@ func TestInformerMissesNothingInAStall(t *testing.T) {
 		r.proxy.Heal("f")
 		i.await("add a", "add b", "delete a", "add c")
 		r.Expect(r.lists()).To(Equal(1))
+	})
+}
+
+func TestEachEventLagsFromItsOwnArrival(t *testing.T) {
+	over(t, func(r *rig) {
+		const lag, events = time.Second, 70
+		i := r.watchingInformer()
+		r.arm(scenario.Fault{Lag: lag})
+		sent := time.Now()
+		r.put("b")
+		i.await("add a", "add b")
+		r.Expect(time.Since(sent)).To(BeNumerically(">=", lag))
+		// If the lags added up, these would outlast any wait.
+		for n := range events {
+			r.put(fmt.Sprint("c", n))
+		}
+		r.Eventually(i.heard).Should(HaveLen(events + 2))
+		r.Expect(r.lists()).To(Equal(1))
+	}, wire{}, wire{protobuf: true, streaming: true})
+}
+
+func TestHealingALagDeliversWhatWaits(t *testing.T) {
+	overEveryWire(t, func(r *rig) {
+		i := r.watchingInformer()
+		r.arm(scenario.Fault{Lag: time.Hour})
+		r.put("b")
+		r.remove("a")
+		r.Eventually(r.startInformer(witness).heard).Should(ContainElement("add b"))
+		r.Expect(i.heard()).To(Equal([]string{"add a"}))
+		r.proxy.Heal("f")
+		i.await("add a", "add b", "delete a")
 	})
 }
 

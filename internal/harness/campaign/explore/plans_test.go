@@ -18,9 +18,13 @@ import (
 
 func labelledSubject() *subject.Subject {
 	return &subject.Subject{
+		CRDs: []scenario.Object{{"spec": scenario.Object{"group": "example.com", "names": scenario.Object{"kind": "Thing"}, "versions": []any{scenario.Object{
+			"name": "v1", "schema": scenario.Object{"openAPIV3Schema": scenario.Object{"properties": scenario.Object{"size": scenario.Object{"type": "integer"}}}},
+		}}}}},
 		Name: "written", Processes: []subject.Process{{Name: "manager"}, {Name: "router"}}, Timeouts: subject.DefaultTimeouts(),
 		Tenant: subject.Tenant{Join: subject.Join{{Labels: map[string]string{"tenant": "true"}}}, Probes: []subject.Probe{{
-			Apply:  []scenario.Object{{"metadata": scenario.Object{"name": "$(NAME)"}, "data": "$(VALUE)"}},
+			Name: "p", Changes: []subject.Change{{Name: "grow"}, {Name: "shrink"}},
+			Apply:  []scenario.Object{{"apiVersion": "example.com/v1", "kind": "Thing", "metadata": scenario.Object{"name": "$(NAME)"}, "data": "$(VALUE)"}},
 			Expect: subject.Expectation{Object: scenario.Object{"data": "$(VALUE)"}}, RestoredAfter: []scenario.Harm{scenario.Edit},
 		}}},
 	}
@@ -170,7 +174,7 @@ func TestSystematicPlansAreEveryRequestByEveryFaultByEveryStage(t *testing.T) {
 	}
 	for _, row := range [][3]string{
 		{"list-configmaps", "fail hold lose page", "join"},
-		{"list-configmaps", "end reset expire stall gap", "work retire update damage leave delete"},
+		{"list-configmaps", "lag end reset expire stall gap", "work retire update damage leave delete"},
 		{"delete-secrets", "fail hold lose kill", "retire leave"},
 		{"update-secrets", "fail hold lose kill conflict", "update"},
 	} {

@@ -57,6 +57,7 @@ func TestEveryStepIsKnownToValidatorPrinterAndExplorer(t *testing.T) {
 		"create": "new", "join": "new", "leave": "in", "delete": "in", "work": "in", "apply": object, "remove": object,
 		"fault": "{name: f, status: 500}", "heal": "armed", "gap": "{steps: [{leave: in}]}", "restart": "all",
 		"repeat": "{times: 2, steps: [{work: in}]}", "parallel": "[[{work: in}], [{work: out}]]",
+		"change": "{namespace: in, probe: p, name: grow}", "undo": "in", "touch": "in", "vary": "{namespace: in, probe: p, patches: [{spec: {}}]}",
 		"namesake": "in", "update": "in", "damage": "{namespace: in, by: edit}", "withdraw": "in", "stop": "{process: p, graceful: true}", "start": "all",
 		"depose": "{process: all, to: rival, steps: [{work: in}]}", "rewind": "{process: all, steps: [{leave: in}]}", "rotate": "{process: p, overlap: 2s}",
 		"expect done": "in", "expect kept": "in", "expect served": "in", "expect released": "out", "expect object": object, "expect absent": object,

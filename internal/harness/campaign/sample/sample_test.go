@@ -124,3 +124,22 @@ func TestAProbeIsLearnedFromAControllerThatReactsOnlyToChanges(t *testing.T) {
 		objects("{apiVersion: v1, kind: ServiceAccount, metadata: {name: $(NAME)}}, {apiVersion: v1, kind: ConfigMap, metadata: {name: $(NAME)}, data: {a: b}}"), t.Output(),
 	)).To(And(HaveField("Poke", HaveLen(1)), HaveField("Expect.Changed", "metadata.annotations.example.com/seen")))
 }
+
+func TestChangesComeFromFurtherSamplesAndTheSchemaAndAreKeptIfCarriedOut(t *testing.T) {
+	longtest.Mark(t)
+	g, env := NewWithT(t), startEnvironment(t)
+	path, err := specimen.WriteSubject(t.TempDir(), specimen.App)
+	g.Expect(err).NotTo(HaveOccurred())
+	s, err := subject.Load(path)
+	g.Expect(err).NotTo(HaveOccurred())
+	s.Processes[0].Command = append([]string{os.Args[0], "specimen", "--variant=app-refusing"}, s.Processes[0].Command[1:]...)
+	app := func(spec scenario.Object) []scenario.Object {
+		return []scenario.Object{{"apiVersion": "specimen.example.com/v1", "kind": "App", "metadata": scenario.Object{"name": "$(NAME)"}, "spec": spec}}
+	}
+	probe, err := Learn(t.Context(), env, s, app(scenario.Object{"text": "hello", "size": int64(2)}), t.Output(),
+		app(scenario.Object{"text": "other", "size": int64(3)}), app(scenario.Object{"text": "other", "size": int64(1)}))
+	g.Expect(probe.Changes, err).To(HaveExactElements(
+		And(HaveField("Patch", scenario.Object{"spec": scenario.Object{"size": int64(3)}}), HaveField("Expect", ConsistOf(HaveField("Object", HaveKeyWithValue("data", scenario.Object{"size": "3"}))))),
+		HaveField("Name", "set-settings"),
+	))
+}

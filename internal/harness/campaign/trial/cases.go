@@ -136,7 +136,7 @@ func (t trial) judgeCases(ctx context.Context, all []scenarioCase) (result.Scena
 		}
 		if res.Verdict == result.Fail {
 			if res.Notes = append(res.Notes, "it failed with "+c.label); res.Narrowed == nil {
-				res.Narrowed = one.replayFile(true)
+				res.Narrowed = one.printed()
 			}
 			if hasNewFinding(res, results) {
 				failures = append(failures, res)

@@ -177,13 +177,18 @@ func (t trial) aimedAt(points ...scenario.Point) trial {
 
 // replayFile prints the narrowed scenario. For one point, its fault is a plain one.
 func (t trial) replayFile(together bool) []byte {
-	replay := withSweep(t.scenario, func(fault *scenario.Fault) {
+	t.scenario = withSweep(t.scenario, func(fault *scenario.Fault) {
 		if fault.Together = together; fault.Points == nil {
 			fault.Each = ""
 		}
 	})
+	return t.printed()
+}
+
+func (t trial) printed() []byte {
+	replay := *t.scenario
 	replay.HTTP1 = replay.HTTP1 || t.options.HTTP1
-	return scenario.Print(replay)
+	return scenario.Print(&replay)
 }
 
 // withSweep returns a copy of the scenario, in which edit has changed the fault that has `each`.

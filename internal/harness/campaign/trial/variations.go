@@ -145,7 +145,7 @@ func (v *variationSweep) shrink(ctx context.Context, in vary.Input, res result.S
 			found.Evidence = slices.Insert(slices.Clone(found.Evidence), 0, fmt.Sprintf("the input of probe %s had %s", in.Probe, in.Describe()))
 		}
 	}
-	v.results, v.culprits, v.replay = append(v.results, res), v.culprits+1, v.giving(in).replayFile(true)
+	v.results, v.culprits, v.replay = append(v.results, res), v.culprits+1, v.giving(in).printed()
 	return nil
 }
 

@@ -113,7 +113,7 @@ func parseTag(sf reflect.StructField) field {
 
 // item describes the items of a list or map field.
 func (f field) item() field {
-	item := field{key: "an item of " + f.key, typ: f.typ.Elem(), lower: f.lower, enum: f.enum, empty: f.blanks, min: f.min, max: f.max}
+	item := field{key: "an item of " + f.key, typ: f.typ.Elem(), lower: f.lower, enum: f.enum, empty: f.blanks, free: f.free, min: f.min, max: f.max}
 	if item.typ.Kind() == reflect.Struct {
 		item.key = noun(item.typ)
 	}
