@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/kubechurn/kubechurn/internal/catalog"
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
 	"github.com/kubechurn/kubechurn/internal/harness/secret"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -74,7 +75,7 @@ func (e *Environment) Run(ctx context.Context, s *Subject, sc *Scenario) (*Resul
 	if err := s.subject.Accepts(sc.scenario); err != nil {
 		return nil, err
 	}
-	res, err := e.env.Run(ctx, s.subject, sc.scenario, trial.Options{Generic: sc.generic})
+	res, err := e.env.Run(ctx, s.subject, sc.scenario, trial.Options{Generic: sc.generic, Share: catalog.DefaultShare(sc.scenario)})
 	if res, err = secret.MaskedCopy(res), secret.MaskError(err); e.folder != nil {
 		err = e.folder.add(s, sc.scenario, &res, err)
 	}

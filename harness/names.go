@@ -21,6 +21,7 @@ const (
 	HotLoop           = "hot-loop"
 	MemoryLeak        = "memory-leak"
 	MetricLeak        = "metric-leak"
+	NeedlessWrite     = "needless-write"
 	NotServed         = "not-served"
 	ObjectLeak        = "object-leak"
 	ResultLost        = "result-lost"

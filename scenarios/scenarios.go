@@ -12,7 +12,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/catalog"
 )
 
-// Named returns a built-in scenario. `kubechurn list` shows the names.
+// Named returns a built-in scenario. `kubechurn list` shows the names. A sweep tries the points that the default suite does.
 func Named(name string) (*harness.Scenario, error) {
 	path, text, err := catalog.Source(name)
 	if err != nil {

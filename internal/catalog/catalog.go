@@ -26,9 +26,11 @@ const SlowSet = "slow"
 // slowExecutor is the one scenario of repro that can also be run by name. It is not in the default suite.
 const slowExecutor = "slow-executor"
 
+const builtinDir = "scenarios/builtin/"
+
 // Source returns the file of a built-in scenario: its path in the repository, and its text.
 func Source(name string) (path string, text []byte, err error) {
-	files, dir := builtin.Files, "scenarios/builtin/"
+	files, dir := builtin.Files, builtinDir
 	if name == slowExecutor {
 		files, dir = repro.Files, repro.Dir
 	}
@@ -69,7 +71,7 @@ func Resolve(names []string) ([]suite.Job, error) {
 		return nil, err
 	}
 	if len(names) == 0 {
-		return set(all, isDefault, trial.FirstPart, furtherPoints), nil
+		return set(all, isDefault, DefaultShare), nil
 	}
 	var jobs []suite.Job
 	var problems []error
@@ -87,16 +89,30 @@ var furtherPoints = map[string]int{
 	"kill-after-write": 4, "kill-during-cleanup": 2, "kill-during-change": 4, "lagging-cache": 3, "unusual-inputs": 18,
 }
 
-// set returns jobs that run that part of each sweep. A slow scenario is always whole.
-func set(all []*scenario.Scenario, has func(*scenario.Scenario) bool, part trial.Part, further map[string]int) []suite.Job {
+// DefaultShare returns the part of a built-in scenario's sweep that the default suite runs. A slow scenario is whole, and so
+// is a user's own.
+func DefaultShare(sc *scenario.Scenario) trial.Share {
+	if sc.Slow || !strings.HasPrefix(sc.File, builtinDir) {
+		return trial.Share{}
+	}
+	return trial.Share{Part: trial.FirstPart, Further: furtherPoints[sc.Name]}
+}
+
+func slowShare(sc *scenario.Scenario) trial.Share {
+	share := DefaultShare(sc)
+	if !sc.Slow {
+		share.Part = trial.SecondPart
+	}
+	return share
+}
+
+func quickShare(*scenario.Scenario) trial.Share { return trial.Share{Part: trial.FirstPart} }
+
+func set(all []*scenario.Scenario, has func(*scenario.Scenario) bool, shareOf func(*scenario.Scenario) trial.Share) []suite.Job {
 	var jobs []suite.Job
 	for _, sc := range all {
-		job := suite.Job{Scenario: sc, Generic: true}
-		if !sc.Slow {
-			job.Share = trial.Share{Part: part, Further: further[sc.Name]}
-		}
 		if has(sc) {
-			jobs = append(jobs, job)
+			jobs = append(jobs, suite.Job{Scenario: sc, Generic: true, Share: shareOf(sc)})
 		}
 	}
 	return jobs
@@ -111,10 +127,10 @@ func resolve(name string, all []*scenario.Scenario) ([]suite.Job, error) {
 		}
 	}
 	if name == SlowSet {
-		return set(all, func(sc *scenario.Scenario) bool { return sc.Slow || trial.CanBeShared(sc) }, trial.SecondPart, furtherPoints), nil
+		return set(all, func(sc *scenario.Scenario) bool { return sc.Slow || trial.CanBeShared(sc) }, slowShare), nil
 	}
 	if name == QuickSet {
-		return set(all, IsQuick, trial.FirstPart, nil), nil
+		return set(all, IsQuick, quickShare), nil
 	}
 	info, err := os.Stat(name)
 	switch {
