@@ -3,7 +3,6 @@ package check
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -24,7 +23,7 @@ var needlessWriteHelp = help{
 			"a violation, also of a time or of the order of a list, and also if it is undone later.",
 		"Results are the objects that a probe found, and all others in a member's namespace or named for a member or its work.",
 		"Before a violation counts, the same steps are run again, with the subject left alone for timeouts.served in place of " +
-			"the restart, relist or touch.",
+			"the restart, relist or touch. If it changes a Pod template or deletes an object just once in that time, it is left for three times as long.",
 	},
 	excused: []string{
 		"A write that changes nothing on the server, and any change of a status.",
@@ -46,7 +45,7 @@ var needlessWriteHelp = help{
 func (registry) NeedlessWrite() Check {
 	const whyNotChecked = "no member with finished work was left idle after a restart, a relist or a touch"
 	return Check{ID: NeedlessWrite, help: needlessWriteHelp, whyNotChecked: whyNotChecked, judge: func(h *history.History, j *judgement) {
-		lost := lostResources(h)
+		lost := breachedResources(h, model.Stay)
 		var despite history.Disturbance
 		model.Replay(h, func(s *model.State, e history.Event) {
 			switch w := e.Rewrite; {
@@ -81,15 +80,31 @@ func fieldsOf(w history.Rewrite) []string {
 // needlessFields returns the fields of a rewrite that have no excuse.
 func needlessFields(w history.Rewrite, atRest []history.Rewrite) []string {
 	return slices.DeleteFunc(slices.Clone(fieldsOf(w)), func(field string) bool {
-		timesByName := map[string]int{}
-		for _, other := range atRest {
-			if other.Resource == w.Resource && slices.Contains(fieldsOf(other), field) {
-				timesByName[other.Namespace+"/"+other.Name]++
-			}
+		times := mostRewrites(atRest, w.Resource, field)
+		return times == 1 || times > 1 && !disrupts(field) || w.NotesVersion && strings.HasPrefix(field, ".metadata.")
+	})
+}
+
+func disrupts(field string) bool {
+	return field == wholeObject || strings.HasPrefix(field, ".spec.template.")
+}
+
+// mostRewrites returns how often that field was changed in the object in which that was done most.
+func mostRewrites(rewrites []history.Rewrite, resource, field string) (most int) {
+	times := map[[2]string]int{}
+	for _, w := range rewrites {
+		if object := [2]string{w.Namespace, w.Name}; w.Resource == resource && slices.Contains(fieldsOf(w), field) {
+			times[object]++
+			most = max(most, times[object])
 		}
-		disrupts := field == wholeObject || strings.HasPrefix(field, ".spec.template.")
-		isRepeated := slices.ContainsFunc(slices.Collect(maps.Values(timesByName)), func(times int) bool { return times > 1 })
-		return len(timesByName) > 0 && (!disrupts || !isRepeated) || w.NotesVersion && strings.HasPrefix(field, ".metadata.")
+	}
+	return most
+}
+
+// HasSingleDisruption reports whether a Pod template was changed, or an object deleted, exactly once.
+func HasSingleDisruption(rewrites []history.Rewrite) bool {
+	return slices.ContainsFunc(rewrites, func(w history.Rewrite) bool {
+		return slices.ContainsFunc(fieldsOf(w), func(field string) bool { return disrupts(field) && mostRewrites(rewrites, w.Resource, field) == 1 })
 	})
 }
 

@@ -55,3 +55,12 @@ func eachOutcome(h *history.History, visit func(*model.State, *history.Outcome, 
 		}
 	})
 }
+
+// breachedResources returns the resources whose results broke such an obligation. One check reports that, and the others need not.
+func breachedResources(h *history.History, must model.Kind) map[string]bool {
+	breached := map[string]bool{}
+	for _, o := range model.Decisions(h) {
+		breached[o.Resource] = breached[o.Resource] || o.Must == must && o.Status == model.Breached
+	}
+	return breached
+}

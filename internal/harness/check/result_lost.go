@@ -70,12 +70,3 @@ func causeOfLoss(o model.Obligation, past *triggerLog) string {
 	}
 	return ""
 }
-
-// lostResources returns those of which this check reports a loss, so that other checks need not report it again.
-func lostResources(h *history.History) map[string]bool {
-	lost := map[string]bool{}
-	for _, o := range model.Decisions(h) {
-		lost[o.Resource] = lost[o.Resource] || o.Must == model.Stay && o.Status == model.Breached
-	}
-	return lost
-}

@@ -21,7 +21,7 @@ var stateDivergedHelp = help{
 	promise: "Faults and restarts leave the same objects as a run without them, and a promised change the same as an input that was created so.",
 	judged: []string{
 		"A scenario with a fault, a gap, a restart, a stop, a touch, a rotation, a deposal or a rewind is set beside baseline runs, which " +
-			"have the same steps without those. A scenario with changes and none of those is set beside runs in which each input " +
+			"have the same steps without those. Restarts stay if the scenario applies or removes objects. A scenario with changes and none of those is set beside runs in which each input " +
 			"is created as the changes leave it. Each member's objects are compared once they have been steady for timeouts.quiet.",
 		"To save runs, an end state that equals one of the preflight's needs no baseline run of its own, unless the scenario " +
 			"has an update, a change, a kill or a lost response.",
@@ -51,7 +51,7 @@ var stateDivergedHelp = help{
 			"apart from their status, the number of claims, and commands. If one of those states is an undo or a change without expect, any difference is only a note.",
 		"An object that was deleted and made again after an old view, if the subject saw some resources as they are. That does " +
 			"not cover a claim, a volume, a StatefulSet or a namespace.",
-		"An object that was made again, if result-lost reports that resource.",
+		"An object that was made again, if result-lost reports that resource, and a surplus of a resource that stale-output reports.",
 	},
 	checkedWhen: "A member's objects were compared with a baseline run.",
 	findings:    "Resource, field or object, and kind of difference.",
@@ -60,6 +60,7 @@ var stateDivergedHelp = help{
 			"input.",
 		"A namespace that served work which raced a leave, that came back before it was released, or whose work was withdrawn " +
 			"before it was done, unless its probe has \"goneAfter: [delete]\".",
+		"Whether an input ends as if created so, once it has had a change without expect.",
 		"Anything, if the scenario has several namespaces and a probe with a shared input lacks \"goneAfter: [delete]\".",
 	},
 	fix: "Derive names from the input instead of using generateName, set fields rather than add to them, and mark work " +
@@ -105,7 +106,8 @@ func Divergences(h *history.History) []result.Violation {
 }
 
 func judgeEndState(h *history.History, j *judgement) {
-	unconfirmed, mayBeRefused, lost := isUnconfirmed(h), routeOf(h).mayBeRefused, lostResources(h)
+	unconfirmed, mayBeRefused := isUnconfirmed(h), routeOf(h).mayBeRefused
+	lost, stale := breachedResources(h, model.Stay), breachedResources(h, model.Vanish)
 	model.Replay(h, func(s *model.State, e history.Event) {
 		switch {
 		case e.Fault != nil && e.Fault.MayCommit && (unconfirmed || len(h.FaultFreeStates) == 0):
@@ -121,7 +123,7 @@ func judgeEndState(h *history.History, j *judgement) {
 				return
 			}
 			for _, d := range differences {
-				if d.Trigger == madeAgain && lost[d.Resource] {
+				if d.Trigger == madeAgain && lost[d.Resource] || d.Trigger == more && stale[d.Resource] {
 					continue
 				}
 				if d.Object, d.Field = withoutTenants(s, d.Object), withoutTenants(s, d.Field); h.CreatedSo {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/history/live"
@@ -14,9 +15,10 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
-// Census is the reading of those members' end state. "" stands for all that is outside them.
-func Census(s *session.Session, members []string) Reading {
-	read := endStateReader(s, members)
+// Census is the reading of those members' end state. "" stands for all that is outside them. earlier holds the end
+// states of other runs, which show what others' objects the subject edits when nothing keeps it from that.
+func Census(s *session.Session, members []string, earlier []history.Contents) Reading {
+	read := endStateReader(s, members, earlier)
 	return Reading{"census", func(ctx context.Context, _ bool) (events []history.Event, err error) {
 		state, err := steadyEndState(ctx, s, read)
 		for _, namespace := range members {
@@ -28,20 +30,20 @@ func Census(s *session.Session, members []string) Reading {
 
 // TakeCensus reads the end state of those members for a caller that does not record it.
 func TakeCensus(ctx context.Context, s *session.Session, members ...string) (map[string]*history.Census, error) {
-	return steadyEndState(ctx, s, endStateReader(s, members))
+	return steadyEndState(ctx, s, endStateReader(s, members, nil))
 }
 
 type stateReader func(context.Context) (map[string]*history.Census, error)
 
 // endStateReader lists the objects again only if something in the cluster has been written since it last did.
-func endStateReader(s *session.Session, members []string) stateReader {
+func endStateReader(s *session.Session, members []string, earlier []history.Contents) stateReader {
 	var state map[string]*history.Census
 	var readAt [2]uint64
 	return func(ctx context.Context) (map[string]*history.Census, error) {
 		revision, err := s.Prober.Objects.Revision(ctx)
 		// The history may learn of a write after the cluster has it.
 		if now := [2]uint64{revision, uint64(len(s.Recorder.History().Writes()))}; err == nil && now != readAt {
-			state, err = endState(ctx, s, members)
+			state, err = endState(ctx, s, members, earlier)
 			readAt = now
 		}
 		return state, err
@@ -71,7 +73,7 @@ func steadyEndState(ctx context.Context, s *session.Session, read stateReader) (
 }
 
 // endState reads the objects that the subject made, the inputs, and the others' objects that the subject may write to.
-func endState(ctx context.Context, s *session.Session, members []string) (map[string]*history.Census, error) {
+func endState(ctx context.Context, s *session.Session, members []string, earlier []history.Contents) (map[string]*history.Census, error) {
 	state, digesters := map[string]*history.Census{}, map[string]digester{"": digesterFor(s.Namespaces.Made()...)}
 	for _, namespace := range members {
 		state[namespace] = &history.Census{Namespace: namespace, Counts: map[string]int{}, Contents: history.Contents{
@@ -98,7 +100,7 @@ func endState(ctx context.Context, s *session.Session, members []string) (map[st
 	if err != nil {
 		return nil, err
 	}
-	others, err := othersObjects(ctx, s, members, found)
+	others, err := othersObjects(ctx, s, members, found, earlier)
 	lives := countCreatesAndDeletes(h)
 	for i, c := range slices.Concat(found, others) {
 		census, resource, isAnothers := state[placeOf(c.Creation)], c.Resource.GroupResource().String(), i >= len(found)
@@ -113,7 +115,9 @@ func endState(ctx context.Context, s *session.Session, members []string) (map[st
 		}
 		// Whether a returning tenant's objects were made anew depends on how much of its absence the subject saw.
 		hasStayed := s.Namespaces.StateOf(c.Namespace).Joins == 1 || live.Ask(s.Recorder, (*model.State).Memberships) < len(members)
-		if hasStayed && (c.Process != "" || isAnothers && history.HoldsData(resource)) {
+		// A process may register itself at each start, and take that back when it stops.
+		isOfProcess := census.Namespace == "" && !strings.Contains(o.Role, "$(") && !history.HoldsData(resource)
+		if hasStayed && !isOfProcess && (c.Process != "" || isAnothers && history.HoldsData(resource)) {
 			key, life := resource+" "+o.Role, lives[[3]string{resource, c.Namespace, c.Name}]
 			census.Lives[key] = history.Life{Creates: max(census.Lives[key].Creates, life.Creates), Deletes: max(census.Lives[key].Deletes, life.Deletes)}
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/secret"
@@ -22,9 +23,9 @@ import (
 var digestKey = maphash.MakeSeed()
 
 var (
-	uidOrTime = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)`)
-	// stamp matches a time: as a date, or in seconds or their fractions since 1970.
-	stamp       = regexp.MustCompile(`^(\d{4}-\d\d-\d\d[T ]\d\d:\d\d.*|[12]\d{9}(\d{3})*)$`)
+	uidOrTime   = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)`)
+	date        = regexp.MustCompile(`^\d{4}-\d\d-\d\d[T ]\d\d:\d\d`)
+	unixTime    = regexp.MustCompile(`^(\d{10})(\d{3})*$`)
 	progressKey = regexp.MustCompile("(?i)" + threshold.ProgressKeys)
 )
 
@@ -92,10 +93,20 @@ func (d digester) add(fields map[string]history.FieldValue, field string, value 
 		if text := fmt.Sprint(value); !history.IsOfStatus(field) || text != "" && text != "0" {
 			fields[field] = history.FieldValue{
 				Digest: fields[field].Digest + maphash.String(digestKey, d.generalise(text)), Values: append(fields[field].Values, secret.Mask(text)),
-				IsStamp: stamp.MatchString(text),
+				IsStamp: isStamp(text),
 			}
 		}
 	}
+}
+
+// isStamp reports whether the text is a date, or about now in seconds or their fractions since 1970. Other numbers of that
+// length, such as 1073741824, are sizes.
+func isStamp(text string) bool {
+	if match := unixTime.FindStringSubmatch(text); match != nil {
+		seconds, _ := strconv.ParseInt(match[1], 10, 64)
+		return time.Since(time.Unix(seconds, 0)).Abs() < 24*time.Hour
+	}
+	return date.MatchString(text)
 }
 
 // digestsOf adds up each field's digests over all the objects, whose order then does not matter.

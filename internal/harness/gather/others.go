@@ -14,9 +14,9 @@ import (
 )
 
 // othersObjects returns the objects in the members' namespaces that neither the subject nor the harness made: the claims,
-// and those of each resource that the subject has written to, here or in a baseline run. Their status is not the
+// and those of each resource that the subject has written to, here or in an earlier run. Their status is not the
 // subject's doing, and is left out. So are objects with generated names, which have no counterpart in another run.
-func othersObjects(ctx context.Context, s *session.Session, members []string, known []existingObject) (others []existingObject, err error) {
+func othersObjects(ctx context.Context, s *session.Session, members []string, known []existingObject, earlier []history.Contents) (others []existingObject, err error) {
 	isKnown, names := map[types.UID]bool{}, map[[2]string]bool{}
 	for _, o := range known {
 		isKnown[o.object.GetUID()] = true
@@ -34,12 +34,10 @@ func othersObjects(ctx context.Context, s *session.Session, members []string, kn
 			resources[w.GroupResource()] = true
 		}
 	}
-	for _, run := range h.FaultFreeContents {
-		for _, contents := range run {
-			for key := range contents.Edited {
-				resource, _, _ := strings.Cut(key, " ")
-				resources[resource] = true
-			}
+	for _, contents := range earlier {
+		for key := range contents.Edited {
+			resource, _, _ := strings.Cut(key, " ")
+			resources[resource] = true
 		}
 	}
 	for _, namespace := range slices.DeleteFunc(slices.Clone(members), func(namespace string) bool { return namespace == "" }) {

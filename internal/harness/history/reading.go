@@ -176,7 +176,8 @@ type Contents struct {
 func (c Contents) FieldsUnlike(other Contents) (fields []string) {
 	collect := func(ours, theirs map[string]string) {
 		for field, digest := range ours {
-			if theirs[field] != "" && theirs[field] != digest {
+			// Where the counts differ all fields do, which says nothing about any of them.
+			if resource, _, _ := strings.Cut(field, " "); theirs[field] != "" && theirs[field] != digest && c.count(resource) == other.count(resource) {
 				fields = append(fields, field)
 			}
 		}
@@ -186,6 +187,15 @@ func (c Contents) FieldsUnlike(other Contents) (fields []string) {
 		collect(ours, other.Edited[object])
 	}
 	return fields
+}
+
+func (c Contents) count(resource string) (n int) {
+	for _, o := range c.Objects {
+		if o.Resource == resource {
+			n++
+		}
+	}
+	return n
 }
 
 // Command is one that the subject ran in Pods.

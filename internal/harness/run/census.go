@@ -2,9 +2,11 @@ package run
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/gather"
+	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 )
 
@@ -21,7 +23,16 @@ func (r *runner) takeCensus(ctx context.Context) error {
 	if err := poll.Sleep(ctx, r.options.EndStateDelay); err != nil {
 		return err
 	}
-	return r.read(ctx, gather.Census(r.Session, members), gather.AtEnd)
+	var earlier []history.Contents
+	for _, state := range r.profile.EndStates {
+		for _, census := range state {
+			earlier = append(earlier, census.Contents)
+		}
+	}
+	for _, state := range r.options.Baseline.FaultFreeContents {
+		earlier = slices.AppendSeq(earlier, maps.Values(state))
+	}
+	return r.read(ctx, gather.Census(r.Session, members, earlier), gather.AtEnd)
 }
 
 // withdrawHeldBack takes back the work that the last round has left in place for the census.

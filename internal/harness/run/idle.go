@@ -21,7 +21,7 @@ func (r *runner) awaitIdle(ctx context.Context, namespaces []string) error {
 	}
 	_, err := poll.Until(ctx, poll.After(r.Timeouts.Released), func() (bool, error) {
 		return live.AskOfHistory(r.Recorder, func(h *history.History, s *model.State) bool {
-			return s.Now-lastCallIn(h) >= r.Timeouts.Quiet
+			return s.Now-r.busyUntil(h) >= r.Timeouts.Quiet
 		}), nil
 	})
 	return err
@@ -33,11 +33,14 @@ func (r *runner) hasUnfinishedWork(namespace string) bool {
 	return slices.ContainsFunc(t.live, func(j *job) bool { return !j.seenDone })
 }
 
-// lastCallIn leaves out watches and Leases, which go on while a controller is idle.
-func lastCallIn(h *history.History) time.Duration {
+// busyUntil returns the time of the subject's last request, or by which it should have reacted to an edit since. It leaves
+// out watches and Leases, which go on while a controller is idle.
+func (r *runner) busyUntil(h *history.History) time.Duration {
 	for _, e := range slices.Backward(h.Events) {
-		if r := e.Request; r != nil && !r.IsWatch() && !r.IsForLease() && !h.IsHelper(r.Process) {
+		if call := e.Request; call != nil && !call.IsWatch() && !call.IsForLease() && !h.IsHelper(call.Process) {
 			return e.At
+		} else if e.Edit != nil {
+			return e.At + r.profile.ReactionTime
 		}
 	}
 	return 0

@@ -29,7 +29,7 @@ func WithStandIns(scenario []byte) (rewritten []byte, isChanged bool) {
 	}
 	s := standIns{}
 	eachObject(&root, func(object *yaml.Node) {
-		if child(object, "kind").Value == "Secret" {
+		if isSecret(object) {
 			eachValue(child(object, "data"), func(n *yaml.Node) { s.note(n.Value, true) })
 			eachValue(child(object, "stringData"), func(n *yaml.Node) { s.note(n.Value, false) })
 		}
@@ -100,7 +100,7 @@ func (s standIns) replaceWithin(root *yaml.Node) {
 			case key == "apiVersion", key == "kind", key == "type":
 			case key == "metadata":
 				eachValue(child(value, "annotations"), replaceText)
-			case (key == "data" || key == "stringData") && child(object, "kind").Value == "Secret":
+			case (key == "data" || key == "stringData") && isSecret(object):
 				eachValue(value, replace)
 			default:
 				eachValue(value, replaceText)
@@ -121,7 +121,13 @@ func child(n *yaml.Node, key string) *yaml.Node {
 }
 
 func isObject(n *yaml.Node) bool {
-	return child(n, "apiVersion").Value != "" && child(n, "kind").Value != ""
+	return child(n, "apiVersion").Value != "" && child(n, "kind").Value != "" || isSecret(n)
+}
+
+// isSecret is also true of a patch of a Secret, which may leave out its kind.
+func isSecret(n *yaml.Node) bool {
+	kind := child(n, "kind").Value
+	return kind == "Secret" || kind == "" && child(n, "stringData").Kind == yaml.MappingNode
 }
 
 // eachObject visits each Kubernetes object in n, also one inside another, such as a Secret in a template.

@@ -8,6 +8,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/gather"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
@@ -138,10 +139,35 @@ func (t trial) baselineRuns(ctx context.Context, b baseline, n int) ([]baselineR
 			options.EndStateDelay = t.timeToFinish()
 		}
 		recording, err := run.Record(ctx, t.env.Host, t.subject, t.profile, plain, options)
-		if h := recording.History; err != nil || check.Judge(h, t.subject).CutShort {
+		if err != nil {
 			return t.env.baselines[key], err
+		}
+		if res := check.Judge(recording.History, t.subject); res.CutShort && b.createdSo != nil {
+			return t.env.baselines[key], &createdSoError{recording, res}
+		} else if res.CutShort {
+			return t.env.baselines[key], nil
 		}
 		t.env.baselines[key] = append(t.env.baselines[key], baselineRun{recording.History.EndState(), recording.History.EndContents(), requestsIn(recording)})
 	}
 	return t.env.baselines[key], nil
+}
+
+// createdSoError holds a run whose inputs were created as the edits would leave them, and that did not reach its end.
+type createdSoError struct {
+	recording run.Recording
+	result    result.Scenario
+}
+
+func (*createdSoError) Error() string { return "a run with the input created so did not reach its end" }
+
+// inPlaceOf returns the run to judge. A crash counts. Work that is not done does not, since a subject may accept a value only
+// as a change of another.
+func (e *createdSoError) inPlaceOf(own run.Recording) run.Recording {
+	if slices.ContainsFunc(e.result.Violations, func(v result.Violation) bool { return v.Check == check.Crash }) {
+		addNote(e.recording.History, "this run created each input as the scenario's changes would leave it")
+		return e.recording
+	}
+	own.History.FaultFreeStates, own.History.FaultFreeContents = nil, nil
+	addNote(own.History, e.Error()+", so the end state was not compared")
+	return own
 }

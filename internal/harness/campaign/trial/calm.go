@@ -34,9 +34,21 @@ func interruptsWrites(step scenario.Step) bool {
 	return step.Fault != nil && step.Fault.Effect().MayCommit
 }
 
-// withoutFaults leaves out all that disturbs, and waits for the result of each edit.
+func restarts(step scenario.Step) bool {
+	return step.Restart != "" || step.Stop != nil || step.Start != ""
+}
+
+// withoutFaults leaves out all that disturbs, and waits for the result of each edit. Restarts stay in a scenario that writes
+// objects of its own, which may be a configuration that is read only at the start.
 func withoutFaults(steps []scenario.Step) []scenario.Step {
+	return calmed(steps, len(scenario.Calls(steps)) > 0 || hasStep(steps, func(step scenario.Step) bool { return step.Apply != nil || step.Remove != nil }))
+}
+
+func calmed(steps []scenario.Step, keepsRestarts bool) []scenario.Step {
 	calm := scenario.Rewrite(steps, func(step scenario.Step) []scenario.Step {
+		if keepsRestarts && restarts(step) {
+			return []scenario.Step{step}
+		}
 		if disturbs(step) || step.Start != "" || step.Heal != "" || step.Expect != nil && step.Expect.Fired != "" {
 			return slices.Concat(step.Inner()...)
 		}
@@ -64,9 +76,10 @@ func withoutEdits(steps []scenario.Step) []scenario.Step {
 	})
 }
 
-// withoutTrouble is withoutFaults, and also leaves no tenant Terminating or with an unusual input while others work.
+// withoutTrouble leaves no tenant with a fault, Terminating or with an unusual input while others work. Restarts stay, since
+// they delay every tenant.
 func withoutTrouble(steps []scenario.Step) []scenario.Step {
-	return scenario.Rewrite(withoutFaults(steps), func(step scenario.Step) []scenario.Step {
+	return scenario.Rewrite(calmed(steps, true), func(step scenario.Step) []scenario.Step {
 		switch {
 		case step.Vary != nil:
 			return nil

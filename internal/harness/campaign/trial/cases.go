@@ -142,7 +142,9 @@ func (t trial) judgeCases(ctx context.Context, all []scenarioCase) (result.Scena
 				failures = append(failures, res)
 			}
 		}
-		if results = append(results, res); len(failures) > 0 && t.options.OnFailure != FindAll || res.Reason == run.CleansUpNothing {
+		// Whether anything is cleaned up depends on the change, but not on the resource that is shown old.
+		holdsForAll := res.Reason == run.CleansUpNothing && !hasStep(t.scenario.Steps, isOpenChange)
+		if results = append(results, res); len(failures) > 0 && t.options.OnFailure != FindAll || holdsForAll {
 			break
 		}
 	}

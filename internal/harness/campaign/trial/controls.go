@@ -3,6 +3,7 @@ package trial
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
@@ -13,7 +14,7 @@ import (
 // These runs are made only once a history looks wrong, to show whether the subject does the same when nothing troubles it.
 
 // addRewritesAtRest runs the scenario up to the rest in which a result was changed, and then leaves the subject alone.
-func (t trial) addRewritesAtRest(ctx context.Context, h *history.History) error {
+func (t trial) addRewritesAtRest(ctx context.Context, h *history.History) (err error) {
 	violations := check.NeedlessWrites(h)
 	if len(t.unwaived(violations)) == 0 || t.options.OnFailure == Stop {
 		return nil
@@ -23,24 +24,36 @@ func (t trial) addRewritesAtRest(ctx context.Context, h *history.History) error 
 	if violations = t.unwaived(check.NeedlessWrites(h)); t.isSettled(violations) {
 		return nil
 	}
-	t.activity = ", left alone"
-	options := t.runOptions()
-	options.RestAt, options.RestFor = restBefore(h, violations[0].Step), t.timeToFinish()
-	alone, err := run.Record(ctx, t.env.Host, t.subject, t.profile, t.scenario, options)
+	step := restBefore(h, violations[0].Step)
+	if h.RewritesAtRest, err = t.rewritesAtRest(ctx, step, t.timeToFinish()); err == nil && check.HasSingleDisruption(h.RewritesAtRest) {
+		// It is either late work, or the first of a series. A rest three times as long holds a second.
+		h.RewritesAtRest, err = t.rewritesAtRest(ctx, step, 3*t.timeToFinish())
+	}
 	if err != nil {
 		return err
-	}
-	h.RewritesAtRest = []history.Rewrite{}
-	for _, e := range alone.History.Events {
-		if e.Step != nil && e.Step.Number == options.RestAt {
-			h.RewritesAtRest = h.RewritesAtRest[:0]
-		} else if e.Rewrite != nil {
-			h.RewritesAtRest = append(h.RewritesAtRest, *e.Rewrite)
-		}
 	}
 	t.options.Shared.keepRewritesAtRest(slices.Clone(h.RewritesAtRest))
 	t.options.Shared.confirm(violations, check.NeedlessWrites(h))
 	return nil
+}
+
+func (t trial) rewritesAtRest(ctx context.Context, step int, length time.Duration) ([]history.Rewrite, error) {
+	t.activity = ", left alone"
+	options := t.runOptions()
+	options.RestAt, options.RestFor = step, length
+	alone, err := run.Record(ctx, t.env.Host, t.subject, t.profile, t.scenario, options)
+	if err != nil {
+		return nil, err
+	}
+	rewrites := []history.Rewrite{}
+	for _, e := range alone.History.Events {
+		if e.Step != nil && e.Step.Number == step {
+			rewrites = rewrites[:0]
+		} else if e.Rewrite != nil {
+			rewrites = append(rewrites, *e.Rewrite)
+		}
+	}
+	return rewrites, nil
 }
 
 // restBefore returns the step that began the latest rest, up to that step.

@@ -3,6 +3,7 @@ package trial
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -78,7 +79,10 @@ func (t trial) compareAfterwards(ctx context.Context, b baseline, first run.Reco
 		return first, nil
 	}
 	for n := 1; n <= threshold.MinBaselineRuns && (n == 1 || check.Differs(h)); n++ {
-		if err := t.compareWith(ctx, b, n, &h.Baseline); err != nil {
+		err := t.compareWith(ctx, b, n, &h.Baseline)
+		if failed, isFailure := errors.AsType[*createdSoError](err); isFailure {
+			return failed.inPlaceOf(first), nil
+		} else if err != nil {
 			return first, err
 		}
 	}
@@ -110,6 +114,9 @@ func (t trial) confirmDivergence(ctx context.Context, b baseline, recording run.
 	for n := threshold.MinBaselineRuns + 1; err == nil && n <= threshold.MaxBaselineRuns && len(h.FaultFreeStates) >= n-1 && !t.isSettled(check.Divergences(h)); n++ {
 		err = t.compareWith(ctx, b, n, &h.Baseline)
 	}
+	if failed, isFailure := errors.AsType[*createdSoError](err); isFailure {
+		return failed.inPlaceOf(recording), nil
+	}
 	first := check.Judge(h, t.subject)
 	if err != nil || !onlyDiverges(first) || t.isSettled(first.Violations) {
 		return recording, err
@@ -120,7 +127,7 @@ func (t trial) confirmDivergence(ctx context.Context, b baseline, recording run.
 	if err != nil {
 		return recording, err
 	}
-	if second := check.Judge(again.History, t.subject); second.Verdict != result.Pass {
+	if second := check.Judge(again.History, t.subject); second.Verdict != result.Pass && !onlyRewrites(second) {
 		t.options.Shared.confirm(first.Violations, second.Violations)
 		return recording, nil
 	}
@@ -135,8 +142,18 @@ func (t trial) timeToFinish() time.Duration {
 
 func (t trial) timeouts() subject.Timeouts { return cmp.Or(t.options.Timeouts, t.subject.Timeouts) }
 
+func needsOtherRuns(v result.Violation) bool {
+	return v.Check == check.StateDiverged || v.Check == check.NeedlessWrite
+}
+
+// onlyDiverges reports whether the end state differs, and nothing else is certain to be wrong.
 func onlyDiverges(res result.Scenario) bool {
-	return len(res.Violations) > 0 && !slices.ContainsFunc(res.Violations, func(v result.Violation) bool { return v.Check != check.StateDiverged })
+	return slices.ContainsFunc(res.Violations, func(v result.Violation) bool { return v.Check == check.StateDiverged }) &&
+		!slices.ContainsFunc(res.Violations, func(v result.Violation) bool { return !needsOtherRuns(v) })
+}
+
+func onlyRewrites(res result.Scenario) bool {
+	return len(res.Violations) > 0 && !slices.ContainsFunc(res.Violations, func(v result.Violation) bool { return v.Check != check.NeedlessWrite })
 }
 
 func addNote(h *history.History, note string) {

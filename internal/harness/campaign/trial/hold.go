@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/check"
+	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
 	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
@@ -12,18 +13,18 @@ import (
 )
 
 // holdIfFailed is called at the end of a run, before the subject stops. If the run has failed, it calls Options.Hold.
-// It skips a failure that another run must still confirm: growth, or a different end state.
+// It skips a failure that another run must still confirm: growth, a different end state, or a needless write.
 func (t trial) holdIfFailed(recording run.Recording) error {
 	res := judgeWithLog(recording, t.subject)
-	if res.Verdict != result.Fail || onlyDiverges(res) || onlyGrows(res) {
+	if res.Verdict != result.Fail || !slices.ContainsFunc(res.Violations, isConfirmed(res.History)) {
 		return nil
 	}
 	return t.options.Hold(t.withScenarioInfo(res))
 }
 
-func onlyGrows(res result.Scenario) bool {
-	growth := check.UnconfirmedGrowth(res.History)
-	return !slices.ContainsFunc(res.Violations, func(v result.Violation) bool { return !hasFinding(growth, v) })
+func isConfirmed(h *history.History) func(result.Violation) bool {
+	growth := check.UnconfirmedGrowth(h)
+	return func(v result.Violation) bool { return !needsOtherRuns(v) && !hasFinding(growth, v) }
 }
 
 // Replay repeats a scenario that this environment has just run, and calls atEnd while the subject is still up. It does

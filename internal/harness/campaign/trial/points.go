@@ -117,7 +117,8 @@ func (r seenRequest) isOf(each scenario.Sweep) bool {
 	case scenario.EachRead:
 		return r.IsRead() && !r.IsWatch()
 	case scenario.EachWatch:
-		return r.IsWatch()
+		// An input that is polled has no watch.
+		return r.IsWatch() || r.Verb == "list" && r.isOfInput
 	}
 	return (r.Verb == "list" || r.IsWatch()) && r.isOfInput
 }

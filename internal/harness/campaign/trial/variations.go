@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
@@ -13,7 +14,7 @@ import (
 )
 
 // A vary step without patches stands for each input that the CRD's schema suggests. Most are harmless, so one run gives
-// several. Only a finding that one input shows alone counts, since two odd inputs may rightly contend for one object.
+// several. Apart from a crash, only a finding that one input shows alone counts, since two odd inputs may rightly contend for one object.
 
 const inputsTogether = 12
 
@@ -110,7 +111,9 @@ func (v *variationSweep) try(ctx context.Context, group []vary.Input) error {
 		if err := v.try(ctx, group[:len(group)/2]); err != nil {
 			return err
 		}
-		return v.try(ctx, group[len(group)/2:])
+		err := v.try(ctx, group[len(group)/2:])
+		v.keepCrashes(res)
+		return err
 	}
 	v.admitted += variedIn(res.History)
 	if isDueToInputs && hasNewFinding(res, v.results) {
@@ -118,6 +121,16 @@ func (v *variationSweep) try(ctx context.Context, group []vary.Input) error {
 	}
 	v.results = append(v.results, res)
 	return nil
+}
+
+// keepCrashes reports the crashes and data races of a group that no part of it has repeated. No mix of inputs excuses those.
+func (v *variationSweep) keepCrashes(res result.Scenario) {
+	res.Violations = slices.DeleteFunc(slices.Clone(res.Violations), func(found result.Violation) bool {
+		return found.Check != check.Crash && found.Check != check.DataRace || v.isKnown(found)
+	})
+	if len(res.Violations) > 0 {
+		v.results, v.culprits, v.replay = append(v.results, res), v.culprits+1, nil
+	}
 }
 
 func (v *variationSweep) isKnown(found result.Violation) bool {

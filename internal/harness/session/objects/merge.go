@@ -45,7 +45,7 @@ func (c *Client) Edit(ctx context.Context, p Placed, patch map[string]any, isDry
 	}
 	written, err := c.resource(p.Ref).Patch(ctx, p.Name, types.MergePatchType, encoded, options)
 	if err != nil {
-		return fmt.Errorf("patching %s: %w", p, secret.OfObject(edited.Content).MaskError(err))
+		return fmt.Errorf("patching %s: %w", p, secret.OfObject(p.Content).MaskError(secret.OfObject(edited.Content).MaskError(err)))
 	}
 	if field := revertedField(p.Content, edited.Content, written.Object); field != "" {
 		return &UndoneError{Change: "the change of " + p.String(), Field: field}

@@ -96,6 +96,7 @@ func (e *Edit) Make(ctx context.Context) (*Work, error) {
 	}
 	p.Record(history.Event{Edit: &e.Edit})
 	old.MarkOverwritten()
+	p.passSlots(old.Input, input)
 	p.recordGiven(parts[0])
 	if err = p.Objects.Edit(ctx, e.input, e.patch, false); err != nil {
 		parts[0].MarkOverwritten()

@@ -116,6 +116,17 @@ func (w *Work) claimSlot(placed objects.Placed) {
 	p.slots[key] = held
 }
 
+// passSlots has an edited input take the place of the one that it was, wherever that still holds a slot.
+func (p *Prober) passSlots(from, to *Input) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, held := range p.slots {
+		if i := slices.Index(held.inputs, from); i >= 0 {
+			held.inputs[i] = to
+		}
+	}
+}
+
 func (p *Prober) overwrite(in *Input) {
 	if !in.replaced.Swap(true) {
 		p.record(in, history.InputOverwritten)
