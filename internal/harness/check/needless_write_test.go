@@ -41,3 +41,11 @@ func TestNeedlessWrite(t *testing.T) {
 		{"result-lost reports the delete", violates(ResultLost), then(looksAgain((*work).seeGone), writes(rewrite()))},
 	})
 }
+
+func TestOneRollAtRestCallsForALongerRest(t *testing.T) {
+	roll := history.Rewrite{Resource: "deployments.apps", Name: "app", Fields: []string{".spec.template.spec.containers"}}
+	note := history.Rewrite{Resource: "secrets", Name: "app", Fields: []string{".metadata.annotations.at"}}
+	if !HasSingleDisruption([]history.Rewrite{roll, note}) || HasSingleDisruption([]history.Rewrite{roll, roll, note}) {
+		t.Error("only a roll that came exactly once is in doubt")
+	}
+}

@@ -76,7 +76,7 @@ func (c *comparison) compareCounts(census *history.Census, faultFree []history.E
 		if c.compared = true; got == want {
 			continue
 		}
-		how, text := more, fmt.Sprintf("%s: %d %s, %d %s", resource, got, c.here, want, c.there)
+		how, text := "more", fmt.Sprintf("%s: %d %s, %d %s", resource, got, c.here, want, c.there)
 		if got < want {
 			how = "fewer"
 		}
@@ -180,10 +180,7 @@ func (c *comparison) compareCreatesAndDeletes() {
 	}
 }
 
-const (
-	more      = "more"
-	madeAgain = "made again"
-)
+const madeAgain = "made again"
 
 // compareCommands finds the commands that were run in fewer Pods than without faults. More are allowed, since a subject
 // may rightly look into a Pod after a failure.

@@ -51,7 +51,7 @@ var stateDivergedHelp = help{
 			"apart from their status, the number of claims, and commands. If one of those states is an undo or a change without expect, any difference is only a note.",
 		"An object that was deleted and made again after an old view, if the subject saw some resources as they are. That does " +
 			"not cover a claim, a volume, a StatefulSet or a namespace.",
-		"An object that was made again, if result-lost reports that resource, and a surplus of a resource that stale-output reports.",
+		"An object that was made again, if result-lost reports that resource, and any difference in a resource that stale-output reports.",
 	},
 	checkedWhen: "A member's objects were compared with a baseline run.",
 	findings:    "Resource, field or object, and kind of difference.",
@@ -123,7 +123,7 @@ func judgeEndState(h *history.History, j *judgement) {
 				return
 			}
 			for _, d := range differences {
-				if d.Trigger == madeAgain && lost[d.Resource] || d.Trigger == more && stale[d.Resource] {
+				if d.Trigger == madeAgain && lost[d.Resource] || stale[d.Resource] {
 					continue
 				}
 				if d.Object, d.Field = withoutTenants(s, d.Object), withoutTenants(s, d.Field); h.CreatedSo {

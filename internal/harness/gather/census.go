@@ -134,7 +134,7 @@ func endState(ctx context.Context, s *session.Session, members []string, earlier
 func addDigests(c *history.Contents) {
 	c.Fields = digestsOf(c.Objects...)
 	for key, alike := range byRole(c.EditedObjects) {
-		c.Edited[key] = digestsOf(alike...)
+		c.Edited[key] = digestsOfDistinct(alike)
 	}
 	for _, o := range slices.Concat(c.Objects, c.EditedObjects) {
 		for field, value := range o.Fields {

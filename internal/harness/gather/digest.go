@@ -123,5 +123,20 @@ func digestsOf(objects ...history.ObjectContents) map[string]string {
 	return texts
 }
 
+// digestsOfDistinct counts each value of a field once, so that the number of objects does not matter either.
+func digestsOfDistinct(objects []history.ObjectContents) map[string]string {
+	var distinct []history.ObjectContents
+	seen := map[string][]uint64{}
+	for _, o := range objects {
+		for field, value := range o.Fields {
+			if !slices.Contains(seen[field], value.Digest) {
+				seen[field] = append(seen[field], value.Digest)
+				distinct = append(distinct, history.ObjectContents{Fields: map[string]history.FieldValue{field: value}})
+			}
+		}
+	}
+	return digestsOf(distinct...)
+}
+
 // generalise replaces what differs from run to run: the names and values of work, UIDs and timestamps.
 func generalise(text string) string { return uidOrTime.ReplaceAllString(probe.Generalise(text), "*") }

@@ -5,10 +5,13 @@ import (
 	"maps"
 	"strings"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history"
 )
 
 func TestDigestsTellOnlyWhatMatters(t *testing.T) {
@@ -39,4 +42,26 @@ func TestOnlyASecretsNameAndLabelsCanBeShown(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(yaml.Unmarshal([]byte(`{metadata: {name: login, annotations: {applied: hunter2}}, data: {password: hunter2}}`), &secret.Object)).To(Succeed())
 	g.Expect(fmt.Sprint(digesterFor("team-a").read("secrets", &secret))).To(And(ContainSubstring("login"), Not(ContainSubstring("hunter2"))))
+}
+
+func TestASizeIsNoTime(t *testing.T) {
+	for text, want := range map[string]bool{
+		"2026-01-02T03:04:05Z": true, fmt.Sprint(time.Now().Unix()): true, fmt.Sprint(time.Now().UnixNano()): true,
+		"1073741824": false, "2147483648": false, "12": false,
+	} {
+		NewWithT(t).Expect(isStamp(text)).To(Equal(want), text)
+	}
+}
+
+func TestTheNumberOfOthersObjectsDoesNotMatter(t *testing.T) {
+	claims := func(sizes ...string) map[string]string {
+		var all []history.ObjectContents
+		for _, size := range sizes {
+			all = append(all, digesterFor("team-a").read("claims", &unstructured.Unstructured{Object: map[string]any{"size": size}}))
+		}
+		return digestsOfDistinct(all)
+	}
+	g := NewWithT(t)
+	g.Expect(claims("1Gi", "2Gi", "1Gi")).To(Equal(claims("2Gi", "1Gi")))
+	g.Expect(claims("1Gi", "1Gi")).NotTo(Equal(claims("2Gi", "1Gi")))
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kubechurn/kubechurn/internal/harness/secret"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
@@ -43,4 +44,11 @@ steps:
 	replay, err := scenario.Parse(s.File, []byte(read(t, dir, s.File)))
 	must(t, err)
 	wantEqual(t, string(scenario.Print(replay)), string(printed("stand-in-001", "stand-in-002", "stand-in-003", `{"stand-in-004": {}}`, "stand-in-005")))
+}
+
+func TestAReplayFileHasStandInsInAPatchOfASecret(t *testing.T) {
+	for _, patch := range []string{"{kind: Secret, data: {key: aHVudGVyMg==}}", "{stringData: {key: hunter2}}"} {
+		text, _ := secret.WithStandIns([]byte("steps: [{vary: {namespace: a, probe: p, patches: [" + patch + "]}}]"))
+		wantEqual(t, strings.Contains(string(text), "hunter2") || strings.Contains(string(text), "aHVudGVyMg"), false)
+	}
 }

@@ -32,6 +32,15 @@ func TestEarlierChangesComeBeforeTheFaultOrTogetherAndShareABaseline(t *testing.
 	g.Expect(textsOf(faultFirst[3:])).To(Equal([]string{"change a (one)", "expect done a", "change a (two)"}))
 }
 
+func TestARestartStaysInTheRunsThatNeedIt(t *testing.T) {
+	g := NewWithT(t)
+	steps := parseSteps(t, "[{join: a}, {fault: {name: f, status: 500}}, {restart: all}]").Steps
+	g.Expect(textsOf(withoutFaults(steps))).To(Equal([]string{"join a"}))
+	g.Expect(textsOf(withoutTrouble(steps))).To(Equal([]string{"join a", "restart all"}))
+	configured := parseSteps(t, "[{apply: [{apiVersion: v1, kind: ConfigMap, metadata: {name: config, namespace: default}}]}, {restart: all}]").Steps
+	g.Expect(textsOf(withoutFaults(configured))).To(Equal(textsOf(configured)))
+}
+
 func TestASweepHasAPointForEachWriteThatChangesSomething(t *testing.T) {
 	sent := func(verb, resource string, changed bool) seenRequest {
 		return seenRequest{Request: history.Request{Verb: verb, Resource: resource, Namespace: "a"}, inTenant: true, isOfInput: resource == "jobs", succeeded: true, changed: changed}
@@ -53,6 +62,8 @@ func TestASweepHasAPointForEachWriteThatChangesSomething(t *testing.T) {
 	g.Expect(names(scenario.Fault{Each: scenario.EachWrite, Status: 500}, Share{Part: FirstPart})).To(Equal([]string{"create secrets", "update pods"}))
 	g.Expect(names(scenario.Fault{Each: scenario.EachWrite, Status: 500, Together: true}, Share{})).To(Equal([]string{"create secrets", "update pods"}))
 	g.Expect(names(scenario.Fault{Each: scenario.EachRead, Status: 500}, Share{})).To(Equal([]string{"get pods"}))
+	requests = append(requests, seenRequest{Request: history.Request{Verb: "list", Resource: "plans"}, isOfInput: true, succeeded: true})
+	g.Expect(names(scenario.Fault{Each: scenario.EachWatch, Status: 500}, Share{Part: FirstPart})).To(Equal([]string{"jobs", "plans"}))
 	g.Expect(names(scenario.Fault{Each: scenario.EachWatch, Lag: time.Second}, Share{Part: FirstPart, Further: 1})).To(Equal([]string{"jobs", "secrets"}))
 }
 

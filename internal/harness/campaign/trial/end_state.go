@@ -117,8 +117,8 @@ func (t trial) confirmDivergence(ctx context.Context, b baseline, recording run.
 	if failed, isFailure := errors.AsType[*createdSoError](err); isFailure {
 		return failed.inPlaceOf(recording), nil
 	}
-	first := check.Judge(h, t.subject)
-	if err != nil || !onlyDiverges(first) || t.isSettled(first.Violations) {
+	divergences := check.Divergences(h)
+	if err != nil || t.isSettled(divergences) {
 		return recording, err
 	}
 	// The run with faults may be the one that differed by chance, or that had not finished, so repeat it once.
@@ -127,12 +127,18 @@ func (t trial) confirmDivergence(ctx context.Context, b baseline, recording run.
 	if err != nil {
 		return recording, err
 	}
-	if second := check.Judge(again.History, t.subject); second.Verdict != result.Pass && !onlyRewrites(second) {
-		t.options.Shared.confirm(first.Violations, second.Violations)
+	if repeated := check.Divergences(again.History); len(repeated) > 0 || len(again.History.EndState()) == 0 {
+		t.options.Shared.confirm(divergences, repeated)
 		return recording, nil
 	}
-	addNote(again.History, "an earlier run ended with other objects than its baseline runs, and this one did not")
-	return again, nil
+	if onlyDiverges(check.Judge(h, t.subject)) {
+		recording = again
+	} else {
+		// The first run has other violations to show.
+		h.FaultFreeStates, h.FaultFreeContents = nil, nil
+	}
+	addNote(recording.History, "one run ended with other objects than its baseline runs, and a repeat did not")
+	return recording, nil
 }
 
 // timeToFinish is how long a correct subject may take to reach its end state. One that polls may act only that late.
@@ -150,10 +156,6 @@ func needsOtherRuns(v result.Violation) bool {
 func onlyDiverges(res result.Scenario) bool {
 	return slices.ContainsFunc(res.Violations, func(v result.Violation) bool { return v.Check == check.StateDiverged }) &&
 		!slices.ContainsFunc(res.Violations, func(v result.Violation) bool { return !needsOtherRuns(v) })
-}
-
-func onlyRewrites(res result.Scenario) bool {
-	return len(res.Violations) > 0 && !slices.ContainsFunc(res.Violations, func(v result.Violation) bool { return v.Check != check.NeedlessWrite })
 }
 
 func addNote(h *history.History, note string) {

@@ -175,9 +175,14 @@ func (p *Process) excuse() string {
 	return live.Ask(p.options.Recorder, func(s *model.State) string { return s.ExcuseFor(p.Name) })
 }
 
+// exitNotice is how long the report of an exit may take.
+const exitNotice = time.Second
+
 // killFor kills the process for a failed probe, as a kubelet would. Failing a probe is a way of asking for a restart,
 // so whatever would excuse an exit excuses it too. Without an excuse it counts as a crash.
 func (p *Process) killFor(l *incarnation, probe *pod.Probe, failure error, excuse string) {
+	// A process that exits closes its sockets before its exit is reported. The exit is then judged, and not the probe.
+	_ = poll.Sleep(l.running, exitNotice)
 	p.changing.Lock()
 	defer p.changing.Unlock()
 	note := func(format string, args ...any) {

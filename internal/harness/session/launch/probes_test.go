@@ -4,6 +4,8 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -107,6 +109,24 @@ func TestASlowAnswerToALivenessProbeIsNoFailure(t *testing.T) {
 	g.Expect(p.Start()).To(Succeed())
 	g.Eventually(asked.Load, patience).Should(BeNumerically(">=", 3))
 	g.Expect(exitsOf(p)).To(BeEmpty())
+}
+
+func TestAProbeThatAnExitCutsShortIsNoFailure(t *testing.T) {
+	t.Parallel()
+	g := NewWithT(t)
+	var asked atomic.Int32
+	leave := filepath.Join(t.TempDir(), "leave")
+	probe, _ := probeOf(t, func(http.ResponseWriter, *http.Request) {
+		if asked.Add(1) > 1 {
+			_ = os.WriteFile(leave, nil, 0o600)
+			panic(http.ErrAbortHandler)
+		}
+	})
+	process := idleIn(corev1.Container{LivenessProbe: probe})
+	process.Command = []string{"sh", "-c", `until [ -e "$0" ]; do sleep 0.05; done`, leave}
+	_, p := prepared(t, process)
+	g.Expect(p.Start()).To(Succeed())
+	g.Eventually(exitsOf, patience).WithArguments(p).Should(ConsistOf(And(HaveField("FailedProbe", ""), HaveField("Detail", "exit status 0"))))
 }
 
 func TestAStartupProbeComesBeforeTheOthers(t *testing.T) {
