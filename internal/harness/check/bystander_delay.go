@@ -14,7 +14,7 @@ import (
 const (
 	// slowerBy is how many times longer than without the trouble a bystander must wait for that to count.
 	slowerBy = 3
-	// repeatsAhead is how many retries must have gone before a bystander's work. A fair queue puts none there.
+	// repeatsAhead is how many retries must have gone before the bystanders' work in all.
 	repeatsAhead = 12
 )
 
@@ -31,6 +31,9 @@ type waitTimes struct {
 }
 
 func (w *waitTimes) mean() time.Duration { return w.total / time.Duration(max(w.count, 1)) }
+
+// isUsuallyBehindRetries asks for one repeat to each wait, since parallel workers overtake each other now and then.
+func (w *waitTimes) isUsuallyBehindRetries() bool { return w.repeats >= w.count }
 
 // waitsIn returns the waits of each tenant, for fresh work and for earlier work. With onlyBystanders it leaves out those
 // during which no other tenant was in trouble.
@@ -107,12 +110,14 @@ func judgeDelays(h *history.History, j *judgement) {
 	})
 	repeats := 0
 	for _, w := range all {
-		repeats += w.repeats
+		if w.isUsuallyBehindRetries() {
+			repeats += w.repeats
+		}
 	}
 	for _, namespace := range slices.Sorted(maps.Keys(all)) {
 		w, calm := all[namespace], h.FaultFreeWaits[namespace]
 		message := fmt.Sprintf("%s waited %s for its work on average while %s, and %s without that", namespace, rounded(w.mean()), w.problem, rounded(calm))
-		if repeats >= repeatsAhead && w.repeats > 0 {
+		if repeats >= repeatsAhead && w.isUsuallyBehindRetries() {
 			j.report(w.last, result.Violation{
 				Namespace: namespace, Identity: result.Identity{Trigger: triggerOf("delay", w.trigger)}, Message: message,
 				Evidence:    []string{fmt.Sprintf("%d refused requests of other tenants were repeated before its work was begun", w.repeats)},

@@ -35,6 +35,11 @@ func TestABystandersDelayIsAViolationOnlyBehindRetries(t *testing.T) {
 		{"retries go first", violates(BystanderBlocked), waitsBehind(2, time.Second, calm, false)},
 		{"it is as slow without the trouble", nil, waitsBehind(2, time.Second, time.Second/2, false)},
 		{"each refused write goes first once", nil, waitsBehind(20, time.Second, calm, false)},
+		{"retries go first only once in a while", nil, then(waitsBehind(2, time.Minute/2, calm, false), func(s *script) {
+			for range 20 {
+				s.give("team-a", "echo").expectDone().seeDone()
+			}
+		})},
 		{"the retries run beside its work", nil, waitsBehind(2, time.Second, calm, true)},
 	})
 	g := NewWithT(t)

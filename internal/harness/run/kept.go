@@ -19,7 +19,8 @@ func (r *runner) expectKept(ctx context.Context, namespace string, e *scenario.E
 	t := r.lockTenant(namespace)
 	defer t.Unlock()
 	all := must(model.Stay).ofProbes(e.Probes)
-	isAtRest, watched := r.rest.Load() != nil && e.For > 0, all
+	// A URL may fail only while a fault lasts, so it is called then, although that ends a rest.
+	isAtRest, watched := r.rest.Load() != nil && e.For > 0 && r.activeFaults() == 0, all
 	if isAtRest {
 		if err := r.awaitCaughtUp(ctx, namespace); err != nil {
 			return err
@@ -28,7 +29,7 @@ func (r *runner) expectKept(ctx context.Context, namespace string, e *scenario.E
 		return err
 	}
 	isIdle := r.activeFaults() == 0 && r.branches.Load() == 0
-	if isIdle || isAtRest {
+	if isIdle {
 		watched = selection(keptObjects).ofProbes(e.Probes)
 	}
 	wait, start := check.NewWait(r.Recorder), time.Now()
