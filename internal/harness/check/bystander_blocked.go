@@ -18,7 +18,7 @@ var bystanderBlockedHelp = help{
 			"tenant, while a fault has hit another tenant, or another is Terminating or has an unusual input.",
 		fmt.Sprintf("Work that is done in time is set beside a run without the trouble, if it took %v times as long as in the preflight or came "+
 			"after repeated refusals. It is a violation if it took %v times as long there on average, and the subject repeated %v "+
-			"refused requests of other tenants in all before it turned to the bystander's work. A delay of that ratio and of over "+
+			"refused requests of other tenants in all, and one for each piece of work, before it turned to the bystander's. A delay of that ratio and of over "+
 			"timeouts.quiet without such repeats is a note, since a shared rate limit or a busy machine can cause it.", slowerBy, slowerBy, repeatsAhead),
 	},
 	excused: slices.Concat(
