@@ -169,7 +169,7 @@ func (c *comparison) compareCreatesAndDeletes() {
 		case (c.oldView && c.skewed || c.readLive[resource]) && !history.HoldsData(resource):
 			// An old input beside a fresh result makes any controller replace that result.
 			isMadeAgain = false
-		case c.oldView || c.skewed:
+		case c.behind:
 			// A cache that is behind rightly leads to a second delete of what is going, or a create of what is then collected.
 			isMadeAgain = moreCreates && moreDeletes
 		}

@@ -51,6 +51,7 @@ var stateDivergedHelp = help{
 			"apart from their status, the number of claims, and commands. If one of those states is an undo or a change without expect, any difference is only a note.",
 		"An object that was deleted and made again after an old view, if the subject saw some resources as they are. That does " +
 			"not cover a claim, a volume, a StatefulSet or a namespace.",
+		"More creates alone, or more deletes alone, if a watch was silent, cut or behind. A cache that is out of date rightly leads to either.",
 		"An object that was made again, if result-lost reports that resource, and any difference in a resource that stale-output reports.",
 	},
 	checkedWhen: "A member's objects were compared with a baseline run.",

@@ -16,6 +16,8 @@ type route struct {
 	mayBeRefused bool
 	// oldView means that the subject was shown the past, and skewed that some of its caches were behind the others.
 	oldView, skewed bool
+	// behind means that some cache may have been out of date, for either of those reasons or because a watch was silent or cut.
+	behind bool
 	// readLive holds the resources that it read past its caches during an old view. It saw those as they were then.
 	readLive map[string]bool
 }
@@ -28,6 +30,7 @@ func routeOf(h *history.History) (r route) {
 		case f != nil && f.Phase == history.Ended && f.Name == openView:
 			openView = ""
 		case f != nil:
+			r.behind = r.behind || f.Rewinds || f.Skews || f.Silences || f.Cuts
 			if r.oldView, r.skewed = r.oldView || f.Rewinds, r.skewed || f.Skews; f.Rewinds {
 				openView = f.Name
 			}

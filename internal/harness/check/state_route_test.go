@@ -86,6 +86,11 @@ func TestAnOldViewMayReplaceOnlyWhatItShowsWronglyAndHoldsNoData(t *testing.T) {
 		{"the whole view is old", diverged, then(oldView(false), lived("secrets", again, once))},
 		{"it reads that resource past its cache", nil, then(oldView(false, request("list", "secrets", "team-a")), lived("secrets", again, once))},
 		{"it makes what is then collected", nil, then(oldView(false), lived("secrets", history.Life{Creates: 2}, once))},
+		{"it makes what is then collected, after a gap", nil, then(func(s *script) {
+			s.add(history.Event{Fault: &history.Fault{Name: "gap", Phase: history.Armed, Traits: history.Traits{Silences: true}}})
+			s.heal("gap")
+		}, lived("secrets", history.Life{Creates: 2}, once))},
+		{"it makes an object twice with no cache behind", diverged, lived("secrets", history.Life{Creates: 2}, once)},
 		{"one resource is old", nil, then(oldView(true), lived("secrets", again, once))},
 		{"one resource is old, and a StatefulSet goes", diverged, then(oldView(true), lived("statefulsets.apps", again, once))},
 		{"one resource is old, and another's claim goes", diverged, then(oldView(true), lived(history.Claims, history.Life{Deletes: 1}, history.Life{}))},

@@ -69,7 +69,7 @@ func TestCreatedObjectsAreNamedAndNothingElseIsKept(t *testing.T) {
 
 		r.Expect(r.responses()).To(Equal([]history.Response{
 			{Status: 201, Created: generated.Name}, {Status: 201, Created: "named"}, {Status: 409},
-			{Status: 201, Created: "applied"}, {Status: 200}, {Status: 201},
+			{Status: 201, Created: "applied"}, {Status: 200, Unchanged: true}, {Status: 201},
 		}))
 		var names []string
 		for _, request := range r.requests() {

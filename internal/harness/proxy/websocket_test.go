@@ -130,6 +130,14 @@ func TestEveryEffectReachesASocket(t *testing.T) {
 			r.proxy.Heal("f")
 			r.expectMessages(conn, "ADDED a")
 		},
+		"lag": func(r *rig, f scenario.Fault) {
+			conn := r.liveSocket()
+			r.arm(f, "watch")
+			sent := time.Now()
+			r.put("a")
+			r.expectMessages(conn, "ADDED a")
+			r.Expect(time.Since(sent)).To(BeNumerically(">=", f.Lag))
+		},
 		"watch blackhole": func(r *rig, f scenario.Fault) {
 			conn := r.liveSocket()
 			r.arm(f, "watch")

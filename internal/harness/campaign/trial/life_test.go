@@ -42,7 +42,7 @@ func TestAConflictIsReal(t *testing.T) {
 	for range 2 {
 		before, err := opened.Prober.Objects.Get(ctx, ref)
 		g.Expect(err).NotTo(HaveOccurred())
-		g.Expect(opened.Prober.Objects.BumpVersion(ctx, ref)).To(Succeed())
+		g.Expect(opened.Prober.Objects.BumpVersion(ctx, ref)).Error().NotTo(HaveOccurred())
 		after, err := opened.Prober.Objects.Get(ctx, ref)
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(after.GetResourceVersion()).NotTo(Equal(before.GetResourceVersion()))
@@ -86,11 +86,12 @@ func TestALeaveThatAFinalizerHoldsIsFinishedOnceTheSubjectCanSee(t *testing.T) {
 	g.Expect(play(t, s, Options{Generic: true}, "["+held+`{stop: all}, {leave: team-a}, {join: team-a}]`)).To(verdict(result.Skipped, "team-a cannot go while"))
 }
 
-func TestASweepGoesThroughEachKindOfWrite(t *testing.T) {
+func TestASweepGoesThroughEachWrite(t *testing.T) {
 	g, s := NewWithT(t), specimenSubject(t, "accounts")
 	const steps = `[{fault: {name: f, %s each: write, status: 500, times: 1}}, {join: team-a}, {expect: {served: team-a}}]`
 	g.Expect(play(t, s, Options{}, fmt.Sprintf(steps, ""))).To(And(verdict(result.Pass, ""),
-		HaveField("Tried", HaveExactElements("create secrets from manager", "create serviceaccounts from manager"))))
+		HaveField("Tried", HaveExactElements("create secrets from manager", "create serviceaccounts from manager",
+			"create secrets from manager (number 2)", "create serviceaccounts from manager (number 2)"))))
 	deletes := fmt.Sprintf(steps, "match: {verbs: [delete]},")
 	g.Expect(play(t, s, Options{}, deletes)).To(verdict(result.Inconclusive, "never sends"))
 	g.Expect(play(t, s, Options{Generic: true}, deletes)).To(And(verdict(result.Skipped, "never sends"), HaveField("Inapplicable", true)))

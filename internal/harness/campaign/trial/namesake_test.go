@@ -14,9 +14,17 @@ func TestASuccessorGetsTheNameOfAResultThatIsStillThere(t *testing.T) {
 	g, s := NewWithT(t), specimenSubject(t, "cleaning")
 	p := &s.Tenant.Probes[0]
 	p.Apply[0], p.Expect.Object = vars.ReplaceObject(p.Apply[0], vars.Value, "same"), vars.ReplaceObject(p.Expect.Object, vars.Value, "same")
-	g.Expect(play(t, s, Options{}, `[{join: team-a}, {namesake: team-a}, {expect: {done: team-a}},
-{stop: all}, {withdraw: team-a}, {namesake: team-a}, {start: all}, {expect: {done: team-a}},
-{expect: {object: {apiVersion: v1, kind: ConfigMap, metadata: {name: work-00001, namespace: team-a}}, within: 1s}}]`)).To(verdict(result.Pass, ""))
+	res, err := shared.Run(t.Context(), s, parseSteps(t, `[{join: team-a}, {namesake: team-a}, {expect: {done: team-a}},
+{stop: all}, {withdraw: team-a}, {namesake: team-a}, {start: all}, {expect: {done: team-a}}]`), Options{})
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(res.Verdict).To(Equal(result.Pass))
+	var names []string
+	for _, e := range res.History.Events {
+		if e.Work != nil && e.Work.Terms != nil {
+			names = append(names, e.Work.Terms.Name)
+		}
+	}
+	g.Expect(names[1]).To(Equal(names[0]))
 }
 
 func TestAScenarioThatCannotUseOneNameTwiceDoesNotPass(t *testing.T) {
