@@ -19,7 +19,7 @@ TRIAL := ./internal/harness/campaign/trial
 PLAIN = ./scenarios $(filter-out $(shell go list $(RACED) $(TRIAL)),$(shell go list ./...))
 IN_PROCESS_SUITES := ^(TestReferenceController|TestTheSuiteRunsWithoutGinkgo)$$
 # trial's tests take turns on one control plane and mostly wait, so they run in two halves.
-HALF_OF_TRIAL := ^TestA[A-P]
+HALF_OF_TRIAL := ^TestA[A-R]
 # make lint does the vetting. A program that is built with -race would otherwise sleep for a second as it exits.
 GO_TEST = GOGC=400 GORACE=atexit_sleep_ms=0 go test $(TAGS) -vet=off -timeout $(TEST_TIMEOUT)
 

@@ -20,7 +20,7 @@ func TestASuccessorGetsTheNameOfAResultThatIsStillThere(t *testing.T) {
 	g.Expect(res.Verdict).To(Equal(result.Pass))
 	var names []string
 	for _, e := range res.History.Events {
-		if e.Work != nil && e.Work.Terms != nil {
+		if e.Work != nil && e.Work.Terms != nil && e.Work.Terms.Probe == p.Name {
 			names = append(names, e.Work.Terms.Name)
 		}
 	}
