@@ -86,10 +86,12 @@ type variationSweep struct {
 	// scenario of the last of those.
 	admitted, culprits int
 	replay             []byte
+	// fatal holds the shrunk inputs that ended a run. Later inputs leave their fields alone, and so can show what else is wrong.
+	fatal []vary.Input
 }
 
 func (v *variationSweep) try(ctx context.Context, group []vary.Input) error {
-	if v.culprits > 0 && v.options.OnFailure != FindAll {
+	if group = v.withoutFatalFields(group); len(group) == 0 || v.culprits > 0 && v.options.OnFailure != FindAll {
 		return nil
 	}
 	res, err := v.giving(group...).glance(ctx)
@@ -121,6 +123,18 @@ func (v *variationSweep) try(ctx context.Context, group []vary.Input) error {
 	}
 	v.results = append(v.results, res)
 	return nil
+}
+
+func (v *variationSweep) withoutFatalFields(group []vary.Input) (left []vary.Input) {
+	for _, in := range group {
+		for _, fatal := range v.fatal {
+			in = in.Without(fatal)
+		}
+		if len(in.Patches) > 0 {
+			left = append(left, in)
+		}
+	}
+	return left
 }
 
 // keepCrashes reports the crashes and data races of a group that no part of it has repeated. No mix of inputs excuses those.
@@ -157,6 +171,9 @@ func (v *variationSweep) shrink(ctx context.Context, in vary.Input, res result.S
 		if found := &res.Violations[i]; !v.isKnown(*found) {
 			found.Evidence = slices.Insert(slices.Clone(found.Evidence), 0, fmt.Sprintf("the input of probe %s had %s", in.Probe, in.Describe()))
 		}
+	}
+	if res.CutShort {
+		v.fatal = append(v.fatal, in)
 	}
 	v.results, v.culprits, v.replay = append(v.results, res), v.culprits+1, v.giving(in).printed()
 	return nil

@@ -5,6 +5,7 @@ package vary
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -86,6 +87,27 @@ func Halves(patches []scenario.Object) (lists [][]scenario.Object) {
 		lists = append(lists, slices.Concat(patches[:from], patches[min(from+size, n):]))
 	}
 	return lists
+}
+
+// Without returns the input less its patches of the fields that the other sets, whatever their values.
+func (in Input) Without(other Input) Input {
+	in.Patches = slices.DeleteFunc(slices.Clone(in.Patches), func(patch scenario.Object) bool {
+		return in.Probe == other.Probe && slices.ContainsFunc(other.Patches, func(o scenario.Object) bool { return slices.Equal(fieldOf(o), fieldOf(patch)) })
+	})
+	return in
+}
+
+// fieldOf names the object that a patch is addressed to, and the deepest field that holds all of the patch.
+func fieldOf(patch scenario.Object) []string {
+	address := unstructured.Unstructured{Object: patch}
+	path, rest := []string{address.GetKind(), address.GetName()}, maps.Clone(patch)
+	delete(rest, "kind")
+	for delete(rest, "metadata"); len(rest) == 1; {
+		key := slices.Collect(maps.Keys(rest))[0]
+		path = append(path, key)
+		rest, _ = rest[key].(scenario.Object)
+	}
+	return path
 }
 
 // Changes returns edits that a user might make to the probe's inputs, the likeliest first. They have no expect yet.

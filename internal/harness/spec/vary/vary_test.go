@@ -103,3 +103,17 @@ func TestHalvingEndsAtThePatchesAtFault(t *testing.T) {
 		NewWithT(t).Expect(left).To(Equal(culprits))
 	}
 }
+
+func TestAnInputCanLeaveAloneTheFieldsOfAnother(t *testing.T) {
+	input := func(texts ...string) (in Input) {
+		for _, text := range texts {
+			in.Patches = append(in.Patches, object(t, text))
+		}
+		return in
+	}
+	const ofOther = "{kind: Other, metadata: {name: b}, spec: {period: x}}"
+	all := input("{spec: {period: ''}}", "{spec: {size: 0}}", ofOther)
+	g := NewWithT(t)
+	g.Expect(all.Without(input("{spec: {period: sample}}"))).To(Equal(input("{spec: {size: 0}}", ofOther)))
+	g.Expect(all.Without(input(ofOther)).Patches).To(Equal(all.Patches[:2]))
+}
