@@ -132,6 +132,7 @@ func (r *runner) Vary(ctx context.Context, v *scenario.Vary) error {
 		return fmt.Errorf("the subject has no probe %q", v.Probe)
 	}
 	return forEach(ctx, v.Namespaces, func(ctx context.Context, namespace string) error {
+		r.wasVaried.Store(true)
 		r.touchAllFor(r.Prober.ShapeOf(p))
 		defer r.touch(namespace)
 		return r.Prober.GiveVaried(ctx, p, namespace, v.Patches)

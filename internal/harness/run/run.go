@@ -98,6 +98,8 @@ type runner struct {
 	rivals atomic.Int64
 	// wasRefused is set once a webhook has turned work away, or had it withdrawn.
 	wasRefused atomic.Bool
+	// wasVaried is set once a tenant has been given an unusual input.
+	wasVaried atomic.Bool
 
 	// naming guards namesakes, the work of each probe that holds its common name, and untested, which says why a probe
 	// could not use that name.

@@ -32,6 +32,12 @@ func (r *runner) settle(ctx context.Context, stopped error) error {
 			return err
 		}
 	}
+	// No result is owed for an unusual input, so only silence shows that the subject has got to it.
+	if r.wasVaried.Load() && !outOfTime {
+		if err := r.awaitIdle(ctx, nil); err != nil {
+			return err
+		}
+	}
 	// An end state is worth comparing only if every step has run and the work is done.
 	if r.options.Census && stopped == nil && !outOfTime {
 		if err := r.takeCensus(ctx); err != nil {
