@@ -119,3 +119,6 @@ func (h *History) Origins(d *Dump) map[string]int {
 	}
 	return origins
 }
+
+// DropEndStates leaves nothing to compare the end state with.
+func (b *Baseline) DropEndStates() { b.FaultFreeStates, b.FaultFreeContents = nil, nil }

@@ -59,7 +59,8 @@ func (t trial) faultFree() baseline {
 // compareWith puts the end states of at least n baseline runs into a history's baseline.
 func (t trial) compareWith(ctx context.Context, b baseline, n int, into *history.Baseline) error {
 	baselineRuns, err := t.baselineRuns(ctx, b, n)
-	into.FaultFreeStates, into.FaultFreeContents, into.CreatedSo, into.VaryingFields = nil, nil, b.createdSo != nil, t.varyingFields()
+	into.DropEndStates()
+	into.CreatedSo, into.VaryingFields = b.createdSo != nil, t.varyingFields()
 	for _, baselineRun := range baselineRuns {
 		into.FaultFreeStates, into.FaultFreeContents = append(into.FaultFreeStates, baselineRun.counts), append(into.FaultFreeContents, baselineRun.contents)
 	}
@@ -167,7 +168,7 @@ func (e *createdSoError) inPlaceOf(own run.Recording) run.Recording {
 		addNote(e.recording.History, "this run created each input as the scenario's changes would leave it")
 		return e.recording
 	}
-	own.History.FaultFreeStates, own.History.FaultFreeContents = nil, nil
+	own.History.DropEndStates()
 	addNote(own.History, e.Error()+", so the end state was not compared")
 	return own
 }

@@ -73,7 +73,7 @@ func (t trial) compareAfterwards(ctx context.Context, b baseline, first run.Reco
 	if b.createdSo == nil && t.compareWithPreflight(h) {
 		return first, nil
 	}
-	h.FaultFreeStates, h.FaultFreeContents = nil, nil
+	h.DropEndStates()
 	// A test's own functions are not called again unasked, and a change that may be refused need not end as if created so.
 	if len(scenario.Calls(b.steps)) > 0 || slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(b.createdSo))...), mayBeRefused) {
 		return first, nil
@@ -96,7 +96,7 @@ func (t trial) compareAfterwards(ctx context.Context, b baseline, first run.Reco
 		return again, err
 	case len(check.Divergences(again.History)) == 0:
 		// The first run has other violations to show, and its end state was read too early.
-		h.FaultFreeStates, h.FaultFreeContents = nil, nil
+		h.DropEndStates()
 	}
 	return first, nil
 }
@@ -135,7 +135,7 @@ func (t trial) confirmDivergence(ctx context.Context, b baseline, recording run.
 		recording = again
 	} else {
 		// The first run has other violations to show.
-		h.FaultFreeStates, h.FaultFreeContents = nil, nil
+		h.DropEndStates()
 	}
 	addNote(recording.History, "one run ended with other objects than its baseline runs, and a repeat did not")
 	return recording, nil
