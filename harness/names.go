@@ -17,6 +17,8 @@ const (
 	DuplicateWatch    = "duplicate-watch"
 	Expectation       = "expectation"
 	FDLeak            = "fd-leak"
+	FalseStatus       = "false-status"
+	ForeignHarmed     = "foreign-harmed"
 	GoroutineLeak     = "goroutine-leak"
 	HotLoop           = "hot-loop"
 	MemoryLeak        = "memory-leak"

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -28,6 +29,7 @@ type deploymentController struct {
 	terminating func(namespace string) bool
 	podHandler  http.Handler
 	addresses   *addresses
+	failures    *failures
 	deployments cache.Store
 	queue       queue[cache.ObjectName]
 	// superseded maps a Deployment's name to the version whose status has just been written, until the cache has the next.
@@ -45,13 +47,14 @@ type replica struct {
 	address    string
 	closePort  func()
 	seen       *corev1.Pod // by the informer; guarded by the controller's mutex
+	isFailing  atomic.Bool // as it was last seen
 	ready      bool        // used only while syncing its Deployment
 }
 
 // startDeploymentController returns a controller that must be told of each change to a Pod.
-func startDeploymentController(run *runner, client kubernetes.Interface, terminating func(string) bool, podHandler http.Handler, addresses *addresses) *deploymentController {
+func startDeploymentController(run *runner, client kubernetes.Interface, terminating func(string) bool, podHandler http.Handler, addresses *addresses, failures *failures) *deploymentController {
 	c := &deploymentController{
-		run: run, client: client, terminating: terminating, podHandler: podHandler, addresses: addresses, queue: newQueue[cache.ObjectName](run),
+		run: run, client: client, terminating: terminating, podHandler: podHandler, addresses: addresses, failures: failures, queue: newQueue[cache.ObjectName](run),
 		running: map[cache.ObjectName]*replica{}, replicas: map[types.UID][]*replica{},
 	}
 	var deployments cache.Controller
@@ -76,7 +79,7 @@ func (c *deploymentController) observePod(before, after *corev1.Pod) {
 	if r == nil {
 		return
 	}
-	if after == nil || after.DeletionTimestamp != nil {
+	if r.isFailing.Store(IsFailing(after)); after == nil || after.DeletionTimestamp != nil || after.Status.Phase == corev1.PodFailed {
 		c.terminate(r)
 	}
 	c.queue.Add(cache.MetaObjectToName(r.deployment))
@@ -106,6 +109,9 @@ func (c *deploymentController) sync(ctx context.Context, name cache.ObjectName) 
 		if err := c.markReady(ctx, r); err != nil {
 			return err
 		}
+	}
+	if slices.ContainsFunc(current, func(r *replica) bool { return !r.ready }) {
+		outdated = slices.DeleteFunc(outdated, func(r *replica) bool { return r.ready && !r.upToDate(d) })
 	}
 	for _, r := range outdated {
 		if err := c.delete(ctx, r); err != nil {
@@ -158,7 +164,7 @@ func (c *deploymentController) create(ctx context.Context, d *appsv1.Deployment)
 	if c.addresses.inCluster.Load() {
 		r.address = c.addresses.next()
 	} else {
-		server, err := startPodServer(c.run, pod, c.podHandler)
+		server, err := startPodServer(c.run, pod, r.unlessFailing(c.podHandler))
 		if err != nil {
 			return nil, err
 		}
@@ -177,8 +183,18 @@ func (c *deploymentController) create(ctx context.Context, d *appsv1.Deployment)
 	return r, nil
 }
 
+// unlessFailing drops the connection while the Pod's container does not run.
+func (r *replica) unlessFailing(handler http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if r.isFailing.Load() {
+			panic(http.ErrAbortHandler)
+		}
+		handler.ServeHTTP(w, request)
+	})
+}
+
 func (c *deploymentController) markReady(ctx context.Context, r *replica) error {
-	if r.ready {
+	if r.ready || c.failures.in(r.name.Namespace).NeverStarts {
 		return nil
 	}
 	patch, err := json.Marshal(map[string]any{"status": RunningStatus(&r.deployment.Spec.Template.Spec, r.address)})

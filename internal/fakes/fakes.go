@@ -30,10 +30,13 @@ type Options struct {
 // Fakes are the running namespace controller, garbage collector, Deployment controller and node.
 type Fakes struct {
 	// Stop returns when they have ended. It may be called again.
-	Stop       func()
-	namespaces *namespaceController
-	addresses  addresses
-	storage    *provisioner
+	Stop        func()
+	namespaces  *namespaceController
+	addresses   addresses
+	storage     *provisioner
+	failures    failures
+	kubelet     *kubelet
+	deployments *deploymentController
 }
 
 // Start starts the fakes with an administrator's config. Cancelling ctx abandons the start, and means nothing once
@@ -109,14 +112,20 @@ func (f *Fakes) start(run *runner, config *rest.Config, options Options) error {
 		namespaces.observe(before, after)
 		collector.observe(before, after)
 	}
-	kubeletPort, err := serveKubeletAPI(run, options.Exec)
+	kubeletPort, err := serveKubeletAPI(run, func(command Command) Answer {
+		if f.failures.in(command.Namespace).Crashes {
+			return Answer{Stderr: "container is not running", ExitCode: 1}
+		}
+		return options.Exec(command)
+	})
 	if err != nil {
 		return err
 	}
 	if err := errors.Join(registerNode(run.ctx, typed, kubeletPort), createDefaultClass(run.ctx, typed)); err != nil {
 		return err
 	}
-	deployments := startDeploymentController(run, typed, namespaces.terminating, options.PodHandler, &f.addresses)
-	f.storage = startKubelet(run, typed, namespaces.terminating, &f.addresses, deployments.observePod).storage
+	f.deployments = startDeploymentController(run, typed, namespaces.terminating, options.PodHandler, &f.addresses, &f.failures)
+	f.kubelet = startKubelet(run, typed, namespaces.terminating, &f.addresses, &f.failures, f.deployments.observePod)
+	f.storage = f.kubelet.storage
 	return kinds.start()
 }

@@ -21,14 +21,15 @@ type kubelet struct {
 	client      kubernetes.Interface
 	terminating func(namespace string) bool
 	addresses   *addresses
+	failures    *failures
 	storage     *provisioner
 	pods        cache.Store
 	queue       queue[cache.ObjectName]
 }
 
 // startKubelet also passes each change of a Pod to observe.
-func startKubelet(run *runner, client kubernetes.Interface, terminating func(string) bool, addresses *addresses, observe func(before, after *corev1.Pod)) *kubelet {
-	k := &kubelet{client: client, terminating: terminating, addresses: addresses, queue: newQueue[cache.ObjectName](run)}
+func startKubelet(run *runner, client kubernetes.Interface, terminating func(string) bool, addresses *addresses, failures *failures, observe func(before, after *corev1.Pod)) *kubelet {
+	k := &kubelet{client: client, terminating: terminating, addresses: addresses, failures: failures, queue: newQueue[cache.ObjectName](run)}
 	var pods cache.Controller
 	k.pods, pods = newInformer(client.CoreV1().Pods(""), &corev1.Pod{}, func(before, after *corev1.Pod) {
 		if observe(before, after); after != nil {
@@ -66,7 +67,15 @@ func (k *kubelet) sync(ctx context.Context, name cache.ObjectName) error {
 		return nil
 	case pod.DeletionTimestamp != nil:
 		return ignoreNotFound(k.stop(ctx, pod))
+	case isRunElsewhere(pod):
+		return nil
+	case pod.Status.Phase == corev1.PodRunning:
+		return ignoreNotFound(k.followFailure(ctx, pod))
 	case !awaitsStart(pod):
+		return nil
+	}
+	failure := k.failures.in(pod.Namespace)
+	if isOfDeployment(pod) && !failure.NeverStarts {
 		return nil
 	}
 	if areBound, err := k.storage.awaitClaims(ctx, pod); !areBound {
@@ -78,15 +87,23 @@ func (k *kubelet) sync(ctx context.Context, name cache.ObjectName) error {
 			ObjectMeta: metav1.ObjectMeta{Name: pod.Name, UID: pod.UID}, Target: corev1.ObjectReference{Kind: "Node", Name: nodeFor(pod)},
 		}, metav1.CreateOptions{}))
 	}
-	return ignoreNotFound(k.start(ctx, pod.DeepCopy()))
+	if failure.NeverStarts {
+		return ignoreNotFound(k.keepPending(ctx, pod, failure))
+	}
+	return ignoreNotFound(k.start(ctx, pod.DeepCopy(), failure))
 }
 
 // awaitsStart is false once someone has given the Pod a phase or containers' states, or called it unschedulable.
 func awaitsStart(pod *corev1.Pod) bool {
+	isUntouched := len(pod.Status.ContainerStatuses)+len(pod.Status.InitContainerStatuses) == 0
+	return pod.Status.Phase == corev1.PodPending && (isUntouched || IsFailing(pod)) && len(pod.Spec.SchedulingGates) == 0 &&
+		!slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Reason == corev1.PodReasonUnschedulable })
+}
+
+// isOfDeployment is true of the Pods that the deploymentController starts itself.
+func isOfDeployment(pod *corev1.Pod) bool {
 	owner := metav1.GetControllerOfNoCopy(pod)
-	return pod.Status.Phase == corev1.PodPending && len(pod.Status.ContainerStatuses)+len(pod.Status.InitContainerStatuses)+len(pod.Spec.SchedulingGates) == 0 &&
-		!slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Reason == corev1.PodReasonUnschedulable }) &&
-		!isRunElsewhere(pod) && (owner == nil || owner.Kind != "Deployment" || owner.APIVersion != "apps/v1")
+	return owner != nil && owner.Kind == "Deployment" && owner.APIVersion == "apps/v1"
 }
 
 // nodeFor honours only the affinity by which a DaemonSet names a Pod's Node.
@@ -101,12 +118,19 @@ func nodeFor(pod *corev1.Pod) string {
 	return NodeName
 }
 
-func (k *kubelet) start(ctx context.Context, pod *corev1.Pod) error {
+func (k *kubelet) start(ctx context.Context, pod *corev1.Pod, failure Failure) error {
 	status := RunningStatus(&pod.Spec, k.addresses.next())
-	if status.QOSClass, status.ObservedGeneration = pod.Status.QOSClass, pod.Generation; runsToCompletion(pod) {
-		succeed(&status)
+	status.QOSClass, status.ObservedGeneration = pod.Status.QOSClass, pod.Generation
+	if pod.Status = status; failure.Crashes {
+		return k.crash(ctx, pod, failure)
 	}
-	pod.Status = status
+	if runsToCompletion(pod) {
+		succeed(&pod.Status)
+	}
+	return k.writeStatus(ctx, pod)
+}
+
+func (k *kubelet) writeStatus(ctx context.Context, pod *corev1.Pod) error {
 	_, err := k.client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 	return err
 }
@@ -124,8 +148,7 @@ func (k *kubelet) stop(ctx context.Context, pod *corev1.Pod) error {
 	if len(pod.Finalizers) > 0 && pod.Status.Phase == corev1.PodRunning {
 		pod = pod.DeepCopy()
 		succeed(&pod.Status)
-		_, err := pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
-		return err
+		return k.writeStatus(ctx, pod)
 	}
 	if grace := pod.DeletionGracePeriodSeconds; grace == nil || *grace == 0 {
 		return nil

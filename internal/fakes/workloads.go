@@ -47,7 +47,7 @@ func AvailableStatus(d *appsv1.Deployment) appsv1.DeploymentStatus {
 func deploymentStatus(d *appsv1.Deployment, replicas []*replica) appsv1.DeploymentStatus {
 	status := appsv1.DeploymentStatus{ObservedGeneration: d.Generation, Replicas: int32(len(replicas))}
 	for _, r := range replicas {
-		if r.ready {
+		if r.ready && !r.isFailing.Load() {
 			status.ReadyReplicas++
 		}
 		if r.upToDate(d) {

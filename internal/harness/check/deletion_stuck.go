@@ -13,10 +13,13 @@ import (
 const DeletionStuck = "deletion-stuck"
 
 var deletionStuckHelp = help{
-	promise: "A deleted namespace goes away, and so does an object that a leave deletes.",
+	promise: "A deleted namespace goes away, and so do a deleted input and an object that a leave deletes.",
 	judged: []string{
 		"It is a violation if a finalizer, a webhook or a policy holds the deletion past the release deadline. The " +
 			"message names it.",
+		"A dismantle step waits for each input that refers to another which is left, unless one that may still be there refers to it. It then waits for all. " +
+			"An input refers to another if it holds its name or selects its labels.",
+		"At the end, all inputs that were withdrawn from a member must be gone.",
 		"In the cycles of a built-in scenario, a stuck namespace is reported once and then removed by force, so that it " +
 			"hides no leak.",
 	},
@@ -26,8 +29,9 @@ var deletionStuckHelp = help{
 			"in.",
 		"A deletion that is held in a gap, during a stop or while a rival holds the Lease. It is finished and judged " +
 			"afterwards.",
+		"An input that is held while another may use it, or whose probe stale-output reports.",
 	},
-	checkedWhen: "A namespace was deleted, or a leave deleted an object.",
+	checkedWhen: "A namespace was deleted, a leave deleted an object, or the harness waited for a deleted input.",
 	findings:    "Finalizer, webhook or policy, and trigger.",
 	cannotSee: []string{
 		"Finalizers on objects that no probe or step causes.",
@@ -38,7 +42,7 @@ var deletionStuckHelp = help{
 }
 
 func (registry) DeletionStuck() Check {
-	const whyNotChecked = "no namespace was deleted, and no leave deleted an object"
+	const whyNotChecked = "no namespace was deleted, and no other deletion was waited for"
 	return Check{ID: DeletionStuck, help: deletionStuckHelp, whyNotChecked: whyNotChecked, judge: func(h *history.History, j *judgement) {
 		eachOutcome(h, func(s *model.State, o *history.Outcome, past *triggerLog) {
 			if j.markCheckedIf(true); o.Met {
@@ -49,7 +53,33 @@ func (registry) DeletionStuck() Check {
 				j.reportUnmet(s, o, diagnoseStuck(s, o, holder, past))
 			}
 		}, history.Deletion)
+		judgeInputDeletions(h, j)
 	}}
+}
+
+func judgeInputDeletions(h *history.History, j *judgement) {
+	isStale := map[string]bool{}
+	eachObligation(h, func(_ *model.State, o model.Obligation, _ *triggerLog) {
+		isStale[o.Probe] = isStale[o.Probe] || o.Status == model.Breached
+	}, model.Vanish)
+	eachOutcome(h, func(s *model.State, o *history.Outcome, past *triggerLog) {
+		if j.markCheckedIf(true); o.Met || isStale[o.Probe] {
+			return
+		}
+		v := result.Violation{
+			Probes: []string{o.Probe}, EndedScenario: true, Identity: result.Identity{Probe: o.Probe, Trigger: triggerOf("input", past.interruption())},
+			Message:     fmt.Sprintf("an input of probe %s is not gone %s after the last of them was deleted", o.Probe, rounded(o.Waited)),
+			LikelyCause: "its clean-up needs an input that has gone first, is not tried again, or is not started when its last user goes.",
+		}
+		if len(o.Beside) > 0 {
+			v.Message = fmt.Sprintf("an input of probe %s is not gone %s after its deletion, while its %s stays", o.Probe, rounded(o.Waited), strings.Join(o.Beside, " and "))
+			v.Identity.Trigger, v.LikelyCause = "input outlived by another", "its finalizer waits for an object that it only refers to."
+		}
+		for _, holder := range narrowTo(append([]string{""}, o.HeldBy...), func(holder string) bool { return holder != "" }) {
+			v.Identity.Object = withoutTenants(s, holder)
+			j.reportUnmet(s, o, v)
+		}
+	}, history.InputDeletion)
 }
 
 func diagnoseStuck(s *model.State, o *history.Outcome, holder string, past *triggerLog) result.Violation {

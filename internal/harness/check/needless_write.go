@@ -30,6 +30,7 @@ var needlessWriteHelp = help{
 		"A field that the subject also changes while it is left alone, as a heartbeat or late work does. That does not cover a " +
 			"Pod template that it changes again and again, or repeated deletes.",
 		"After a touch, a write to the metadata that stores the input's new resourceVersion.",
+		"Whatever an upgrade rewrites, which a note lists.",
 		"A delete, if result-lost reports that resource.",
 	},
 	checkedWhen: "A kept step left a member idle during a rest.",
@@ -50,7 +51,9 @@ func (registry) NeedlessWrite() Check {
 		model.Replay(h, func(s *model.State, e history.Event) {
 			switch w := e.Rewrite; {
 			case e.Rest != nil:
-				despite = e.Rest.Despite
+				if despite = e.Rest.Despite; despite == history.Upgrade {
+					despite = ""
+				}
 			case e.Outcome != nil && e.Outcome.Of == history.Idled:
 				j.markCheckedIf(despite != "")
 			case w != nil && despite != "" && (w.Fields != nil || !lost[w.Resource]):

@@ -20,7 +20,7 @@ var notServedHelp = help{
 			"taken again, and the wait at most doubles. Only a look that begins after the deadline can fail. A miss drops the " +
 			"remaining steps.",
 		"It is also a violation if a process is not ready within timeouts.ready of a restart, or if no replica takes over " +
-			"in a depose step.",
+			"in a depose step. So it is if a new Pod of a rollout is not ready in that time, or a process without its optional CRDs.",
 		"A probe is not poked while a write of its result that a fault refused has not been tried again. Another poke " +
 			"would be new work, and would hide that the first was dropped.",
 	},
@@ -44,7 +44,9 @@ func (registry) NotServed() Check {
 			if o.ForWitness {
 				return
 			}
-			j.markCheckedIf(o.Status == model.Met)
+			if j.markCheckedIf(o.Status == model.Met); o.Excuse == model.EndedForLateInput || o.Excuse == model.EndedWithItsPod {
+				j.note(fmt.Sprintf("the work of probe %s was not done, which is no violation, because %s", o.Probe, o.Excuse))
+			}
 			if _, _, isBystander := problemOfAnother(s, o.Namespace); o.Status == model.Breached && !isBystander {
 				j.reportBreach(s, o, diagnoseUnserved(s, o, past))
 			}
@@ -53,14 +55,25 @@ func (registry) NotServed() Check {
 			if !o.Met {
 				j.reportUnmet(s, o, diagnoseNoRecovery(o))
 			}
-		}, history.ReadyAgain, history.Deposed)
+		}, history.ReadyAgain, history.Deposed, history.RolledOut, history.ReadyAtFirst)
 	}}
 }
 
 // diagnoseNoRecovery makes the violation for a process that did not come back after a restart, or did not take over a
 // Lease.
 func diagnoseNoRecovery(o *history.Outcome) result.Violation {
-	if o.Of == history.Deposed {
+	switch o.Of {
+	case history.RolledOut:
+		return result.Violation{
+			Identity: result.Identity{Trigger: "rollout"}, EndedScenario: true,
+			Message: fmt.Sprintf("the new Pod of %s was not ready after %s, so its rollout is stuck", history.ProcessOf(o.Process), rounded(o.Waited)),
+		}
+	case history.ReadyAtFirst:
+		return result.Violation{
+			Identity: result.Identity{Trigger: withoutOptionalCRDs}, LikelyCause: withoutOptionalCRDsCause, EndedScenario: true,
+			Message: fmt.Sprintf("the subject was not ready %s after a start without its optional CRDs", rounded(o.Waited)),
+		}
+	case history.Deposed:
 		return result.Violation{
 			Identity:    result.Identity{Trigger: "lease"},
 			Message:     fmt.Sprintf("no replica took over from %s within %s", o.Process, rounded(o.Waited)),
@@ -79,6 +92,11 @@ const (
 	expiredTokenCause = "it goes on sending a token that has expired, and does not read the file again. A stock cluster accepts the old token for a year." +
 		" This bites within the hour where kube-apiserver has --service-account-extend-token-expiration=false," +
 		" or where the Pod mounts a token with an expirationSeconds or an audience of its own."
+)
+
+const (
+	withoutOptionalCRDs      = "optional CRDs missing"
+	withoutOptionalCRDsCause = "it watches or writes their kinds without asking whether the API server has them."
 )
 
 func unserved(o model.Obligation) result.Violation {
@@ -103,6 +121,18 @@ func diagnoseUnserved(s *model.State, o model.Obligation, past *triggerLog) resu
 		if givenUp.isWrite {
 			v.LikelyCause = givenUp.cause("a write that failed is given up, or is retried too late.")
 		}
+	case o.CameInTurn && past.interruption() == "":
+		v.Identity.Trigger, v.LikelyCause = "late input", "an input that was missing at first is neither watched nor asked for again."
+	case o.NameWasTaken:
+		v.Identity.Trigger, v.LikelyCause = "name taken", "the conflict is not retried, and the events of an object that it does not own do not lead back to the input."
+	case past.podFailures[o.Namespace] != "":
+		v.Identity.Trigger = "Pods " + past.podFailures[o.Namespace]
+		v.Message += " after its Pods were " + past.podFailures[o.Namespace]
+	case s.LacksOptionalCRDs():
+		v.Identity.Trigger, v.LikelyCause = withoutOptionalCRDs, withoutOptionalCRDsCause
+	case past.installed != "":
+		v.Identity.Trigger = past.installed
+		v.Message += " after the " + past.installed
 	case o.Follows == history.InputUpdated, o.AfterEdit != "":
 		v.Identity.Trigger = triggerOf(string(o.Follows), past.interruption())
 		v.LikelyCause = past.causeIfIdle(s, o.Namespace, past.changedAt[o.Work], "the change is filtered out or missed: nothing was written after it.")

@@ -14,7 +14,7 @@ const starvedJustBefore = 2 * time.Second
 
 // aboutDeadlines lists the checks that a subject violates by being late. A crash is one too, unless it is a panic, since a
 // late process fails its liveness probe or loses its Lease.
-var aboutDeadlines = []string{BystanderBlocked, DeletionStuck, Expectation, MetricLeak, NotServed, StaleOutput, TrafficAfterLeave, TwoLeaders, WatchLeak}
+var aboutDeadlines = []string{BystanderBlocked, DeletionStuck, Expectation, FalseStatus, MetricLeak, NotServed, StaleOutput, TrafficAfterLeave, TwoLeaders, WatchLeak}
 
 // discardIfStarved drops the deadlines that were missed while the machine starved the subject, and makes the run inconclusive.
 func discardIfStarved(h *history.History, res *result.Scenario, status *runStatus) {

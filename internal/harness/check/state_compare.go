@@ -49,10 +49,11 @@ func compare(census *history.Census, h *history.History) (compared bool, differe
 	hasCounts := c.compared
 	c.compareFields(func(of history.Contents) (map[string]string, []history.ObjectContents) { return of.Fields, of.Objects }, countDiffers)
 	c.compareEdited()
-	if !h.CreatedSo {
+	c.compareTroubles()
+	if !h.CreatedSo && !c.podsFailed {
 		c.compareCreatesAndDeletes()
 	}
-	if !c.otherInputs {
+	if !c.otherInputs && !c.podsFailed {
 		c.compareCommands()
 	}
 	return hasCounts || c.compared && namespace != "", c.differences
@@ -149,6 +150,19 @@ func (c *comparison) compareEdited() {
 		c.compareFields(func(of history.Contents) (map[string]string, []history.ObjectContents) {
 			return of.Edited[key], slices.DeleteFunc(slices.Clone(of.EditedObjects), func(o history.ObjectContents) bool { return o.Resource+" "+o.Role != key })
 		}, nil)
+	}
+}
+
+// compareTroubles finds the conditions that tell of a failure, and that the baseline runs do not have at all. Those that
+// they have with another value are fields like any other.
+func (c *comparison) compareTroubles() {
+	for _, condition := range slices.Sorted(maps.Keys(c.got.Troubles)) {
+		if !slices.ContainsFunc(c.baselines, func(run history.Contents) bool {
+			return run.Troubles[condition] || run.Fields[condition+".status"] != ""
+		}) {
+			resource, path, _ := strings.Cut(condition, " ")
+			c.add(result.Identity{Resource: resource, Field: path, Trigger: "only"}, fmt.Sprintf("%s is True %s, and is not there %s", condition, c.here, c.there))
+		}
 	}
 }
 

@@ -20,11 +20,11 @@ const StateDiverged = "state-diverged"
 var stateDivergedHelp = help{
 	promise: "Faults and restarts leave the same objects as a run without them, and a promised change the same as an input that was created so.",
 	judged: []string{
-		"A scenario with a fault, a gap, a restart, a stop, a touch, a rotation, a deposal or a rewind is set beside baseline runs, which " +
+		"A scenario with a fault, a gap, a restart, a stop, a touch, a rotation, a deposal, a rollout or a rewind is set beside baseline runs, which " +
 			"have the same steps without those. Restarts stay if the scenario applies or removes objects. A scenario with changes and none of those is set beside runs in which each input " +
 			"is created as the changes leave it. Each member's objects are compared once they have been steady for timeouts.quiet.",
 		"To save runs, an end state that equals one of the preflight's needs no baseline run of its own, unless the scenario " +
-			"has an update, a change, a kill or a lost response.",
+			"has an update, a change, an upgrade, a kill or a lost response.",
 		fmt.Sprintf("A difference that lasts for timeouts.released leads to more baseline runs, up to %v in all, and only what they "+
 			"all agree on is compared. One of them waits for timeouts.served, so that what changes with time drops "+
 			"out. The scenario is then repeated, and waits as long. If it passes, there is only a note.", threshold.MaxBaselineRuns),
@@ -46,7 +46,8 @@ var stateDivergedHelp = help{
 			"finalizers and owners.",
 		fmt.Sprintf("Keys in status and in annotations that record the subject's progress, which a fault may change: those that "+
 			"contain %v.", strings.ReplaceAll(threshold.ProgressKeys, "|", ", ")),
-		"A field of status that is missing, empty or 0 in the baseline runs, and every field if a probe has poke.",
+		"A field of status that is missing, empty or 0 in the baseline runs, unless it is a condition that tells of a failure, such as Degraded. Every field, if a probe has poke.",
+		"Creates, deletes and commands, if Pods were made to fail.",
 		"Where the subject saw other states of an input than in the baseline runs: fields that hold a time, the inputs " +
 			"apart from their status, the number of claims, and commands. If one of those states is an undo or a change without expect, any difference is only a note.",
 		"An object that was deleted and made again after an old view, if the subject saw some resources as they are. That does " +

@@ -18,6 +18,8 @@ type route struct {
 	oldView, skewed bool
 	// behind means that some cache may have been out of date, for either of those reasons or because a watch was silent or cut.
 	behind bool
+	// podsFailed means that timing decides how often the subject has replaced something, or run a command again.
+	podsFailed bool
 	// readLive holds the resources that it read past its caches during an old view. It saw those as they were then.
 	readLive map[string]bool
 }
@@ -27,6 +29,8 @@ func routeOf(h *history.History) (r route) {
 	openView := ""
 	for _, e := range h.Events {
 		switch f, read := e.Fault, e.Request; {
+		case e.Pods != nil:
+			r.podsFailed = true
 		case f != nil && f.Phase == history.Ended && f.Name == openView:
 			openView = ""
 		case f != nil:

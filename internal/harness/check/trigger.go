@@ -33,6 +33,9 @@ type triggerLog struct {
 	latestWrite map[string]time.Duration
 	// hadReadHit means that a fault has hit a list or a watch.
 	hadReadHit bool
+	// podFailures says how the Pods of each tenant last failed. installed is what a step has installed, if anything.
+	podFailures map[string]string
+	installed   string
 }
 
 // replayWithTriggers is model.Replay for a check that needs triggers.
@@ -56,7 +59,7 @@ func eachObligation(h *history.History, visit func(*model.State, model.Obligatio
 
 func newTriggerLog() *triggerLog {
 	return &triggerLog{
-		requests: failedRequests{}, deleted: map[string]bool{},
+		requests: failedRequests{}, deleted: map[string]bool{}, podFailures: map[string]string{},
 		changedAt: map[history.WorkID]time.Duration{}, joinedAt: map[string]time.Duration{}, latestWrite: map[string]time.Duration{},
 	}
 }
@@ -72,6 +75,10 @@ func (t *triggerLog) see(s *model.State, e history.Event) {
 	}
 	t.wasRestarted = t.wasRestarted || e.Process != nil && e.Process.EndsLife()
 	switch {
+	case e.Pods != nil && e.Pods.Become != "" && e.Pods.Become != "healthy":
+		t.podFailures[e.Pods.Namespace] = e.Pods.Become
+	case e.Installing:
+		t.installed = map[history.Start]string{history.PreviousRelease: "upgrade", history.NoOptionalCRDs: "optional CRDs came"}[s.Start()]
 	case e.Work != nil:
 		t.changedAt[e.Work.ID] = e.At
 	case e.Tenant != nil && e.Tenant.Change == history.Joined:
@@ -102,6 +109,8 @@ func (t *triggerLog) interruption() string {
 	switch {
 	case t.sawOldView:
 		return "old view"
+	case t.installed == "upgrade":
+		return t.installed
 	case t.wasRestarted:
 		return "restart"
 	case t.hadWatchGap:

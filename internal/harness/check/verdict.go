@@ -30,6 +30,8 @@ func Judge(h *history.History, waivers Waivers) result.Scenario {
 		noteCoverage(&res, j)
 	}
 	slices.SortStableFunc(found, func(a, b result.Violation) int { return cmp.Compare(a.AtSeconds, b.AtSeconds) })
+	found, notes := discardBeforeUpgrade(h, found, status)
+	res.Notes = slices.Concat(describeUpgrade(h), res.Notes, notes)
 	addRequests(h, found)
 	for _, v := range found {
 		res.CutShort = res.CutShort || v.EndedScenario

@@ -13,6 +13,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
+	"github.com/kubechurn/kubechurn/internal/harness/status"
 )
 
 // Census is the reading of those members' end state. "" stands for all that is outside them. earlier holds the end
@@ -77,7 +78,7 @@ func endState(ctx context.Context, s *session.Session, members []string, earlier
 	state, digesters := map[string]*history.Census{}, map[string]digester{"": digesterFor(s.Namespaces.Made()...)}
 	for _, namespace := range members {
 		state[namespace] = &history.Census{Namespace: namespace, Counts: map[string]int{}, Contents: history.Contents{
-			Lives: map[string]history.Life{}, Edited: map[string]map[string]string{}, Stamps: map[string]bool{},
+			Lives: map[string]history.Life{}, Edited: map[string]map[string]string{}, Stamps: map[string]bool{}, Troubles: map[string]bool{},
 		}}
 		if namespace != "" {
 			digesters[namespace] = digesterFor(namespace)
@@ -109,6 +110,9 @@ func endState(ctx context.Context, s *session.Session, members []string, earlier
 			census.EditedObjects = append(census.EditedObjects, o)
 		} else {
 			census.Objects = append(census.Objects, o)
+		}
+		for _, condition := range status.Of(c.object).Troubles() {
+			census.Troubles[resource+" .status.conditions["+condition+"]"] = true
 		}
 		if c.Process != "" {
 			census.Counts[resource]++

@@ -12,7 +12,7 @@ import (
 
 func descriptors(s *session.Session) gauge {
 	namePort := func(port int) string {
-		for _, process := range s.Group.Processes {
+		for _, process := range s.Group.Processes() {
 			if address, _ := s.Proxy.Endpoint(process.Name); portOf(address) == port {
 				return "the API server"
 			}

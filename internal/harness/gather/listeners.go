@@ -53,7 +53,7 @@ func (l *listeners) check(key string, process *launch.Process, target subject.En
 		l.sockets[address] = sockets
 	}
 	byHelper := func(p *launch.Process) bool { return p.Helper && sockets.HeldBy(p.PIDs()) }
-	if l.known[id] = nil; len(sockets) > 0 && !sockets.HeldBy(own) && (!slices.ContainsFunc(l.session.Group.Processes, byHelper) || !isRelayed()) {
+	if l.known[id] = nil; len(sockets) > 0 && !sockets.HeldBy(own) && (!slices.ContainsFunc(l.session.Group.Processes(), byHelper) || !isRelayed()) {
 		l.known[id] = &history.Unread{
 			Cause: history.Foreign, Why: fmt.Sprintf("the %s URL of %s is served by another process: %s", key, process.Name, endpoint.Printable(target.URL)),
 		}

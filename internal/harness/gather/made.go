@@ -2,6 +2,7 @@ package gather
 
 import (
 	"context"
+	"iter"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -24,6 +25,18 @@ func subjectsCreations(h *history.History) []session.Creation {
 	return slices.DeleteFunc(session.Creations(h), func(c session.Creation) bool {
 		return c.Resource.Resource == "events" || c.IsCRD() || h.IsHelper(c.Process)
 	})
+}
+
+// MadeBySubject returns the objects that the subject has created and that still exist, oldest first.
+func MadeBySubject(ctx context.Context, s *session.Session) (iter.Seq2[objects.Ref, *unstructured.Unstructured], error) {
+	found, err := stillExisting(ctx, s, subjectsCreations(s.Recorder.History()))
+	return func(yield func(objects.Ref, *unstructured.Unstructured) bool) {
+		for _, o := range found {
+			if !yield(o.Ref, o.object) {
+				return
+			}
+		}
+	}, err
 }
 
 // stillExisting returns those of the objects that exist and are not being deleted, each once, in the order in which

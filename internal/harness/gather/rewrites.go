@@ -30,7 +30,7 @@ func Rewrites(s *session.Session, isResult func(objects.Ref, *unstructured.Unstr
 		return func() {
 			for _, old := range before {
 				now, err := s.Prober.Objects.Get(ctx, objects.Ref{Resource: target.Resource, Namespace: old.GetNamespace(), Name: old.GetName()})
-				rewrite := history.Rewrite{Process: r.Process, Resource: r.GroupResource(), Namespace: old.GetNamespace(), Name: old.GetName()}
+				rewrite := history.Rewrite{Process: r.Process, Resource: r.GroupResource(), Namespace: old.GetNamespace(), Name: old.GetName(), Role: generalise(old.GetName())}
 				isDeleted := now == nil || now.GetUID() != old.GetUID() || now.GetDeletionTimestamp() != nil
 				if !isDeleted {
 					eachChange("", contentsOf(&old), contentsOf(now), func(path string, value any) {

@@ -21,6 +21,10 @@ type Event struct {
 	Edit      *Edit        `json:"edit,omitempty"`
 	Rest      *Rest        `json:"rest,omitempty"`
 	Rewrite   *Rewrite     `json:"rewrite,omitempty"`
+	Stranger  *Stranger    `json:"stranger,omitempty"`
+	Intrusion *Intrusion   `json:"intrusion,omitempty"`
+	Pods      *Pods        `json:"pods,omitempty"`
+	Claim     *Claim       `json:"claim,omitempty"`
 	Expect    *Expect      `json:"expect,omitempty"`
 	Sight     *Sight       `json:"sight,omitempty"`
 	Request   *Request     `json:"request,omitempty"`
@@ -41,6 +45,8 @@ type Event struct {
 	// Note is a remark for the report, which changes no verdict.
 	Note string `json:"note,omitempty"`
 
+	// Installing means that the harness begins to install the subject as its file describes it. See History.Start.
+	Installing bool `json:"installing,omitempty"`
 	// Cycled means that an outermost repeat has been through its steps once more.
 	Cycled bool `json:"cycled,omitempty"`
 

@@ -11,6 +11,8 @@ type History struct {
 	Scenario string `json:"scenario,omitempty"`
 	// Generic marks a scenario that was written for no subject in particular, and so may not fit this one.
 	Generic bool `json:"generic,omitempty"`
+	// Start says how the subject was installed at first, if not as its file describes it.
+	Start Start `json:"start,omitempty"`
 	// Helpers are the processes that are not under test.
 	Helpers []string `json:"helpers,omitempty"`
 	Limits  Limits   `json:"limits"`
@@ -22,6 +24,15 @@ type History struct {
 	End time.Duration `json:"end"`
 	Baseline
 }
+
+// Start is a state of the subject's installation from which a step leads to the usual one.
+type Start string
+
+// How a scenario can start.
+const (
+	PreviousRelease Start = "previous release"
+	NoOptionalCRDs  Start = "no optional CRDs"
+)
 
 // Limits are the subject's timeouts.
 type Limits struct {

@@ -19,6 +19,8 @@ type Outcome struct {
 	HeldBy []string `json:"heldBy,omitempty"`
 	// KeepsInputs goes with a deletion. It means that a webhook also refused the withdrawal of the tenant's work.
 	KeepsInputs bool `json:"keepsInputs,omitempty"`
+	// Beside goes with the deletion of an input. It lists the kinds of the work's other inputs that were still there.
+	Beside []string `json:"beside,omitempty"`
 	// Want and Saw are short phrases. They name objects and fields, and never hold a Secret's values.
 	Want   string        `json:"want,omitempty"`
 	Saw    string        `json:"saw,omitempty"`
@@ -47,6 +49,13 @@ const (
 	Idled Awaited = "idled"
 	// Deposed is another holding a process's Lease.
 	Deposed Awaited = "deposed"
+	// InputDeletion is the end of an input that the harness has deleted.
+	InputDeletion Awaited = "input-deletion"
+	// StatusCaughtUp is the status of an input naming its present generation, once its work is done.
+	StatusCaughtUp Awaited = "status-caught-up"
+	// RolledOut is the new Pod of a rollout becoming ready, and ReadyAtFirst a process doing so without the optional CRDs.
+	RolledOut    Awaited = "rolled-out"
+	ReadyAtFirst Awaited = "ready-at-first"
 )
 
 // Histories of earlier releases have these outcomes in place of Work, Expect and Sight.

@@ -38,9 +38,11 @@ const (
 	Killed     ProcessFact = "killed"
 	Terminated ProcessFact = "terminated"
 	Stopping   ProcessFact = "stopping"
-	Exited     ProcessFact = "exited"
-	Panicked   ProcessFact = "panicked"
-	Raced      ProcessFact = "raced"
+	// Replaced follows Terminated, if an instance of another name has taken its place.
+	Replaced ProcessFact = "replaced"
+	Exited   ProcessFact = "exited"
+	Panicked ProcessFact = "panicked"
+	Raced    ProcessFact = "raced"
 )
 
 // EndsLife reports whether the process is gone and will be started again.

@@ -14,6 +14,8 @@ type Disturbance string
 const (
 	Restart Disturbance = "restart"
 	Relist  Disturbance = "relist"
+	// Upgrade is the one disturbance that may change results.
+	Upgrade Disturbance = "upgrade"
 	// Touch is an edit that gives the inputs a new resourceVersion, and changes nothing else.
 	Touch Disturbance = "touch"
 )
@@ -24,6 +26,8 @@ type Rewrite struct {
 	Resource  string `json:"resource"`
 	Namespace string `json:"namespace,omitempty"`
 	Name      string `json:"name"`
+	// Role is the name with $(NAME) in place of the work's.
+	Role string `json:"role,omitempty"`
 	// Fields lists the paths that changed. It is empty for a delete.
 	Fields []string `json:"fields,omitempty"`
 	// NotesVersion means that the write stored the resourceVersion which a touch gave an input.

@@ -71,6 +71,10 @@ type Terms struct {
 	SharesResult bool `json:"sharesResult,omitempty"`
 	// AfterEdit names the change whose result this is. An edit ends the work that it changes, and gives it anew.
 	AfterEdit string `json:"afterEdit,omitempty"`
+	// Order lists the kinds of the inputs, if they were given one at a time.
+	Order string `json:"order,omitempty"`
+	// NameWasTaken means that a stranger's objects were there first under the names of its results.
+	NameWasTaken bool `json:"nameWasTaken,omitempty"`
 	// ShowsAsChange means that the result is a change of some field, and not a content.
 	ShowsAsChange bool `json:"showsAsChange,omitempty"`
 }
@@ -152,6 +156,8 @@ type Sight struct {
 	// InputsGone means that something other than the harness has deleted an input. The harness looks for that when a
 	// result has just gone, and while one is missing whose inputs are outside the tenant.
 	InputsGone bool `json:"inputsGone,omitempty"`
+	// Reports is read while a result is missing, if the inputs came one at a time or a Pod of the tenant has failed for good.
+	Reports Report `json:"reports,omitempty"`
 	// These are short phrases for a person. They never hold a Secret's values.
 	Want     string `json:"want,omitempty"`
 	WantGone string `json:"wantGone,omitempty"`

@@ -9,7 +9,7 @@ import (
 // causes remembers what may explain the loss of a result: changes that the harness made, and the subject's own writes.
 type causes struct {
 	// These are in order of time. inputs holds the changes of work and of memberships.
-	inputs, applies, conflicts []change
+	inputs, applies, conflicts, podFailures []change
 	// sentAt has the subject's writes that are not answered yet, and writes its creates and deletes that got through.
 	sentAt map[int64]time.Duration
 	writes map[collection][]write
@@ -39,6 +39,8 @@ func (c *causes) apply(s *State, e history.Event) {
 	switch {
 	case e.Applied != nil:
 		c.applies = append(c.applies, change{s.Now, e.Applied.Namespace})
+	case e.Pods != nil:
+		c.podFailures = append(c.podFailures, change{s.Now, e.Pods.Namespace})
 	case e.Fault != nil && e.Fault.Phase == history.Hit && s.Fault(e.Fault.Name).Meddles:
 		if r := s.Request(e.Fault.Request); r != nil {
 			c.conflicts = append(c.conflicts, change{s.Now, r.Namespace})

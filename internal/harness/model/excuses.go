@@ -24,6 +24,8 @@ const (
 // These excuse a result that does not appear, or does not stay absent.
 const (
 	InputsDeletedBySubject Excuse = "the subject deleted its input, which was given for another tenant or for a namespace that has been deleted since, as a controller may"
+	EndedForLateInput      Excuse = "its inputs came one at a time, and their status says that the work has failed for good, as that of a task that runs once may"
+	EndedWithItsPod        Excuse = "a Pod that runs to completion has failed, and the status of the input reports a failure"
 	RacedTheLeave          Excuse = "the work was done before the release deadline, when the subject may not have seen the leave yet"
 )
 
@@ -39,6 +41,7 @@ const (
 	ViewWasSkewed     Excuse = "an old view of one resource beside a fresh view of the others showed it as unwanted, and it holds no data"
 	PartChanged       Excuse = "a step updated or damaged another result of the same input just before, which this one may depend on"
 	AppliedByStep     Excuse = "a step wrote an object just before, in this tenant or outside all tenants, from which the result may be made"
+	PodsFailed        Excuse = "the Pods of the tenant were failing just before, which a controller may answer by replacing or withdrawing the result"
 	ChangedByConflict Excuse = "a conflict fault changed an object just before, in this tenant or outside all tenants"
 	QuickRejoin       Excuse = "the tenant came back before it was released, so the subject may still be acting on the leave"
 	MemoryLost        Excuse = "the result is a URL, which a controller answers from memory that it must fill again after a restart, a change of leader or a stale list"
@@ -69,6 +72,10 @@ var lossExcuses = []struct {
 	}},
 	{PartChanged, func(l *Ledger, lost loss) bool { return l.mayFollowFrom(lost, lost.work.disturbances, 0) }},
 	{AppliedByStep, func(l *Ledger, lost loss) bool { return l.mayFollowFrom(lost, l.causes.applies, lost.work.givenAt) }},
+	{PodsFailed, func(l *Ledger, lost loss) bool {
+		t, _ := l.state.Tenant(lost.namespace)
+		return t.PodsFail || l.mayFollowFrom(lost, l.causes.podFailures, lost.work.givenAt)
+	}},
 	{ChangedByConflict, func(l *Ledger, lost loss) bool { return l.mayFollowFrom(lost, l.causes.conflicts, lost.work.givenAt) }},
 	{QuickRejoin, func(l *Ledger, lost loss) bool {
 		t, _ := l.state.Tenant(lost.namespace)
@@ -83,7 +90,7 @@ var lossExcuses = []struct {
 func Excuses(must Kind) []Excuse {
 	switch must {
 	case Appear:
-		return []Excuse{WorkTakenBack, InputsDeletedBySubject}
+		return []Excuse{WorkTakenBack, InputsDeletedBySubject, EndedForLateInput, EndedWithItsPod}
 	case Vanish:
 		return []Excuse{TenantLeft, TenantReturned, NameReused}
 	case StayAbsent:

@@ -93,6 +93,8 @@ func (l *Ledger) apply(e history.Event) {
 		l.applyExpect(e.Expect)
 	case e.Sight != nil:
 		l.applySight(*e.Sight)
+	case e.Stranger != nil && e.Stranger.KeyIn != "":
+		l.endStaysOf(e.Stranger.KeyIn)
 	case e.Outcome != nil:
 		l.applyOutcome(e.Outcome)
 	}
@@ -192,5 +194,8 @@ func (l *Ledger) resultsIn(namespace string) (found []*result) {
 }
 
 func (l *Ledger) newObligation(r *result, must Kind) Obligation {
-	return Obligation{Work: r.work.id, Namespace: r.namespace, Probe: r.work.Probe, Resource: r.work.Resource, AfterEdit: r.work.AfterEdit, Must: must, Since: l.state.Now, Status: Open}
+	return Obligation{
+		Work: r.work.id, Namespace: r.namespace, Probe: r.work.Probe, Resource: r.work.Resource, AfterEdit: r.work.AfterEdit, Must: must,
+		CameInTurn: r.work.Order != "", NameWasTaken: r.work.NameWasTaken, Since: l.state.Now, Status: Open,
+	}
 }

@@ -122,6 +122,10 @@ func (l *Ledger) judgeAwaited(r *result, sight history.Sight) Obligation {
 	case holds:
 	case o.Must == Appear && sight.InputsGone && (r.work.isOrphan || r.namespace != r.work.Namespace):
 		o.Status, o.Excuse = Excused, InputsDeletedBySubject
+	case o.Must == Appear && r.work.Order != "" && sight.Reports == history.ReportsEnd && sight.Began > o.Since+l.state.limits.Released:
+		o.Status, o.Excuse = Excused, EndedForLateInput
+	case o.Must == Appear && t.PodEndedAt > r.work.givenAt && (sight.Reports == history.ReportsEnd || sight.Reports == history.ReportsFailure):
+		o.Status, o.Excuse = Excused, EndedWithItsPod
 	case o.Offered && t.Former && !isLate:
 		o.Status, o.Excuse = Excused, RacedTheLeave
 	case o.Offered, isLate, o.Must == Appear && a.round.For > 0:
@@ -144,6 +148,10 @@ func remarkOn(r *result) string {
 		return " (after an update)"
 	case a.Follows != "":
 		return " (restored after damage)"
+	case r.work.Order != "":
+		return " (with the inputs given in the order " + r.work.Order + ")"
+	case r.work.NameWasTaken:
+		return " (once the stranger's object of that name had gone)"
 	case !slices.Contains(a.round.Fresh, a.Work):
 		return " (earlier work)"
 	}

@@ -47,6 +47,8 @@ type Obligation struct {
 	Follows history.WorkChange
 	// AfterEdit names the change whose result this is, if any.
 	AfterEdit string
+	// CameInTurn means that the inputs were given one at a time. NameWasTaken is as in history.Terms.
+	CameInTurn, NameWasTaken bool
 	// ForLeave goes with Vanish. It means that the end of the membership is the cause, and not the deletion of the input.
 	ForLeave bool
 	// ForWitness goes with Appear. It means that the work was given only to show that the subject is alive.

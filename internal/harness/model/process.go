@@ -68,11 +68,22 @@ func (s *State) applyProcess(news *history.ProcessNews) {
 		l.succeeding, l.askedAt, l.isRetaken = true, 0, false
 		s.forgetMissing(news.Name)
 		maps.DeleteFunc(s.refusedWrites, func(_ target, w RefusedWrite) bool { return w.Process == news.Name })
+	case news.What == history.Replaced:
+		s.forgetInstance(news.Name)
 	case news.What == history.Ready:
 		s.process(news.Name).ready = true
 		s.recover(activity{process: news.Name})
 	case news.What == history.Panicked:
 		s.process(news.Name).panicked = true
+	}
+}
+
+// forgetInstance stops waiting for an instance that will not be back.
+func (s *State) forgetInstance(name string) {
+	for a := range s.retries.pending {
+		if a.process == name && a != leading(name) && (a.read || a.resource == "") {
+			s.recover(a)
+		}
 	}
 }
 
@@ -88,7 +99,8 @@ func (s *State) recordHit(r *history.Request, fault *FaultState) {
 		life.startFault = ""
 	case life.tenures[leaseKey{r.Namespace, r.Name}] != nil && r.IsForLease():
 		life.tenures[leaseKey{r.Namespace, r.Name}].isContested = true
-	case s.scope(r.Namespace) == "" && life.isStarting():
+	// A new release may migrate its tenants' objects before it starts to work, and exit if that fails.
+	case (s.scope(r.Namespace) == "" || s.start == history.PreviousRelease && s.installedAt != 0 && r.IsWork()) && life.isStarting():
 		life.startFault, life.startHits = fault.Name, append(life.startHits, activityOf(r))
 	}
 }
@@ -104,12 +116,15 @@ func (s *State) ExcuseFor(instance string) string {
 			return fmt.Sprintf("it had lost the Lease %s/%s", key.namespace, key.name)
 		}
 	}
+	if s.start == history.NoOptionalCRDs && life.StartedAt < s.installedAt {
+		return "the optional CRDs had come since its start"
+	}
 	awaitsRetry := slices.ContainsFunc(life.startHits, func(a activity) bool {
 		_, pending := s.retries.pending[a]
 		return pending
 	})
 	if life.startFault != "" && (life.isStarting() || awaitsRetry && !life.hasServed) {
-		return fmt.Sprintf("fault %s had hit a cluster-wide request before it was ready", life.startFault)
+		return fmt.Sprintf("fault %s had hit a request before it was ready", life.startFault)
 	}
 	return ""
 }

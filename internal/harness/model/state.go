@@ -38,6 +38,9 @@ type State struct {
 	hits          int
 	memberships   int
 	perturbed     bool
+	// start is as in the history, and installedAt is when a step ended it, or 0.
+	start       history.Start
+	installedAt time.Duration
 	// provenAt is when the latest fresh work that got done was given, and silentAt when a wait last ended that a frozen
 	// subject would have passed too. The end of a process resets both, and sets killedAt.
 	provenAt, silentAt, killedAt time.Duration
@@ -65,6 +68,9 @@ type Tenancy struct {
 	QuickRejoinAt time.Duration
 	// DeletingSince is zero unless the namespace is Terminating.
 	DeletingSince time.Duration
+	// PodsFail is set while its Pods crash or do not start. PodEndedAt is when one was last known to have failed for good.
+	PodsFail   bool
+	PodEndedAt time.Duration
 
 	exists bool
 	// isLeaving is set from when the harness begins a leave or a deletion until the next join, or until a webhook refuses it.
@@ -90,6 +96,7 @@ func NewState(h *history.History) *State {
 	s := &State{
 		limits:        h.Limits,
 		helpers:       h.Helpers,
+		start:         h.Start,
 		requests:      map[int64]*history.Request{},
 		watches:       map[string]map[int64]*Watch{},
 		tenants:       map[string]*Tenancy{},
@@ -136,6 +143,10 @@ func (s *State) Apply(e history.Event) {
 		s.applyOutcome(e.Outcome)
 	case e.Applied != nil && e.Applied.Varied > 0:
 		s.variedIn = e.Applied.Namespace
+	case e.Pods != nil:
+		s.applyPods(e.Pods)
+	case e.Installing:
+		s.installedAt = s.Now
 	case e.Fault != nil:
 		s.applyFault(e.Fault)
 	case e.Process != nil:
@@ -199,12 +210,40 @@ func (s *State) applyTenant(change *history.Tenant) {
 	}
 }
 
+func (s *State) applyPods(news *history.Pods) {
+	t := s.tenants[news.Namespace]
+	if t == nil {
+		return
+	}
+	if news.Become != "" {
+		t.PodsFail = news.Lasts
+	}
+	if news.EndedForGood {
+		t.PodEndedAt = s.Now
+	}
+}
+
 // Tenant returns the state of a namespace, and whether the scenario made it.
 func (s *State) Tenant(namespace string) (Tenancy, bool) {
 	if t := s.tenants[namespace]; t != nil {
 		return *t, true
 	}
 	return Tenancy{}, false
+}
+
+// IsSettledMember reports whether the namespace is a member whose leave or deletion has not begun, and whose last leave
+// the subject has had the time to act on.
+func (s *State) IsSettledMember(namespace string) bool {
+	t, _ := s.Tenant(namespace)
+	return t.Member && !t.isLeaving && t.DeletingSince == 0 && t.QuickRejoinAt == 0
+}
+
+// Start is as in the history.
+func (s *State) Start() history.Start { return s.start }
+
+// LacksOptionalCRDs reports whether the subject has started without them, and no step has installed them yet.
+func (s *State) LacksOptionalCRDs() bool {
+	return s.start == history.NoOptionalCRDs && s.installedAt == 0
 }
 
 // Request returns a request that is unanswered or, for a watch, open. Otherwise it returns nil.

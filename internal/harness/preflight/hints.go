@@ -35,7 +35,7 @@ func (a *attempt) hints() []string {
 	hints := slices.Sorted(maps.Keys(refusals))
 	hints = hints[:min(len(hints), mostHints)]
 	hints = slices.Concat(hints, a.MissingControllers(), a.surroundingNotes(), pod.Notes(a.Subject))
-	for _, process := range a.Group.Processes {
+	for _, process := range a.Group.Processes() {
 		switch {
 		case !process.HasStarted() || process.Helper || pod.IsIsolated(process.Spec):
 		case process.Spec.Pod:

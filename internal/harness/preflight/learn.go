@@ -1,14 +1,20 @@
 package preflight
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/model"
+	"github.com/kubechurn/kubechurn/internal/harness/run"
 	"github.com/kubechurn/kubechurn/internal/harness/session"
+	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
+	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
@@ -48,4 +54,26 @@ func (a *attempt) learn() error {
 		return errors.New(unread[at].Why)
 	}
 	return nil
+}
+
+// learnFromWork fills in what finished work shows of the subject.
+func (a *attempt) learnFromWork(ctx context.Context, work []*probe.Work) error {
+	p := a.profile
+	for _, w := range work {
+		isHeld, finalizersErr := w.HasFinalizers(ctx)
+		reporters, err := w.Reporters(ctx, true)
+		if err = errors.Join(err, finalizersErr); err != nil {
+			return err
+		}
+		p.HoldsInputs = p.HoldsInputs || isHeld
+		for _, input := range reporters {
+			p.ReportsReadiness, p.ReportsGeneration = p.ReportsReadiness || input.HasReadiness(), p.ReportsGeneration || input.ObservedGeneration() != 0
+		}
+	}
+	pods, err := a.Prober.Objects.List(ctx, objects.Ref{Resource: corev1.SchemeGroupVersion.WithResource("pods"), Namespace: run.ProfileTenant})
+	// Those that have run to completion may be gone again.
+	p.HasPods = len(pods) > 0 || slices.ContainsFunc(session.Creations(a.Recorder.History()), func(c session.Creation) bool {
+		return c.Namespace == run.ProfileTenant && (c.Resource.Resource == "pods" || c.Resource.Resource == "jobs")
+	})
+	return err
 }

@@ -127,6 +127,9 @@ func (a *attempt) serveOnce(ctx context.Context) error {
 			return err
 		}
 		a.profile.EndStates = append(a.profile.EndStates, state)
+		if err := a.learnFromWork(ctx, work); err != nil {
+			return err
+		}
 	}
 	if err := a.Collect(ctx); err != nil {
 		return err

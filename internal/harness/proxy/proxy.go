@@ -91,6 +91,9 @@ func Start(options Options) (*Proxy, error) {
 	return p, nil
 }
 
+// Add listens for one more instance of a process. Unlike the other methods, it must not be called beside Endpoint or Close.
+func (p *Proxy) Add(instance string) error { return p.listen(instance) }
+
 // Endpoint returns the URL at which the process finds the API, and the CA that it must trust there. Both are empty for
 // an unknown process.
 func (p *Proxy) Endpoint(process string) (url string, caPEM []byte) {

@@ -26,7 +26,7 @@ type Changed map[WorkKey][]*subject.Change
 
 // Change makes one of a probe's changes to the tenants' work.
 func (r *runner) Change(ctx context.Context, c *scenario.Change) error {
-	p := r.Subject.ProbeNamed(c.Probe)
+	p := r.Installed().ProbeNamed(c.Probe)
 	if p == nil || p.ChangeNamed(c.Name) == nil {
 		return fmt.Errorf("the subject has no change %q of a probe %q", c.Name, c.Probe)
 	}
@@ -127,7 +127,7 @@ func (r *runner) awaitEditsSettled(ctx context.Context, t *tenant) error {
 
 // Vary gives each tenant an unusual input.
 func (r *runner) Vary(ctx context.Context, v *scenario.Vary) error {
-	p := r.Subject.ProbeNamed(v.Probe)
+	p := r.Installed().ProbeNamed(v.Probe)
 	if p == nil {
 		return fmt.Errorf("the subject has no probe %q", v.Probe)
 	}

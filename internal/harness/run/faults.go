@@ -28,6 +28,9 @@ func (r *runner) Heal(ctx context.Context, name string) error {
 	if !fired {
 		r.markTimedOut(wait)
 	}
+	if err == nil {
+		err = r.recordClaimsUnder(ctx, r.fault(name))
+	}
 	r.Proxy.Heal(name)
 	return err
 }
@@ -93,6 +96,15 @@ func (r *runner) fault(name string) model.FaultState {
 func (r *runner) activeFaults() int {
 	faults := live.Ask(r.Recorder, (*model.State).Faults)
 	return len(slices.DeleteFunc(faults, func(f model.FaultState) bool { return !f.Active }))
+}
+
+func (r *runner) hasLastingFault() bool {
+	return slices.ContainsFunc(live.Ask(r.Recorder, (*model.State).Faults), func(f model.FaultState) bool { return f.Active && !f.EndsByItself })
+}
+
+// isHindered reports whether a fault that lasts, a stop, a rival or failing Pods may keep the subject from a tenant's work.
+func (r *runner) isHindered(namespace string) bool {
+	return r.hasLastingFault() || r.cannotSee(namespace) || r.podsFail(namespace)
 }
 
 // faultsOn returns the active faults that can keep the subject from serving the namespace.

@@ -19,12 +19,30 @@ func (r *runner) awaitIdle(ctx context.Context, namespaces []string) error {
 	if r.branches.Load() > 0 || slices.ContainsFunc(namespaces, r.hasUnfinishedWork) {
 		return nil
 	}
-	_, err := poll.Until(ctx, poll.After(r.Timeouts.Released), func() (bool, error) {
+	_, err := r.awaitQuietSince(ctx, 0)
+	return err
+}
+
+// awaitReaction lets the subject finish with what has just happened. It waits in full only once for a subject that is
+// never quiet, such as one that polls.
+func (r *runner) awaitReaction(ctx context.Context) error {
+	const wait = "reaction"
+	if r.hasTimedOut(wait) {
+		return poll.Sleep(ctx, r.Timeouts.Quiet+r.profile.ReactionTime)
+	}
+	isQuiet, err := r.awaitQuietSince(ctx, r.Recorder.Now())
+	if !isQuiet {
+		r.markTimedOut(wait)
+	}
+	return err
+}
+
+func (r *runner) awaitQuietSince(ctx context.Context, since time.Duration) (bool, error) {
+	return poll.Until(ctx, poll.After(r.Timeouts.Released), func() (bool, error) {
 		return live.AskOfHistory(r.Recorder, func(h *history.History, s *model.State) bool {
-			return s.Now-r.busyUntil(h) >= r.Timeouts.Quiet
+			return s.Now-max(since, r.busyUntil(h)) >= r.Timeouts.Quiet
 		}), nil
 	})
-	return err
 }
 
 func (r *runner) hasUnfinishedWork(namespace string) bool {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
 	"github.com/kubechurn/kubechurn/internal/harness/session/tenancy"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
@@ -51,7 +52,7 @@ func (r *runner) recreateInputs(ctx context.Context, t *tenant) error {
 		if isInTheWay(earlier.Work, inputs, results) {
 			name, results = "", nil
 		}
-		j, err := r.giveAs(ctx, t.namespace, r.Subject.ProbeNamed(earlier.Probe.Name), name)
+		j, err := r.giveWith(ctx, t.namespace, r.Installed().ProbeNamed(earlier.Probe.Name), probe.Giving{Name: name})
 		if err != nil {
 			return err
 		}

@@ -114,7 +114,13 @@ func (r *runner) look(ctx context.Context, j *job, began time.Duration, o model.
 	if err := j.lookCloser(ctx, &sight); err != nil {
 		return nil, err
 	}
-	j.seenDone = j.seenDone || sight.Done
+	if sight.Done {
+		j.seenDone, j.doneEdition = true, edition
+	} else if o.Must == model.Appear && (j.Order() != nil || r.Namespaces.StateOf(j.Namespace).PodEndedAt != 0) {
+		if sight.Reports, err = j.Report(ctx); err != nil {
+			return nil, err
+		}
+	}
 	return r.Recorder.RecordSight(sight), nil
 }
 

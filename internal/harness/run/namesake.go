@@ -39,7 +39,7 @@ func (r *runner) giveNamesakes(ctx context.Context, namespace string) error {
 		if err != nil {
 			return err
 		}
-		j, err := r.giveAs(ctx, namespace, p, name)
+		j, err := r.giveWith(ctx, namespace, p, probe.Giving{Name: name})
 		if err != nil {
 			return err
 		}

@@ -75,7 +75,7 @@ func (r *runner) named(target string) (names []string) {
 }
 
 func (r *runner) isAnyDown() bool {
-	return slices.ContainsFunc(r.Group.Processes, (*launch.Process).IsDown)
+	return slices.ContainsFunc(r.Group.Processes(), (*launch.Process).IsDown)
 }
 
 func (r *runner) beforeEnd(ctx context.Context) error {
@@ -102,20 +102,25 @@ func (r *runner) afterStart(ctx context.Context) error {
 }
 
 func (r *runner) awaitReadyAgain(ctx context.Context) error {
-	for _, process := range r.Group.Processes {
-		start := time.Now()
-		err := process.AwaitReady(ctx)
-		// One that is ready only once it leads may first have to wait out its predecessor's lock.
-		for expired := poll.After(r.Timeouts.Served); errors.Is(err, launch.ErrNotReady) && live.Ask(r.Recorder, (*model.State).AwaitsLock) && !expired(); {
-			err = process.AwaitReady(ctx)
-		}
-		if errors.Is(err, launch.ErrNotReady) && !process.Helper {
-			r.record(history.Outcome{Of: history.ReadyAgain, Process: process.Name, Want: "it ready", Saw: err.Error(), Waited: time.Since(start)})
-			return errStopEarly
-		}
-		if err != nil {
+	for _, process := range r.Group.Processes() {
+		if err := r.awaitReady(ctx, process, history.ReadyAgain); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// awaitReady records that outcome if the process does not get ready.
+func (r *runner) awaitReady(ctx context.Context, process *launch.Process, of history.Awaited) error {
+	start := time.Now()
+	err := process.AwaitReady(ctx)
+	// One that is ready only once it leads may first have to wait out its predecessor's lock.
+	for expired := poll.After(r.Timeouts.Served); errors.Is(err, launch.ErrNotReady) && live.Ask(r.Recorder, (*model.State).AwaitsLock) && !expired(); {
+		err = process.AwaitReady(ctx)
+	}
+	if errors.Is(err, launch.ErrNotReady) && !process.Helper {
+		r.record(history.Outcome{Of: of, Process: process.Name, Want: "it ready", Saw: err.Error(), Waited: time.Since(start)})
+		return errStopEarly
+	}
+	return err
 }

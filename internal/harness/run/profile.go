@@ -30,6 +30,11 @@ type Profile struct {
 	Leaders []string
 	// KeepsApart means that some probe can give two tenants work of one name.
 	KeepsApart bool
+	// HoldsInputs means that some input gets a finalizer. ReportsReadiness and ReportsGeneration mean that the status of
+	// one has a condition such as Ready, and observedGeneration.
+	HoldsInputs, ReportsReadiness, ReportsGeneration bool
+	// HasPods means that its work leads to Pods in the tenant.
+	HasPods bool
 	// OwnWebhooks are those that the subject registers itself.
 	OwnWebhooks session.OwnWebhooks
 	// MakesCRDs means that the subject installs some itself, which then stay on that control plane.
@@ -42,4 +47,8 @@ func (p *Profile) Sends(match scenario.Match, fits func(*history.Request) bool) 
 		match.Namespace = ProfileTenant
 	}
 	return slices.ContainsFunc(p.Requests, func(r *history.Request) bool { return match.Matches(r) && fits(r) })
+}
+
+func (p *Profile) writes(resource string) bool {
+	return slices.ContainsFunc(p.Requests, func(r *history.Request) bool { return r.IsWork() && r.GroupResource() == resource })
 }

@@ -68,10 +68,13 @@ func (r *runner) mayBeDelayed(namespace string) bool {
 	return r.cannotSee(namespace) || len(r.faultsOn(namespace)) > 0 || slices.ContainsFunc(live.Ask(r.Recorder, (*model.State).Faults), holds)
 }
 
-// depart makes a leave or a deletion. A webhook may rightly want the tenant's work withdrawn first.
+// depart makes a leave or a deletion. A webhook may rightly want the tenant's work withdrawn first, and what looks like it.
 func (r *runner) depart(ctx context.Context, t *tenant, limit tenancy.HoldLimit, change func() error) error {
 	err := change()
 	if !webhook.IsDenial(err) {
+		return err
+	}
+	if err := r.dismissStranger(ctx, t); err != nil {
 		return err
 	}
 	if own := slices.DeleteFunc(slices.Clone(t.live), func(j *job) bool { return j.Shared }); len(own) > 0 {

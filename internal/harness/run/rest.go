@@ -22,12 +22,13 @@ import (
 )
 
 // A rest begins at a restart, a relist or a touch, if all work is finished and a kept step with a `for` comes before any
-// input changes. During it, the history records what each write does to a finished result.
+// input changes. One at an upgrade needs no such step. During it, the history records what each write does to a finished result.
 
 type rest struct {
 	// mu is held during a touch, since the subject may react to one before it has returned its version.
 	mu              sync.Mutex
 	touchedVersions []string
+	stopObserving   func()
 }
 
 func (r *rest) isTouchedVersion(version string) bool {
@@ -53,6 +54,8 @@ func disturbanceOf(step scenario.Step) history.Disturbance {
 		return history.Restart
 	case step.Fault != nil && step.Fault.Effect().Cuts:
 		return history.Relist
+	case step.Upgrade != nil:
+		return history.Upgrade
 	case step.Touch != nil:
 		return history.Touch
 	}
@@ -79,7 +82,7 @@ func (r *runner) beginOrEndRest(ctx context.Context, step scenario.Step, later [
 	if despite != "" || !changesNoInput(step) {
 		r.endRest()
 	}
-	if despite == "" || !leadsToKept(later) || r.branches.Load()+r.repeats.Load() > 0 || r.cannotSee("") || live.Ask(r.Recorder, (*model.State).Terminating) != "" {
+	if despite == "" || despite != history.Upgrade && !leadsToKept(later) || r.branches.Load()+r.repeats.Load() > 0 || r.cannotSee("") || live.Ask(r.Recorder, (*model.State).Terminating) != "" {
 		return nil
 	}
 	members, _ := r.partition()
@@ -90,9 +93,9 @@ func (r *runner) beginOrEndRest(ctx context.Context, step scenario.Step, later [
 		return err
 	}
 	current := &rest{}
-	r.rest.Store(current)
 	r.Recorder.Record(history.Event{Rest: &history.Rest{Despite: despite}})
-	r.ObserveWrites(gather.Rewrites(r.Session, r.finishedResults(members), current.isTouchedVersion))
+	current.stopObserving = r.ObserveWrites(gather.Rewrites(r.Session, r.finishedResults(members), current.isTouchedVersion))
+	r.rest.Store(current)
 	if int(r.steps.Load()) != r.options.RestAt {
 		return nil
 	}
@@ -100,8 +103,8 @@ func (r *runner) beginOrEndRest(ctx context.Context, step scenario.Step, later [
 }
 
 func (r *runner) endRest() {
-	if r.rest.Swap(nil) != nil {
-		r.ObserveWrites(nil)
+	if ended := r.rest.Swap(nil); ended != nil {
+		ended.stopObserving()
 		r.Recorder.Record(history.Event{Rest: &history.Rest{}})
 	}
 }

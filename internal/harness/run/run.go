@@ -25,6 +25,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
 	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
+	"github.com/kubechurn/kubechurn/internal/harness/session/stranger"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
@@ -101,6 +102,11 @@ type runner struct {
 	// wasVaried is set once a tenant has been given an unusual input.
 	wasVaried atomic.Bool
 
+	// hasPodFailed is set once a step has made some Pod fail.
+	hasPodFailed atomic.Bool
+	// others knows what belongs to strangers. guarding makes it on first use.
+	others   *stranger.Guard
+	guarding sync.Once
 	// naming guards namesakes, the work of each probe that holds its common name, and untested, which says why a probe
 	// could not use that name.
 	naming    sync.Mutex
@@ -144,6 +150,7 @@ func newRunner(s *session.Session, profile *Profile) *runner {
 // Record runs the scenario against a fresh copy of the subject. An error means trouble with the environment.
 func Record(parent context.Context, host *session.Host, s *subject.Subject, profile *Profile, sc *scenario.Scenario, options Options) (Recording, error) {
 	options.Scenario, options.HTTP1, options.TraceAncestors = sc.Name, options.HTTP1 || sc.HTTP1, true
+	options.Start = startOf(sc.Steps)
 	options.Baseline.FirstDumps = profile.Baseline.FirstDumps
 	options.Baseline.FaultFreeWatches, options.Baseline.FaultFreeSeries = profile.Baseline.FaultFreeWatches, profile.Baseline.FaultFreeSeries
 	opened, ctx, err := host.Open(parent, s, options.Options)
@@ -175,7 +182,7 @@ func Record(parent context.Context, host *session.Host, s *subject.Subject, prof
 
 // runAndSettle runs the steps. However they end, it then heals all faults and settles, as long as the subject runs.
 func (r *runner) runAndSettle(ctx context.Context) error {
-	if err := r.Session.Start(ctx, r.profile.OwnWebhooks); err != nil {
+	if err := r.startSubject(ctx); err != nil {
 		return err
 	}
 	if err := r.collect(ctx, gather.AtStart); err != nil {
@@ -191,6 +198,9 @@ func (r *runner) runAndSettle(ctx context.Context) error {
 	r.recordHalt(ctx, stopped)
 	if err := r.settle(ctx, stopped); err != nil {
 		return err
+	}
+	if stopped == nil {
+		r.untested = cmp.Or(r.untested, r.whyPodsUntested())
 	}
 	r.recordHalt(ctx, r.untested)
 	r.Recorder.Record(history.Event{Finished: true})
@@ -267,7 +277,7 @@ func (r *runner) inputResources() []string {
 func (r *runner) recording() Recording {
 	h, output := r.Recorder.History(), map[string][]byte{}
 	h.LogTimes = map[string][]time.Duration{}
-	for _, process := range r.Group.Processes {
+	for _, process := range r.Group.AllThatRan() {
 		output[process.Name], h.LogTimes[process.Name] = process.Output(), process.OutputTimes()
 	}
 	return Recording{History: h, Output: output}

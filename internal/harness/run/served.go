@@ -76,6 +76,9 @@ func (r *runner) expectDone(ctx context.Context, namespace string, e *scenario.E
 	if err := r.awaitEditsSettled(ctx, t); err != nil {
 		return err
 	}
+	if err := r.awaitStatusCaughtUp(ctx, t); err != nil {
+		return err
+	}
 	if err := r.holdDone(ctx, expected, e.For); err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ func (r *runner) settle(ctx context.Context, stopped error) error {
 	outOfTime := errors.Is(stopped, errStopEarly)
 	r.beginStep(0, "heal and settle")
 	r.settling = true
-	if err := r.healAll(ctx); err != nil {
+	if err := errors.Join(r.healAll(ctx), r.healPods(ctx)); err != nil {
 		return err
 	}
 	for _, process := range r.Subject.Processes {
@@ -46,6 +46,11 @@ func (r *runner) settle(ctx context.Context, stopped error) error {
 	}
 	if err := r.withdrawHeldBack(ctx); err != nil {
 		return err
+	}
+	if !outOfTime {
+		if err := ignoreStop(r.verifyInputsGone(ctx)); err != nil {
+			return err
+		}
 	}
 	hasServed := live.Ask(r.Recorder, (*model.State).HasServed)
 	if err := r.verifyNonMembers(ctx); err != nil {
@@ -127,6 +132,20 @@ func (r *runner) verifyMembers(ctx context.Context) error {
 	})
 	return forEach(ctx, r.servedAtEnd, func(ctx context.Context, namespace string) error {
 		return r.expectServed(ctx, namespace, &scenario.Expect{})
+	})
+}
+
+// verifyInputsGone sees that no finalizer keeps the inputs that were withdrawn from members. Those of an earlier
+// membership are not looked for, since the subject may have left them when it let the tenant go.
+func (r *runner) verifyInputsGone(ctx context.Context) error {
+	members, _ := r.partition()
+	return forEach(ctx, members, func(ctx context.Context, namespace string) error {
+		t := r.lockTenant(namespace)
+		defer t.Unlock()
+		if !r.profile.HoldsInputs || r.Namespaces.StateOf(namespace).Joins > 1 {
+			return nil
+		}
+		return r.awaitWithdrawnInputs(ctx, t)
 	})
 }
 

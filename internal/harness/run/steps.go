@@ -97,6 +97,9 @@ func (r *runner) Apply(ctx context.Context, templates []scenario.Object) error {
 		}); err != nil {
 			return err
 		}
+		if err := r.guardIfForeign(ctx, placed); err != nil {
+			return err
+		}
 		r.mu.Lock()
 		r.applied[fmt.Sprint(ref)] = true
 		r.mu.Unlock()

@@ -23,6 +23,10 @@ type tenant struct {
 	live []*job
 	// withdrawn is the work that a leave has withdrawn, where every namespace is a tenant. The next join gives it again.
 	withdrawn []*job
+	// deleted is the work that has been withdrawn in this membership, and whose inputs have not been seen gone.
+	deleted []*job
+	// dismissStranger is set while a stranger acts there.
+	dismissStranger leaving
 	// heldBack is the live work that the final settling withdraws only after the census.
 	heldBack []*job
 	// keepsInputs is set when a webhook has refused the withdrawal of its work before a leave or a deletion.
@@ -57,6 +61,8 @@ type job struct {
 	// seenDone is set once the result was there. lastDone is that result, until it is seen to have gone.
 	seenDone bool
 	lastDone *history.Object
+	// doneEdition is the number of updates that the work had had when it was last seen done.
+	doneEdition int64
 	// inherits means that the result of earlier work of its name was still there when it was given.
 	inherits bool
 	// damages counts the times that its result was damaged.
@@ -138,6 +144,9 @@ func ofProbes(jobs []*job, probes []*subject.Probe) []*job {
 func (r *runner) withdraw(ctx context.Context, t *tenant, jobs []*job) error {
 	for _, j := range jobs {
 		t.live = slices.DeleteFunc(t.live, func(other *job) bool { return other == j })
+		if r.Namespaces.IsMember(t.namespace) {
+			t.deleted = append(t.deleted, j)
+		}
 		t.endsByChance = t.endsByChance || !j.seenDone && !j.Probe.GoneAfterDelete
 		if err := r.takeBack(ctx, j); err != nil {
 			return err
@@ -159,8 +168,9 @@ func (r *runner) takeBack(ctx context.Context, jobs ...*job) error {
 
 func (r *runner) probes(names []string) []*subject.Probe {
 	var chosen []*subject.Probe
-	for i := range r.Subject.Tenant.Probes {
-		if p := &r.Subject.Tenant.Probes[i]; len(names) == 0 || slices.Contains(names, p.Name) {
+	all := r.Installed().Tenant.Probes
+	for i := range all {
+		if p := &all[i]; len(names) == 0 || slices.Contains(names, p.Name) {
 			chosen = append(chosen, p)
 		}
 	}
@@ -169,7 +179,7 @@ func (r *runner) probes(names []string) []*subject.Probe {
 
 func (r *runner) give(ctx context.Context, namespace string, probes []*subject.Probe) (jobs []*job, err error) {
 	for _, p := range probes {
-		j, err := r.giveAs(ctx, namespace, p, "")
+		j, err := r.giveWith(ctx, namespace, p, probe.Giving{})
 		if err != nil {
 			return nil, err
 		}
@@ -178,13 +188,14 @@ func (r *runner) give(ctx context.Context, namespace string, probes []*subject.P
 	return jobs, nil
 }
 
-// giveAs gives one piece of work under that name or, if the name is empty, under a fresh one.
-func (r *runner) giveAs(ctx context.Context, namespace string, p *subject.Probe, name string) (j *job, err error) {
+// giveWith gives one piece of work.
+func (r *runner) giveWith(ctx context.Context, namespace string, p *subject.Probe, how probe.Giving) (j *job, err error) {
 	r.touch(namespace)
 	defer r.touch(namespace)
 	r.touchAllFor(r.Prober.ShapeOf(p))
 	givenAt, key := r.Recorder.Now(), r.nextKey(namespace, p)
-	work, err := r.Prober.GiveAs(ctx, p, namespace, name, r.options.CreatedSo[key]...)
+	how.Changes = r.options.CreatedSo[key]
+	work, err := r.Prober.GiveWith(ctx, p, namespace, how)
 	if err == nil {
 		j, err = r.jobsFor(work, givenAt)
 	}

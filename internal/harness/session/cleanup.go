@@ -116,7 +116,7 @@ func (s *Session) cleanCluster(ctx context.Context) error {
 	restored, err := s.originals.Restore(ctx)
 	// If the manifests may have been touched, the next session installs them again. That renews tokens, waits for RBAC,
 	// and brings back objects that were deleted along with an owner or a namespace.
-	s.host.installed.stale = restored || slices.ContainsFunc(s.originals.Touched(), func(ref objects.Ref) bool {
+	s.host.installed.stale = s.host.installed.stale || restored || slices.ContainsFunc(s.originals.Touched(), func(ref objects.Ref) bool {
 		return !s.originals.Has(ref) && s.host.installed.hasManifestWith("name", ref.Name)
 	})
 	return err

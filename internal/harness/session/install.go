@@ -20,10 +20,14 @@ type installation struct {
 	subject *subject.Subject
 	plan    *webhook.Plan
 	// tokens is keyed by process, and pods by instance. Only the Pods of workloads exist in the API server.
-	tokens    map[string]string
-	pods      map[string]*corev1.Pod
+	tokens map[string]string
+	pods   map[string]*corev1.Pod
+	// podsMade counts the Pods, also those that a rollout has replaced. workloads has an entry for each revision.
+	podsMade  int
 	workloads []*workload
-	skipped   []string
+	// dropped are the manifests that only the previous release had.
+	dropped []map[string]any
+	skipped []string
 	// stale is set when a session may have changed the subject's manifests.
 	stale bool
 }
@@ -34,7 +38,8 @@ type workload struct {
 	pods []*corev1.Pod
 }
 
-func (h *Host) install(ctx context.Context, s *subject.Subject) (err error) {
+// install makes the cluster hold the subject. whole is the same, unless that is its previous release or lacks CRDs.
+func (h *Host) install(ctx context.Context, s, whole *subject.Subject) (err error) {
 	next := &installation{subject: s, tokens: map[string]string{}, pods: map[string]*corev1.Pod{}, stale: true}
 	if old := h.installed; old != nil {
 		if old.subject == s && !old.stale {
@@ -48,23 +53,21 @@ func (h *Host) install(ctx context.Context, s *subject.Subject) (err error) {
 		}
 	}
 	if next.plan == nil {
-		if next.plan, err = webhook.NewPlan(s); err != nil {
+		if next.plan, err = planFor(s); err != nil {
 			return err
 		}
-		next.plan.Manifests = slices.Concat(pod.Accounts(s.Processes), rightsOf(s.Tenant.As), next.plan.Manifests)
 	}
 	if err := h.Cluster.Surround(ctx, cluster.Surroundings{ClusterAddresses: pod.AllIsolated(s), LeftOut: controllersReplacedBy(s), RootCA: h.upstream.CA()}); err != nil {
 		return err
 	}
+	if err := h.Cluster.ClearCRDs(ctx, next.plan.Manifests, slices.Concat(whole.CRDs, whole.Manifests)); err != nil {
+		return err
+	}
 	h.installed = next
-	installed, err := h.Cluster.InstallConverting(ctx, next.plan.Manifests, next.plan.Serves)
-	if err != nil {
-		return fmt.Errorf("installing the CRDs and manifests of %s: %w", s.Name, err)
+	if err := h.apply(ctx, next); err != nil {
+		return err
 	}
 	for _, process := range s.Processes {
-		if next.tokens[process.Name], err = h.Cluster.Token(ctx, pod.AccountOf(process)); err != nil {
-			return fmt.Errorf("process %s: %w", process.Name, err)
-		}
 		next.describePods(process)
 	}
 	for _, w := range next.workloads {
@@ -72,7 +75,40 @@ func (h *Host) install(ctx context.Context, s *subject.Subject) (err error) {
 			return fmt.Errorf("workload %s: %w", w.ID(), err)
 		}
 	}
-	next.skipped, next.stale = append(slices.DeleteFunc(installed.Skipped, next.runsAsProcess), next.plan.Skipped...), false
+	next.stale = false
+	return nil
+}
+
+func planFor(s *subject.Subject) (*webhook.Plan, error) {
+	plan, err := webhook.NewPlan(s)
+	if err == nil {
+		plan.Manifests = slices.Concat(pod.Accounts(s.Processes), rightsOf(s.Tenant.As), plan.Manifests)
+	}
+	return plan, err
+}
+
+// apply installs the CRDs and the manifests, and gets the processes their tokens.
+func (h *Host) apply(ctx context.Context, i *installation) error {
+	installed, err := h.Cluster.InstallConverting(ctx, i.plan.Manifests, i.plan.Serves)
+	if err != nil {
+		return fmt.Errorf("installing the CRDs and manifests of %s: %w", i.subject.Name, err)
+	}
+	for _, process := range i.subject.Processes {
+		if i.tokens[process.Name], err = h.Cluster.Token(ctx, pod.AccountOf(process)); err != nil {
+			return fmt.Errorf("process %s: %w", process.Name, err)
+		}
+	}
+	i.skipped = append(slices.DeleteFunc(installed.Skipped, i.runsAsProcess), i.plan.Skipped...)
+	return nil
+}
+
+// latestRevisionOf returns the stored Pods that stand for a workload now. It returns nil if there are none.
+func (i *installation) latestRevisionOf(w *subject.Workload) *workload {
+	for _, stored := range slices.Backward(i.workloads) {
+		if stored.ID() == w.ID() && stored.Kind == w.Kind {
+			return stored
+		}
+	}
 	return nil
 }
 
@@ -97,7 +133,8 @@ func (i *installation) describePods(process subject.Process) {
 	}
 	for n, instance := range process.Instances() {
 		if n == len(own.pods) {
-			own.pods = append(own.pods, pod.Describe(process, n+1, pod.AddressOf(i.subject, len(i.pods))))
+			own.pods = append(own.pods, pod.Describe(process, n+1, pod.AddressOf(i.subject, i.podsMade)))
+			i.podsMade++
 		}
 		i.pods[instance] = own.pods[n]
 	}
@@ -115,7 +152,7 @@ func (h *Host) uninstall(ctx context.Context, old *installation) error {
 			}
 		}
 	}
-	return h.Cluster.Uninstall(ctx, old.plan.Manifests)
+	return h.Cluster.Uninstall(ctx, slices.Concat(old.dropped, old.plan.Manifests))
 }
 
 func (i *installation) needsNamespace(name string) bool {

@@ -9,6 +9,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 
+	"github.com/kubechurn/kubechurn/internal/fakes"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/fdlimit"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
@@ -28,7 +29,24 @@ func (s *Session) answerForPods(context.Context) (teardown, error) {
 		}
 		handler = forwardTo(target)
 	}
-	return neverFails(s.host.Cluster.AnswerForPods(cluster.PodAnswers{HTTP: handler, Exec: s.answerExec})), nil
+	restore := s.host.Cluster.AnswerForPods(cluster.PodAnswers{HTTP: handler, Exec: s.answerExec})
+	return neverFails(func() {
+		restore()
+		for namespace := range s.failingPods.Range {
+			s.FailPods(namespace.(string), fakes.Failure{})
+		}
+	}), nil
+}
+
+// FailPods has the fake Pods of a namespace fail in that way, until it is called again or the session ends.
+func (s *Session) FailPods(namespace string, how fakes.Failure) {
+	s.failingPods.Store(namespace, true)
+	s.host.Cluster.FailPods(namespace, how)
+}
+
+// EvictPods evicts the fake Pods that run in a namespace.
+func (s *Session) EvictPods(ctx context.Context, namespace string, onPod func(forGood bool)) error {
+	return s.host.Cluster.EvictPods(ctx, namespace, onPod)
 }
 
 // forwardTo keeps no idle connection, so a restart of the target fails only the requests that it interrupts.

@@ -3,33 +3,44 @@ package session
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path/filepath"
 
 	"github.com/kubechurn/kubechurn/internal/harness/session/launch"
 	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
 // openContainers sets up the volumes of each instance that runs as a Pod.
 func (s *Session) openContainers(ctx context.Context) (teardown, error) {
-	c, installed := s.host.Cluster, s.host.installed
 	s.containers = map[string]*pod.Container{}
-	for _, process := range s.Subject.Processes {
+	for _, process := range s.Installed().Processes {
 		for _, instance := range process.Instances() {
-			if url, ca := s.Proxy.Endpoint(instance); process.Pod {
-				s.containers[instance] = pod.Open(ctx, pod.Options{
-					Process: process, Pod: installed.pods[instance].DeepCopy(), Typed: c.Typed, Dynamic: c.Dynamic,
-					Dir: filepath.Join(s.dir, launch.FileName(instance)+".pod"), PodDir: s.podDir(instance),
-					Token: installed.tokens[process.Name], CA: ca,
-					APIPort: launch.Access{URL: url}.Port(),
-				})
-			}
+			s.containers[instance] = s.openContainer(ctx, process, instance)
 		}
 	}
 	return neverFails(func() {
-		for _, container := range s.containers {
+		for _, container := range s.opened {
 			container.Close()
 		}
 	}), nil
+}
+
+// openContainer returns nil for a process that is no Pod.
+func (s *Session) openContainer(ctx context.Context, process subject.Process, instance string) *pod.Container {
+	if !process.Pod {
+		return nil
+	}
+	c, installed := s.host.Cluster, s.host.installed
+	url, ca := s.Proxy.Endpoint(instance)
+	container := pod.Open(ctx, pod.Options{
+		Process: process, Pod: installed.pods[instance].DeepCopy(), Typed: c.Typed, Dynamic: c.Dynamic,
+		Dir: filepath.Join(s.dir, fmt.Sprintf("%s.%d.pod", launch.FileName(instance), len(s.opened))), PodDir: s.podDir(instance),
+		Token: installed.tokens[process.Name], CA: ca,
+		APIPort: launch.Access{URL: url}.Port(),
+	})
+	s.opened = append(s.opened, container)
+	return container
 }
 
 // podDir is one folder for all containers of the instance's Pod.

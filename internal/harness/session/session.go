@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"net"
 	"net/http"
 	"slices"
@@ -35,20 +36,35 @@ type Session struct {
 	Prober     *probe.Prober
 	Namespaces *tenancy.Namespaces
 
-	host       *Host
-	options    Options
-	dir        string
-	originals  *objects.Originals
-	abort      context.CancelCauseFunc
-	teardowns  []teardown
-	cleanUps   cleanUps
-	observer   atomic.Pointer[WriteObserver]
+	host      *Host
+	options   Options
+	dir       string
+	originals *objects.Originals
+	abort     context.CancelCauseFunc
+	teardowns []teardown
+	cleanUps  cleanUps
+	// observers is the set of each *WriteObserver.
+	observers sync.Map
+	// containers has the first of each instance, and opened all that must be closed.
 	containers map[string]*pod.Container
-	router     *route.Router
+	opened     []*pod.Container
+	// instances has the replicas of each process, init containers included.
+	instances     map[string][]instance
+	installed     atomic.Pointer[subject.Subject]
+	stopInjecting func()
+	// failingPods is the set of namespaces whose Pods have been made to fail.
+	failingPods sync.Map
+	router      *route.Router
 	// commands is the set of each Command that was run.
 	commands sync.Map
 	// isServing is set from the subject's start until the teardown. Only then is it worth waiting for its webhooks.
 	isServing atomic.Bool
+}
+
+type instance struct {
+	name    string
+	replica int
+	spec    subject.Process
 }
 
 // Options adjust a session.
@@ -59,7 +75,8 @@ type Options struct {
 	TraceAncestors bool
 	// Timeouts, if set, replace the subject's own.
 	Timeouts subject.Timeouts
-	// Scenario, Generic and Baseline go into the history.
+	// Scenario, Generic, Start and Baseline go into the history.
+	Start    history.Start
 	Scenario string
 	Generic  bool
 	Baseline history.Baseline
@@ -83,12 +100,13 @@ func (h *Host) Open(parent context.Context, subj *subject.Subject, options Optio
 	if err := cmp.Or(h.Err(), h.previous[subj].StillRunning()); err != nil {
 		return nil, nil, err
 	}
-	if err := h.install(parent, subj); err != nil {
+	if err := h.install(parent, installedAt(options.Start, subj), subj); err != nil {
 		return nil, nil, h.Explain(parent, err)
 	}
 	s := &Session{Subject: subj, Timeouts: cmp.Or(options.Timeouts, subj.Timeouts), host: h, options: options}
+	s.installed.Store(h.installed.subject)
 	s.Recorder = live.NewRecorder(history.History{
-		Scenario: options.Scenario, Generic: options.Generic, Helpers: subj.Helpers(), Baseline: options.Baseline,
+		Scenario: options.Scenario, Generic: options.Generic, Start: options.Start, Helpers: subj.Helpers(), Baseline: options.Baseline,
 		Limits: history.Limits(s.Timeouts),
 	})
 	h.recorder.Store(s.Recorder)
@@ -109,7 +127,7 @@ func (h *Host) Open(parent context.Context, subj *subject.Subject, options Optio
 
 // StopJudging marks the start of the teardown in the history. From then on, an exit does not count as a crash.
 func (s *Session) StopJudging() {
-	for _, process := range s.Group.Processes {
+	for _, process := range s.Group.Processes() {
 		process.FlushLog()
 	}
 	s.Recorder.StopJudging()
@@ -173,7 +191,7 @@ func (s *Session) startProxy(context.Context) (_ teardown, err error) {
 	}
 	s.Proxy, err = proxy.Start(proxy.Options{
 		Upstream: s.host.upstream, Processes: names, Helpers: s.Subject.Helpers(), HTTP1: s.options.HTTP1,
-		Record: s.Recorder.Record, Kill: func(instance string) { s.Group.Restart(instance) }, BeforeWrite: s.beforeWrite,
+		Record: s.Recorder.Record, Kill: func(instance string) { s.Group.RestartInstance(instance) }, BeforeWrite: s.beforeWrite,
 		BumpVersion: func(ctx context.Context, r *history.Request) bool {
 			_, err := s.Prober.Objects.BumpVersion(ctx, refOf(r, r.Name))
 			return err == nil
@@ -187,25 +205,30 @@ func (s *Session) startProxy(context.Context) (_ teardown, err error) {
 
 func (s *Session) route(context.Context) (teardown, error) {
 	c := s.host.Cluster
-	s.router = route.New(c.Typed, func() []*launch.Process { return s.Group.Processes }, http.HandlerFunc(c.ServePod))
+	s.router = route.New(c.Typed, func() []*launch.Process { return s.Group.Processes() }, http.HandlerFunc(c.ServePod))
 	return neverFails(s.router.Close), nil
+}
+
+func (s *Session) accessFor(process subject.Process, instance string) launch.Access {
+	namespace, _, _ := strings.Cut(process.ServiceAccount, "/")
+	url, ca := s.Proxy.Endpoint(instance)
+	return launch.Access{
+		URL: url, CA: ca, Token: s.host.installed.tokens[process.Name], Namespace: namespace,
+		Serve: func(listener net.Listener) { s.Proxy.Serve(instance, listener) },
+	}
 }
 
 func (s *Session) prepareProcesses(ctx context.Context) (_ teardown, err error) {
 	access := map[string]launch.Access{}
-	for _, process := range s.Subject.Processes {
-		namespace, _, _ := strings.Cut(process.ServiceAccount, "/")
-		for _, instance := range process.Instances() {
-			url, ca := s.Proxy.Endpoint(instance)
-			access[instance] = launch.Access{
-				URL: url, CA: ca, Token: s.host.installed.tokens[process.Name], Namespace: namespace,
-				Serve: func(listener net.Listener) { s.Proxy.Serve(instance, listener) },
-			}
+	s.instances = map[string][]instance{}
+	for _, process := range s.Installed().Processes {
+		for i, name := range process.Instances() {
+			access[name], s.instances[process.Name] = s.accessFor(process, name), append(s.instances[process.Name], instance{name, i + 1, process})
 		}
 	}
 	client := endpoint.NewClient()
 	s.Group, err = launch.Prepare(launch.Options{
-		Subject: s.Subject, ReadyWithin: s.Timeouts.Ready, Access: access, Containers: s.containers, Cluster: s.router,
+		Subject: s.Installed(), ReadyWithin: s.Timeouts.Ready, Access: access, Containers: maps.Clone(s.containers), Cluster: s.router,
 		Recorder: s.Recorder, HTTP: client, Dir: s.dir,
 		ProbeAgent: pod.ProbeAgent(s.host.Cluster.Version), TraceAncestors: s.options.TraceAncestors,
 		Abort: s.abort, Died: func(instance string) { s.freeLeases(ctx, instance) },

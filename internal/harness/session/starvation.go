@@ -39,7 +39,7 @@ func (s *Session) watchForStarvation(ctx context.Context) (teardown, error) {
 		}
 		for poll.Sleep(ctx, starvationPeriod) == nil {
 			pids := s.host.Cluster.PIDs()
-			for _, process := range s.Group.Processes {
+			for _, process := range s.Group.Processes() {
 				if process.InProcess == nil && process.HasStarted() {
 					pids = append(pids, process.PIDs()...)
 				}

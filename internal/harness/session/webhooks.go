@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"sync"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history/live"
 	"github.com/kubechurn/kubechurn/internal/harness/model"
@@ -52,10 +53,14 @@ func (s *Session) routeWebhooks(context.Context) (teardown, error) {
 
 // injectCAs stands in for cert-manager's CA injector for as long as the session lasts.
 func (s *Session) injectCAs(ctx context.Context) (teardown, error) {
-	if !s.Subject.HasWorkload() {
-		return neverFails(func() {}), nil
+	s.startInjecting(ctx)
+	return neverFails(func() { s.stopInjecting() }), nil
+}
+
+func (s *Session) startInjecting(ctx context.Context) {
+	if s.stopInjecting = func() {}; s.Subject.HasWorkload() {
+		s.stopInjecting = sync.OnceFunc(s.host.installed.plan.InjectCAs(ctx, s.host.Cluster))
 	}
-	return neverFails(s.host.installed.plan.InjectCAs(ctx, s.host.Cluster)), nil
 }
 
 // retryWhileWebhookIsDown makes the harness's own requests wait for a webhook whose process is restarting. They give up
@@ -64,7 +69,7 @@ func (s *Session) retryWhileWebhookIsDown(transport http.RoundTripper) http.Roun
 	return webhook.RetryTransport{Transport: transport, Deadline: func() poll.Expired {
 		atLatest, underFaults := poll.After(s.Timeouts.Ready), poll.After(s.Timeouts.Released)
 		return func() bool {
-			return !s.isServing.Load() || slices.ContainsFunc(s.Group.Processes, (*launch.Process).IsDown) || atLatest() ||
+			return !s.isServing.Load() || slices.ContainsFunc(s.Group.Processes(), (*launch.Process).IsDown) || atLatest() ||
 				underFaults() && slices.ContainsFunc(live.Ask(s.Recorder, (*model.State).Faults), func(f model.FaultState) bool { return f.Active })
 		}
 	}}

@@ -12,13 +12,16 @@ import (
 // once the write has been carried out.
 type WriteObserver func(ctx context.Context, r *history.Request, target objects.Ref) (after func())
 
-// ObserveWrites replaces the observer. With nil there is none.
-func (s *Session) ObserveWrites(observer WriteObserver) { s.observer.Store(&observer) }
+// ObserveWrites calls the observer until stop is called.
+func (s *Session) ObserveWrites(observer WriteObserver) (stop func()) {
+	s.observers.Store(&observer, true)
+	return func() { s.observers.Delete(&observer) }
+}
 
 func (s *Session) beforeWrite(ctx context.Context, r *history.Request) (after func()) {
 	s.keepOriginal(ctx, r)
-	if container := s.containers[r.Process]; container != nil {
-		container.NoteWrite(r)
+	if process := s.Group.Instance(r.Process); process != nil && process.Container != nil {
+		process.Container.NoteWrite(r)
 	}
 	if !r.IsWork() || slices.Contains(s.Subject.Helpers(), history.ProcessOf(r.Process)) {
 		return nil
@@ -26,8 +29,18 @@ func (s *Session) beforeWrite(ctx context.Context, r *history.Request) (after fu
 	if r.Subresource == "" {
 		s.noteCleanUp(ctx, r)
 	}
-	if observer := s.observer.Load(); observer != nil && *observer != nil {
-		return (*observer)(ctx, r, refOf(r, r.Name))
+	var afters []func()
+	for observer := range s.observers.Range {
+		if after := (*observer.(*WriteObserver))(ctx, r, refOf(r, r.Name)); after != nil {
+			afters = append(afters, after)
+		}
 	}
-	return nil
+	if afters == nil {
+		return nil
+	}
+	return func() {
+		for _, after := range afters {
+			after()
+		}
+	}
 }

@@ -14,6 +14,9 @@ const (
 	// change those, so they are left out when end states are compared.
 	ProgressKeys = "generation|revision|reason|message|retry|retries|attempt|fail|error"
 
+	// FalseStatusTime is how long a status may go on saying Ready while a result is missing.
+	FalseStatusTime = 2 * time.Second
+
 	// MinMemoryCycles is the shortest repeat in which memory is read. A warm-up would take up all of a shorter one.
 	MinMemoryCycles = 8
 	// SampleRetryTime is how long a sample is taken again until two agree. The checks allow for one that never does.

@@ -174,7 +174,7 @@ func (r *runner) explain(live context.Context, err error) error {
 		return err
 	}
 	lines := []string{}
-	for _, process := range r.Group.Processes {
+	for _, process := range r.Group.Processes() {
 		lines = append(append(lines, "The log of "+process.Name+" ends:"), process.LogTail()...)
 	}
 	return fmt.Errorf("%w\n  %s", cause, strings.Join(lines, "\n  "))

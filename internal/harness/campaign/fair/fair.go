@@ -17,7 +17,7 @@ type rule func(step scenario.Step, lasting *scenario.Fault) string
 // Check returns the first step that a correct subject could fail.
 func Check(steps []scenario.Step) (unfair error) {
 	var lasting []*scenario.Fault
-	stopped := map[string]bool{}
+	stopped, podsFail := map[string]bool{}, map[string]bool{}
 	scenario.Walk(steps, func(step scenario.Step) {
 		switch {
 		case unfair != nil:
@@ -27,6 +27,14 @@ func Check(steps []scenario.Step) (unfair error) {
 			lasting = slices.DeleteFunc(lasting, func(f *scenario.Fault) bool { return f.Name == step.Heal })
 		case step.Gap != nil:
 			unfair = waitWhile("inside a gap", step.Gap.Steps)
+		case step.Pods != nil:
+			for _, namespace := range step.Namespaces() {
+				podsFail[namespace] = step.Pods.Become.Lasts()
+			}
+		case (needsToAct(step) || step.Delete != nil || step.Leave != nil) && slices.ContainsFunc(step.Namespaces(), func(namespace string) bool { return podsFail[namespace] }):
+			unfair = fmt.Errorf("%s is unfair while the Pods there fail", step)
+		case step.Stranger != nil && step.Stranger.Does.TakesNames():
+			unfair = waitWhile("while a stranger has the names of results", step.Stranger.Steps)
 		case step.Stop != nil:
 			stopped[step.Stop.Process] = true
 		case step.Start != "" || step.Restart != "":
@@ -37,6 +45,8 @@ func Check(steps []scenario.Step) (unfair error) {
 			unfair = fmt.Errorf("%s is unfair while a process is stopped", step)
 		case step.Depose != nil && step.Depose.To != scenario.Replica:
 			unfair = cmp.Or(waitUnder(lasting, step), waitWhile("beside a rival", step.Depose.Steps))
+		case step.Rollout != nil, step.Upgrade != nil:
+			unfair = cmp.Or(waitUnder(lasting, step), waitWhile("in a rollout", step.Inner()[0]))
 		case step.Delete != nil, needsToAct(step):
 			unfair = waitUnder(lasting, step)
 		}
@@ -84,14 +94,15 @@ func holdsOnlyCaches(f *scenario.Fault) bool {
 // needsToAct reports whether the step waits for the subject. A leave or a delete does not count, since it waits for a
 // finalizer only once the subject is able to remove it.
 func needsToAct(step scenario.Step) bool {
-	return step.Expect != nil && step.Expect.Fired == "" && step.Expect.Kept == nil || step.Depose != nil || step.Rewind != nil
+	return step.Expect != nil && step.Expect.Fired == "" && step.Expect.Kept == nil && step.Expect.Truthful == nil ||
+		step.Depose != nil || step.Rewind != nil || step.Rollout != nil || step.Upgrade != nil || step.Assemble != nil || step.Dismantle != nil
 }
 
 // waitWhile returns an error if one of the steps waits for the subject, which cannot see them happen.
 func waitWhile(where string, steps []scenario.Step) (unfair error) {
 	scenario.Walk(steps, func(step scenario.Step) {
 		if needsToAct(step) || step.Restart != "" {
-			unfair = fmt.Errorf("%s is unfair %s: it waits for a subject that cannot see", step, where)
+			unfair = fmt.Errorf("%s is unfair %s: it waits for a subject that may be unable to act", step, where)
 		}
 	})
 	return unfair

@@ -81,8 +81,18 @@ func (t trial) missingFeature(step scenario.Step) string {
 		return "no probe has an input of its own to touch"
 	case step.Damage != nil && !t.subject.Restores(step.Damage.By):
 		return "no probe promises that with restoredAfter"
-	case step.Withdraw != nil && !t.subject.CanWithdraw():
+	case (step.Withdraw != nil || step.Assemble != nil || step.Dismantle != nil) && !t.subject.CanWithdraw():
 		return "no probe has an input of its own to withdraw"
+	case step.Pods != nil && t.options.Generic && !t.profile.HasPods:
+		return "its work leads to no Pod"
+	case step.Expect != nil && step.Expect.Truthful != nil && !t.profile.ReportsReadiness:
+		return "no input has a condition such as Ready"
+	case step.Upgrade != nil && !t.subject.HasPrevious():
+		return "no process has previous"
+	case step.InstallCRDs != "" && len(t.subject.OptionalCRDs) == 0:
+		return "no CRD is optional"
+	case step.Rollout != nil && !CanRollOut(t.subject, step.Rollout.Process):
+		return "no process runs a workload whose Pods can be rolled out here"
 	case step.Rotate != nil && !slices.ContainsFunc(t.subject.Processes, func(p subject.Process) bool {
 		return pod.IsIsolated(p) && (step.Rotate.Process == p.Name || step.Rotate.Process == scenario.AllProcesses && !p.Helper)
 	}):
@@ -99,6 +109,15 @@ func (t trial) missingFeature(step scenario.Step) string {
 		return "no process leads by a Lease"
 	}
 	return ""
+}
+
+// CanRollOut reports whether the named process, or one of all, runs a workload. If that surges, it takes a real Pod for
+// two copies to run side by side.
+func CanRollOut(s *subject.Subject, process string) bool {
+	return slices.ContainsFunc(s.Processes, func(p subject.Process) bool {
+		isMeant := process == p.Name || process == scenario.AllProcesses && !p.Helper
+		return isMeant && p.Workload != nil && (pod.IsIsolated(p) || !p.Strategy().Surges)
+	})
 }
 
 // missingTraffic names the traffic that a step of a generic scenario aims at and the subject did not send in the

@@ -8,25 +8,13 @@ import (
 
 // This file derives the steps of the runs with which a scenario is compared.
 
-func findStep(steps []scenario.Step, isWanted func(scenario.Step) bool) (first scenario.Step, found bool) {
-	scenario.Walk(steps, func(step scenario.Step) {
-		if !found && isWanted(step) {
-			first, found = step, true
-		}
-	})
-	return first, found
-}
-
-func hasStep(steps []scenario.Step, isWanted func(scenario.Step) bool) bool {
-	_, found := findStep(steps, isWanted)
-	return found
-}
-
 // disturbs reports whether the step is one after which a correct subject ends as it would without.
 func disturbs(step scenario.Step) bool {
 	return step.Fault != nil || step.Gap != nil || step.Restart != "" || step.Stop != nil || step.Touch != nil ||
-		step.Rotate != nil || step.Depose != nil || step.Rewind != nil
+		step.Rotate != nil || step.Depose != nil || step.Rewind != nil || step.Rollout != nil
 }
+
+func upgrades(step scenario.Step) bool { return step.Upgrade != nil }
 
 func edits(step scenario.Step) bool { return step.Change != nil || step.Undo != nil }
 
@@ -41,7 +29,7 @@ func restarts(step scenario.Step) bool {
 // withoutFaults leaves out all that disturbs, and waits for the result of each edit. Restarts stay in a scenario that writes
 // objects of its own, which may be a configuration that is read only at the start.
 func withoutFaults(steps []scenario.Step) []scenario.Step {
-	return calmed(steps, len(scenario.Calls(steps)) > 0 || hasStep(steps, func(step scenario.Step) bool { return step.Apply != nil || step.Remove != nil }))
+	return calmed(steps, len(scenario.Calls(steps)) > 0 || scenario.Has(steps, func(step scenario.Step) bool { return step.Apply != nil || step.Remove != nil }))
 }
 
 func calmed(steps []scenario.Step, keepsRestarts bool) []scenario.Step {

@@ -24,10 +24,10 @@ func isOpenRewind(step scenario.Step) bool { return step.Rewind != nil && step.R
 
 // cases makes the first choice that is open. It returns false if none is.
 func (t trial) cases() (_ []scenarioCase, isOpen bool) {
-	if open, found := findStep(t.scenario.Steps, isOpenChange); found {
+	if open, found := scenario.Find(t.scenario.Steps, isOpenChange); found {
 		return t.casesOfChanges(open.Change), true
 	}
-	if open, found := findStep(t.scenario.Steps, isOpenRewind); found {
+	if open, found := scenario.Find(t.scenario.Steps, isOpenRewind); found {
 		return t.casesOfResources(open.Rewind), true
 	}
 	return nil, false
@@ -50,7 +50,7 @@ func withChanges(steps []scenario.Step, probe string, changes []subject.Change) 
 	named := func(open scenario.Step, c subject.Change) scenario.Step {
 		return scenario.Step{Change: &scenario.Change{Namespaces: open.Change.Namespaces, Probe: probe, Name: c.Name}, Line: open.Line}
 	}
-	first, _ := findStep(steps, isOpenChange)
+	first, _ := scenario.Find(steps, isOpenChange)
 	var together, inCalm []scenario.Step
 	for _, c := range changes[:len(changes)-1] {
 		if step := named(first, c); first.Change.Together {
@@ -60,10 +60,10 @@ func withChanges(steps []scenario.Step, probe string, changes []subject.Change) 
 		}
 	}
 	at := slices.IndexFunc(steps, func(step scenario.Step) bool {
-		return hasStep([]scenario.Step{step}, func(inner scenario.Step) bool { return disturbs(inner) || edits(inner) })
+		return scenario.Has([]scenario.Step{step}, func(inner scenario.Step) bool { return disturbs(inner) || edits(inner) })
 	})
 	// The tenant needs its work first.
-	for i := at; i < len(steps) && !hasStep(steps[i:i+1], isOpenChange); i++ {
+	for i := at; i < len(steps) && !scenario.Has(steps[i:i+1], isOpenChange); i++ {
 		if step := steps[i]; step.Work != nil || step.Namesake != nil || step.Expect != nil && step.Expect.Served != nil {
 			at = i + 1
 		}
@@ -143,7 +143,7 @@ func (t trial) judgeCases(ctx context.Context, all []scenarioCase) (result.Scena
 			}
 		}
 		// Whether anything is cleaned up depends on the change, but not on the resource that is shown old.
-		holdsForAll := res.Reason == run.CleansUpNothing && !hasStep(t.scenario.Steps, isOpenChange)
+		holdsForAll := res.Reason == run.CleansUpNothing && !scenario.Has(t.scenario.Steps, isOpenChange)
 		if results = append(results, res); len(failures) > 0 && t.options.OnFailure != FindAll || holdsForAll {
 			break
 		}
@@ -157,7 +157,7 @@ func (t trial) judgeCases(ctx context.Context, all []scenarioCase) (result.Scena
 
 // shareOfCases leaves the changes whole, since the sweep within each is divided.
 func (t trial) shareOfCases(all []scenarioCase) []scenarioCase {
-	if hasStep(t.scenario.Steps, isOpenChange) {
+	if scenario.Has(t.scenario.Steps, isOpenChange) {
 		return all
 	}
 	return shareOf(t.options.Share, all, func(c scenarioCase) bool { return c.isFurther })
@@ -167,7 +167,7 @@ func (t trial) whyNoCase(all []scenarioCase) string {
 	switch {
 	case len(all) > 0:
 		return t.options.Share.whyEmpty()
-	case hasStep(t.scenario.Steps, isOpenChange):
+	case scenario.Has(t.scenario.Steps, isOpenChange):
 		return noChanges
 	}
 	return "the subject lists no such resource from version 0, so its view of one cannot be old"

@@ -35,13 +35,13 @@ func (t trial) recordWithBaseline(ctx context.Context, shorter map[string]histor
 // Its baseline runs are then made first, so that its own run can wait for a difference to go.
 func (t trial) needsOwnBaseline() bool {
 	steps := t.scenario.Steps
-	return hasStep(steps, interruptsWrites) ||
-		hasStep(steps, disturbs) && len(scenario.Calls(steps)) == 0 && hasStep(steps, func(step scenario.Step) bool { return edits(step) || step.Update != nil })
+	return scenario.Has(steps, interruptsWrites) ||
+		scenario.Has(steps, disturbs) && len(scenario.Calls(steps)) == 0 && scenario.Has(steps, func(step scenario.Step) bool { return edits(step) || step.Update != nil || upgrades(step) })
 }
 
 func (t trial) recordAndCompare(ctx context.Context, options run.Options) (recording run.Recording, err error) {
 	b, isFirst := t.faultFree(), t.needsOwnBaseline()
-	options.Census = hasStep(t.scenario.Steps, disturbs) || hasStep(t.scenario.Steps, edits)
+	options.Census = scenario.Has(t.scenario.Steps, disturbs) || scenario.Has(t.scenario.Steps, edits)
 	if isFirst {
 		err = t.compareWith(ctx, b, threshold.MinBaselineRuns, &options.Baseline)
 		options.Census, options.ServeAtEnd = len(options.Baseline.FaultFreeStates) > 0, b.servesAtEnd
@@ -54,7 +54,7 @@ func (t trial) recordAndCompare(ctx context.Context, options run.Options) (recor
 	}
 	if !isFirst {
 		b.census, b.servesAll, b.servedAtEnd = true, false, recording.ServedAtEnd
-		if !hasStep(t.scenario.Steps, disturbs) {
+		if !scenario.Has(t.scenario.Steps, disturbs) {
 			b.steps, b.createdSo = withoutEdits(b.steps), recording.Changed
 		}
 		options.ServeAtEnd = b.servesAtEnd

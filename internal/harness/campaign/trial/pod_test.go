@@ -108,7 +108,7 @@ func started(t *testing.T, s *subject.Subject) (*session.Session, func() string,
 			t.Error(err)
 		}
 	})
-	return opened, func() string { return string(opened.Group.Processes[0].Output()) }, opened.Start(ctx, nil)
+	return opened, func() string { return string(opened.Group.Processes()[0].Output()) }, opened.Start(ctx, nil)
 }
 
 func TestAWorkloadFurnishesItsProcess(t *testing.T) {

@@ -160,7 +160,7 @@ processes:
   - {name: main, workload: looker, ready: none, command: [sleep, "600"]}
   - {name: prepare, workload: looker, container: prepare, command: [sh, -c, "echo no schema; exit 4"]}` + anyTenant}))
 	g.Expect(err).To(MatchError("init container prepare exited (exit status 4)\n    no schema"))
-	g.Expect(opened.Group.Processes[0].HasStarted()).To(BeFalse())
+	g.Expect(opened.Group.Processes()[0].HasStarted()).To(BeFalse())
 }
 
 func TestExecInAPodGetsTheScriptedAnswer(t *testing.T) {

@@ -147,7 +147,7 @@ func (t trial) estimateRuns() (runs int) {
 		}
 		return runs
 	}
-	if hasStep(t.scenario.Steps, isOpenVary) {
+	if scenario.Has(t.scenario.Steps, isOpenVary) {
 		_, inputs := t.variations()
 		return (len(inputs) + inputsTogether - 1) / inputsTogether
 	}
@@ -164,12 +164,12 @@ func (t trial) estimateRuns() (runs int) {
 // UsesSurvey reports whether a survey can show the points of the scenario's sweep.
 func UsesSurvey(sc *scenario.Scenario) bool {
 	fault, _ := sweepFault(sc.Steps)
-	return fault != nil && !hasStep(sc.Steps, edits)
+	return fault != nil && !scenario.Has(sc.Steps, edits)
 }
 
 // CanBeShared reports whether the scenario has a sweep with further points, which a Share can leave out.
 func CanBeShared(sc *scenario.Scenario) bool {
-	return hasStep(sc.Steps, func(step scenario.Step) bool {
+	return scenario.Has(sc.Steps, func(step scenario.Step) bool {
 		f := step.Fault
 		return isOpenVary(step) || step.Rewind != nil && step.Rewind.Each == scenario.EachWatch ||
 			f != nil && (f.Each == scenario.EachWatch || f.Each == scenario.EachWrite && !f.Together)
@@ -202,7 +202,7 @@ func (t trial) judge(ctx context.Context) (result.Scenario, error) {
 	if cases, isOpen := t.cases(); isOpen {
 		return t.judgeCases(ctx, cases)
 	}
-	if hasStep(t.scenario.Steps, isOpenVary) {
+	if scenario.Has(t.scenario.Steps, isOpenVary) {
 		return t.judgeVariations(ctx)
 	}
 	if fault, before := sweepFault(t.scenario.Steps); fault != nil {

@@ -22,7 +22,7 @@ func isOpenVary(step scenario.Step) bool { return step.Vary != nil && step.Vary.
 
 // variations returns all the inputs that the scenario's open vary step stands for, and those of the trial's share.
 func (t trial) variations() (all, own []vary.Input) {
-	open, _ := findStep(t.scenario.Steps, isOpenVary)
+	open, _ := scenario.Find(t.scenario.Steps, isOpenVary)
 	for i, p := range t.subject.Tenant.Probes {
 		if open.Vary.Probe == "" || open.Vary.Probe == p.Name {
 			inputs := vary.Inputs(t.subject, &t.subject.Tenant.Probes[i])

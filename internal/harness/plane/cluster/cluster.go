@@ -69,6 +69,8 @@ type Cluster struct {
 	gateway   gateway
 	// storedVersions holds the storage version of each resource that has a conversion webhook.
 	storedVersions sync.Map
+	// crdVersions has the versions with which each CRD was last installed.
+	crdVersions    sync.Map
 	servers        []*server
 	manager        manager
 	managerProcess atomic.Pointer[child.Process]

@@ -2,7 +2,10 @@ package cluster
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -28,9 +31,10 @@ func dropConversionWebhook(crd object) (dropped bool) {
 }
 
 func (c *Cluster) installCRDs(ctx context.Context, crds []object) error {
-	client := c.Dynamic.Resource(apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"))
+	client := c.crds()
 	for _, crd := range crds {
 		crd.SetNamespace("")
+		c.crdVersions.Store(crd.GetName(), versionsOf(crd))
 		if err := apply(ctx, client, crd); err != nil {
 			return fmt.Errorf("install %s: %w", describe(crd), err)
 		}
@@ -49,6 +53,58 @@ func (c *Cluster) installCRDs(ctx context.Context, crds []object) error {
 		})
 	}
 	return group.Wait()
+}
+
+func (c *Cluster) crds() dynamic.ResourceInterface {
+	return c.Dynamic.Resource(apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"))
+}
+
+// versionsOf returns a CRD's versions and their schemas, as JSON.
+func versionsOf(crd object) string {
+	versions, _, _ := unstructured.NestedFieldNoCopy(crd.Object, "spec", "versions")
+	encoded, _ := json.Marshal(versions) // It was decoded from JSON or YAML.
+	return string(encoded)
+}
+
+// ClearCRDs deletes the installed CRDs that are in the way of the next manifests: those that are installed with other
+// versions, which an update may not take back, and those among the unwanted that the next do not have.
+func (c *Cluster) ClearCRDs(ctx context.Context, next, unwanted []map[string]any) error {
+	wanted := map[string]any{}
+	for i, manifest := range slices.Concat(unwanted, next) {
+		if o := (&unstructured.Unstructured{Object: manifest}); groupKind(o) == crdKind {
+			if wanted[o.GetName()] = nil; i >= len(unwanted) {
+				wanted[o.GetName()] = versionsOf(o)
+			}
+		}
+	}
+	for name, versions := range wanted {
+		if installed, isInstalled := c.crdVersions.Load(name); isInstalled && installed != versions {
+			if err := c.deleteCRD(ctx, name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// deleteCRD returns when discovery no longer lists the CRD's resource.
+func (c *Cluster) deleteCRD(ctx context.Context, name string) error {
+	if err := c.crds().Delete(ctx, name, metav1.DeleteOptions{}); ignoreNotFound(err) != nil {
+		return err
+	}
+	c.crdVersions.Delete(name)
+	resource := schema.ParseGroupResource(name)
+	return c.await(ctx, "the CRD "+name+" to go", func(ctx context.Context) (bool, error) {
+		if _, err := c.crds().Get(ctx, name, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+			return false, err
+		}
+		// A group that fails is one that is going.
+		_, served, failure := c.Typed.Discovery().ServerGroupsAndResources()
+		return failure == nil && !slices.ContainsFunc(served, func(list *metav1.APIResourceList) bool {
+			return strings.HasPrefix(list.GroupVersion, resource.Group+"/") &&
+				slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == resource.Resource })
+		}), nil
+	})
 }
 
 // establish waits until the CRD is established, and then backdates that condition. For five seconds after it, the API

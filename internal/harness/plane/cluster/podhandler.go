@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"context"
 	"net/http"
 
 	"github.com/kubechurn/kubechurn/internal/fakes"
@@ -32,4 +33,12 @@ func (c *Cluster) execInPod(command fakes.Command) fakes.Answer {
 		return answers.Exec(command)
 	}
 	return fakes.Answer{}
+}
+
+// FailPods has the fake Pods of a namespace fail in that way from now on, or recover.
+func (c *Cluster) FailPods(namespace string, how fakes.Failure) { c.fakes.FailPods(namespace, how) }
+
+// EvictPods evicts the fake Pods that run in a namespace.
+func (c *Cluster) EvictPods(ctx context.Context, namespace string, onPod func(forGood bool)) error {
+	return c.fakes.EvictPods(ctx, namespace, onPod)
 }

@@ -73,6 +73,23 @@ func (b *builder) addEvent(e history.Event) {
 		}
 	case e.Edit != nil:
 		add("work", "", e.Edit.Namespace, "the harness writes "+e.Edit.Describe()+" for "+e.Edit.Namespace)
+	case e.Stranger != nil:
+		add("stranger", "", e.Stranger.Namespace, describeStranger(e.Stranger))
+	case e.Intrusion != nil:
+		i := e.Intrusion
+		add("stranger", i.Process, i.Tenant, fmt.Sprintf("%s %s %s", i.What, i.Resource, i.Name))
+		b.entries[len(b.entries)-1].isTrouble = true
+	case e.Pods != nil && e.Pods.EndedForGood:
+		add("pods", "", e.Pods.Namespace, "a Pod that runs to completion fails in "+e.Pods.Namespace)
+	case e.Pods != nil:
+		add("pods", "", e.Pods.Namespace, fmt.Sprintf("the Pods in %s become %s", e.Pods.Namespace, e.Pods.Become))
+	case e.Claim != nil:
+		add("status", "", e.Claim.Namespace, describeClaim(e.Claim))
+		b.entries[len(b.entries)-1].isTrouble = e.Claim.Resource != ""
+	case e.Installing:
+		add("install", "", "", "the harness installs the subject as its file describes it")
+	case e.Rest != nil && e.Rest.Despite == history.Upgrade:
+		add("rest", "", "", "all work is finished, so what changes a result now is due to the upgrade")
 	case e.Rest != nil && e.Rest.Despite != "":
 		add("rest", "", "", "all work is finished, so the "+string(e.Rest.Despite)+" should change no result")
 	case e.Rewrite != nil:
@@ -118,6 +135,26 @@ func (b *builder) addEvent(e history.Event) {
 	case e.Note != "":
 		add("note", "", "", e.Note)
 	}
+}
+
+func describeStranger(s *history.Stranger) string {
+	switch {
+	case s.Does == "":
+		return "the stranger takes back what it did in " + s.Namespace
+	case s.KeyIn != "":
+		return "the stranger adds a key to a result in " + s.Namespace
+	}
+	return fmt.Sprintf("a stranger (%s) has made or edited %s for %s", s.Does, plain.Count(s.Objects, "object", "objects"), s.Namespace)
+}
+
+func describeClaim(c *history.Claim) string {
+	switch {
+	case c.ReadyAs == "":
+		return c.Input + " does not say that it is ready"
+	case c.Resource == "":
+		return fmt.Sprintf("%s says %s, and has its results", c.Input, c.ReadyAs)
+	}
+	return fmt.Sprintf("%s says %s; wanted %s, saw %s", c.Input, c.ReadyAs, c.Want, c.Saw)
 }
 
 func describeAnswer(r *history.Response) string {

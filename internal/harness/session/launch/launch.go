@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -73,7 +74,9 @@ var ErrExited = errors.New("the subject exited")
 
 // Group is the processes of a subject, with an entry for each replica.
 type Group struct {
-	Processes []*Process
+	// processes is replaced as a whole, and never changed. retired holds those that a rollout has taken out of it.
+	processes atomic.Pointer[[]*Process]
+	retired   []*Process
 
 	// initContainers are not among the Processes, since each runs only once.
 	initContainers []*initContainer
@@ -94,9 +97,10 @@ func Prepare(options Options) (*Group, error) {
 	if err := os.Mkdir(g.tempDir, 0o700); err != nil {
 		return nil, err
 	}
+	g.processes.Store(&[]*Process{})
 	for _, spec := range options.Subject.Processes {
 		for i, name := range spec.Instances() {
-			process, err := g.prepare(spec, name, i+1)
+			process, err := g.prepare(spec, name, i+1, nil)
 			if err != nil {
 				_ = g.Stop() // None has started.
 				return nil, fmt.Errorf("process %s: %w", spec.Name, err)
@@ -104,11 +108,23 @@ func Prepare(options Options) (*Group, error) {
 			if spec.IsInitContainer() {
 				g.initContainers = append(g.initContainers, &initContainer{Process: process})
 			} else {
-				g.Processes = append(g.Processes, process)
+				g.processes.Store(new(append(g.Processes(), process)))
 			}
 		}
 	}
 	return g, nil
+}
+
+// Processes returns the instances. The caller must not change the list.
+func (g *Group) Processes() []*Process { return *g.processes.Load() }
+
+// Instance returns the one of that name, or nil.
+func (g *Group) Instance(name string) *Process {
+	processes := g.Processes()
+	if at := slices.IndexFunc(processes, func(p *Process) bool { return p.Name == name }); at >= 0 {
+		return processes[at]
+	}
+	return nil
 }
 
 // Lookup resolves a variable in a probe or a step. Where each replica has its own port, it returns the leader's.
@@ -136,22 +152,30 @@ func (g *Group) port(variable string, replica int) (int, error) {
 	return g.ports.named(history.InstanceName(variable, replica))
 }
 
-// leaderOf returns the number of the first replica that holds a Lease, or 1 if none does.
+// leaderOf returns the number of the first replica that holds a Lease, or else of the first.
 func (g *Group) leaderOf(process string) int {
+	replicas := g.Replicas(process)
+	if len(replicas) == 0 {
+		return 1
+	}
 	return live.Ask(g.options.Recorder, func(s *model.State) int {
-		return 1 + max(0, slices.IndexFunc(g.Replicas(process), func(p *Process) bool { return s.Leads(p.Name) }))
+		return replicas[max(0, slices.IndexFunc(replicas, func(p *Process) bool { return s.Leads(p.Name) }))].replica
 	})
 }
 
 // Start starts every process that has not been started, and waits until all are ready.
-func (g *Group) Start(ctx context.Context) error { return g.start(ctx, g.Processes) }
+func (g *Group) Start(ctx context.Context) error { return g.start(ctx, g.Processes()) }
 
 // StartHelpers is like Start, but starts only the helpers.
 func (g *Group) StartHelpers(ctx context.Context) error {
-	return g.start(ctx, slices.DeleteFunc(slices.Clone(g.Processes), func(p *Process) bool { return !p.Helper }))
+	return g.start(ctx, slices.DeleteFunc(slices.Clone(g.Processes()), func(p *Process) bool { return !p.Helper }))
 }
 
 func (g *Group) start(ctx context.Context, processes []*Process) error {
+	return g.startAndThen(ctx, processes, (*Process).AwaitReady)
+}
+
+func (g *Group) startAndThen(ctx context.Context, processes []*Process, then func(*Process, context.Context) error) error {
 	for _, process := range processes {
 		if process.HasStarted() || process.Container != nil {
 			continue
@@ -175,7 +199,7 @@ func (g *Group) start(ctx context.Context, processes []*Process) error {
 					return err
 				}
 			}
-			return process.AwaitReady(ctx)
+			return then(process, ctx)
 		})
 	}
 	return waits.Wait()
@@ -183,7 +207,7 @@ func (g *Group) start(ctx context.Context, processes []*Process) error {
 
 // UnderTest returns the processes that are not helpers.
 func (g *Group) UnderTest() []*Process {
-	return slices.DeleteFunc(slices.Clone(g.Processes), func(p *Process) bool { return p.Helper })
+	return slices.DeleteFunc(slices.Clone(g.Processes()), func(p *Process) bool { return p.Helper })
 }
 
 // StillRunning returns an error if an in-process subject has not returned although it was told to. No other copy of it
@@ -192,7 +216,7 @@ func (g *Group) StillRunning() error {
 	if g == nil {
 		return nil
 	}
-	for _, process := range g.Processes {
+	for _, process := range g.Processes() {
 		if err := process.checkReturned(); err != nil {
 			return err
 		}
@@ -202,12 +226,12 @@ func (g *Group) StillRunning() error {
 
 // Replicas returns the instances of a process, or the one instance of that name.
 func (g *Group) Replicas(name string) []*Process {
-	return slices.DeleteFunc(slices.Clone(g.Processes), func(p *Process) bool { return p.Name != name && history.ProcessOf(p.Name) != name })
+	return slices.DeleteFunc(slices.Clone(g.Processes()), func(p *Process) bool { return p.Name != name && history.ProcessOf(p.Name) != name })
 }
 
 // Mask adds a token to those that are masked in the logs.
 func (g *Group) Mask(token string) {
-	for _, p := range g.Processes {
+	for _, p := range g.Processes() {
 		p.log.mask(token)
 	}
 }
@@ -215,9 +239,9 @@ func (g *Group) Mask(token string) {
 // Stop ends every process for good. Its error only lists those that had to be killed, and does not mean that stopping
 // failed.
 func (g *Group) Stop() error {
-	forced := make([]error, len(g.Processes))
+	forced := make([]error, len(g.Processes()))
 	var stops sync.WaitGroup
-	for i, process := range g.Processes {
+	for i, process := range g.Processes() {
 		stops.Go(func() { forced[i] = process.stop() })
 	}
 	stops.Wait()

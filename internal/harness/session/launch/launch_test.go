@@ -42,7 +42,7 @@ func prepared(t *testing.T, process subject.Process) (*Group, *Process) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = group.Stop() })
-	return group, group.Processes[0]
+	return group, group.Processes()[0]
 }
 
 func TestAChildGetsOnlyTheVariablesThatItIsGiven(t *testing.T) {

@@ -41,7 +41,7 @@ type sandbox struct {
 	ownsHTTPSPort bool
 	// in maps each host port to the Pod's port that it is forwarded to. out lists the host ports that the Pod can reach
 	// under the same number.
-	in  map[int]int
+	in  map[int]forward
 	out []int
 	// address and namespace are the Pod's. cluster is nil if its connections to Services and Pods lead nowhere.
 	address   netip.Addr
@@ -53,14 +53,40 @@ type sandbox struct {
 	stopsOut []func()
 }
 
+// forward is the port in a Pod to which a variable leads.
+type forward struct {
+	variable string
+	port     int
+}
+
 // open starts forwarding the host's ports into the Pod. That lasts across restarts, until close.
 func (s *sandbox) open() error {
-	for onHost, inPod := range s.in {
-		listener, err := net.Listen("tcp", child.Loopback(onHost))
-		if err != nil {
+	for onHost, to := range s.in {
+		if err := s.listen(onHost, to.port); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func (s *sandbox) listen(onHost, inPod int) error {
+	listener, err := net.Listen("tcp", child.Loopback(onHost))
+	if err == nil {
 		s.stopIn = append(s.stopIn, relay.Forward(listener, func(ctx context.Context) (net.Conn, error) { return s.dial(ctx, inPod) }))
+	}
+	return err
+}
+
+// inherit takes over the host's ports that led into another sandbox, which is closed.
+func (s *sandbox) inherit(old *sandbox) error {
+	own := slices.Collect(maps.Values(s.in))
+	for onHost, before := range old.in {
+		if at := slices.IndexFunc(own, func(to forward) bool { return to.variable == before.variable }); at >= 0 {
+			s.in[onHost] = own[at]
+			if err := s.listen(onHost, own[at].port); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }

@@ -20,7 +20,8 @@ import (
 // FileName turns an instance's name into one that is safe in a file name.
 func FileName(instance string) string { return strings.ReplaceAll(instance, "#", "+") }
 
-func (g *Group) prepare(spec subject.Process, name string, replica int) (*Process, error) {
+// prepare makes an instance. It goes on with the log of the earlier one of that name, which may be nil.
+func (g *Group) prepare(spec subject.Process, name string, replica int, earlier *Process) (*Process, error) {
 	access, isIsolated := g.options.Access[name], pod.IsIsolated(spec)
 	kubeconfig := filepath.Join(g.options.Dir, FileName(name)+".kubeconfig")
 	if err := clientcmd.WriteToFile(kubeconfigFor(access, isIsolated), kubeconfig); err != nil {
@@ -28,10 +29,12 @@ func (g *Group) prepare(spec subject.Process, name string, replica int) (*Proces
 	}
 	x := g.expanderFor(spec, replica, map[string]string{vars.Replica: strconv.Itoa(replica), vars.Kubeconfig: kubeconfig, vars.Token: access.Token})
 	p := &Process{
-		Name: name, Helper: spec.Helper, Pprof: x.endpoint(spec.Pprof), Metrics: x.endpoint(spec.Metrics),
+		Name: name, replica: replica, Helper: spec.Helper, Pprof: x.endpoint(spec.Pprof), Metrics: x.endpoint(spec.Metrics),
 		Spec: spec, Container: g.options.Containers[name], options: g.options, readyURL: x.endpoint(spec.Ready), probes: pod.ProbesOf(spec),
 	}
-	p.log = newLog(name, g.options.Recorder, secrets(g.options.Access))
+	if p.log = newLog(name, g.options.Recorder, secrets(g.options.Access)); earlier != nil {
+		p.log = earlier.log
+	}
 	if isIsolated {
 		p.sandbox = g.sandboxFor(p, x)
 	}
@@ -88,7 +91,7 @@ func (g *Group) expanderFor(spec subject.Process, replica int, own map[string]st
 // sandboxFor forwards the ports on which the process listens into its Pod, and lets the Pod reach the other ports that
 // its command or environment names.
 func (g *Group) sandboxFor(p *Process, x *expander) *sandbox {
-	s := &sandbox{access: g.options.Access[p.Name], dir: filepath.Join(g.options.Dir, FileName(p.Name)+".sandbox"), tempDir: g.tempDir, in: map[int]int{}}
+	s := &sandbox{access: g.options.Access[p.Name], dir: filepath.Join(g.options.Dir, FileName(p.Name)+".sandbox"), tempDir: g.tempDir, in: map[int]forward{}}
 	s.ownsHTTPSPort = pod.ListensOnHTTPSPort(g.options.Subject, p.Spec)
 	if s.address, s.namespace = p.Container.Address(), p.Container.Namespace(); pod.NoClusterNetwork() == nil {
 		s.cluster = g.options.Cluster
@@ -100,7 +103,7 @@ func (g *Group) sandboxFor(p *Process, x *expander) *sandbox {
 	for _, variable := range variables {
 		onHost, _ := strconv.Atoi(x.text("$(" + variable + ")"))
 		if g.options.Subject.ListenerOf(variable) == p.Spec.Name {
-			s.in[onHost] = cmp.Or(p.Spec.PodPort(variable), onHost)
+			s.in[onHost] = forward{variable, cmp.Or(p.Spec.PodPort(variable), onHost)}
 		} else {
 			s.out = append(s.out, onHost)
 		}
@@ -114,8 +117,8 @@ func (g *Group) defaultEnv(p *Process, kubeconfig string, replica int) map[strin
 		env["KUBECONFIG"], env["TMPDIR"] = kubeconfig, g.tempDir
 	}
 	// Many controllers use HOSTNAME as their identity in a leader election.
-	if p.Spec.Pod {
-		env["HOSTNAME"] = pod.NameOf(p.Spec, replica)
+	if p.Container != nil {
+		env["HOSTNAME"] = p.Container.PodName()
 	} else if p.Spec.Replicas > 1 {
 		env["HOSTNAME"] = fmt.Sprintf("%s-%d", p.Spec.Name, replica)
 	}

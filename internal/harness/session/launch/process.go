@@ -37,12 +37,15 @@ type Process struct {
 	Container *pod.Container
 	sandbox   *sandbox
 
-	options      Options
-	detectsRaces bool
-	readyURL     *subject.Endpoint
-	probes       pod.Probes
-	log          *processLog
-	spawn        func() (handle, error)
+	options Options
+	replica int
+	// mustPassProbe is as in Successor.
+	mustPassProbe bool
+	detectsRaces  bool
+	readyURL      *subject.Endpoint
+	probes        pod.Probes
+	log           *processLog
+	spawn         func() (handle, error)
 
 	// changing is held while the process starts, restarts or stops.
 	changing sync.Mutex
@@ -126,7 +129,7 @@ func (p *Process) stop() error {
 		defer p.InProcess.close()
 	}
 	l := p.incarnation()
-	if p.stopped || l.handle == nil {
+	if p.stopped || l.handle == nil || p.IsDown() {
 		p.stopped = true
 		return nil
 	}
@@ -152,7 +155,9 @@ func (p *Process) Dial(ctx context.Context, port int) (net.Conn, error) {
 }
 
 // ForwardsPort reports whether the harness forwards that port of the host into the process's Pod.
-func (p *Process) ForwardsPort(port int) bool { return p.sandbox != nil && p.sandbox.in[port] != 0 }
+func (p *Process) ForwardsPort(port int) bool {
+	return p.sandbox != nil && p.sandbox.in[port].port != 0
+}
 
 // RunContext returns a context that ends with the current incarnation.
 func (p *Process) RunContext() context.Context { return p.incarnation().running }

@@ -18,18 +18,27 @@ import (
 
 // Restart kills the named instance, or all replicas of the named process, and starts them again. It does not wait until
 // they are ready. If a start fails, the group is aborted.
-func (g *Group) Restart(name string) {
-	g.change(name, func(replicas []*Process) {
-		takeDown(replicas, 0)
-		for _, p := range replicas {
-			p.startAgain()
-		}
-	})
+func (g *Group) Restart(name string) { change(g.Replicas(name), restart) }
+
+// RestartInstance is Restart for just that instance, even if it has the name of its process and a successor runs beside it.
+func (g *Group) RestartInstance(name string) {
+	if p := g.Instance(name); p != nil {
+		change([]*Process{p}, restart)
+	}
+}
+
+func restart(replicas []*Process) {
+	takeDown(replicas, 0)
+	for _, p := range replicas {
+		p.startAgain()
+	}
 }
 
 // TakeDown stops the named instances until BringUp. If grace is not zero, they get SIGTERM and that long to exit.
-func (g *Group) TakeDown(name string, grace time.Duration) {
-	g.change(name, func(replicas []*Process) {
+func (g *Group) TakeDown(name string, grace time.Duration) { keepDown(g.Replicas(name), grace) }
+
+func keepDown(replicas []*Process, grace time.Duration) {
+	change(replicas, func(replicas []*Process) {
 		takeDown(replicas, grace)
 		for _, p := range replicas {
 			p.isDown.Store(true)
@@ -39,7 +48,7 @@ func (g *Group) TakeDown(name string, grace time.Duration) {
 
 // BringUp starts those of the named instances that are down. It does not wait until they are ready.
 func (g *Group) BringUp(name string) {
-	g.change(name, func(replicas []*Process) {
+	change(g.Replicas(name), func(replicas []*Process) {
 		for _, p := range replicas {
 			if p.IsDown() {
 				p.startAgain()
@@ -51,8 +60,7 @@ func (g *Group) BringUp(name string) {
 // IsDown reports whether TakeDown has stopped the process and it has not been started since.
 func (p *Process) IsDown() bool { return p.isDown.Load() }
 
-func (g *Group) change(name string, do func(replicas []*Process)) {
-	replicas := g.Replicas(name)
+func change(replicas []*Process, do func(replicas []*Process)) {
 	for _, p := range replicas {
 		p.changing.Lock()
 		defer p.changing.Unlock()

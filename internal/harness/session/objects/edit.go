@@ -7,6 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/watch"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 )
@@ -31,6 +35,30 @@ func (c *Client) BumpVersion(ctx context.Context, ref Ref) (version string, err 
 		return err
 	})
 	return version, err
+}
+
+// Modify reads an object, has it changed and writes it back, until no other write comes between. It returns the outcome,
+// or nil if there is no such object.
+func (c *Client) Modify(ctx context.Context, ref Ref, change func(*unstructured.Unstructured)) (*unstructured.Unstructured, error) {
+	for {
+		object, err := c.Get(ctx, ref)
+		if object == nil {
+			return nil, err
+		}
+		changed := object.DeepCopy()
+		if change(changed); reflect.DeepEqual(changed, object) {
+			return object, nil
+		}
+		object, err = c.resource(ref).Update(ctx, changed, metav1.UpdateOptions{FieldManager: fieldManager + "-other"})
+		if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
+			return object, err
+		}
+	}
+}
+
+// Watch follows the objects of ref's resource in its namespace, beginning with those that are there.
+func (c *Client) Watch(ctx context.Context, ref Ref) (watch.Interface, error) {
+	return c.resource(ref).Watch(ctx, metav1.ListOptions{})
 }
 
 // Replace edits an object by replacing text with other, in the string fields whose value is the same as in the pattern.

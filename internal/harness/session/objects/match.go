@@ -66,13 +66,23 @@ func deletionRank(o unstructured.Unstructured) int {
 	return 0
 }
 
+// NoResult is an annotation on what the harness makes to look like a result of the subject's.
+const NoResult = "kubechurn.io/no-result"
+
+// IsNoResult reports whether the object has that annotation.
+func IsNoResult(object *unstructured.Unstructured) bool {
+	return object.GetAnnotations()[NoResult] != ""
+}
+
 // Candidates returns the object that ref names, if it exists. Without a name, it returns all that have those labels.
+// It passes over those that are marked as no result.
 func (c *Client) Candidates(ctx context.Context, ref Ref, among labels.Set) ([]unstructured.Unstructured, error) {
 	if ref.Name == "" {
-		return c.list(ctx, ref, among)
+		all, err := c.list(ctx, ref, among)
+		return slices.DeleteFunc(all, func(o unstructured.Unstructured) bool { return IsNoResult(&o) }), err
 	}
 	found, err := c.Get(ctx, ref)
-	if found == nil {
+	if found == nil || IsNoResult(found) {
 		return nil, err
 	}
 	return []unstructured.Unstructured{*found}, nil

@@ -122,6 +122,9 @@ func (c *Container) SharesPodWith(other *Container) bool {
 // Address returns the Pod's IP.
 func (c *Container) Address() netip.Addr { return netip.MustParseAddr(c.options.Pod.Status.PodIP) }
 
+// PodName returns the name of its Pod.
+func (c *Container) PodName() string { return c.options.Pod.Name }
+
 // Namespace returns the Pod's.
 func (c *Container) Namespace() string { return c.options.Pod.Namespace }
 

@@ -53,7 +53,7 @@ func AddressOf(s *subject.Subject, number int) string {
 		return loopback
 	}
 	address := fakes.ClusterPods.Addr().As4()
-	address[3] = byte(2 + number)
+	address[3] = byte(2 + number%250)
 	return netip.AddrFrom4(address).String()
 }
 
@@ -99,6 +99,14 @@ func Describe(p subject.Process, replica int, address string) *corev1.Pod {
 		}
 	}
 	pod.Status = fakes.RunningStatus(spec, address)
+	return pod
+}
+
+// Renewed returns the Pod with the process's present template, under the same name and address.
+func Renewed(old *corev1.Pod, p subject.Process) *corev1.Pod {
+	pod := Describe(p, 1, old.Status.PodIP)
+	pod.ObjectMeta = *old.ObjectMeta.DeepCopy()
+	giveIdentity(pod, p.Workload)
 	return pod
 }
 

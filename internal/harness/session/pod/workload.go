@@ -23,13 +23,19 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
-// templateHash is the one revision of a subject's Deployment.
+// templateHash names the first revision of a subject's Deployment, and begins the names of later ones.
 const templateHash = "kubechurn"
 
 // Store stores a workload and its Pods, as a subject that looks for itself expects to find them. It updates the Pods
-// in place. They are made first, so that no built-in controller makes others.
-func Store(ctx context.Context, client kubernetes.Interface, w *subject.Workload, pods []*corev1.Pod) (err error) {
-	own, storeOwner := labels.Set{appsv1.DefaultDeploymentUniqueLabelKey: templateHash}, storeDeployment
+// in place.
+func Store(ctx context.Context, client kubernetes.Interface, w *subject.Workload, pods []*corev1.Pod) error {
+	return StoreRevision(ctx, client, w, pods, "")
+}
+
+// StoreRevision is Store for a Deployment that may have other revisions. The Pods are made first, so that no built-in
+// controller makes others.
+func StoreRevision(ctx context.Context, client kubernetes.Interface, w *subject.Workload, pods []*corev1.Pod, revision string) (err error) {
+	own, storeOwner := labels.Set{appsv1.DefaultDeploymentUniqueLabelKey: templateHash + revision}, storeDeployment
 	if w.Kind == "StatefulSet" {
 		own, storeOwner = nil, storeStatefulSet
 	}
@@ -44,7 +50,7 @@ func Store(ctx context.Context, client kubernetes.Interface, w *subject.Workload
 			return fmt.Errorf("create its Pod: %w", err)
 		}
 	}
-	owner, err := storeOwner(ctx, client, w, int32(len(pods)))
+	owner, err := storeOwner(ctx, client, w, pods)
 	if err != nil {
 		return fmt.Errorf("create its %s: %w", w.Kind, err)
 	}
@@ -59,13 +65,24 @@ func Store(ctx context.Context, client kubernetes.Interface, w *subject.Workload
 
 // Remove undoes Store, or as much of it as succeeded.
 func Remove(ctx context.Context, client kubernetes.Interface, w *subject.Workload, pods []*corev1.Pod) error {
-	apps, options := client.AppsV1(), metav1.DeleteOptions{}
-	results := []error{apps.StatefulSets(w.Namespace).Delete(ctx, w.Name, options)}
+	remove := client.AppsV1().StatefulSets(w.Namespace).Delete
 	if w.Kind == "Deployment" {
-		results = []error{apps.Deployments(w.Namespace).Delete(ctx, w.Name, options), apps.ReplicaSets(w.Namespace).Delete(ctx, replicaSetName(w), options)}
+		remove = client.AppsV1().Deployments(w.Namespace).Delete
+	}
+	if err := remove(ctx, w.Name, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
+		return err
+	}
+	return RemoveRevision(ctx, client, w, pods)
+}
+
+// RemoveRevision removes the Pods and their ReplicaSet, and leaves the workload.
+func RemoveRevision(ctx context.Context, client kubernetes.Interface, w *subject.Workload, pods []*corev1.Pod) error {
+	var results []error
+	if w.Kind == "Deployment" {
+		results = append(results, client.AppsV1().ReplicaSets(w.Namespace).Delete(ctx, replicaSetName(w, pods), metav1.DeleteOptions{}))
 	}
 	for _, pod := range pods {
-		results = append(results, client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, options))
+		results = append(results, client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{}))
 	}
 	return cmp.Or(slices.DeleteFunc(results, apierrors.IsNotFound)...)
 }
@@ -82,8 +99,10 @@ func ClaimsOf(w *subject.Workload, pods []*corev1.Pod) (names []string) {
 
 func claimName(template string, pod *corev1.Pod) string { return template + "-" + pod.Name }
 
-func replicaSetName(w *subject.Workload) string {
-	return fmt.Sprintf("%.240s-%s", w.Name, templateHash)
+func hashOf(pods []*corev1.Pod) string { return pods[0].Labels[appsv1.DefaultDeploymentUniqueLabelKey] }
+
+func replicaSetName(w *subject.Workload, pods []*corev1.Pod) string {
+	return fmt.Sprintf("%.235s-%s", w.Name, cmp.Or(hashOf(pods), templateHash))
 }
 
 func storePod(ctx context.Context, client kubernetes.Interface, pod *corev1.Pod) (err error) {
@@ -122,14 +141,19 @@ func metadataOf(w *subject.Workload, given metav1.ObjectMeta) metav1.ObjectMeta 
 	}
 }
 
-func storeDeployment(ctx context.Context, client kubernetes.Interface, w *subject.Workload, replicas int32) (*metav1.OwnerReference, error) {
+func storeDeployment(ctx context.Context, client kubernetes.Interface, w *subject.Workload, pods []*corev1.Pod) (*metav1.OwnerReference, error) {
+	replicas := int32(len(pods))
 	d, deployments := &appsv1.Deployment{}, client.AppsV1().Deployments(w.Namespace)
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(w.Object, d); err != nil {
 		return nil, err
 	}
 	d.ObjectMeta, d.Spec.Replicas, d.Spec.Template = metadataOf(w, d.ObjectMeta), &replicas, templateOf(w)
 	d.Spec.Selector = cmp.Or(d.Spec.Selector, metav1.SetAsLabelSelector(d.Spec.Template.Labels))
-	d, err := deployments.Create(ctx, d, metav1.CreateOptions{})
+	store := func() (*appsv1.Deployment, error) { return deployments.Create(ctx, d, metav1.CreateOptions{}) }
+	if hashOf(pods) != templateHash {
+		store = func() (*appsv1.Deployment, error) { return deployments.Update(ctx, d, metav1.UpdateOptions{}) }
+	}
+	d, err := store()
 	if err != nil {
 		return nil, err
 	}
@@ -137,10 +161,10 @@ func storeDeployment(ctx context.Context, client kubernetes.Interface, w *subjec
 	if _, err := deployments.UpdateStatus(ctx, d, metav1.UpdateOptions{}); err != nil {
 		return nil, err
 	}
-	d.Spec.Template.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = templateHash
+	d.Spec.Template.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = hashOf(pods)
 	set, err := client.AppsV1().ReplicaSets(w.Namespace).Create(ctx, &appsv1.ReplicaSet{
 		ObjectMeta: metav1.ObjectMeta{
-			Name: replicaSetName(w), Labels: d.Spec.Template.Labels,
+			Name: replicaSetName(w, pods), Labels: d.Spec.Template.Labels,
 			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(d, appsv1.SchemeGroupVersion.WithKind("Deployment"))},
 		},
 		Spec: appsv1.ReplicaSetSpec{Replicas: &replicas, Selector: metav1.SetAsLabelSelector(d.Spec.Template.Labels), Template: d.Spec.Template},
@@ -161,7 +185,8 @@ func giveIdentity(pod *corev1.Pod, w *subject.Workload) {
 	}
 }
 
-func storeStatefulSet(ctx context.Context, client kubernetes.Interface, w *subject.Workload, replicas int32) (*metav1.OwnerReference, error) {
+func storeStatefulSet(ctx context.Context, client kubernetes.Interface, w *subject.Workload, pods []*corev1.Pod) (*metav1.OwnerReference, error) {
+	replicas := int32(len(pods))
 	set := &appsv1.StatefulSet{}
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(w.Object, set); err != nil {
 		return nil, err

@@ -84,7 +84,7 @@ func (e *Edit) Try(ctx context.Context) error {
 func (e *Edit) Make(ctx context.Context) (*Work, error) {
 	old, p := e.work, e.work.prober
 	input := &Input{
-		Shape: p.ShapeOf(e.stage), name: old.name, isNamesake: old.isNamesake, own: old.own, fixed: old.fixed,
+		Shape: p.ShapeOf(e.stage), name: old.name, isNamesake: old.isNamesake, own: old.own, fixed: old.fixed, refs: old.refs,
 		changes: e.changes, afterEdit: e.Name, firstIDs: old.firstIDs,
 	}
 	if input.value.Store(old.value.Load()); input.firstIDs == nil {

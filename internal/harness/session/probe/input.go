@@ -34,7 +34,12 @@ type Input struct {
 	edition atomic.Int64
 	// own are the objects that only this input has. fixed are those with a fixed name, which other uses of the probe
 	// write too.
-	own, fixed                    []objects.Ref
+	own, fixed []objects.Ref
+	// refs has the own objects by their place in the probe.
+	refs map[int]objects.Ref
+	// order is set if the inputs come one at a time, and putOff holds those that were refused in their turn.
+	order, putOff                 []int
+	nameWasTaken                  bool
 	withdrawn, replaced, admitted atomic.Bool
 }
 
@@ -86,6 +91,12 @@ func (w *Work) apply(ctx context.Context, templates []scenario.Object, lookup Lo
 		}
 		if isNew {
 			w.own = append(w.own, ref)
+			for i, input := range w.Probe.Apply {
+				if _, isKnown := w.refs[i]; !isKnown && reflect.DeepEqual(input, template) {
+					w.refs[i] = ref
+					break
+				}
+			}
 		}
 	}
 	return nil
@@ -153,9 +164,7 @@ func (w *Work) SeenFrom(namespace string) (*Work, error) {
 
 // Withdraw deletes the input objects that only this work has.
 func (w *Work) Withdraw(ctx context.Context) error {
-	if !w.withdrawn.Swap(true) {
-		w.prober.record(w.Input, history.WorkWithdrawn)
-	}
+	w.markWithdrawn()
 	for _, ref := range slices.Backward(w.own) {
 		if err := w.prober.Objects.Delete(ctx, ref); err != nil {
 			return fmt.Errorf("probe %s: deleting %s: %w", w.Probe.Name, ref.Name, err)

@@ -76,7 +76,7 @@ func (w *Work) IsOwnDoing(ctx context.Context) (bool, error) {
 	if len(w.parts) == 1 || w.isMadeForThisWork() {
 		return true, nil
 	}
-	return w.allHold(ctx)
+	return w.IsDone(ctx)
 }
 
 // HasVanished reports whether a sight shows a result that must go to be gone. What was made under the work's name must
@@ -120,7 +120,8 @@ func (w *Work) isNamedForThisWork() bool {
 	return vars.Mentions(w.Part.Expect.Object["metadata"], vars.Name)
 }
 
-func (w *Work) allHold(ctx context.Context) (bool, error) {
+// IsDone reports whether all of the probe's expectations hold.
+func (w *Work) IsDone(ctx context.Context) (bool, error) {
 	for _, part := range w.parts {
 		if sight, err := part.Look(ctx); !sight.Done {
 			return false, err

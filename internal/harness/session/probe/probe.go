@@ -93,15 +93,28 @@ func Generalise(text string) string {
 // them.
 func (p *Prober) VaryNames() { p.names.Add(rand.Int64N(1 << 24)) }
 
+// FreshName returns a $(NAME) that no work has had.
+func (p *Prober) FreshName() string { return p.fresh("work") }
+
 // Give applies a probe's input under a fresh name.
 func (p *Prober) Give(ctx context.Context, probe *subject.Probe, namespace string) (*Work, error) {
-	return p.GiveAs(ctx, probe, namespace, "")
+	return p.GiveWith(ctx, probe, namespace, Giving{})
 }
 
-// GiveAs is like Give, but reuses a name that other work has had. With "" it takes a fresh one. The input is created as
-// the changes would leave it.
-func (p *Prober) GiveAs(ctx context.Context, probe *subject.Probe, namespace, name string, changes ...*subject.Change) (*Work, error) {
-	w, err := p.newWork(probe, namespace, name, changes...)
+// Giving says how work is given, if not as usual.
+type Giving struct {
+	// Name takes the place of a fresh one. Other work has had it, unless NameWasTaken says that a stranger has.
+	Name         string
+	NameWasTaken bool
+	// Changes are those with which the input is created.
+	Changes []*subject.Change
+	// Order lists inputs that the caller will give one at a time, with GiveInput and FinishInTurn.
+	Order []int
+}
+
+// GiveWith is like Give.
+func (p *Prober) GiveWith(ctx context.Context, probe *subject.Probe, namespace string, how Giving) (*Work, error) {
+	w, err := p.newWork(probe, namespace, how)
 	if err == nil {
 		p.recordGiven(w)
 		if err = w.begin(ctx); err != nil {
@@ -116,22 +129,23 @@ func (p *Prober) GiveAs(ctx context.Context, probe *subject.Probe, namespace, na
 
 // HasResultWithoutInput reports whether the probe's expectation holds although its input was never applied.
 func (p *Prober) HasResultWithoutInput(ctx context.Context, probe *subject.Probe, namespace string) bool {
-	w, err := p.newWork(probe, namespace, "")
+	w, err := p.newWork(probe, namespace, Giving{})
 	if err != nil {
 		return false
 	}
-	holds, _ := w.allHold(ctx)
+	holds, _ := w.IsDone(ctx)
 	return holds
 }
 
-func (p *Prober) newWork(probe *subject.Probe, namespace, name string, changes ...*subject.Change) (*Work, error) {
-	input := &Input{name: name, isNamesake: name != "", changes: changes}
+func (p *Prober) newWork(probe *subject.Probe, namespace string, how Giving) (*Work, error) {
+	name, changes := how.Name, how.Changes
+	input := &Input{name: name, isNamesake: name != "" && !how.NameWasTaken, nameWasTaken: how.NameWasTaken, changes: changes, order: how.Order, refs: map[int]objects.Ref{}}
 	if n := len(changes); n > 0 {
 		probe, input.afterEdit = probe.After(changes[n-1]), changes[n-1].Name
 	}
 	input.Shape = p.ShapeOf(probe)
 	if name == "" {
-		input.name = p.fresh("work")
+		input.name = p.FreshName()
 	}
 	input.value.Store(new(p.fresh("value")))
 	parts, err := p.partsIn(probe, input, namespace)

@@ -34,9 +34,10 @@ func (p *Prober) recordGiven(whole *Work) {
 		target, _ := w.target.(objectTarget)
 		canGo := !target.holdsForNone()
 		p.recordWork(history.Work{ID: w.ID, Change: history.WorkGiven, Terms: &history.Terms{
-			Namespace: w.Namespace, Probe: w.Probe.Name, Part: i, Name: w.name, Resource: w.resource(), Inputs: len(w.Probe.Apply), Shape: w.Shape,
+			Namespace: w.Namespace, Probe: w.Probe.Name, Part: i, Name: w.name, Resource: w.Resource(), Inputs: len(w.Probe.Apply), Shape: w.Shape,
 			GoneAfterLeave: w.Part.GoneAfterLeave && canGo, GoneAfterDelete: w.Part.GoneAfterDelete && canGo,
 			MayBeOld: MayBeOld(w.Part), SharesResult: w.sharesResult(), ShowsAsChange: w.Part.ShowsAsChange(), AfterEdit: w.afterEdit,
+			Order: w.describeOrder(), NameWasTaken: w.nameWasTaken,
 		}})
 	}
 }

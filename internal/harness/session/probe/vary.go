@@ -15,7 +15,7 @@ import (
 // GiveVaried creates a probe's inputs with those of the patches that a dry run admits. They are no work, since no result
 // is owed for them. Inputs with a fixed name are left as other work has written them.
 func (p *Prober) GiveVaried(ctx context.Context, probe *subject.Probe, namespace string, patches []scenario.Object) error {
-	w, err := p.newWork(probe, namespace, "")
+	w, err := p.newWork(probe, namespace, Giving{})
 	if err != nil {
 		return err
 	}

@@ -74,6 +74,9 @@ func (w *Work) refresh() (err error) {
 }
 
 func (w *Work) begin(ctx context.Context) error {
+	if w.order != nil {
+		return w.beginInTurn(ctx)
+	}
 	if err := w.submit(ctx, w.Probe.Apply); err != nil {
 		return err
 	}
@@ -124,8 +127,8 @@ func (w *Work) Want() string {
 // WantGone says what it looks like when the result has vanished.
 func (w *Work) WantGone() string { return w.target.WantGone() }
 
-// resource returns the result's resource, or "" if the result is not an object.
-func (w *Work) resource() string {
+// Resource returns the result's resource, or "" if the result is not an object.
+func (w *Work) Resource() string {
 	resource, _ := w.target.Address()
 	return resource
 }

@@ -153,7 +153,7 @@ func (r *Router) dialPodAt(ctx context.Context, address netip.Addr, port int) (n
 		}
 	}
 	pods, err := r.client.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Running,status.podIP=" + address.String()})
-	if err != nil || len(pods.Items) == 0 || metav1.HasAnnotation(pods.Items[0].ObjectMeta, fakes.RunElsewhere) {
+	if err != nil || len(pods.Items) == 0 || metav1.HasAnnotation(pods.Items[0].ObjectMeta, fakes.RunElsewhere) || fakes.IsFailing(&pods.Items[0]) {
 		return nil, errors.Join(err, errNothingThere)
 	}
 	return r.dialFakePod(ctx, &pods.Items[0], port)

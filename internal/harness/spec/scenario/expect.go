@@ -11,11 +11,12 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vars"
 )
 
-// Expect has exactly one of Served, Done, Kept, Released, Object, Absent, HTTP and Fired set.
+// Expect has exactly one of Served, Done, Kept, Truthful, Released, Object, Absent, HTTP and Fired set.
 type Expect struct {
 	Served   []string `file:"served,oneof=check,single" doc:"Fresh and earlier work in these namespaces is done. So is work that other tenants share. The inputs of earlier work whose names hold $(NAME) are then deleted, so that work does not pile up."`
 	Done     []string `file:"done,oneof=check,single" doc:"The work that these namespaces have is done. Gives none. The results of withdrawn work with goneAfter: [delete] must be gone too."`
 	Kept     []string `file:"kept,oneof=check,single" doc:"Their finished results stay, and writes about them end. Writes are judged only with a for of 2s or more. It takes no within."`
+	Truthful []string `file:"truthful,oneof=check,single" doc:"No input of their work says in its status that it is ready while a result is missing. A heal looks for that too."`
 	Released []string `file:"released,oneof=check,single" doc:"These namespaces are no longer watched or served."`
 	Object   Object   `file:"object,oneof=check,unnamed" doc:"An object with at least these fields exists. Each element of a list must match some actual element. Without metadata.name, any object of the kind in the namespace may match."`
 	Absent   Object   `file:"absent,oneof=check,unnamed" doc:"No object with these fields exists."`
@@ -23,7 +24,7 @@ type Expect struct {
 	Fired    string   `file:"fired,oneof=check" doc:"The named fault has hit a request. If it has not within timeouts.released, the remaining steps are dropped."`
 
 	That   string        `file:"that" doc:"With object or absent: a CEL expression that must also be true of object. Without metadata.name it may use objects instead: the list of all that have the fields."`
-	Probes []string      `file:"probes,single" doc:"Narrows served, done, kept and released to these probes."`
+	Probes []string      `file:"probes,single" doc:"Narrows served, done, kept, truthful and released to these probes."`
 	Within time.Duration `file:"within" doc:"A deadline in place of the subject's timeout."`
 	For    time.Duration `file:"for" doc:"How long it must then keep holding."`
 }
@@ -44,6 +45,7 @@ type expecter interface {
 	ExpectServed(ctx context.Context, e *Expect) error
 	ExpectDone(ctx context.Context, e *Expect) error
 	ExpectKept(ctx context.Context, e *Expect) error
+	ExpectTruthful(ctx context.Context, e *Expect) error
 	ExpectReleased(ctx context.Context, e *Expect) error
 	// ExpectPresent is for an object or a URL.
 	ExpectPresent(ctx context.Context, e *Expect) error
@@ -60,6 +62,8 @@ func (e *Expect) definition() definition {
 		d = onNamespaces("done", e.Done, mustBeMember, calls(Actor.ExpectDone, e))
 	case len(e.Kept) > 0:
 		d = onNamespaces("kept", e.Kept, mustBeMember, calls(Actor.ExpectKept, e))
+	case len(e.Truthful) > 0:
+		d = onNamespaces("truthful", e.Truthful, mustBeMember, calls(Actor.ExpectTruthful, e))
 	case len(e.Released) > 0:
 		d = onNamespaces("released", e.Released, mustNotBeMember, calls(Actor.ExpectReleased, e))
 	case e.Object != nil:
@@ -83,6 +87,7 @@ func (e *Expect) definition() definition {
 func (e *Expect) check(c *stepChecker) {
 	c.refuseIf(len(e.Probes) > 0 && len(e.definition().namespaces) == 0, &e.Probes, "probes only narrows served or released, and done or kept")
 	c.refuseIf(len(e.Kept) > 0 && e.Within > 0, &e.Within, "kept waits for nothing, so it has no within; for says how long it lasts")
+	c.refuseIf(len(e.Truthful) > 0 && e.Within+e.For > 0, &e.Truthful, "truthful is about one moment, so it has no within and no for")
 	for i := range e.Probes {
 		c.fixedName(&e.Probes[i])
 	}

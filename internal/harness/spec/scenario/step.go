@@ -12,33 +12,40 @@ import (
 // Step is one step of a scenario. It has exactly one field set, besides Line. The field's tag gives the step's syntax,
 // and its case in definition gives its meaning.
 type Step struct {
-	Create   []string `file:"create,oneof=key,single" doc:"Make namespaces without joining them."`
-	Join     []string `file:"join,oneof=key,single" doc:"Make namespaces tenants, creating them if needed."`
-	Leave    []string `file:"leave,oneof=key,single" doc:"End the membership of namespaces. Like delete, it waits for finalizers. In a gap, during a stop or beside a rival the scenario goes on, and the step is finished once the subject can act."`
-	Delete   *Delete  `file:"delete,oneof=key" doc:"Delete namespaces and wait until they are gone."`
-	Work     []string `file:"work,oneof=key,single" doc:"Apply every probe's input without waiting."`
-	Namesake []string `file:"namesake,oneof=key,single" doc:"As work, under one $(NAME) for every tenant and every time. Work that the tenant still has under that name, or shares, is not given again. If a finalizer holds the earlier input, or a result without goneAfter: [delete] is in the way, the probe gets a fresh name and the scenario cannot pass. A result whose owners are gone does not count."`
-	Update   []string `file:"update,oneof=key,single" doc:"Change their work once: a new $(VALUE), or one poke. Only work that was seen done is poked. The scenario is inconclusive if there is no work to change."`
-	Change   *Change  `file:"change,oneof=key" doc:"Make one of a probe's changes to their work, without waiting."`
-	Undo     []string `file:"undo,oneof=key,single" doc:"Take back the latest change to their work, without waiting. The subject may refuse that."`
-	Touch    []string `file:"touch,oneof=key,single" doc:"Give the inputs of their work a new resourceVersion, and change nothing else."`
-	Vary     *Vary    `file:"vary,oneof=key" doc:"Give a member an unusual input, for which no result is owed. It stays until the namespace goes."`
-	Damage   *Damage  `file:"damage,oneof=key" doc:"Delete or edit the results that restoredAfter promises back."`
-	Withdraw []string `file:"withdraw,oneof=key,single" doc:"Delete the inputs of their work without waiting. It needs an input whose name holds $(NAME) or is generated."`
-	Apply    []Object `file:"apply,oneof=key,single" doc:"Apply objects. Each needs apiVersion, kind, metadata.name and, if it is namespaced, metadata.namespace."`
-	Remove   []Object `file:"remove,oneof=key,single" doc:"Delete objects."`
-	Fault    *Fault   `file:"fault,oneof=key" doc:"Arm a fault."`
-	Heal     string   `file:"heal,oneof=key" doc:"End the named fault."`
-	Gap      *Gap     `file:"gap,oneof=key" doc:"Withhold events during steps, then force a relist."`
-	Restart  string   `file:"restart,oneof=key" doc:"Kill and start the named process, or all. Like start, it waits until the subject is ready, unless a fault is active or another process is down."`
-	Stop     *Stop    `file:"stop,oneof=key" doc:"End the named process, or all, until it is started."`
-	Start    string   `file:"start,oneof=key" doc:"Start the named process, or all, after a stop."`
-	Depose   *Depose  `file:"depose,oneof=key" doc:"Pass a leader's Lease to another, and run steps."`
-	Rewind   *Rewind  `file:"rewind,oneof=key" doc:"Run steps, then restart onto the view from before their clean-up."`
-	Rotate   *Rotate  `file:"rotate,oneof=key" doc:"Mount a new token in a Pod, and let the old one expire. The scenario is skipped if no such process runs in a Pod."`
-	Repeat   *Repeat  `file:"repeat,oneof=key" doc:"Run steps several times."`
-	Parallel [][]Step `file:"parallel,oneof=key" doc:"Run lists of steps at once."`
-	Expect   *Expect  `file:"expect,oneof=key" doc:"Wait until something holds."`
+	Create      []string  `file:"create,oneof=key,single" doc:"Make namespaces without joining them."`
+	Join        []string  `file:"join,oneof=key,single" doc:"Make namespaces tenants, creating them if needed."`
+	Leave       []string  `file:"leave,oneof=key,single" doc:"End the membership of namespaces. Like delete, it waits for finalizers. In a gap, during a stop or beside a rival the scenario goes on, and the step is finished once the subject can act."`
+	Delete      *Delete   `file:"delete,oneof=key" doc:"Delete namespaces and wait until they are gone."`
+	Work        []string  `file:"work,oneof=key,single" doc:"Apply every probe's input without waiting."`
+	Namesake    []string  `file:"namesake,oneof=key,single" doc:"As work, under one $(NAME) for every tenant and every time. Work that the tenant still has under that name, or shares, is not given again. If a finalizer holds the earlier input, or a result without goneAfter: [delete] is in the way, the probe gets a fresh name and the scenario cannot pass. A result whose owners are gone does not count."`
+	Update      []string  `file:"update,oneof=key,single" doc:"Change their work once: a new $(VALUE), or one poke. Only work that was seen done is poked. The scenario is inconclusive if there is no work to change."`
+	Change      *Change   `file:"change,oneof=key" doc:"Make one of a probe's changes to their work, without waiting."`
+	Undo        []string  `file:"undo,oneof=key,single" doc:"Take back the latest change to their work, without waiting. The subject may refuse that."`
+	Touch       []string  `file:"touch,oneof=key,single" doc:"Give the inputs of their work a new resourceVersion, and change nothing else."`
+	Vary        *Vary     `file:"vary,oneof=key" doc:"Give a member an unusual input, for which no result is owed. It stays until the namespace goes."`
+	Damage      *Damage   `file:"damage,oneof=key" doc:"Delete or edit the results that restoredAfter promises back."`
+	Withdraw    []string  `file:"withdraw,oneof=key,single" doc:"Delete the inputs of their work without waiting. It needs an input whose name holds $(NAME) or is generated."`
+	Assemble    *InTurn   `file:"assemble,oneof=key" doc:"Give fresh work one input at a time, letting the subject go idle after each, and wait until it is done."`
+	Dismantle   *InTurn   `file:"dismantle,oneof=key" doc:"Delete the inputs of their work one at a time, and wait until each is gone. One that another input refers to may stay until that has gone."`
+	Stranger    *Stranger `file:"stranger,oneof=key" doc:"Have another controller act on the results of their work, during steps."`
+	Pods        *Pods     `file:"pods,oneof=key" doc:"Have their Pods fail or recover, and let the subject go idle."`
+	Apply       []Object  `file:"apply,oneof=key,single" doc:"Apply objects. Each needs apiVersion, kind, metadata.name and, if it is namespaced, metadata.namespace."`
+	Remove      []Object  `file:"remove,oneof=key,single" doc:"Delete objects."`
+	Fault       *Fault    `file:"fault,oneof=key" doc:"Arm a fault."`
+	Heal        string    `file:"heal,oneof=key" doc:"End the named fault."`
+	Gap         *Gap      `file:"gap,oneof=key" doc:"Withhold events during steps, then force a relist."`
+	Restart     string    `file:"restart,oneof=key" doc:"Kill and start the named process, or all. Like start, it waits until the subject is ready, unless a fault is active or another process is down."`
+	Stop        *Stop     `file:"stop,oneof=key" doc:"End the named process, or all, until it is started."`
+	Start       string    `file:"start,oneof=key" doc:"Start the named process, or all, after a stop."`
+	Depose      *Depose   `file:"depose,oneof=key" doc:"Pass a leader's Lease to another, and run steps."`
+	Rewind      *Rewind   `file:"rewind,oneof=key" doc:"Run steps, then restart onto the view from before their clean-up."`
+	Rotate      *Rotate   `file:"rotate,oneof=key" doc:"Mount a new token in a Pod, and let the old one expire. The scenario is skipped if no such process runs in a Pod."`
+	Rollout     *Rollout  `file:"rollout,oneof=key" doc:"Replace a process's Pods as its workload's strategy says, and run steps meanwhile."`
+	Upgrade     *Upgrade  `file:"upgrade,oneof=key,empty" doc:"Apply the present manifests, and roll the processes out. A scenario with this step starts with the previous release."`
+	InstallCRDs string    `file:"installCRDs,oneof=key,lower,enum=optional" doc:"Install the optional CRDs. A scenario with this step starts without them, and until then expects no object of their kinds."`
+	Repeat      *Repeat   `file:"repeat,oneof=key" doc:"Run steps several times."`
+	Parallel    [][]Step  `file:"parallel,oneof=key" doc:"Run lists of steps at once."`
+	Expect      *Expect   `file:"expect,oneof=key" doc:"Wait until something holds."`
 	// Call has no form in a file.
 	Call *Call
 
@@ -119,6 +126,10 @@ type Actor interface {
 	Vary(ctx context.Context, v *Vary) error
 	Damage(ctx context.Context, d *Damage) error
 	Withdraw(ctx context.Context, namespaces []string) error
+	Assemble(ctx context.Context, t *InTurn) error
+	Dismantle(ctx context.Context, t *InTurn) error
+	Stranger(ctx context.Context, s *Stranger) error
+	Pods(ctx context.Context, p *Pods) error
 	Apply(ctx context.Context, objects []Object) error
 	Remove(ctx context.Context, objects []Object) error
 	Arm(ctx context.Context, f *Fault) error
@@ -130,6 +141,9 @@ type Actor interface {
 	Depose(ctx context.Context, d *Depose) error
 	Rewind(ctx context.Context, r *Rewind) error
 	Rotate(ctx context.Context, r *Rotate) error
+	Rollout(ctx context.Context, r *Rollout) error
+	Upgrade(ctx context.Context, u *Upgrade) error
+	InstallCRDs(ctx context.Context, which string) error
 	Call(ctx context.Context, c *Call) error
 	Repeat(ctx context.Context, r *Repeat) error
 	Parallel(ctx context.Context, branches [][]Step) error
@@ -160,6 +174,8 @@ type Needs struct {
 	Probes  []string
 	// Change is one of the first probe's.
 	Change string
+	// Inputs, if not 0, is the number of inputs that the first probe must have.
+	Inputs int
 	// Texts may hold $(ENV_X).
 	Texts any
 }
@@ -200,6 +216,14 @@ func (s *Step) definition() definition {
 		return d
 	case len(s.Withdraw) > 0:
 		return onNamespaces("withdraw", s.Withdraw, turnsInto(unchanged), calls(Actor.Withdraw, s.Withdraw))
+	case s.Assemble != nil:
+		return s.Assemble.definition("assemble", calls(Actor.Assemble, s.Assemble))
+	case s.Dismantle != nil:
+		return s.Dismantle.definition("dismantle", calls(Actor.Dismantle, s.Dismantle))
+	case s.Stranger != nil:
+		return s.Stranger.definition()
+	case s.Pods != nil:
+		return s.Pods.definition()
 	case len(s.Apply) > 0:
 		return onObjects("apply", s.Apply, calls(Actor.Apply, s.Apply))
 	case len(s.Remove) > 0:
@@ -238,6 +262,12 @@ func (s *Step) definition() definition {
 		return s.Rewind.definition()
 	case s.Rotate != nil:
 		return onProcess("rotate", &s.Rotate.Process, calls(Actor.Rotate, s.Rotate))
+	case s.Rollout != nil:
+		return s.Rollout.definition()
+	case s.Upgrade != nil:
+		return s.Upgrade.definition()
+	case s.InstallCRDs != "":
+		return installCRDs(&s.InstallCRDs)
 	case s.Repeat != nil:
 		return definition{
 			text: "repeat " + count(s.Repeat.Times, "time", "times"), action: calls(Actor.Repeat, s.Repeat), inner: [][]Step{s.Repeat.Steps},

@@ -39,6 +39,8 @@ type validator struct {
 	source yamlfile.Source
 	// hasSweep is set once a fault with `each` has been seen.
 	hasSweep bool
+	// hasInstall is set once an upgrade or an installCRDs has been seen.
+	hasInstall bool
 }
 
 // at returns cause with a position: that of the field that pointer points to, or else that of the step. It returns nil

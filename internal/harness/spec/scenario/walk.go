@@ -18,6 +18,22 @@ func Walk(steps []Step, visit func(Step)) {
 	}
 }
 
+// Find returns the first step that is wanted, among these and those within them.
+func Find(steps []Step, isWanted func(Step) bool) (first Step, found bool) {
+	Walk(steps, func(step Step) {
+		if !found && isWanted(step) {
+			first, found = step, true
+		}
+	})
+	return first, found
+}
+
+// Has reports whether Find would find a step.
+func Has(steps []Step, isWanted func(Step) bool) bool {
+	_, found := Find(steps, isWanted)
+	return found
+}
+
 // Length counts the steps that a whole run goes through.
 func Length(steps []Step) int {
 	length := len(steps)

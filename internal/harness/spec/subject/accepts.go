@@ -43,6 +43,9 @@ func (s *Subject) provides(needs scenario.Needs) error {
 			return err
 		}
 	}
+	if needs.Inputs > 0 && needs.Inputs != len(s.ProbeNamed(needs.Probes[0]).Apply) {
+		return fmt.Errorf("the order has %d inputs, and the probe %s has %d", needs.Inputs, needs.Probes[0], len(s.ProbeNamed(needs.Probes[0]).Apply))
+	}
 	return cmp.Or(s.checkProcess(needs.Process), vars.CheckEnv(needs.Texts))
 }
 

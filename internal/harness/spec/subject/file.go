@@ -13,7 +13,7 @@ import (
 // document is a subject file. It adds to Subject the keys that are not stored as they are written.
 type document struct {
 	Version       int             `file:"version,required,min=1,max=1" doc:"The version of the file format."`
-	CRDPaths      []string        `file:"crds,single" doc:"Files or folders of CRDs, relative to this file. Sub-folders are read. Other objects and kustomize patches are ignored."`
+	CRDList       []crdEntry      `file:"crds,single" doc:"Files or folders of CRDs, relative to this file. Sub-folders are read. Other objects and kustomize patches are ignored."`
 	ManifestList  []manifestEntry `file:"manifests,single" doc:"Files, folders, kustomizations and charts to apply before start. They are removed afterwards, except CRDs and namespaces. Missing namespaces are created, an object that names none goes to default, and one with only a generateName gets a name from its content. An unknown kind in a known API group is an error."`
 	ProcessList   []Process       `file:"processes" doc:"The programs under test."`
 	TenantSection *tenantSection  `file:"tenant,required" doc:"How a namespace joins, leaves and is given work."`
@@ -65,10 +65,13 @@ func Parse(file, dir string, data []byte) (*Subject, error) {
 		return nil, yamlfile.Errorf(file, 0, "%w", err)
 	}
 	paths := pathReader{dir: dir, source: source}
-	if s.CRDs, err = paths.crds(doc.CRDPaths); err != nil {
+	if err := s.readCRDs(doc.CRDList, paths); err != nil {
 		return nil, err
 	}
 	if s.Manifests, err = paths.manifests(doc.ManifestList, s.CRDs); err != nil {
+		return nil, err
+	}
+	if err := s.readPrevious(doc.ProcessList, paths); err != nil {
 		return nil, err
 	}
 	for i := range doc.ProcessList {
@@ -87,8 +90,8 @@ func Parse(file, dir string, data []byte) (*Subject, error) {
 }
 
 func completeProcess(p *Process, manifests []scenario.Object, source yamlfile.Source) error {
-	if err := attachWorkload(p, manifests, source); err != nil {
-		return err
+	if wrongKey, err := p.attachWorkload(manifests); err != nil {
+		return source.Errorf(wrongKey, "%w", err)
 	}
 	if p.StandsFor != nil {
 		p.Pod, p.Helper = true, true

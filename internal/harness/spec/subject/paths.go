@@ -18,10 +18,10 @@ type pathReader struct {
 	source yamlfile.Source
 }
 
-func (r pathReader) crds(paths []string) ([]scenario.Object, error) {
+func (r pathReader) crds(paths []*string) ([]scenario.Object, error) {
 	set := crdSet{index: map[string]int{}}
-	for i := range paths {
-		nodes, err := r.read(&paths[i], true)
+	for _, listed := range paths {
+		nodes, err := r.read(listed, true)
 		if err != nil {
 			return nil, err
 		}
@@ -36,7 +36,7 @@ func (r pathReader) crds(paths []string) ([]scenario.Object, error) {
 			}
 		}
 		if !found {
-			return nil, r.source.Errorf(&paths[i], "%s holds no CustomResourceDefinition with a spec.group; other objects go under manifests", yamlfile.Quote(paths[i]))
+			return nil, r.source.Errorf(listed, "%s holds no CustomResourceDefinition with a spec.group; other objects go under manifests", yamlfile.Quote(*listed))
 		}
 	}
 	return set.objects, nil
@@ -127,8 +127,9 @@ func (s *crdSet) add(n *yamlfile.Node) error {
 // LoadCRDs reads files and folders of CRDs as a subject file's crds does. Errors name the list by listName.
 func LoadCRDs(listName string, paths []string) ([]scenario.Object, error) {
 	source := yamlfile.Source{}
-	for i := range paths {
-		source[&paths[i]] = yamlfile.Encode(listName, paths[i])
+	var listed []*string
+	for _, path := range paths {
+		listed, source[&path] = append(listed, &path), yamlfile.Encode(listName, path)
 	}
-	return pathReader{source: source}.crds(paths)
+	return pathReader{source: source}.crds(listed)
 }

@@ -27,6 +27,13 @@ func (s *Subject) Restores(harm scenario.Harm) bool {
 	return slices.ContainsFunc(s.Tenant.Probes, func(p Probe) bool { return p.Restores(harm) })
 }
 
+// HasExpressionAbout reports whether some probe asks more of an object of that kind than that it has certain fields.
+func (s *Subject) HasExpressionAbout(kind string) bool {
+	return slices.ContainsFunc(s.Tenant.Probes, func(p Probe) bool {
+		return slices.ContainsFunc(p.Expectations(), func(e Expectation) bool { return e.That != "" && e.Object["kind"] == kind })
+	})
+}
+
 // Expecting returns a copy of the probe with those expectations.
 func (p Probe) Expecting(all ...Expectation) Probe {
 	p.Expect, p.Also = all[0], append([]Expectation(nil), all[1:]...)
@@ -93,11 +100,11 @@ func (p *Probe) Restores(harm scenario.Harm) bool {
 }
 
 // hasInputOfItsOwn reports whether each use of the probe makes an object that no other shares.
-func (p *Probe) hasInputOfItsOwn() bool {
-	return slices.ContainsFunc(p.Apply, func(o scenario.Object) bool {
-		name := placeOf(o)[0]
-		return name == nil || vars.Mentions(name, vars.Name)
-	})
+func (p *Probe) hasInputOfItsOwn() bool { return slices.ContainsFunc(p.Apply, isOwnInput) }
+
+func isOwnInput(template scenario.Object) bool {
+	name := placeOf(template)[0]
+	return name == nil || vars.Mentions(name, vars.Name)
 }
 
 // CanBeUpdated reports whether a change to finished work would show in its result.

@@ -21,10 +21,12 @@ type Subject struct {
 	// CRDs and Manifests are the objects in the files that the subject file lists.
 	CRDs      []scenario.Object
 	Manifests []scenario.Object
-	Processes []Process
-	Tenant    Tenant
-	Timeouts  Timeouts `file:"timeouts" doc:"How long the harness waits."`
-	Waivers   []Waiver `file:"waive" doc:"Known violations: still shown, but no failure."`
+	// OptionalCRDs are among CRDs too.
+	OptionalCRDs []scenario.Object
+	Processes    []Process
+	Tenant       Tenant
+	Timeouts     Timeouts `file:"timeouts" doc:"How long the harness waits."`
+	Waivers      []Waiver `file:"waive" doc:"Known violations: still shown, but no failure."`
 	// Exclusive runs one copy at a time, for subjects with fixed ports.
 	Exclusive bool `file:"exclusive" doc:"Run one copy at a time, for fixed ports."`
 	// PodHandlerURL is where requests to the fake Pods are forwarded. PodHandler, which has no form in a file, wins over it.
@@ -36,6 +38,9 @@ type Subject struct {
 	File string
 	// Dir is the absolute working directory of the processes.
 	Dir string
+
+	// previousManifests is nil if the release before had the present ones.
+	previousManifests []scenario.Object
 }
 
 // AnswerToExec is what a command in a Pod prints, and how it exits.
@@ -86,11 +91,16 @@ type Process struct {
 	Ports map[string]int `file:"ports,min=1,max=65535" json:",omitempty" doc:"For each name X, the port of the Pod to which $(PORT_X) leads. Port 443 leads to the API server, unless this, the container or a Service says that the process listens there."`
 	// StandsFor is nil if the file does not have the key.
 	StandsFor map[string]string `file:"standsFor,empty,blanks" json:",omitempty" doc:"The labels of the fake Pods whose application this process stands for, or {} for all. A connection to a port of such a Pod, or through its Service, reaches the same port of this process. It implies helper and pod."`
+	Previous  *Release          `file:"previous" json:",omitempty" doc:"The release before, from which an upgrade step starts. What it leaves out is as for the present one."`
+
 	// Workload is what WorkloadID and Container name.
 	Workload *Workload `json:"-"`
 
 	// Func runs in this process in place of Command, until its context ends.
 	Func func(ctx context.Context, config *rest.Config) error
+
+	// previousPlace is nil unless the release before had manifests of its own, and this process a workload.
+	previousPlace *placement
 }
 
 // Instances names the copies of the process, as a history does.

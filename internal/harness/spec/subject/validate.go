@@ -32,7 +32,7 @@ func validate(doc *document, source yamlfile.Source) error {
 	v := validator{source: source}
 	everywhere := vars.Scope{vars.Port, vars.TmpDir, vars.Env}
 	v.refuseIf(strings.ContainsFunc(doc.Name, unicode.IsControl), &doc.Name, "the name must be one line of text")
-	v.variables(vars.Scope{vars.Env}, &doc.CRDPaths)
+	v.variables(vars.Scope{vars.Env}, &doc.CRDList)
 	for i := range doc.ManifestList {
 		v.manifest(&doc.ManifestList[i])
 	}
@@ -123,10 +123,9 @@ func (v *validator) process(p *Process, scope vars.Scope) {
 	v.refuseIf(len(p.Ports) > 0 && !p.Pod && p.WorkloadID == "" && p.StandsFor == nil, &p.Ports, "ports are those of a Pod: add workload, or pod: true")
 	v.variables(vars.Scope{}, &p.StandsFor)
 	v.labels(&p.StandsFor)
-	for _, entry := range v.entries(&p.Env) {
-		if v.err == nil && (!envName.MatchString(entry.Key) || strings.Contains(entry.Key, "$(")) {
-			v.err = entry.Errorf("%s is not the name of an environment variable", yamlfile.Quote(entry.Key))
-		}
+	v.envNames(&p.Env)
+	if p.Previous != nil {
+		v.previous(p.Previous, scope)
 	}
 	if p.ServiceAccount != "" {
 		namespace, name, _ := strings.Cut(p.ServiceAccount, "/")
@@ -137,6 +136,23 @@ func (v *validator) process(p *Process, scope vars.Scope) {
 		if e != nil && (e != p.Ready || !strings.EqualFold(e.URL, readyAtOnce)) {
 			v.report(&e.URL, scenario.CheckURL(e.URL))
 		}
+	}
+}
+
+func (v *validator) envNames(env *map[string]string) {
+	for _, entry := range v.entries(env) {
+		if v.err == nil && (!envName.MatchString(entry.Key) || strings.Contains(entry.Key, "$(")) {
+			v.err = entry.Errorf("%s is not the name of an environment variable", yamlfile.Quote(entry.Key))
+		}
+	}
+}
+
+func (v *validator) previous(r *Release, scope vars.Scope) {
+	v.refuseIf(len(r.Command) > 0 && r.Command[0] == "", &r.Command, "the command must start with a program")
+	v.variables(scope, &r.Command, &r.Args, &r.Env)
+	v.envNames(&r.Env)
+	for i := range r.ManifestList {
+		v.manifest(&r.ManifestList[i])
 	}
 }
 

@@ -110,22 +110,22 @@ func findWorkload(manifests []scenario.Object, id string) (*Workload, error) {
 }
 
 // attachWorkload fills in what the process takes from its workload.
-func attachWorkload(p *Process, manifests []scenario.Object, source yamlfile.Source) (err error) {
+func (p *Process) attachWorkload(manifests []scenario.Object) (wrongKey *string, err error) {
 	if p.WorkloadID == "" {
-		return nil
+		return nil, nil
 	}
 	if p.Workload, err = findWorkload(manifests, p.WorkloadID); err != nil {
-		return source.Errorf(&p.WorkloadID, "%w", err)
+		return &p.WorkloadID, err
 	}
 	if p.Container != "" {
 		if err := p.Workload.choose(p.Container); err != nil {
-			return source.Errorf(&p.Container, "%w", err)
+			return &p.Container, err
 		}
 	}
 	spec := p.Workload.Template.Spec
 	p.Pod, p.Helper = true, p.Helper || p.IsInitContainer()
 	p.ServiceAccount = cmp.Or(p.ServiceAccount, path.Join(p.Workload.Namespace, cmp.Or(spec.ServiceAccountName, spec.DeprecatedServiceAccount, "default")))
-	return nil
+	return nil, nil
 }
 
 // IsInitContainer reports whether the process stands for a container that runs to its end before the others start.
@@ -142,7 +142,7 @@ func completeInitContainers(processes []Process, source yamlfile.Source) error {
 			continue
 		}
 		for _, other := range processes {
-			if other.Workload != nil && other.Workload.ID() == p.Workload.ID() && !other.IsInitContainer() {
+			if other.SharesWorkloadWith(*p) && !other.IsInitContainer() {
 				p.Replicas, hasPod = max(p.Replicas, other.Replicas), true
 			}
 		}
