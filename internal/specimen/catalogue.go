@@ -39,6 +39,9 @@ func Catalogue() []Entry {
 	for _, a := range apps {
 		entries = append(entries, a.Entry)
 	}
+	for _, s := range sites {
+		entries = append(entries, s.Entry)
+	}
 	return entries
 }
 

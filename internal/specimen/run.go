@@ -1,9 +1,9 @@
 // Package specimen holds small controllers for testing the harness: correct ones that it must pass, and defective ones
 // that it must catch.
 //
-// All but those of the packages operator and app do one job. A namespace labelled example.com/tenant=true is a tenant. For each ConfigMap labelled echo=input
-// there, they keep a Secret NAME-echo, and answer 200 on /t/NAMESPACE/NAME. Those that copy take their inputs from
-// the namespace default.
+// All but those of the packages operator, app and site do one job. A namespace labelled example.com/tenant=true is a
+// tenant. For each ConfigMap labelled echo=input there, they keep a Secret NAME-echo, and answer 200 on
+// /t/NAMESPACE/NAME. Those that copy take their inputs from the namespace default.
 //
 // A specimen is a list of parts, each of which swaps or wraps a hook of one controller. Files named base_* hold the
 // ways to follow the API server, correct_* further behaviour that is fine, and defect_* one mistake each.
@@ -27,6 +27,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/specimen/app"
 	"github.com/kubechurn/kubechurn/internal/specimen/operator"
+	"github.com/kubechurn/kubechurn/internal/specimen/site"
 )
 
 // shutdownGrace bounds the wait for reflectors, which sleep out their back-off even when cancelled.
@@ -65,8 +66,8 @@ func runProcess(args []string) error {
 }
 
 // Run runs a specimen until ctx ends. The arguments, without a program name, are --variant NAME (from Catalogue;
-// default per-namespace), --listen ADDRESS and, for a webhook, --webhook ADDRESS and --certificates FOLDER. A correct
-// specimen leaves no goroutine or connection behind.
+// default per-namespace), --listen ADDRESS and, for a webhook, --webhook ADDRESS and --certificates FOLDER. Those of
+// package site also take --health ADDRESS and --previous. A correct specimen leaves no goroutine or connection behind.
 func Run(ctx context.Context, config *rest.Config, args []string) error {
 	given, err := parseFlags(args)
 	if err != nil {
@@ -82,6 +83,12 @@ func Run(ctx context.Context, config *rest.Config, args []string) error {
 	for _, a := range apps {
 		if a.Name == given.variant {
 			return app.Run(ctx, config, given.listen, a.habits)
+		}
+	}
+	for _, s := range sites {
+		if s.Name == given.variant {
+			s.habits.Previous = given.isPrevious
+			return site.Run(ctx, config, given.listen, given.health, s.habits)
 		}
 	}
 	parts, err := partsOf(given.variant)
@@ -110,13 +117,18 @@ func Run(ctx context.Context, config *rest.Config, args []string) error {
 	return context.Cause(c.ctx)
 }
 
-type settings struct{ variant, listen, webhook, certificates string }
+type settings struct {
+	variant, listen, health, webhook, certificates string
+	isPrevious                                     bool
+}
 
 func parseFlags(args []string) (given settings, err error) {
 	flags := flag.NewFlagSet("specimen", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.StringVar(&given.variant, "variant", "per-namespace", "which specimen to run")
 	flags.StringVar(&given.listen, "listen", "127.0.0.1:0", "where to serve HTTP")
+	flags.StringVar(&given.health, "health", "127.0.0.1:0", "where a site serves /readyz")
+	flags.BoolVar(&given.isPrevious, "previous", false, "run a site as the release before")
 	flags.StringVar(&given.webhook, "webhook", "127.0.0.1:0", "where to serve a webhook")
 	flags.StringVar(&given.certificates, "certificates", "", "the folder with the webhook's tls.crt and tls.key")
 	if err := flags.Parse(args); err != nil {

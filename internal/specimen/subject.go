@@ -34,6 +34,8 @@ const (
 	// App is for package app. Refusing does not promise that an App shrinks.
 	App      File = "app"
 	Refusing File = "refusing"
+	// Site is for package site. It has a Deployment, an optional CRD and a release before.
+	Site File = "site"
 	// Script runs echo.py, which takes --variant too.
 	Script File = "script"
 )
