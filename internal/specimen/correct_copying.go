@@ -3,7 +3,6 @@ package specimen
 import (
 	"cmp"
 	"context"
-	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -103,6 +102,9 @@ func (k *copier) reconcile(name cache.ObjectName) error {
 	ctx, cancel := context.WithTimeout(k.ctx, syncTimeout)
 	defer cancel()
 	source, have := k.sourceOf(name), cached[corev1.Secret](k.copies.GetStore(), name.Namespace, name.Name)
+	if have != nil && metav1.GetControllerOf(have) != nil {
+		return nil // It is another's. Its deletion will queue the name again.
+	}
 	if source == nil {
 		if have == nil {
 			return nil
@@ -115,7 +117,7 @@ func (k *copier) reconcile(name cache.ObjectName) error {
 	switch {
 	case have == nil:
 		return k.add(ctx, want)
-	case !maps.Equal(have.Labels, want.Labels):
+	case !hasLabelsOf(have, want):
 		return k.updateEcho(ctx, have, want)
 	}
 	return nil

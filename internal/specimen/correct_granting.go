@@ -46,7 +46,7 @@ func (g *granter) reconcile(name cache.ObjectName) error {
 	switch isDue := ns != nil && isTenant(ns); {
 	case isDue && role == nil:
 		return g.grant(ctx, name.Name)
-	case !isDue && role != nil:
+	case !isDue && role != nil && metav1.GetControllerOf(role) == nil:
 		return g.revoke(ctx, role)
 	}
 	return nil

@@ -3,11 +3,13 @@ package specimen
 import (
 	"bytes"
 	"context"
+	"errors"
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 )
 
 const (
@@ -17,6 +19,8 @@ const (
 	// textKey is in an input's data, and among its result's labels.
 	textKey = "text"
 )
+
+var errControlled = errors.New("another controls the Secret of that name")
 
 func isInput(input *corev1.ConfigMap) bool {
 	return input.Labels[echoLabel] == "input" && input.DeletionTimestamp == nil
@@ -44,15 +48,24 @@ func (c *controller) ensureEcho(ctx context.Context, t *tenant, input *corev1.Co
 	if have == nil {
 		return c.create(ctx, want)
 	}
-	if metav1.IsControlledBy(have, input) && maps.Equal(have.Labels, want.Labels) && maps.EqualFunc(have.Data, want.Data, bytes.Equal) {
+	// The echo of an earlier input of this name is taken over, but not what another controls.
+	if owner := metav1.GetControllerOf(have); owner != nil && (owner.Kind != "ConfigMap" || owner.Name != input.Name) {
+		return errControlled
+	}
+	if metav1.IsControlledBy(have, input) && hasLabelsOf(have, want) && maps.EqualFunc(have.Data, want.Data, bytes.Equal) {
 		return nil
 	}
 	return c.update(ctx, have, want)
 }
 
+// hasLabelsOf allows for labels that others have added.
+func hasLabelsOf(have, want *corev1.Secret) bool {
+	return maps.Equal(have.Labels, labels.Merge(have.Labels, want.Labels))
+}
+
 func (c *controller) updateEcho(ctx context.Context, have, want *corev1.Secret) error {
 	have = have.DeepCopy()
-	have.OwnerReferences, have.Labels, have.Data = want.OwnerReferences, want.Labels, want.Data
+	have.OwnerReferences, have.Labels, have.Data = want.OwnerReferences, labels.Merge(have.Labels, want.Labels), want.Data
 	_, err := c.client.CoreV1().Secrets(have.Namespace).Update(ctx, have, metav1.UpdateOptions{})
 	return err
 }

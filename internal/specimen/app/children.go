@@ -79,7 +79,7 @@ func (r *reconciler) writeSettings(ctx context.Context, a app) (sizeBefore strin
 			data["tls"] = *a.TLS.SecretName
 		}
 		if settings.Data = data; r.BeatsHeart {
-			settings.Annotations = map[string]string{"example.com/alive": time.Now().Truncate(heartbeatPeriod).Format(time.RFC3339)}
+			metav1.SetMetaDataAnnotation(&settings.ObjectMeta, "example.com/alive", time.Now().Truncate(heartbeatPeriod).Format(time.RFC3339))
 		}
 	})
 	return sizeBefore, err
@@ -113,6 +113,7 @@ func (r *reconciler) writeClaims(ctx context.Context, a app) error {
 	if err := r.List(ctx, claims, client.InNamespace(a.GetNamespace()), client.MatchingLabels(labels)); err != nil {
 		return err
 	}
+	claims.Items = slices.DeleteFunc(claims.Items, func(claim corev1.PersistentVolumeClaim) bool { return !metav1.IsControlledBy(&claim, a) })
 	for member := range a.Size {
 		claim := &corev1.PersistentVolumeClaim{ObjectMeta: a.child(fmt.Sprint("-", member))}
 		claims.Items = slices.DeleteFunc(claims.Items, func(other corev1.PersistentVolumeClaim) bool { return other.Name == claim.Name })

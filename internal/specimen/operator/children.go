@@ -26,7 +26,7 @@ func (o *operator) makeChildren(ctx context.Context, db *unstructured.Unstructur
 			service.Spec = corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone, Selector: own}
 		}
 		text, _, _ := unstructured.NestedString(db.Object, "spec", "text")
-		service.Labels = map[string]string{"text": text}
+		metav1.SetMetaDataLabel(&service.ObjectMeta, "text", text)
 		return o.own(db, service)
 	}); err != nil {
 		return nil, err
@@ -80,7 +80,9 @@ func (o *operator) deleteClaims(ctx context.Context, db *unstructured.Unstructur
 	if client.IgnoreNotFound(err) != nil {
 		return err
 	}
-	if err := o.DeleteAllOf(ctx, &corev1.PersistentVolumeClaim{}, client.InNamespace(db.GetNamespace()), client.MatchingLabels(labelsOf(db))); !o.IgnoresFailedDelete {
+	// The name spares another's claim with the same labels, and the labels spare another's claim of the same name.
+	named := client.MatchingFields{"metadata.name": "data-" + db.GetName() + "-0"}
+	if err := o.DeleteAllOf(ctx, &corev1.PersistentVolumeClaim{}, client.InNamespace(db.GetNamespace()), client.MatchingLabels(labelsOf(db)), named); !o.IgnoresFailedDelete {
 		return err
 	}
 	return nil
