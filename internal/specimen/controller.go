@@ -65,6 +65,8 @@ type hooks struct {
 	sync   func(ctx context.Context, t *tenant, input *corev1.ConfigMap) error
 	create func(ctx context.Context, echo *corev1.Secret) error
 	update func(ctx context.Context, have, want *corev1.Secret) error
+	// isCached says whether the cache has a Secret of that one's name.
+	isCached func(*corev1.Secret) bool
 	// heeds says whether an informer's event is worth queueing. before is nil for a new object, and after for a deleted one.
 	heeds func(before, after any) bool
 	retry func(t *tenant, name string, err error)
@@ -111,6 +113,7 @@ func newController(ctx context.Context, config *rest.Config) (*controller, error
 		sync:             c.ensureEcho,
 		create:           c.createEcho,
 		update:           c.updateEcho,
+		isCached:         c.isInTenantsView,
 		heeds:            func(_, _ any) bool { return true },
 		retry:            func(t *tenant, name string, _ error) { t.queue.AddRateLimited(name) },
 		routed:           func(namespace, name string) bool { return c.tenant(namespace).input(name) != nil },

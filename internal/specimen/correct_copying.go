@@ -47,6 +47,7 @@ func copyFrom(namespace string, adjustments []func(*copier)) part {
 				keyOf: func(name cache.ObjectName) cache.ObjectName { return name },
 			}
 			k.awaitCaches, k.handle, k.sourceOf, k.add, k.remove = k.cachesFill, k.reconcile, k.sourceForTenant, k.createEcho, k.deleteCopy
+			k.isCached = k.hasCopy
 			for _, adjust := range adjustments {
 				adjust(k)
 			}
@@ -89,6 +90,10 @@ func (k *copier) namespace(name string) *corev1.Namespace {
 
 func (k *copier) source(name cache.ObjectName) *corev1.ConfigMap {
 	return cached[corev1.ConfigMap](k.sources.GetStore(), cmp.Or(k.from, name.Namespace), name.Name)
+}
+
+func (k *copier) hasCopy(want *corev1.Secret) bool {
+	return cached[corev1.Secret](k.copies.GetStore(), want.Namespace, want.Name) != nil
 }
 
 func (k *copier) sourceForTenant(name cache.ObjectName) *corev1.ConfigMap {

@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 const (
@@ -70,10 +72,22 @@ func (c *controller) updateEcho(ctx context.Context, have, want *corev1.Secret) 
 	return err
 }
 
-// createEcho takes an existing echo for success: the cache is behind, and will queue the input again.
+// createEcho takes an existing echo for success if it soon shows in the cache, which then queues the input again. A Secret
+// without the label never shows, and no event says when it goes, so that create must be retried.
 func (c *controller) createEcho(ctx context.Context, echo *corev1.Secret) error {
 	_, err := c.client.CoreV1().Secrets(echo.Namespace).Create(ctx, echo, metav1.CreateOptions{})
-	return ignoreExists(err)
+	if apierrors.IsAlreadyExists(err) {
+		isCached := func(context.Context) (bool, error) { return c.isCached(echo), nil }
+		if wait.PollUntilContextTimeout(ctx, 5*time.Millisecond, time.Second, true, isCached) == nil {
+			return nil
+		}
+	}
+	return err
+}
+
+func (c *controller) isInTenantsView(echo *corev1.Secret) bool {
+	t := c.tenant(echo.Namespace)
+	return t != nil && closed(t.synced) && cached[corev1.Secret](t.view.echoes, echo.Namespace, echo.Name) != nil
 }
 
 func ignoreExists(err error) error {
