@@ -9,6 +9,7 @@ import (
 
 	"github.com/kubechurn/kubechurn/internal/harness/secret"
 
+	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/history/live"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/fdlimit"
@@ -20,6 +21,8 @@ import (
 // Host is a control plane on which one session runs at a time.
 type Host struct {
 	Cluster *cluster.Cluster
+	// OnClose, if set, is given the history of each session once its subject has stopped.
+	OnClose func(*history.History)
 
 	upstream  *proxy.Upstream
 	installed *installation

@@ -137,6 +137,9 @@ func (s *Session) StopJudging() {
 func (s *Session) Close(ctx context.Context) error {
 	s.StopJudging()
 	s.Proxy.HealAll()
+	if s.host.OnClose != nil {
+		defer func() { s.host.OnClose(s.Recorder.History()) }()
+	}
 	if err := s.takeDown(ctx); err != nil {
 		return s.host.Explain(ctx, err)
 	}
