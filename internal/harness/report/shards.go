@@ -99,6 +99,7 @@ func combine(runs []*savedRun) *result.Report {
 		prefix := "shard " + shardName(r.Shard) + ": "
 		merged.Seconds, merged.Kubernetes = max(merged.Seconds, r.Seconds), cmp.Or(merged.Kubernetes, r.Kubernetes)
 		merged.SubjectFile = cmp.Or(merged.SubjectFile, r.SubjectFile)
+		merged.Idle = result.SumIdle(merged.Idle, r.Idle)
 		merged.Scenarios = append(merged.Scenarios, r.Scenarios...)
 		for name, reason := range r.NotApplicable {
 			if merged.NotApplicable == nil {
@@ -125,6 +126,20 @@ func combine(runs []*savedRun) *result.Report {
 			}
 		}
 	}
-	merged.Error = strings.Join(failures, "\n")
+	merged.Error, merged.RBAC = strings.Join(failures, "\n"), unusedInAll(runs)
+	return merged
+}
+
+// unusedInAll returns the permissions that no shard used. It returns nil if a shard does not say which it used, unless
+// that one had nothing to run.
+func unusedInAll(runs []*savedRun) (merged *result.RBAC) {
+	for _, run := range runs {
+		switch r := run.report; {
+		case r.RBAC != nil:
+			merged = cmp.Or(merged, r.RBAC).With(r.RBAC)
+		case len(r.Scenarios) > 0 || r.Error != "":
+			return nil
+		}
+	}
 	return merged
 }

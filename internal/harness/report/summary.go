@@ -30,7 +30,7 @@ func (c *Console) Summary(r *result.Report) {
 	p.listUnpassed(r, c.isCondensed)
 	for _, caveat := range condensed(digest.Caveats(r)) {
 		colour := yellow
-		if caveat.Label == digest.Checked || caveat.Label == digest.Kubernetes {
+		if slices.Contains([]string{digest.Checked, digest.Kubernetes, digest.Idle, digest.UnusedRBAC}, caveat.Label) {
 			colour = faint
 		}
 		if caveat.Label == digest.NotApplicable {

@@ -33,6 +33,9 @@ type Report struct {
 	Checked map[string]int `json:"checked,omitempty"`
 	// NotApplicable has the built-in scenarios that test something which the subject does not do, each with the reason.
 	NotApplicable map[string]string `json:"notApplicable,omitempty"`
+	// Idle and RBAC are figures from every run of the subject, and bear on no verdict.
+	Idle *Idle `json:"idle,omitempty"`
+	RBAC *RBAC `json:"rbac,omitempty"`
 	// Notes qualify the whole run: a process that ran as cluster admin, skipped manifests, unused waivers.
 	Notes []string `json:"notes,omitempty"`
 	// Error says why the run ended early, if it did.

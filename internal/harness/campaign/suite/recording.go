@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/usage"
 	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/preflight"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
@@ -102,6 +103,15 @@ func (r *Recording) RunsOn(env *trial.Environment) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.report.Kubernetes = env.Cluster.Version
+}
+
+// addFigures leaves out the unused permissions of a run that is not complete, since the rest of it might have used them.
+func (r *Recording) addFigures(tally *usage.Tally, isComplete bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.report.Idle = secret.MaskedCopy(tally.Idle()); isComplete {
+		r.report.RBAC = secret.MaskedCopy(tally.RBAC())
+	}
 }
 
 // Results returns the results so far.

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/usage"
 	"github.com/kubechurn/kubechurn/internal/harness/preflight"
 	"github.com/kubechurn/kubechurn/internal/harness/report"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
@@ -23,6 +24,7 @@ type runner struct {
 	Plan
 	recording *Recording
 	shared    *trial.Shared
+	usage     *usage.Tally
 	hasFailed atomic.Bool
 	isHolding atomic.Bool
 
@@ -38,6 +40,7 @@ type runner struct {
 }
 
 func (r *runner) do(ctx context.Context, env *trial.Environment, task int) (goOn bool, err error) {
+	env.OnClose = r.usage.Add
 	if r.preflight.Do(func() { r.preflightErr = r.prepareAndPlan(ctx, env) }); r.preflightErr != nil {
 		return false, r.preflightErr
 	}

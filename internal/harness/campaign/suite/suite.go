@@ -8,6 +8,7 @@ import (
 	"runtime"
 
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/trial"
+	"github.com/kubechurn/kubechurn/internal/harness/campaign/usage"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
 	"github.com/kubechurn/kubechurn/internal/harness/report/plain"
 	"github.com/kubechurn/kubechurn/internal/harness/result"
@@ -36,7 +37,7 @@ func Run(ctx context.Context, plan Plan, output Output) (*result.Report, error) 
 	}
 	// The total is known once the preflight has shown which scenarios apply.
 	recording.Console.Expect(nil)
-	r := &runner{Plan: plan, recording: recording, shared: &trial.Shared{}}
+	r := &runner{Plan: plan, recording: recording, shared: &trial.Shared{}, usage: usage.NewTally(plan.Subject)}
 	workers := onEnvironments(cluster.Options{
 		Progress: recording, OneThread: min(len(plan.Jobs), cmp.Or(plan.Workers, DefaultWorkers())) > runtime.GOMAXPROCS(0) && !session.IsExclusive(plan.Subject),
 	})
@@ -53,7 +54,9 @@ func Run(ctx context.Context, plan Plan, output Output) (*result.Report, error) 
 	}
 	unlisted, listErr := recording.reportInapplicable()
 	results := recording.Results()
-	if unrun := len(plan.Jobs) + r.preflightResults - len(results) - unlisted; err == nil && unrun > 0 {
+	unrun := len(plan.Jobs) + r.preflightResults - len(results) - unlisted
+	recording.addFigures(r.usage, err == nil && unrun <= 0)
+	if err == nil && unrun > 0 {
 		recording.Note(fmt.Sprintf("stopping at the first failure left %s unrun", plain.Count(unrun, "scenario", "scenarios")))
 	} else if err == nil {
 		recording.Note(notesOnWaivers(plan.Subject, results)...)

@@ -30,7 +30,7 @@ const (
 )
 
 // Caveats says what each waiver covered, where a lost result was excused, which checks judged something and how often,
-// and which did not and why.
+// and which did not and why. The figures on idle traffic and RBAC come last.
 func Caveats(r *result.Report) []Caveat {
 	var caveats []Caveat
 	for _, use := range waiverUses(r) {
@@ -64,7 +64,7 @@ func Caveats(r *result.Report) []Caveat {
 	if reasons := inapplicable(r); reasons != nil {
 		caveats = append(caveats, Caveat{NotApplicable, strings.Join(reasons, "; ")})
 	}
-	return caveats
+	return append(caveats, figures(r)...)
 }
 
 // Row is one line of a table: a check or a scenario, how often it applied, and a remark.
@@ -85,9 +85,9 @@ func CheckRows(r *result.Report) (rows []Row) {
 	return rows
 }
 
-// IsCoverage reports whether the caveat is one that CheckRows or Report.NotApplicable gives in full.
+// IsCoverage reports whether the caveat is one that a table gives in full.
 func (c Caveat) IsCoverage() bool {
-	return slices.Contains([]string{Checked, Unchecked, partlyChecked, NotApplicable}, c.Label)
+	return slices.Contains([]string{Checked, Unchecked, partlyChecked, NotApplicable, Idle, UnusedRBAC}, c.Label)
 }
 
 // sweepCoverage sums up the points of all sweeps, and then gives each sweep's, those with the most left out first.

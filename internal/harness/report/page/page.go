@@ -36,6 +36,8 @@ type Files interface {
 func Write(w io.Writer, r *result.Report, bench *result.Bench, files Files) error {
 	templates, err := template.New("").Funcs(template.FuncMap{
 		"line": plain.Line, "text": plain.Text, "seconds": plain.Seconds, "number": chart.Number, "latencies": chart.Latencies,
+		"idleTime": digest.IdleTime, "idleRows": digest.IdleRows,
+		"unusedCount": digest.UnusedCount, "unusedRows": digest.UnusedRows, "grantersWarning": digest.GrantersWarning,
 	}).ParseFS(sources, "*.tmpl", "style.css")
 	if err != nil {
 		return err
