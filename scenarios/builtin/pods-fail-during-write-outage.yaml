@@ -10,4 +10,5 @@ steps:
   - fault: {name: outage, match: {verbs: [create, update, patch, delete, deletecollection]}, each: write, status: 500, times: 1}
   - pods: {namespace: team-a, become: crashing}
   - pods: {namespace: team-a, become: evicted}
+  - pods: {namespace: team-a, become: healthy}
   - expect: {done: team-a}

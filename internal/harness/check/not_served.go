@@ -2,6 +2,8 @@ package check
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
 	"github.com/kubechurn/kubechurn/internal/harness/model"
@@ -125,9 +127,9 @@ func diagnoseUnserved(s *model.State, o model.Obligation, past *triggerLog) resu
 		v.Identity.Trigger, v.LikelyCause = "late input", "an input that was missing at first is neither watched nor asked for again."
 	case o.NameWasTaken:
 		v.Identity.Trigger, v.LikelyCause = "name taken", "the conflict is not retried, and the events of an object that it does not own do not lead back to the input."
-	case past.podFailures[o.Namespace] != "":
-		v.Identity.Trigger = "Pods " + past.podFailures[o.Namespace]
-		v.Message += " after its Pods were " + past.podFailures[o.Namespace]
+	case past.podFailures[o.Namespace] != nil:
+		how := strings.Join(slices.Compact(slices.Sorted(slices.Values(past.podFailures[o.Namespace]))), " and ")
+		v.Identity.Trigger, v.Message = "Pods "+how, v.Message+", once its Pods had been "+how
 	case s.LacksOptionalCRDs():
 		v.Identity.Trigger, v.LikelyCause = withoutOptionalCRDs, withoutOptionalCRDsCause
 	case past.installed != "":

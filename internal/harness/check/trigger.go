@@ -33,8 +33,8 @@ type triggerLog struct {
 	latestWrite map[string]time.Duration
 	// hadReadHit means that a fault has hit a list or a watch.
 	hadReadHit bool
-	// podFailures says how the Pods of each tenant last failed. installed is what a step has installed, if anything.
-	podFailures map[string]string
+	// podFailures says how the Pods of each tenant have failed. installed is what a step has installed, if anything.
+	podFailures map[string][]string
 	installed   string
 }
 
@@ -59,7 +59,7 @@ func eachObligation(h *history.History, visit func(*model.State, model.Obligatio
 
 func newTriggerLog() *triggerLog {
 	return &triggerLog{
-		requests: failedRequests{}, deleted: map[string]bool{}, podFailures: map[string]string{},
+		requests: failedRequests{}, deleted: map[string]bool{}, podFailures: map[string][]string{},
 		changedAt: map[history.WorkID]time.Duration{}, joinedAt: map[string]time.Duration{}, latestWrite: map[string]time.Duration{},
 	}
 }
@@ -76,7 +76,7 @@ func (t *triggerLog) see(s *model.State, e history.Event) {
 	t.wasRestarted = t.wasRestarted || e.Process != nil && e.Process.EndsLife()
 	switch {
 	case e.Pods != nil && e.Pods.Become != "" && e.Pods.Become != "healthy":
-		t.podFailures[e.Pods.Namespace] = e.Pods.Become
+		t.podFailures[e.Pods.Namespace] = append(t.podFailures[e.Pods.Namespace], e.Pods.Become)
 	case e.Installing:
 		t.installed = map[history.Start]string{history.PreviousRelease: "upgrade", history.NoOptionalCRDs: "optional CRDs came"}[s.Start()]
 	case e.Work != nil:

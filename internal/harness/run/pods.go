@@ -9,9 +9,6 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// HasNoPods is why a scenario in which Pods fail does not apply to a subject.
-const HasNoPods = "its work has no Pod that could fail in that way"
-
 // Pods has the tenants' Pods fail or recover, and lets the subject react.
 func (r *runner) Pods(ctx context.Context, step *scenario.Pods) error {
 	if err := r.awaitIdle(ctx, step.Namespaces); err != nil {
@@ -26,16 +23,17 @@ func (r *runner) Pods(ctx context.Context, step *scenario.Pods) error {
 }
 
 func (r *runner) setPodHealth(ctx context.Context, namespace string, health scenario.PodHealth) error {
-	r.Recorder.Record(history.Event{Pods: &history.Pods{Namespace: namespace, Become: string(health), Lasts: health.Lasts()}})
+	lasts := health.Lasts() || health == scenario.Evicted && r.podsFail(namespace)
+	r.Recorder.Record(history.Event{Pods: &history.Pods{Namespace: namespace, Become: string(health), Lasts: lasts}})
 	onPod := func(forGood bool) {
 		if r.hasPodFailed.Store(true); forGood {
 			r.Recorder.Record(history.Event{Pods: &history.Pods{Namespace: namespace, EndedForGood: true}})
 		}
 	}
-	r.FailPods(namespace, fakes.Failure{Crashes: health == scenario.Crashing, NeverStarts: health == scenario.Pending, OnPod: onPod})
 	if health == scenario.Evicted {
 		return r.EvictPods(ctx, namespace, onPod)
 	}
+	r.FailPods(namespace, fakes.Failure{Crashes: health == scenario.Crashing, NeverStarts: health == scenario.Pending, OnPod: onPod})
 	return nil
 }
 
@@ -55,7 +53,7 @@ func (r *runner) healPods(ctx context.Context) error {
 // whyPodsUntested keeps a scenario from passing whose steps were to make Pods fail, and met none.
 func (r *runner) whyPodsUntested() error {
 	if !r.hasPodFailed.Load() && scenario.Has(r.scenario.Steps, func(step scenario.Step) bool { return step.Pods != nil && step.Pods.Become != scenario.Healthy }) {
-		return notApplicable(HasNoPods)
+		return notApplicable("its work has no Pod that could fail in that way")
 	}
 	return nil
 }

@@ -29,7 +29,7 @@ func Check(steps []scenario.Step) (unfair error) {
 			unfair = waitWhile("inside a gap", step.Gap.Steps)
 		case step.Pods != nil:
 			for _, namespace := range step.Namespaces() {
-				podsFail[namespace] = step.Pods.Become.Lasts()
+				podsFail[namespace] = step.Pods.Become.Lasts() || step.Pods.Become == scenario.Evicted && podsFail[namespace]
 			}
 		case (needsToAct(step) || step.Delete != nil || step.Leave != nil) && slices.ContainsFunc(step.Namespaces(), func(namespace string) bool { return podsFail[namespace] }):
 			unfair = fmt.Errorf("%s is unfair while the Pods there fail", step)

@@ -36,7 +36,7 @@ func (a StrangersAct) TakesNames() bool { return a == Precede || a == Occupy }
 // Pods changes how the Pods in the namespaces fare, until a later step changes that again.
 type Pods struct {
 	Namespaces []string  `file:"namespace,required,single" doc:"One namespace or a list."`
-	Become     PodHealth `file:"become,required,lower,enum=crashing|pending|evicted|healthy" doc:"crashing: every container exits with 1, so a Pod goes into CrashLoopBackOff or, if it is not restarted, fails, and so does its Job. pending: new Pods wait for their image. evicted: the running Pods are evicted, once, and others are healthy. healthy: Pods start and recover."`
+	Become     PodHealth `file:"become,required,lower,enum=crashing|pending|evicted|healthy" doc:"crashing: every container exits with 1, so a Pod goes into CrashLoopBackOff or, if it is not restarted, fails, and so does its Job. pending: new Pods wait for their image. evicted: the running Pods are evicted, once, and those that replace them fare as before. healthy: Pods start and recover."`
 }
 
 // PodHealth is how Pods fare.
