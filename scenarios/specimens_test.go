@@ -25,6 +25,7 @@ var livePairs = []string{
 	"thread-per-failed-watch", "goroutine-per-failed-write", "descriptor-per-failed-write", "grant-outlives-namespace", "series-kept",
 	"poll-outlives-tenant", "informer-outlives-tenant", "reconnect-multiplies", "stamps-every-sync", "hot-loop-forbidden-write",
 	"finalizer-stranded-by-leave", "route-survives", "deletes-by-name", "tombstone-panics", "unsynchronised-map", "rolls-at-restart",
+	"cleans-up-by-name", "ready-despite-error",
 }
 
 func TestEachCheckHasALivePair(t *testing.T) {
@@ -114,6 +115,11 @@ func TestCorrectLookalikesPass(t *testing.T) {
 	for _, name := range []string{"change-work", "change-undone", "changes-during-gap", "kill-during-change", "old-view-after-change"} {
 		attempts = append(attempts, attempt{specimen: "app-refusing", scenario: name}, attempt{specimen: "app-keeping", scenario: name})
 	}
+	attempts = append(attempts,
+		attempt{specimen: "site-reporting", scenario: "pods-crash"}, attempt{specimen: "site-electing", scenario: "upgrade"},
+		attempt{specimen: "site-overwriting", scenario: "stranger-edits-results"}, attempt{specimen: "site", scenario: "rolling-update"},
+		attempt{specimen: "site-adopting", scenario: "name-owned-by-stranger"},
+	)
 	runAttempts(t, suite.DefaultWorkers(), attempts)
 }
 

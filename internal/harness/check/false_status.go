@@ -31,7 +31,7 @@ var falseStatusHelp = help{
 			"the status names none. That is a note, and so is a missing result while no write is refused.",
 	},
 	checkedWhen: "An input with such a condition was read while a write was being refused, or one with observedGeneration after an update or a change.",
-	findings:    "Probe, resource and trigger.",
+	findings:    "Probe, resource, and whether a result is missing or the generation is behind.",
 	cannotSee: []string{
 		"A status with other conventions, such as a phase alone, or a result that is a URL.",
 	},

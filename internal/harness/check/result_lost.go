@@ -63,6 +63,10 @@ func causeOfLoss(o model.Obligation, past *triggerLog) string {
 		return "a cached input that is out of date leads to a delete: before deleting data, read the input past the cache and check whose the object is."
 	case past.sawOldView:
 		return "an old view leads to a delete by name: give deletes a UID precondition."
+	case past.installed == upgrade:
+		return "the new release replaces what it could update, or does not recognise what the old one made."
+	case past.hadStranger && !past.wasRestarted:
+		return "it replaces a result to which another has added, where it should leave that alone."
 	case past.hadReadHit:
 		return "a list that failed, is partial or has not come yet is taken for the whole."
 	case past.wasRestarted:

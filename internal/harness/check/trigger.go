@@ -17,6 +17,8 @@ import (
 // events in a row.
 const minRetryAttempts = 4
 
+const upgrade = string(history.Upgrade)
+
 // triggerLog remembers, during a replay, what has happened so far that could trigger a violation.
 type triggerLog struct {
 	requests failedRequests
@@ -33,6 +35,9 @@ type triggerLog struct {
 	latestWrite map[string]time.Duration
 	// hadReadHit means that a fault has hit a list or a watch.
 	hadReadHit bool
+	// foughtOver holds the resources from which the subject has taken what a stranger had added. hadStranger means that one has acted.
+	foughtOver  map[string]bool
+	hadStranger bool
 	// podFailures says how the Pods of each tenant have failed. installed is what a step has installed, if anything.
 	podFailures map[string][]string
 	installed   string
@@ -59,7 +64,7 @@ func eachObligation(h *history.History, visit func(*model.State, model.Obligatio
 
 func newTriggerLog() *triggerLog {
 	return &triggerLog{
-		requests: failedRequests{}, deleted: map[string]bool{}, podFailures: map[string][]string{},
+		requests: failedRequests{}, deleted: map[string]bool{}, foughtOver: map[string]bool{}, podFailures: map[string][]string{},
 		changedAt: map[history.WorkID]time.Duration{}, joinedAt: map[string]time.Duration{}, latestWrite: map[string]time.Duration{},
 	}
 }
@@ -77,8 +82,12 @@ func (t *triggerLog) see(s *model.State, e history.Event) {
 	switch {
 	case e.Pods != nil && e.Pods.Become != "" && e.Pods.Become != "healthy":
 		t.podFailures[e.Pods.Namespace] = append(t.podFailures[e.Pods.Namespace], e.Pods.Become)
+	case e.Stranger != nil:
+		t.hadStranger = true
+	case e.Intrusion != nil && e.Intrusion.What == history.RemovedField:
+		t.foughtOver[e.Intrusion.Resource] = true
 	case e.Installing:
-		t.installed = map[history.Start]string{history.PreviousRelease: "upgrade", history.NoOptionalCRDs: "optional CRDs came"}[s.Start()]
+		t.installed = map[history.Start]string{history.PreviousRelease: upgrade, history.NoOptionalCRDs: "optional CRDs came"}[s.Start()]
 	case e.Work != nil:
 		t.changedAt[e.Work.ID] = e.At
 	case e.Tenant != nil && e.Tenant.Change == history.Joined:
@@ -109,8 +118,8 @@ func (t *triggerLog) interruption() string {
 	switch {
 	case t.sawOldView:
 		return "old view"
-	case t.installed == "upgrade":
-		return t.installed
+	case t.installed == upgrade:
+		return upgrade
 	case t.wasRestarted:
 		return "restart"
 	case t.hadWatchGap:

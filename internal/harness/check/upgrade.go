@@ -15,12 +15,12 @@ func discardBeforeUpgrade(h *history.History, found []result.Violation, status *
 	if h.Start != history.PreviousRelease {
 		return found, nil
 	}
-	upgrade := slices.IndexFunc(h.Events, func(e history.Event) bool { return e.Installing })
+	at := slices.IndexFunc(h.Events, func(e history.Event) bool { return e.Installing })
 	for _, v := range found {
 		switch text := fmt.Sprintf("the previous release broke %s: %s", v.Check, v.Message); {
-		case upgrade < 0:
+		case at < 0:
 			status.whyInconclusive = text + ", so there was no upgrade"
-		case v.AtSeconds < h.Events[upgrade].At.Seconds():
+		case v.AtSeconds < h.Events[at].At.Seconds():
 			notes = append(notes, text)
 		default:
 			left = append(left, v)

@@ -41,7 +41,7 @@ var writeLoopHelp = help{
 		"Writes of Leases and Events, and dry runs.",
 	},
 	checkedWhen: fmt.Sprintf("A kept step left a member idle for %v without faults, in a silence that counts.", ShortestIdle),
-	findings:    "Resource.",
+	findings:    "Resource, and whether it is a fight with a stranger.",
 	cannotSee: []string{
 		"A slower loop.",
 	},
@@ -71,7 +71,7 @@ func idleFor(s *model.State, o *history.Outcome) time.Duration {
 
 func judgeIdleWrites(h *history.History, j *judgement) {
 	j.markCheckedIf(hasValidSilence(h, history.Idled, ShortestIdle) && hasIdled(h))
-	eachOutcome(h, func(s *model.State, o *history.Outcome, _ *triggerLog) {
+	eachOutcome(h, func(s *model.State, o *history.Outcome, past *triggerLog) {
 		if idleFor(s, o) < idleDeadline(h) {
 			return
 		}
@@ -90,6 +90,9 @@ func judgeIdleWrites(h *history.History, j *judgement) {
 			for _, resource := range slices.Sorted(maps.Keys(byResource)) {
 				v := result.Violation{
 					Process: process, Namespace: o.Namespace, Identity: result.Identity{Resource: resource}, Message: message,
+				}
+				if past.foughtOver[resource] {
+					v.Identity.Trigger, v.LikelyCause = "stranger", "it replaces labels, annotations or a list where it should merge, and the other controller puts its own back."
 				}
 				for _, w := range byResource[resource] {
 					v.Evidence = append(v.Evidence, fmt.Sprintf("%s, %d times", w.Action(), w.count))

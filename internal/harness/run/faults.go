@@ -15,7 +15,15 @@ import (
 )
 
 // Arm has the proxy begin a fault.
-func (r *runner) Arm(_ context.Context, f *scenario.Fault) error { return r.Proxy.Arm(*f) }
+func (r *runner) Arm(_ context.Context, f *scenario.Fault) error {
+	r.effects.Store(f.Name, f.Effect())
+	return r.Proxy.Arm(*f)
+}
+
+func (r *runner) allowsProgress(fault string) bool {
+	effect, isKnown := r.effects.Load(fault)
+	return isKnown && effect.(scenario.Effect).AllowsProgress
+}
 
 // Heal ends a fault. If that has not fired yet it first waits a moment, since the step before may only just have caused
 // its traffic. It waits longer for traffic that has come in every cycle so far.
@@ -98,8 +106,9 @@ func (r *runner) activeFaults() int {
 	return len(slices.DeleteFunc(faults, func(f model.FaultState) bool { return !f.Active }))
 }
 
+// hasLastingFault reports whether some fault may keep the subject from acting until it is healed.
 func (r *runner) hasLastingFault() bool {
-	return slices.ContainsFunc(live.Ask(r.Recorder, (*model.State).Faults), func(f model.FaultState) bool { return f.Active && !f.EndsByItself })
+	return slices.ContainsFunc(live.Ask(r.Recorder, (*model.State).Faults), func(f model.FaultState) bool { return f.Active && !f.EndsByItself && !r.allowsProgress(f.Name) })
 }
 
 // isHindered reports whether a fault that lasts, a stop, a rival or failing Pods may keep the subject from a tenant's work.

@@ -102,6 +102,8 @@ type runner struct {
 	// wasVaried is set once a tenant has been given an unusual input.
 	wasVaried atomic.Bool
 
+	// effects has the scenario.Effect of each fault that a step has armed.
+	effects sync.Map
 	// hasPodFailed is set once a step has made some Pod fail.
 	hasPodFailed atomic.Bool
 	// others knows what belongs to strangers. guarding makes it on first use.

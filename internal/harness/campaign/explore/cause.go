@@ -45,7 +45,9 @@ func triggerOf(steps []scenario.Step, namespace string) (events []string) {
 			events = append(events, triggerOf(slices.Concat(step.Parallel...), namespace)...)
 		case step.Gap != nil:
 			events = append(append(events, gap().Family), triggerOf(step.Gap.Steps, namespace)...)
-		case step.Depose != nil, step.Rewind != nil, step.Delete != nil && step.Delete.Steps != nil:
+		case step.Stranger != nil:
+			events = append(append(events, string(step.Stranger.Does)), triggerOf(step.Stranger.Steps, namespace)...)
+		case step.Depose != nil, step.Rewind != nil, step.Rollout != nil, step.Upgrade != nil, step.Delete != nil && step.Delete.Steps != nil:
 			key, _, _ := strings.Cut(step.String(), " ")
 			events = append(append(events, key), triggerOf(step.Inner()[0], namespace)...)
 		case step.Fault != nil:
@@ -53,7 +55,15 @@ func triggerOf(steps []scenario.Step, namespace string) (events []string) {
 			events = append(events, fmt.Sprint(step.Fault.Effect().Family, reads))
 		case step.Restart != "", step.Stop != nil:
 			events = append(events, "restart")
+		case step.InstallCRDs != "":
+			events = append(events, "install")
 		case namespace != "" && !slices.Contains(concerned, namespace):
+		case step.Pods != nil:
+			events = append(events, string(step.Pods.Become))
+		case step.Assemble != nil:
+			events = append(events, "assemble")
+		case step.Dismantle != nil:
+			events = append(events, "dismantle")
 		case step.Update != nil:
 			events = append(events, "update")
 		case step.Damage != nil:

@@ -198,6 +198,7 @@ func (w *worker) learn(ctx context.Context, profile *run.Profile) error {
 	}
 	traffic := trafficOf(res.History, stageOfStep)
 	traffic.Leaders, traffic.KeepsApart = profile.Leaders, profile.KeepsApart
+	traffic.HasPods, traffic.ReportsReadiness = profile.HasPods, profile.ReportsReadiness
 	w.latency = slowestService(res.History)
 	switch {
 	case w.Traffic != nil:

@@ -40,7 +40,7 @@ func typicalTraffic() Traffic {
 
 // richTraffic gives every move and effect something to aim at.
 func richTraffic() Traffic {
-	return Traffic{Version: trafficVersion, Leaders: []string{"manager"}, KeepsApart: true, Requests: []seenRequest{
+	return Traffic{Version: trafficVersion, Leaders: []string{"manager"}, KeepsApart: true, HasPods: true, ReportsReadiness: true, Requests: []seenRequest{
 		{request: request{"manager", inTenant, "configmaps", "list"}, Stage: atJoin, Watched: true, Paged: true, MayBeOld: true},
 		{request: request{"manager", inTenant, "secrets", "delete"}, Stage: atWithdraw, Later: []stage{atLeave}, Unconditional: true},
 		{request: request{"manager", inTenant, "secrets", "update"}, Stage: atUpdate},
@@ -75,7 +75,7 @@ func drawTraffic(t *rapid.T) Traffic {
 	})
 	requests := rapid.SliceOfNDistinct(one, 0, 5, func(s seenRequest) request { return s.request }).Draw(t, "requests")
 	slices.SortFunc(requests, byRequest)
-	return Traffic{Version: trafficVersion, Requests: requests, Leaders: []string{"router"}, KeepsApart: true}
+	return Traffic{Version: trafficVersion, Requests: requests, Leaders: []string{"router"}, KeepsApart: true, HasPods: true, ReportsReadiness: true}
 }
 
 // drawPlans draws traffic and a seed, and then n plans from anywhere in that exploration. Making all the plans that

@@ -3,7 +3,6 @@ package explore
 import (
 	"slices"
 
-	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/vary"
@@ -60,7 +59,7 @@ func (g *generator) touch(namespace string) bool {
 	}
 	g.finish(namespace)
 	g.add(scenario.Step{Touch: []string{namespace}})
-	g.expect(scenario.Expect{Kept: []string{namespace}, For: check.ShortestIdle})
+	g.rest(namespace)
 	return true
 }
 
@@ -81,6 +80,6 @@ func (g *generator) unusualInput(namespace string) bool {
 	g.add(scenario.Step{Vary: &scenario.Vary{Namespaces: []string{tenant}, Probe: first.Probe, Patches: patches}})
 	g.join(namespace)
 	g.expectServed(namespace)
-	g.expect(scenario.Expect{Kept: []string{tenant}, For: check.ShortestIdle})
+	g.rest(tenant)
 	return true
 }

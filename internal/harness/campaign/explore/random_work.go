@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubechurn/kubechurn/internal/harness/check"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
@@ -58,7 +57,7 @@ func (g *generator) sameName(namespace string) bool {
 
 func (g *generator) idle(namespace string) bool {
 	g.finish(namespace)
-	g.expect(scenario.Expect{Kept: []string{namespace}, For: check.ShortestIdle})
+	g.rest(namespace)
 	return true
 }
 

@@ -173,7 +173,7 @@ func withoutFaults(step scenario.Step) []scenario.Step {
 	switch {
 	case step.Gap != nil:
 		return step.Gap.Steps
-	case step.Rewind != nil, step.Depose != nil:
+	case step.Rewind != nil, step.Depose != nil, step.Rollout != nil:
 		return step.Inner()[0]
 	case step.Fault != nil, step.Restart != "", step.Stop != nil, step.Start != "":
 		return nil
@@ -191,7 +191,7 @@ func onlyFor(namespace string) func(scenario.Step) []scenario.Step {
 			return nil
 		case step.Expect != nil:
 			step.Expect = new(*step.Expect)
-			for _, named := range []*[]string{&step.Expect.Served, &step.Expect.Done, &step.Expect.Kept, &step.Expect.Released} {
+			for _, named := range []*[]string{&step.Expect.Served, &step.Expect.Done, &step.Expect.Kept, &step.Expect.Truthful, &step.Expect.Released} {
 				if *named != nil {
 					*named = []string{namespace}
 				}

@@ -89,6 +89,9 @@ type Traffic struct {
 	Leaders []string `json:"leaders,omitempty"`
 	// KeepsApart means that two tenants can be given work of one name.
 	KeepsApart bool `json:"keepsApart,omitempty"`
+	// HasPods means that work leads to Pods, and ReportsReadiness that some input has a condition such as Ready.
+	HasPods          bool `json:"hasPods,omitempty"`
+	ReportsReadiness bool `json:"reportsReadiness,omitempty"`
 }
 
 const trafficVersion = 1

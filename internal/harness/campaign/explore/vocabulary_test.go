@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
 // choices lists what a file may write for a union, by its tags: the keys, each followed by every value of an enumeration.
@@ -37,7 +38,10 @@ func choices[T any]() (keys []string) {
 func planned(served time.Duration) (steps []scenario.Step) {
 	s := labelledSubject()
 	s.Timeouts.Served = served
-	for _, plan := range firstPlans(s, richTraffic(), 1, 300) {
+	s.OptionalCRDs, s.Processes[0].Previous, s.Processes[0].Workload = s.CRDs, &subject.Release{}, &subject.Workload{Kind: "StatefulSet"}
+	traffic := richTraffic()
+	traffic.Requests = append(traffic.Requests, seenRequest{request: request{"manager", inTenant, "services", "create"}, Stage: atWork})
+	for _, plan := range firstPlans(s, traffic, 1, 300) {
 		scenario.Walk(plan.Steps, func(step scenario.Step) { steps = append(steps, step) })
 	}
 	return steps
@@ -61,6 +65,8 @@ func TestEveryStepIsKnownToValidatorPrinterAndExplorer(t *testing.T) {
 		"namesake": "in", "update": "in", "damage": "{namespace: in, by: edit}", "withdraw": "in", "stop": "{process: p, graceful: true}", "start": "all",
 		"depose": "{process: all, to: rival, steps: [{work: in}]}", "rewind": "{process: all, steps: [{leave: in}]}", "rotate": "{process: p, overlap: 2s}",
 		"expect done": "in", "expect kept": "in", "expect served": "in", "expect released": "out", "expect object": object, "expect absent": object,
+		"assemble": "in", "dismantle": "{namespace: in, probe: p, order: [2, 1]}", "stranger": "{namespace: in, does: edit, steps: [{work: in}]}",
+		"pods": "{namespace: in, become: evicted}", "rollout": "all", "upgrade": "{}", "installCRDs optional": "optional", "expect truthful": "in",
 		"expect http": "'http://127.0.0.1:1/'", "expect fired": "armed",
 	}
 	// These name objects and URLs that mean something to one subject, which only its author knows. A rotation is a minute's wait.
@@ -75,7 +81,7 @@ func TestEveryStepIsKnownToValidatorPrinterAndExplorer(t *testing.T) {
 		t.Run(key, func(t *testing.T) {
 			g := NewWithT(t)
 			g.Expect(samples).To(HaveKey(key), "give the step a sample")
-			text := "{" + key + ": " + samples[key] + "}"
+			text := "{" + strings.Fields(key)[0] + ": " + samples[key] + "}"
 			if inner, isExpectation := strings.CutPrefix(key, "expect "); isExpectation {
 				text = "{expect: {" + inner + ": " + samples[key] + "}}"
 			}

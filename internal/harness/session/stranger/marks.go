@@ -21,7 +21,7 @@ const (
 	// key is that of the stranger's label, annotation and finalizer.
 	key = "kubechurn.io/stranger"
 	// reactionTime is how long the stranger takes to put back what was taken off.
-	reactionTime = 100 * time.Millisecond
+	reactionTime = 20 * time.Millisecond
 )
 
 // accountLists are the lists of a ServiceAccount to which other controllers add, as those of OpenShift do.

@@ -22,7 +22,7 @@ func (u *Upgrade) definition() definition {
 }
 
 func installCRDs(which *string) definition {
-	return definition{text: "install the optional CRDs", action: calls(Actor.InstallCRDs, *which), check: func(c *stepChecker) {
+	return definition{text: "installCRDs " + *which, action: calls(Actor.InstallCRDs, *which), check: func(c *stepChecker) {
 		c.lowerCase(*which)
 		c.installs()
 	}}
