@@ -19,7 +19,8 @@ var deletionStuckHelp = help{
 			"message names it.",
 		"A dismantle step waits for each input that refers to another which is left, unless one that may still be there refers to it. It then waits for all. " +
 			"An input refers to another if it holds its name or selects its labels.",
-		"At the end, all inputs that were withdrawn from a member must be gone.",
+		"At the end, the inputs that were withdrawn from a member must be gone, if each is the only one of its work. Of several that are deleted " +
+			"together, timing decides which the subject sees go first.",
 		"In the cycles of a built-in scenario, a stuck namespace is reported once and then removed by force, so that it " +
 			"hides no leak.",
 	},
@@ -62,12 +63,12 @@ func judgeInputDeletions(h *history.History, j *judgement) {
 	eachObligation(h, func(_ *model.State, o model.Obligation, _ *triggerLog) {
 		isStale[o.Probe] = isStale[o.Probe] || o.Status == model.Breached
 	}, model.Vanish)
-	eachOutcome(h, func(s *model.State, o *history.Outcome, past *triggerLog) {
+	eachOutcome(h, func(s *model.State, o *history.Outcome, _ *triggerLog) {
 		if j.markCheckedIf(true); o.Met || isStale[o.Probe] {
 			return
 		}
 		v := result.Violation{
-			Probes: []string{o.Probe}, EndedScenario: true, Identity: result.Identity{Probe: o.Probe, Trigger: triggerOf("input", past.interruption())},
+			Probes: []string{o.Probe}, EndedScenario: !o.AtEnd, Identity: result.Identity{Probe: o.Probe, Trigger: "input"},
 			Message:     fmt.Sprintf("an input of probe %s is not gone %s after the last of them was deleted", o.Probe, rounded(o.Waited)),
 			LikelyCause: "its clean-up needs an input that has gone first, is not tried again, or is not started when its last user goes.",
 		}

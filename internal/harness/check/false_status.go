@@ -23,6 +23,7 @@ var falseStatusHelp = help{
 		fmt.Sprintf("The harness looks in a truthful step, and before it heals a fault that refuses writes. It is a violation if the status goes on saying Ready for %v, "+
 			"while a result that the subject writes itself is missing or has other contents, and a write of the subject's is being refused.", threshold.FalseStatusTime),
 		"After an update or a promised change, a status that has observedGeneration must also name the new generation, within timeouts.served of the work being done.",
+		"A status that said Ready in the preflight must say so again in that time once failing Pods are healthy, unless a Job has failed and it reports that.",
 	},
 	excused: []string{
 		"A result that falls short only in its own status, as when Pods are not ready. Controllers differ in whether Ready covers that.",
@@ -31,7 +32,7 @@ var falseStatusHelp = help{
 			"the status names none. That is a note, and so is a missing result while no write is refused.",
 	},
 	checkedWhen: "An input with such a condition was read while a write was being refused, or one with observedGeneration after an update or a change.",
-	findings:    "Probe, resource, and whether a result is missing or the generation is behind.",
+	findings:    "Probe, resource, and whether a result is missing or the status is behind.",
 	cannotSee: []string{
 		"A status with other conventions, such as a phase alone, or a result that is a URL.",
 	},
@@ -46,17 +47,26 @@ func (registry) FalseStatus() Check {
 			if e.Claim != nil {
 				j.judgeClaim(s, e.Claim)
 			}
-			if o := e.Outcome; o != nil && o.Of == history.StatusCaughtUp {
+			if o := e.Outcome; o != nil && (o.Of == history.StatusCaughtUp || o.Of == history.StatusRecovered) {
 				if j.markCheckedIf(true); !o.Met {
-					j.reportUnmet(s, o, result.Violation{
-						Probes: []string{o.Probe}, Identity: result.Identity{Probe: o.Probe, Trigger: "generation behind"},
-						Message:     fmt.Sprintf("the status of %s is still about an earlier generation, %s after its work was done", o.Object, rounded(o.Waited)),
-						LikelyCause: "the status is written only when a condition changes, or a write of it that failed is given up.",
-					})
+					j.reportUnmet(s, o, diagnoseOldStatus(o))
 				}
 			}
 		})
 	}}
+}
+
+func diagnoseOldStatus(o *history.Outcome) result.Violation {
+	v := result.Violation{
+		Probes: []string{o.Probe}, Identity: result.Identity{Probe: o.Probe, Trigger: "generation behind"},
+		Message:     fmt.Sprintf("the status of %s is still about an earlier generation, %s after its work was done", o.Object, rounded(o.Waited)),
+		LikelyCause: "the status is written only when a condition changes, or a write of it that failed is given up.",
+	}
+	if o.Of == history.StatusRecovered {
+		v.Message = fmt.Sprintf("%s does not say that it is ready, %s after its Pods could recover", o.Object, rounded(o.Waited))
+		v.Identity.Trigger, v.LikelyCause = "Pods failed", "nothing clears the condition, nothing watches the Pods, or one that has failed is not replaced."
+	}
+	return v
 }
 
 func (j *judgement) judgeClaim(s *model.State, c *history.Claim) {

@@ -46,7 +46,7 @@ var stateDivergedHelp = help{
 			"finalizers and owners.",
 		fmt.Sprintf("Keys in status and in annotations that record the subject's progress, which a fault may change: those that "+
 			"contain %v.", strings.ReplaceAll(threshold.ProgressKeys, "|", ", ")),
-		"A field of status that is missing, empty or 0 in the baseline runs, unless it is a condition that tells of a failure, such as Degraded. Every field, if a probe has poke.",
+		"A field of status that is missing, empty or 0 in the baseline runs, unless it is a condition of an input that tells of a failure, such as Degraded. Every field, if a probe has poke.",
 		"Creates, deletes and commands, if Pods were made to fail.",
 		"Where the subject saw other states of an input than in the baseline runs: fields that hold a time, the inputs " +
 			"apart from their status, the number of claims, and commands. If one of those states is an undo or a change without expect, any difference is only a note.",

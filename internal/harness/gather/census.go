@@ -103,6 +103,8 @@ func endState(ctx context.Context, s *session.Session, members []string, earlier
 	}
 	others, err := othersObjects(ctx, s, members, found, earlier)
 	lives := countCreatesAndDeletes(h)
+	// How often work was poked varies from run to run, and may show in any field. So no fields are recorded then.
+	isPoked := slices.ContainsFunc(s.Subject.Tenant.Probes, func(p subject.Probe) bool { return len(p.Poke) > 0 })
 	for i, c := range slices.Concat(found, others) {
 		census, resource, isAnothers := state[placeOf(c.Creation)], c.Resource.GroupResource().String(), i >= len(found)
 		o := digesters[census.Namespace].read(resource, c.object)
@@ -112,7 +114,9 @@ func endState(ctx context.Context, s *session.Session, members []string, earlier
 			census.Objects = append(census.Objects, o)
 		}
 		for _, condition := range status.Of(c.object).Troubles() {
-			census.Troubles[resource+" .status.conditions["+condition+"]"] = true
+			if isInput := c.Process == ""; isInput && !isPoked {
+				census.Troubles[resource+" .status.conditions["+condition+"]"] = true
+			}
 		}
 		if c.Process != "" {
 			census.Counts[resource]++
@@ -126,8 +130,7 @@ func endState(ctx context.Context, s *session.Session, members []string, earlier
 			census.Lives[key] = history.Life{Creates: max(census.Lives[key].Creates, life.Creates), Deletes: max(census.Lives[key].Deletes, life.Deletes)}
 		}
 	}
-	// How often work was poked varies from run to run, and may show in any field. So no fields are recorded then.
-	if !slices.ContainsFunc(s.Subject.Tenant.Probes, func(p subject.Probe) bool { return len(p.Poke) > 0 }) {
+	if !isPoked {
 		for _, census := range state {
 			addDigests(&census.Contents)
 		}

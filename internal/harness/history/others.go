@@ -9,6 +9,8 @@ type Stranger struct {
 	Does string `json:"does,omitempty"`
 	// Objects counts those that it has made or edited.
 	Objects int `json:"objects,omitempty"`
+	// LetsGo means that it takes its finalizer off a deleted object.
+	LetsGo bool `json:"letsGo,omitempty"`
 	// KeyIn is the UID of a result to whose data it is about to add a key.
 	KeyIn string `json:"keyIn,omitempty"`
 }

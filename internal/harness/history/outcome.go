@@ -21,6 +21,8 @@ type Outcome struct {
 	KeepsInputs bool `json:"keepsInputs,omitempty"`
 	// Beside goes with the deletion of an input. It lists the kinds of the work's other inputs that were still there.
 	Beside []string `json:"beside,omitempty"`
+	// AtEnd means that it was waited for only after the last step.
+	AtEnd bool `json:"atEnd,omitempty"`
 	// Want and Saw are short phrases. They name objects and fields, and never hold a Secret's values.
 	Want   string        `json:"want,omitempty"`
 	Saw    string        `json:"saw,omitempty"`
@@ -53,6 +55,8 @@ const (
 	InputDeletion Awaited = "input-deletion"
 	// StatusCaughtUp is the status of an input naming its present generation, once its work is done.
 	StatusCaughtUp Awaited = "status-caught-up"
+	// StatusRecovered is it saying Ready again, once its Pods are healthy again.
+	StatusRecovered Awaited = "status-recovered"
 	// RolledOut is the new Pod of a rollout becoming ready, and ReadyAtFirst a process doing so without the optional CRDs.
 	RolledOut    Awaited = "rolled-out"
 	ReadyAtFirst Awaited = "ready-at-first"

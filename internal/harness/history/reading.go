@@ -165,7 +165,7 @@ type Contents struct {
 	Commands map[string]Command `json:"commands,omitempty"`
 	// Stamps holds the fields whose value is a time.
 	Stamps map[string]bool `json:"stamps,omitempty"`
-	// Troubles holds the conditions that tell of a failure, spelt as fields.
+	// Troubles holds the conditions of inputs that tell of a failure, spelt as fields.
 	Troubles map[string]bool `json:"troubles,omitempty"`
 	// Edited holds the digests of the objects that another made and that the subject may write to, by resource and name.
 	Edited map[string]map[string]string `json:"edited,omitempty"`

@@ -23,6 +23,10 @@ func (s *State) CleanUpDeadline(namespace string, since time.Duration) Deadline 
 		recovered := s.retries.recovered[scope]
 		postpone(recovered.at, func() string { return recovered.activity.describe() })
 	}
+	// A subject that has found something still there may look again only much later.
+	if t, _ := s.Tenant(namespace); t.heldUntil > since {
+		postpone(t.heldUntil+s.limits.Served, func() string { return "a stranger's finalizer" })
+	}
 	for a, pending := range s.retries.pending {
 		if s.concerns(a.namespace, namespace) {
 			postpone(pending.at+s.limits.Served, func() string { return "the wait for " + a.describe() })

@@ -99,8 +99,9 @@ func (s *State) recordHit(r *history.Request, fault *FaultState) {
 		life.startFault = ""
 	case life.tenures[leaseKey{r.Namespace, r.Name}] != nil && r.IsForLease():
 		life.tenures[leaseKey{r.Namespace, r.Name}].isContested = true
-	// A new release may migrate its tenants' objects before it starts to work, and exit if that fails.
-	case (s.scope(r.Namespace) == "" || s.start == history.PreviousRelease && s.installedAt != 0 && r.IsWork()) && life.isStarting():
+	case s.scope(r.Namespace) == "" && life.isStarting(),
+		// A new release may migrate its tenants' objects before it starts to work, and exit if that fails.
+		s.start == history.PreviousRelease && s.installedAt != 0 && life.StartedAt > s.installedAt && r.IsWork() && !life.hasServed:
 		life.startFault, life.startHits = fault.Name, append(life.startHits, activityOf(r))
 	}
 }

@@ -78,6 +78,8 @@ type Tenancy struct {
 	deletedAt time.Duration
 	// releasedAt is when the harness first saw its traffic end after the leave, and releaseDue a step's own deadline for that.
 	releasedAt, releaseDue time.Duration
+	// heldUntil is when a stranger last let a deleted object go.
+	heldUntil time.Duration
 	// touchedAt is when the harness last did anything to it.
 	touchedAt time.Duration
 	// lastRequestAt and lag describe requests about it since the leave. lag is the longest that one came after any cause.
@@ -143,6 +145,8 @@ func (s *State) Apply(e history.Event) {
 		s.applyOutcome(e.Outcome)
 	case e.Applied != nil && e.Applied.Varied > 0:
 		s.variedIn = e.Applied.Namespace
+	case e.Stranger != nil && e.Stranger.LetsGo && s.tenants[e.Stranger.Namespace] != nil:
+		s.tenants[e.Stranger.Namespace].heldUntil = s.Now
 	case e.Pods != nil:
 		s.applyPods(e.Pods)
 	case e.Installing:

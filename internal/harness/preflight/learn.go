@@ -15,6 +15,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/session"
 	"github.com/kubechurn/kubechurn/internal/harness/session/objects"
 	"github.com/kubechurn/kubechurn/internal/harness/session/probe"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
@@ -42,6 +43,8 @@ func (a *attempt) learn() error {
 		}
 	}
 	p.Inputs = a.Inputs()
+	const mutating = "MutatingWebhookConfiguration"
+	p.Mutates = len(p.OwnWebhooks) > 0 || slices.ContainsFunc(a.Subject.Manifests, func(o scenario.Object) bool { return o["kind"] == mutating })
 	p.MakesCRDs = slices.ContainsFunc(session.Creations(h), session.Creation.IsCRD)
 	p.KeepsApart = slices.ContainsFunc(a.Probes(), func(given *subject.Probe) bool { return a.Prober.ShapeOf(given).Apart })
 	if !slices.ContainsFunc(p.Requests, func(request *history.Request) bool { return request.Resource != "" }) {
@@ -66,6 +69,10 @@ func (a *attempt) learnFromWork(ctx context.Context, work []*probe.Work) error {
 			return err
 		}
 		p.HoldsInputs = p.HoldsInputs || isHeld
+		p.SayReady = slices.DeleteFunc(p.SayReady, func(name string) bool { return name == w.Probe.Name })
+		if len(reporters) > 0 && !slices.ContainsFunc(reporters, func(input probe.Reporter) bool { return input.ReadyAs() == "" }) {
+			p.SayReady = append(p.SayReady, w.Probe.Name)
+		}
 		for _, input := range reporters {
 			p.ReportsReadiness, p.ReportsGeneration = p.ReportsReadiness || input.HasReadiness(), p.ReportsGeneration || input.ObservedGeneration() != 0
 		}

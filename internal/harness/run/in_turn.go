@@ -30,6 +30,9 @@ func (r *runner) Assemble(ctx context.Context, step *scenario.InTurn) error {
 				orders = [][]int{step.Places()}
 			}
 			for i, order := range orders {
+				if r.profile.Mutates && step.Order == nil {
+					order = p.WithMutatedLast(order)
+				}
 				j, err := r.giveWith(ctx, namespace, p, probe.Giving{Order: order})
 				if err != nil {
 					return err
@@ -103,6 +106,7 @@ func (r *runner) Dismantle(ctx context.Context, step *scenario.InTurn) error {
 	}
 	return r.changeWork(ctx, step.Namespaces, "no input of its own to withdraw", func(ctx context.Context, t *tenant) (bool, error) {
 		jobs := slices.DeleteFunc(ofProbes(t.live, r.probes(step.Probes())), func(j *job) bool { return !j.OwnsObjects() })
+		t.deleted = nil
 		err := r.dismantle(ctx, t, jobs, orderOf)
 		if withdrawal := r.withdraw(ctx, t, jobs); err != nil || withdrawal != nil {
 			return true, errors.Join(err, withdrawal)
@@ -141,7 +145,7 @@ func (r *runner) dismantle(ctx context.Context, t *tenant, jobs []*job, orderOf 
 // inputs may belong together in ways that do not show. So that is certain only of one which refers to an input that is
 // left, and to which none refers that may still be there.
 func mustGo(j *job, input int, left, gone []int) bool {
-	return slices.ContainsFunc(left, func(other int) bool { return j.Probe.Uses(input, other) }) &&
+	return slices.ContainsFunc(left, func(other int) bool { return j.Probe.SurelyUses(input, other) }) &&
 		!slices.ContainsFunc(j.Probe.OwnInputs(), func(other int) bool { return !slices.Contains(gone, other) && j.Probe.Uses(other, input) })
 }
 
@@ -184,7 +188,7 @@ func (r *runner) awaitInputs(ctx context.Context, t *tenant, due []deletedInput)
 		if isStuck {
 			r.record(history.Outcome{
 				Of: history.InputDeletion, Namespace: t.namespace, Probe: d.Probe.Name, Resource: stuck.Resource, HeldBy: stuck.By,
-				Beside: d.KindsOf(d.beside...), Want: "it gone", Saw: stuck.Holder, Waited: time.Since(start),
+				Beside: d.KindsOf(d.beside...), AtEnd: r.settling, Want: "it gone", Saw: stuck.Holder, Waited: time.Since(start),
 			})
 			stop, limit = errStopEarly, tenancy.HoldLimit(time.Nanosecond)
 		} else if err != nil {

@@ -28,7 +28,7 @@ func (r *runner) expectKept(ctx context.Context, namespace string, e *scenario.E
 	} else if _, err := r.lookOnce(ctx, namespace, all); err != nil || e.For == 0 {
 		return err
 	}
-	isIdle := r.activeFaults() == 0 && r.branches.Load() == 0
+	isIdle := r.activeFaults() == 0 && r.branches.Load() == 0 && !r.podsFail(namespace)
 	if isIdle {
 		watched = selection(keptObjects).ofProbes(e.Probes)
 	}

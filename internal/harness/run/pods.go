@@ -15,6 +15,7 @@ func (r *runner) Pods(ctx context.Context, step *scenario.Pods) error {
 		return err
 	}
 	if err := r.changeWork(ctx, step.Namespaces, "", func(ctx context.Context, t *tenant) (bool, error) {
+		t.hadFailingPods = true
 		return true, r.setPodHealth(ctx, t.namespace, step.Become)
 	}); err != nil {
 		return err

@@ -33,6 +33,10 @@ type Profile struct {
 	// HoldsInputs means that some input gets a finalizer. ReportsReadiness and ReportsGeneration mean that the status of
 	// one has a condition such as Ready, and observedGeneration.
 	HoldsInputs, ReportsReadiness, ReportsGeneration bool
+	// SayReady names the probes whose inputs said that they were ready, once their work was finished.
+	SayReady []string
+	// Mutates means that it may have a mutating webhook.
+	Mutates bool
 	// HasPods means that its work leads to Pods in the tenant.
 	HasPods bool
 	// OwnWebhooks are those that the subject registers itself.

@@ -53,7 +53,7 @@ func (r *runner) InstallCRDs(ctx context.Context, _ string) error {
 		return err
 	}
 	defined := kinds.DefinedBy(r.Subject.OptionalCRDs)
-	_, err := poll.Until(ctx, poll.After(r.Timeouts.Released), func() (bool, error) {
+	_, err := poll.Until(ctx, poll.After(r.Timeouts.Served), func() (bool, error) {
 		return live.AskOfHistory(r.Recorder, func(h *history.History, _ *model.State) bool {
 			return slices.ContainsFunc(h.Events, func(e history.Event) bool {
 				return e.At > start && e.Request != nil && slices.ContainsFunc(defined, func(kind schema.GroupVersionKind) bool { return kind.Group == e.Request.Group })
@@ -81,7 +81,7 @@ func (r *runner) Upgrade(ctx context.Context, step *scenario.Upgrade) error {
 	if err != nil {
 		return err
 	}
-	if err := r.rollOut(ctx, step.Steps, func(p subject.Process) bool { return !p.Helper || p.Previous != nil || p.Workload != nil }); err != nil {
+	if err := r.rollOut(ctx, step.Steps, func(p subject.Process) bool { return !p.Helper || p.Previous != nil }); err != nil {
 		return err
 	}
 	return prune()
@@ -96,43 +96,62 @@ func (r *runner) rollOut(ctx context.Context, steps []scenario.Step, isMeant fun
 		return err
 	}
 	defer r.changes.Add(1)
-	for _, wave := range rollout.Waves {
-		if err := r.replace(ctx, wave, steps); err != nil {
+	for i, wave := range rollout.Waves {
+		if err := r.beginWave(ctx, wave); err != nil {
 			return err
 		}
-		steps = nil
+		if i == 0 {
+			err = r.runSteps(ctx, steps)
+		}
+		for _, successor := range wave.Beside {
+			if err == nil {
+				err = r.Group.Retire(successor, r.Timeouts.Released)
+			}
+		}
+		// A successor may wait for a lock that goes with the old Pod.
+		if err == nil && i == len(rollout.Waves)-1 {
+			err = rollout.RemoveOldPods(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		if err := r.Group.StartSuccessors(ctx, wave.After); err != nil {
+			return err
+		}
+		if err := r.awaitSuccessors(ctx, slices.Concat(wave.Beside, wave.After)); err != nil {
+			return err
+		}
 	}
-	if err := rollout.Finish(ctx); err != nil || r.isHindered("") {
-		return err
+	if r.isHindered("") {
+		return nil
 	}
 	return errors.Join(r.awaitTurn(ctx), r.awaitReaction(ctx), r.finishChanges(ctx))
 }
 
-func (r *runner) replace(ctx context.Context, wave *session.Wave, meanwhile []scenario.Step) error {
+// beginWave returns when the old instances have ended, or have their successors beside them.
+func (r *runner) beginWave(ctx context.Context, wave *session.Wave) error {
 	for _, successor := range wave.After {
 		r.Group.TakeDown(successor.Of, r.Timeouts.Released)
 	}
-	if err := r.startSuccessors(ctx, wave.Beside); err != nil {
+	if err := r.Group.StartSuccessors(ctx, wave.Beside); err != nil {
 		return err
 	}
-	if err := r.runSteps(ctx, meanwhile); err != nil {
+	// Kubernetes waits only for a readiness probe. The others get some time to come up, so that the overlap is a real one.
+	if _, err := poll.Until(ctx, poll.After(r.Timeouts.Released), func() (bool, error) {
+		return !slices.ContainsFunc(wave.Beside, func(s launch.Successor) bool {
+			process := r.Group.Instance(s.Name)
+			return process != nil && !s.MustPassProbe && !process.IsReady()
+		}), nil
+	}); err != nil {
 		return err
 	}
-	for _, successor := range wave.Beside {
-		if err := r.Group.Retire(successor, r.Timeouts.Released); err != nil {
-			return err
-		}
-	}
-	return r.startSuccessors(ctx, wave.After)
+	return r.awaitSuccessors(ctx, slices.DeleteFunc(slices.Clone(wave.Beside), func(s launch.Successor) bool { return !s.MustPassProbe }))
 }
 
-// startSuccessors waits until they are ready, unless a fault that lasts may keep them from that.
-func (r *runner) startSuccessors(ctx context.Context, successors []launch.Successor) error {
-	if err := r.Group.StartSuccessors(ctx, successors); err != nil || r.hasLastingFault() {
-		return err
-	}
+// awaitSuccessors waits until they are ready, unless a fault that lasts may keep them from that.
+func (r *runner) awaitSuccessors(ctx context.Context, successors []launch.Successor) error {
 	for _, successor := range successors {
-		if process := r.Group.Instance(successor.Name); process != nil {
+		if process := r.Group.Instance(successor.Name); process != nil && !r.hasLastingFault() {
 			if err := r.awaitReady(ctx, process, history.RolledOut); err != nil {
 				return err
 			}

@@ -145,6 +145,7 @@ func (r *runner) verifyInputsGone(ctx context.Context) error {
 		if !r.profile.HoldsInputs || r.Namespaces.StateOf(namespace).Joins > 1 {
 			return nil
 		}
+		t.deleted = slices.DeleteFunc(t.deleted, func(j *job) bool { return len(j.Own()) > 1 })
 		return r.awaitWithdrawnInputs(ctx, t)
 	})
 }

@@ -90,33 +90,58 @@ func (r *runner) claimOf(ctx context.Context, j *job) (*history.Claim, error) {
 }
 
 // awaitStatusCaughtUp follows a wait for a tenant's results. A status that names generations must get to the one that
-// has been carried out.
+// has been carried out, and one that says Ready of finished work must say so again once the Pods have recovered.
 func (r *runner) awaitStatusCaughtUp(ctx context.Context, t *tenant) error {
-	const wait = string(history.StatusCaughtUp)
 	for _, j := range t.live {
-		if !r.profile.ReportsGeneration || r.isHindered(t.namespace) || r.hasTimedOut(wait) {
-			return nil
-		}
-		if j.IsObsolete() || j.Edition() == 0 && !j.IsEdited() || !j.ShowsInGeneration() {
+		if j.IsObsolete() || r.isHindered(t.namespace) {
 			continue
 		}
-		start, outcome := time.Now(), history.Outcome{Of: history.StatusCaughtUp, Namespace: t.namespace, Probe: j.Probe.Name}
-		var err error
-		if outcome.Met, err = poll.Until(ctx, poll.After(r.Timeouts.Served), func() (bool, error) {
-			reporters, err := j.Reporters(ctx, true)
-			at := slices.IndexFunc(reporters, probe.Reporter.IsBehind)
-			if at >= 0 {
-				outcome.Resource, outcome.Object = reporters[at].Resource.GroupResource().String(), reporters[at].Kind+" "+reporters[at].Name
-				outcome.Want, outcome.Saw = reporters[at].DescribeGenerations()
+		if r.profile.ReportsGeneration && (j.Edition() > 0 || j.IsEdited()) && j.ShowsInGeneration() {
+			if err := r.awaitStatus(ctx, j, history.StatusCaughtUp, func(input probe.Reporter) (want, saw string) {
+				if input.IsBehind() {
+					return input.DescribeGenerations()
+				}
+				return "", ""
+			}); err != nil {
+				return err
 			}
-			return at < 0, err
+		}
+		if !t.hadFailingPods || j.IsEdited() || !slices.Contains(r.profile.SayReady, j.Probe.Name) {
+			continue
+		}
+		if err := r.awaitStatus(ctx, j, history.StatusRecovered, func(input probe.Reporter) (want, saw string) {
+			if input.ReadyAs() != "" || input.HasFailed() && r.Namespaces.StateOf(t.namespace).PodEndedAt != 0 {
+				return "", ""
+			}
+			return "it ready, as before its Pods failed", input.DescribeConditions()
 		}); err != nil {
 			return err
 		}
-		if outcome.Waited = time.Since(start); !outcome.Met {
-			r.markTimedOut(wait)
-		}
-		r.record(outcome)
 	}
+	return nil
+}
+
+// awaitStatus waits until lacks has nothing to say of any of the work's main inputs. It waits in vain only once.
+func (r *runner) awaitStatus(ctx context.Context, j *job, of history.Awaited, lacks func(probe.Reporter) (want, saw string)) (err error) {
+	if r.hasTimedOut(string(of)) {
+		return nil
+	}
+	start, outcome := time.Now(), history.Outcome{Of: of, Namespace: j.Namespace, Probe: j.Probe.Name}
+	if outcome.Met, err = poll.Until(ctx, poll.After(r.Timeouts.Served), func() (bool, error) {
+		reporters, err := j.Reporters(ctx, true)
+		for _, input := range reporters {
+			if outcome.Want, outcome.Saw = lacks(input); outcome.Want != "" {
+				outcome.Resource, outcome.Object = input.Resource.GroupResource().String(), input.Kind+" "+input.Name
+				return false, err
+			}
+		}
+		return true, err
+	}); err != nil {
+		return err
+	}
+	if outcome.Waited = time.Since(start); !outcome.Met {
+		r.markTimedOut(string(of))
+	}
+	r.record(outcome)
 	return nil
 }

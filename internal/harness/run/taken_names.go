@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -63,7 +64,8 @@ func (r *runner) takeNames(isControlled bool) func(context.Context, *tenant, []s
 func (r *runner) freeNames(ctx context.Context, t *tenant, blocked []*blockedWork) error {
 	var unpromised []*job
 	for len(blocked) > 0 {
-		var due []*stranger.Claim
+		// awaited are those of due behind which the subject has further names to meet.
+		var due, awaited []*stranger.Claim
 		for _, w := range blocked {
 			// Whether an object that was taken over ever matches the probe depends on what the subject can change in it.
 			if w.IsWithdrawn() || slices.ContainsFunc(w.inTheWay, r.guard().WasTaken) {
@@ -74,6 +76,7 @@ func (r *runner) freeNames(ctx context.Context, t *tenant, blocked []*blockedWor
 				continue
 			}
 			if due, w.inTheWay = append(due, w.inTheWay[0]), w.inTheWay[1:]; len(w.inTheWay) > 0 {
+				awaited = append(awaited, due[len(due)-1])
 				continue
 			}
 			report, err := w.Report(ctx)
@@ -88,12 +91,33 @@ func (r *runner) freeNames(ctx context.Context, t *tenant, blocked []*blockedWor
 			return err
 		}
 		if blocked = slices.DeleteFunc(blocked, func(w *blockedWork) bool { return len(w.inTheWay) == 0 }); len(blocked) > 0 {
-			if err := r.awaitReaction(ctx); err != nil {
+			if err := errors.Join(r.awaitNamesUsed(ctx, awaited), r.awaitReaction(ctx)); err != nil {
 				return err
 			}
 		}
 	}
 	return r.dropUnlessDone(ctx, t, unpromised)
+}
+
+// awaitNamesUsed gives a subject that backs off the time to make its own objects. It waits in vain only once.
+func (r *runner) awaitNamesUsed(ctx context.Context, freed []*stranger.Claim) error {
+	const wait = "freed name"
+	for _, c := range freed {
+		if r.hasTimedOut(wait) {
+			break
+		}
+		isUsed, err := poll.Until(ctx, poll.After(r.Timeouts.Released), func() (bool, error) {
+			object, err := r.Prober.Objects.Get(ctx, c.Ref)
+			return object != nil, err
+		})
+		if err != nil {
+			return err
+		}
+		if !isUsed {
+			r.markTimedOut(wait)
+		}
+	}
+	return nil
 }
 
 // dropUnlessDone is for work of which the status shows no conflict. The subject may have taken the stranger's object for

@@ -27,6 +27,8 @@ type tenant struct {
 	deleted []*job
 	// dismissStranger is set while a stranger acts there.
 	dismissStranger leaving
+	// hadFailingPods is set once a step has changed how its Pods fare.
+	hadFailingPods bool
 	// heldBack is the live work that the final settling withdraws only after the census.
 	heldBack []*job
 	// keepsInputs is set when a webhook has refused the withdrawal of its work before a leave or a deletion.

@@ -53,14 +53,14 @@ func (h *Host) install(ctx context.Context, s, whole *subject.Subject) (err erro
 		}
 	}
 	if next.plan == nil {
-		if next.plan, err = planFor(s); err != nil {
+		if next.plan, err = planFor(s, nil); err != nil {
 			return err
 		}
 	}
 	if err := h.Cluster.Surround(ctx, cluster.Surroundings{ClusterAddresses: pod.AllIsolated(s), LeftOut: controllersReplacedBy(s), RootCA: h.upstream.CA()}); err != nil {
 		return err
 	}
-	if err := h.Cluster.ClearCRDs(ctx, next.plan.Manifests, slices.Concat(whole.CRDs, whole.Manifests)); err != nil {
+	if err := h.Cluster.ClearCRDs(ctx, next.plan.Manifests, slices.Concat(whole.CRDs, whole.Manifests, whole.Previous().Manifests)); err != nil {
 		return err
 	}
 	h.installed = next
@@ -79,8 +79,8 @@ func (h *Host) install(ctx context.Context, s, whole *subject.Subject) (err erro
 	return nil
 }
 
-func planFor(s *subject.Subject) (*webhook.Plan, error) {
-	plan, err := webhook.NewPlan(s)
+func planFor(s *subject.Subject, upgraded *webhook.Plan) (*webhook.Plan, error) {
+	plan, err := webhook.NewPlan(s, upgraded)
 	if err == nil {
 		plan.Manifests = slices.Concat(pod.Accounts(s.Processes), rightsOf(s.Tenant.As), plan.Manifests)
 	}

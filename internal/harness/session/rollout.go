@@ -34,6 +34,7 @@ type Wave struct {
 func (s *Session) PlanRollout(ctx context.Context, isMeant func(subject.Process) bool) (*Rollout, error) {
 	installed, r := s.host.installed, &Rollout{session: s}
 	installed.stale = true
+	s.Group.FollowRelease(installed.subject)
 	pods := map[string][]*corev1.Pod{}
 	for _, process := range installed.subject.Processes {
 		if !slices.ContainsFunc(installed.subject.Processes, func(other subject.Process) bool {
@@ -90,7 +91,7 @@ func (r *Rollout) planProcess(ctx context.Context, process subject.Process, pods
 		}
 		into := &r.Waves[wave].After
 		if strategy.Surges && pod.IsIsolated(process) && pod.IsIsolated(old.spec) {
-			next.Replica, next.MustPassProbe, into = old.replica+len(s.instances[process.Name]), strategy.AwaitsReady, &r.Waves[wave].Beside
+			next.Replica, next.MustPassProbe, into = old.replica+len(s.instances[process.Name]), strategy.AwaitsReady && launch.HasReadinessProbe(process), &r.Waves[wave].Beside
 			next.Name = history.InstanceName(process.Name, next.Replica)
 			if err := s.Proxy.Add(next.Name); err != nil {
 				return err
@@ -105,8 +106,8 @@ func (r *Rollout) planProcess(ctx context.Context, process subject.Process, pods
 	return nil
 }
 
-// Finish removes the old Pods.
-func (r *Rollout) Finish(ctx context.Context) error {
+// RemoveOldPods deletes the Pod objects of the revisions that are replaced.
+func (r *Rollout) RemoveOldPods(ctx context.Context) error {
 	for _, w := range r.old {
 		if err := pod.RemoveRevision(ctx, r.session.host.Cluster.Typed, w.Workload, w.pods); err != nil {
 			return err

@@ -37,7 +37,7 @@ func (s *Session) InstallOptionalCRDs(ctx context.Context) error {
 func (s *Session) InstallPresent(ctx context.Context) (prune func() error, err error) {
 	h, old := s.host, s.host.installed
 	next := &installation{subject: s.Subject, tokens: map[string]string{}, pods: old.pods, podsMade: old.podsMade, workloads: old.workloads, stale: true}
-	if next.plan, err = planFor(s.Subject); err != nil {
+	if next.plan, err = planFor(s.Subject, old.plan); err != nil {
 		return nil, err
 	}
 	next.dropped, h.installed = missingFrom(next.plan.Manifests, old.plan.Manifests), next

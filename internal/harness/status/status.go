@@ -2,9 +2,11 @@
 package status
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
@@ -96,6 +98,15 @@ func (s Status) DescribeGenerations() (want, saw string) {
 	return fmt.Sprint("observedGeneration ", s.generation), fmt.Sprint(s.ObservedGeneration())
 }
 
+// DescribeConditions is such as "Ready=False, Degraded=True".
+func (s Status) DescribeConditions() string {
+	var texts []string
+	for _, c := range s.conditions {
+		texts = append(texts, c.kind+"="+c.status)
+	}
+	return cmp.Or(strings.Join(texts, ", "), "no condition")
+}
+
 // HasReadiness reports whether the status has a condition by which it can say that the work is done.
 func (s Status) HasReadiness() bool { return s.readiness().kind != "" }
 
@@ -121,8 +132,9 @@ func (s Status) HasFailed() bool {
 			return true
 		}
 	}
-	return len(s.Troubles()) > 0 || s.HasEnded() || slices.ContainsFunc(s.conditions, func(c condition) bool {
-		return c.status == "False" && trouble.MatchString(c.reason) && slices.Contains(readyTypes, c.kind)
+	failed, _ := s.fields["failed"].(int64)
+	return failed > 0 || len(s.Troubles()) > 0 || s.HasEnded() || slices.ContainsFunc(s.conditions, func(c condition) bool {
+		return c.status == "False" && trouble.MatchString(c.reason) && !trouble.MatchString(c.kind) && !denial.MatchString(c.reason)
 	})
 }
 
@@ -130,5 +142,5 @@ func (s Status) HasFailed() bool {
 func (s Status) HasEnded() bool {
 	phase, _ := s.fields["phase"].(string)
 	isOver := s.fields["completionTime"] != nil || s.fields["completionTimestamp"] != nil
-	return s.is("Failed", "True") || s.is("Succeeded", "False") || isOver && trouble.MatchString(phase)
+	return s.is("Failed", "True") || s.is("Stalled", "True") || s.is("Succeeded", "False") || isOver && trouble.MatchString(phase)
 }

@@ -139,6 +139,8 @@ func (b *builder) addEvent(e history.Event) {
 
 func describeStranger(s *history.Stranger) string {
 	switch {
+	case s.LetsGo:
+		return "the stranger lets a deleted object go in " + s.Namespace
 	case s.Does == "":
 		return "the stranger takes back what it did in " + s.Namespace
 	case s.KeyIn != "":

@@ -8,6 +8,11 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kubechurn/kubechurn/internal/harness/history/live"
+	"github.com/kubechurn/kubechurn/internal/harness/model"
+	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
+	"github.com/kubechurn/kubechurn/internal/harness/threshold"
 )
 
 // initContainer is a process that runs to its end before the others of its Pod start. As in a cluster, it does not run
@@ -32,12 +37,23 @@ func (g *Group) runInitContainers(ctx context.Context, p *Process) error {
 			if c.Spec.Container != next.Name || !c.Container.SharesPodWith(p.Container) {
 				continue
 			}
-			if c.once.Do(func() { c.err = c.run(ctx) }); c.err != nil {
+			if c.once.Do(func() { c.err = c.runUntilDone(ctx) }); c.err != nil {
 				return fmt.Errorf("init container %s %w", c.Name, c.err)
 			}
 		}
 	}
 	return nil
+}
+
+// runUntilDone runs it again after a failure that a fault may have caused, as a kubelet would.
+func (c *initContainer) runUntilDone(ctx context.Context) error {
+	for expired := poll.After(c.options.ReadyWithin); ; {
+		hits := live.Ask(c.options.Recorder, (*model.State).Hits)
+		err := c.run(ctx)
+		if err == nil || hits == live.Ask(c.options.Recorder, (*model.State).Hits) || expired() || poll.Sleep(ctx, threshold.FirstRestartPause) != nil {
+			return err
+		}
+	}
 }
 
 func (c *initContainer) run(ctx context.Context) error {

@@ -15,6 +15,7 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/model"
 	"github.com/kubechurn/kubechurn/internal/harness/session/pod"
 	"github.com/kubechurn/kubechurn/internal/harness/session/poll"
+	"github.com/kubechurn/kubechurn/internal/harness/spec/subject"
 )
 
 // health is what the container's probes have shown since the latest start.
@@ -39,8 +40,13 @@ func (p *Process) send(ctx context.Context, h *health, probe *pod.Probe) error {
 
 // mayLackProbes reports whether the subject file runs the process differently from its container, in which case it may
 // not serve the container's probes at all.
-func (p *Process) mayLackProbes() bool {
-	return p.Spec.Args != nil || p.Spec.Func != nil || p.Spec.Ready != nil || p.Spec.ReadyAtOnce
+func mayLackProbes(p subject.Process) bool {
+	return p.Args != nil || p.Func != nil || p.Ready != nil || p.ReadyAtOnce
+}
+
+// HasReadinessProbe reports whether the process is certain to serve that of its container.
+func HasReadinessProbe(p subject.Process) bool {
+	return pod.ProbesOf(p).Readiness != nil && !mayLackProbes(p)
 }
 
 // checkStartup sends the startup probe and returns its failure. Once the probe has passed, it returns nil.
@@ -70,7 +76,7 @@ func (p *Process) checkProbes(ctx context.Context, h *health) error {
 
 func (p *Process) isProbeAbsent(h *health, probe *pod.Probe) bool {
 	_, hasAnswered := h.answered.Load(probe)
-	return !hasAnswered && p.mayLackProbes()
+	return !hasAnswered && mayLackProbes(p.Spec)
 }
 
 // checkInService is like checkProbes, but also accepts the subject file's `ready` in place of the probes.

@@ -19,7 +19,7 @@ var ErrNotReady = errors.New("not ready")
 func (p *Process) checkReady(ctx context.Context, h *health) error {
 	isWatching := live.Ask(p.options.Recorder, func(s *model.State) bool { return s.Process(p.Name).Watching })
 	switch {
-	case p.mustPassProbe && p.probes.Readiness != nil && !p.mayLackProbes():
+	case p.mustPassProbe:
 	case p.Spec.ReadyAtOnce, live.Ask(p.options.Recorder, func(s *model.State) bool { return s.HasStoodBy(p.Name) }):
 		return nil
 	case p.readyURL != nil:

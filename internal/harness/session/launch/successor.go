@@ -24,6 +24,9 @@ type Successor struct {
 	MustPassProbe bool
 }
 
+// FollowRelease has the variables of successors resolved as that release of the subject has them.
+func (g *Group) FollowRelease(s *subject.Subject) { g.options.Subject = s }
+
 // StartSuccessors starts them without waiting until they are ready. An old instance of the same name must be down.
 func (g *Group) StartSuccessors(ctx context.Context, successors []Successor) error {
 	var added []*Process

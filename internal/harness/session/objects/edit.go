@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"github.com/kubechurn/kubechurn/internal/harness/secret"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 )
@@ -51,7 +53,7 @@ func (c *Client) Modify(ctx context.Context, ref Ref, change func(*unstructured.
 		}
 		object, err = c.resource(ref).Update(ctx, changed, metav1.UpdateOptions{FieldManager: fieldManager + "-other"})
 		if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
-			return object, err
+			return object, secret.OfObject(changed.Object).MaskError(err)
 		}
 	}
 }

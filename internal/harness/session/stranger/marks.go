@@ -1,6 +1,7 @@
 package stranger
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"reflect"
@@ -172,17 +173,20 @@ func (e *Editor) react(o *unstructured.Unstructured) {
 	switch {
 	case !isMarked:
 	case o.GetDeletionTimestamp() != nil && hasFinalizer(o):
-		e.after(e.hold, func() { _ = e.undo(e.following, o.GetUID(), removeFinalizer) })
+		e.after(e.hold, func() error {
+			e.guard.Record(history.Event{Stranger: &history.Stranger{Namespace: m.tenant, Does: "edit", LetsGo: true}})
+			return e.undo(e.following, o.GetUID(), removeFinalizer)
+		})
 	case o.GetDeletionTimestamp() == nil && m.isResult && !hasShared(o):
-		e.after(reactionTime, func() { _ = e.edit(e.following, o.GetUID(), addShared) })
+		e.after(reactionTime, func() error { return e.edit(e.following, o.GetUID(), addShared) })
 	}
 }
 
-// after is for reactions. Leave makes up for one that fails.
-func (e *Editor) after(pause time.Duration, do func()) {
+// after is for reactions. One that a webhook refuses is tried again.
+func (e *Editor) after(pause time.Duration, do func() error) {
 	e.tasks.Go(func() {
-		if poll.Sleep(e.following, pause) == nil {
-			do()
+		for poll.Sleep(e.following, pause) == nil && do() != nil {
+			pause = max(pause, time.Second)
 		}
 	})
 }
@@ -204,14 +208,12 @@ func (e *Editor) undo(ctx context.Context, uid types.UID, remove func(*unstructu
 }
 
 // Leave takes back all that the stranger has added.
-func (e *Editor) Leave(ctx context.Context) error {
+func (e *Editor) Leave(ctx context.Context) (err error) {
 	e.stop()
 	e.tasks.Wait()
 	for uid, m := range e.marked {
-		if err := e.undo(ctx, uid, removeAll); err != nil {
-			return err
-		}
+		err = cmp.Or(err, e.undo(ctx, uid, removeAll))
 		e.guard.forget(m.Claim)
 	}
-	return nil
+	return err
 }

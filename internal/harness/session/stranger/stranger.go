@@ -107,7 +107,7 @@ func (g *Guard) judge(c *Claim, r *history.Request, before, now *unstructured.Un
 	intrusion := history.Intrusion{Process: r.Process, Tenant: c.tenant, Resource: r.GroupResource(), Name: c.Name}
 	if c.made == nil {
 		intrusion.What = whatWasTakenOff(r, before, now, c.isReleased)
-	} else if !c.wasReplaced {
+	} else if uid := c.made.GetUID(); !c.wasReplaced && (uid == "" || uid == before.GetUID()) {
 		intrusion.What = whatWasDone(r, before, now)
 		// An adoption does not make the object the subject's to delete.
 		if owner := metav1.GetControllerOf(c.made); owner != nil {

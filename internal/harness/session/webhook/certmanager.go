@@ -27,16 +27,18 @@ type issuance struct {
 	// cycle.
 	issued  map[object]object
 	skipped []string
+	// earlier is as Plan.issued, for the release that is upgraded.
+	earlier map[string]object
 }
 
 // standInForCertManager puts a Secret in place of each Certificate, and fills in the caBundles that annotations ask for.
-func (p *Plan) standInForCertManager(objects []object) ([]object, error) {
+func (p *Plan) standInForCertManager(objects []object, earlier map[string]object) ([]object, error) {
 	fallback, err := certificate.NewAuthority()
 	if err != nil {
 		return nil, err
 	}
-	work := &issuance{manifests: objects, fallback: fallback, issued: map[object]object{}}
-	p.secretOf = map[types.NamespacedName]types.NamespacedName{}
+	work := &issuance{manifests: objects, fallback: fallback, issued: map[object]object{}, earlier: earlier}
+	p.secretOf, p.issued = map[types.NamespacedName]types.NamespacedName{}, map[string]object{}
 	var kept, issued []object
 	for _, o := range objects {
 		switch kind := o.GetKind(); {
@@ -47,7 +49,7 @@ func (p *Plan) standInForCertManager(objects []object) ([]object, error) {
 			if err != nil {
 				return nil, err
 			}
-			issued, p.secretOf[nameOf(o)] = append(issued, secret), nameOf(secret)
+			issued, p.secretOf[nameOf(o)], p.issued[requestOf(o)] = append(issued, secret), nameOf(secret), secret
 		case kind != "Issuer" && kind != "ClusterIssuer":
 			work.skipped = append(work.skipped, fmt.Sprintf("%s %s (cert-manager does not run)", kind, nameOf(o)))
 		}
@@ -63,12 +65,19 @@ func (p *Plan) standInForCertManager(objects []object) ([]object, error) {
 	return objects, nil
 }
 
+// requestOf is the same for two Certificates of which the second needs no new Secret.
+func requestOf(certificate object) string {
+	return fmt.Sprint(nameOf(certificate), certificate.Object["spec"])
+}
+
 // issue returns the Certificate's Secret, after issuing the Certificates on which its issuer depends.
 func (w *issuance) issue(o object) (secret object, err error) {
 	if secret, isKnown := w.issued[o]; isKnown {
 		return secret, nil
 	}
-	w.issued[o] = nil
+	if w.issued[o] = w.earlier[requestOf(o)]; w.issued[o] != nil {
+		return w.issued[o], nil
+	}
 	spec, leftOut, err := readCertificate(o)
 	if err != nil {
 		return nil, fmt.Errorf("issue the Certificate %s: %w", nameOf(o), err)

@@ -24,7 +24,7 @@ func standIn(t *testing.T, lines ...string) (secret func(name string) object, sk
 		objects = append(objects, o)
 	}
 	plan := &Plan{}
-	objects, err = plan.standInForCertManager(objects)
+	objects, err = plan.standInForCertManager(objects, nil)
 	return func(name string) object {
 		return findSecret(objects, types.NamespacedName{Namespace: "default", Name: name})
 	}, plan.Skipped, err

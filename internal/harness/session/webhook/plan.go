@@ -35,10 +35,13 @@ type Plan struct {
 	served map[types.NamespacedName]bool
 	// secretOf has the Secret of each Certificate.
 	secretOf map[types.NamespacedName]types.NamespacedName
+	// issued has those Secrets, by what their Certificates ask for.
+	issued map[string]object
 }
 
 // NewPlan works out what to install. For a subject without a workload, that is its CRDs and manifests as they are.
-func NewPlan(s *subject.Subject) (*Plan, error) {
+// upgraded is nil, or the plan of the release before, whose certificates it keeps.
+func NewPlan(s *subject.Subject, upgraded *Plan) (*Plan, error) {
 	p := &Plan{Manifests: slices.Concat(s.CRDs, s.Manifests), served: map[types.NamespacedName]bool{}}
 	if !s.HasWorkload() {
 		return p, nil
@@ -53,7 +56,7 @@ func NewPlan(s *subject.Subject) (*Plan, error) {
 			})
 		}
 	}
-	objects, err := p.standInForCertManager(objects)
+	objects, err := p.standInForCertManager(objects, cmp.Or(upgraded, p).issued)
 	if err != nil {
 		return nil, err
 	}

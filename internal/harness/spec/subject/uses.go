@@ -10,32 +10,46 @@ import (
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
 )
 
-// Uses reports whether one of the probe's inputs refers to another, by its name or by one of its labels. Inputs count
+// Uses reports whether one of the probe's inputs may refer to another, by its name or by one of its labels. Inputs count
 // from 0.
 func (p *Probe) Uses(user, used int) bool {
-	if user == used {
-		return false
-	}
-	target, found := unstructured.Unstructured{Object: p.Apply[used]}, false
-	contents := maps.Clone(p.Apply[user])
-	contents["metadata"] = (&unstructured.Unstructured{Object: contents}).GetAnnotations()
-	eachText("", contents, func(context, key, text string) {
-		if strings.Contains(context, "selector") || strings.Contains(context, "labels") {
-			found = found || target.GetLabels()[key] == text
-		} else if target.GetName() != "" && slices.Contains(strings.Split(text, "/"), target.GetName()) {
-			found = found || p.mayBeMeant(context, user, used)
-		}
-	})
-	return found
+	may, _ := p.reference(user, used)
+	return may
 }
 
-// mayBeMeant decides among several inputs of one name. A reference means those whose kind its context mentions, or else any.
-func (p *Probe) mayBeMeant(context string, user, used int) bool {
-	isMentioned := func(input scenario.Object) bool {
-		kind, _ := input["kind"].(string)
-		return strings.Contains(context, strings.ToLower(kind))
-	}
-	return isMentioned(p.Apply[used]) || !slices.ContainsFunc(slices.Delete(slices.Clone(p.Apply), user, user+1), isMentioned)
+// SurelyUses is Uses without the cases in which the same text could well mean something else.
+func (p *Probe) SurelyUses(user, used int) bool {
+	_, surely := p.reference(user, used)
+	return surely
+}
+
+func (p *Probe) reference(user, used int) (may, surely bool) {
+	own, target := unstructured.Unstructured{Object: p.Apply[user]}, unstructured.Unstructured{Object: p.Apply[used]}
+	contents := maps.Clone(own.Object)
+	contents["metadata"] = scenario.Object{"annotations": own.GetAnnotations(), "ownLabels": own.GetLabels()}
+	eachText("", contents, func(context, key, text string) {
+		hasName := user != used && target.GetName() != "" && slices.Contains(strings.Split(text, "/"), target.GetName())
+		isAmongLabels := strings.Contains(context, "selector") || strings.Contains(context, "labels")
+		switch {
+		case hasName && (mentionsKind(context, target.Object) || own.GetName() != target.GetName() && !p.mentionsAnother(context, user)):
+			may, surely = true, true
+		case isAmongLabels:
+			may = may || user != used && !strings.Contains(context, "ownlabels") && target.GetLabels()[key] == text
+		case hasName:
+			may = may || !p.mentionsAnother(context, user)
+		}
+	})
+	return may, surely
+}
+
+func mentionsKind(context string, input scenario.Object) bool {
+	kind, _ := input["kind"].(string)
+	return strings.Contains(context, strings.ToLower(kind))
+}
+
+// mentionsAnother reports whether the context of a reference names the kind of some input other than the one that it is in.
+func (p *Probe) mentionsAnother(context string, user int) bool {
+	return slices.ContainsFunc(slices.Delete(slices.Clone(p.Apply), user, user+1), func(input scenario.Object) bool { return mentionsKind(context, input) })
 }
 
 // eachText visits the strings in a value. Their context is in lower case, and has the keys that lead to them and any
@@ -101,4 +115,18 @@ func (p *Probe) Orders() (orders [][]int) {
 		}
 	}
 	return orders
+}
+
+// WithMutatedLast moves the inputs to the end of an order of which the probe expects more than a status. A webhook may
+// have to add that, which it can do only as they are created.
+func (p *Probe) WithMutatedLast(order []int) []int {
+	rank := func(input int) int {
+		if slices.ContainsFunc(p.Expectations(), func(e Expectation) bool {
+			return identityOf(e.Object) == identityOf(p.Apply[input]) && e.Object["status"] == nil && !strings.Contains(e.That, "status")
+		}) {
+			return 1
+		}
+		return 0
+	}
+	return slices.SortedStableFunc(slices.Values(order), func(a, b int) int { return rank(a) - rank(b) })
 }
