@@ -75,14 +75,8 @@ func clearLines(steps []step) {
 	for i := range steps {
 		s := &steps[i]
 		s.Line = 0
-		for _, branch := range s.Parallel {
-			clearLines(branch)
-		}
-		if s.Gap != nil {
-			clearLines(s.Gap.Steps)
-		}
-		if s.Repeat != nil {
-			clearLines(s.Repeat.Steps)
+		for _, inner := range s.Inner() {
+			clearLines(inner)
 		}
 	}
 }

@@ -53,6 +53,12 @@ func misshapen() map[string]string {
 		withSteps("fault: {name: f, watch: expired}"):                     `did you mean "expire"?`,
 		withSteps("fault: {name: f, kill: true, match: {verbs: [lsit]}}"): `:3: unknown value "lsit" for verbs; did you mean "list"?`,
 		withSteps("fault: {name: f, kill: true, match: {verb: list}}"):    `did you mean "verbs"?`,
+
+		withSteps("stranger: {namespace: a}"):                 ":3: stranger has no does",
+		withSteps("stranger: {namespace: a, does: imitates}"): `:3: unknown value "imitates" for does; did you mean "imitate"?`,
+		withSteps("pods: {namespace: a, become: crashin}"):    `:3: unknown value "crashin" for become; did you mean "crashing"?`,
+		withSteps("installCRDs: all"):                         `:3: unknown value "all" for installCRDs; the choices are optional`,
+		withSteps("rollout: {steps: [{join: a}]}"):            ":3: rollout has no process",
 	}
 }
 
