@@ -93,6 +93,8 @@ func evidence() map[string]struct{ enough, short func(*script) } {
 		WriteLoop:         {then(serves("team-a"), idles(3*time.Second, time.Second), serves("team-a")), then(serves("team-a"), idles(time.Second, time.Second), serves("team-a"))},
 		ObjectLeak:        {keepsOutside(0, 0, 0, 0, 0), keepsOutside(0, 0, 0, 0)},
 		TwoLeaders:        {then(leaseSays("update", "me"), rival(true), givesWork), then(leaseSays("update", "me"), rival(true), rival(false), givesWork)},
+		ForeignHarmed:     {then(serves("team-a"), strangerMakes(1)), then(serves("team-a"), strangerMakes(0))},
+		FalseStatus:       {then(serves("team-a"), refusesWrite("secrets", "team-a"), claims(readyWithResults)), then(serves("team-a"), claims(readyWithResults))},
 		Crash:             {func(*script) {}, func(s *script) { s.Helpers = []string{manager} }},
 		DataRace: {
 			func(s *script) {

@@ -6,6 +6,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/kubechurn/kubechurn/internal/harness/history"
+	"github.com/kubechurn/kubechurn/internal/harness/result"
 )
 
 // endsAs records an end state of team-a, with two baseline runs that agree on another.
@@ -107,4 +108,43 @@ func TestOneBaselineRunIsEnoughWhereTheVaryingFieldsAreKnown(t *testing.T) {
 	g.Expect(Differs(&s.History)).To(BeFalse())
 	clear(s.Events[len(s.Events)-1].Census.Fields)
 	g.Expect(Differs(&s.History)).To(BeTrue(), "a field that varies must still be there")
+}
+
+func TestAConditionThatTellsOfAFailureMustNotStay(t *testing.T) {
+	const degraded = "sites .status.conditions[Degraded]"
+	troubled := withField(degraded+".status", "true")
+	troubled.Troubles = map[string]bool{degraded: true}
+	onceWithoutFaults := func(s *script) { s.FaultFreeContents[1]["team-a"] = troubled.Contents }
+	judgeCases(t, []testCase{
+		{"the baseline runs have it too", nil, endsAs(troubled, troubled)},
+		{"one of them has it", nil, then(endsAs(troubled, history.Census{}), onceWithoutFaults)},
+		{"it is there, and false", nil, endsAs(withField(degraded+".status", "false"), history.Census{})},
+	})
+	g := NewWithT(t)
+	g.Expect(judged(endsAs(troubled, history.Census{})).Violations).To(ConsistOf(And(
+		HaveField("Check", StateDiverged), HaveField("Identity", result.Identity{Resource: "sites", Field: ".status.conditions[Degraded]", Trigger: "only"}))))
+	g.Expect(judged(endsAs(troubled, withField(degraded+".status", "false"))).Violations).To(
+		ConsistOf(HaveField("Identity.Trigger", "other values")), "one that the baseline runs have is reported only as a field")
+}
+
+func podsBecome(health string) func(*script) {
+	return func(s *script) { s.add(history.Event{Pods: &history.Pods{Namespace: "team-a", Become: health}}) }
+}
+
+func TestFailedPodsExcuseTheWayButNotTheEndState(t *testing.T) {
+	lived := func(life history.Life) history.Census {
+		return history.Census{Contents: history.Contents{Lives: map[string]history.Life{"jobs.batch a": life}}}
+	}
+	ranIn := func(pods int) history.Census {
+		return history.Census{Contents: history.Contents{Commands: map[string]history.Command{"init": {Role: "db", Pods: pods}}}}
+	}
+	replaced, notRun := endsAs(lived(history.Life{Creates: 2, Deletes: 1}), lived(history.Life{Creates: 1})), endsAs(ranIn(1), ranIn(2))
+	evicted, diverged := podsBecome("evicted"), violates(StateDiverged)
+	judgeCases(t, []testCase{
+		{"a Job is made again", diverged, replaced},
+		{"a Job is made again after Pods failed", nil, then(evicted, replaced)},
+		{"a command is run in fewer Pods", diverged, notRun},
+		{"a command is run in fewer Pods after Pods failed", nil, then(evicted, notRun)},
+		{"a field differs after Pods failed", diverged, then(evicted, endsAs(withField("secrets .data.key", "a"), withField("secrets .data.key", "b")))},
+	})
 }

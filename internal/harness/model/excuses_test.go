@@ -40,6 +40,28 @@ func showOldView(s *script, isOfOneResource bool) {
 	s.wait(time.Second)
 }
 
+func inTurn(t *history.Terms) { t.Inputs, t.Order = 2, "Task, Secret" }
+
+// neverAppears waits for the result, and past the deadline sees only what the status reports.
+func (p *piece) neverAppears(reports history.Report) {
+	p.s.expect(p.namespace, history.ResultsDone)
+	p.s.wait(served + moment)
+	p.see(history.Sight{Gone: true, Reports: reports})
+}
+
+func (s *script) pods(news history.Pods) {
+	s.wait(moment)
+	s.add(history.Event{Pods: &news})
+}
+
+func crash(namespace string) history.Pods {
+	return history.Pods{Namespace: namespace, Become: "crashing", Lasts: true}
+}
+
+func endsForGood(namespace string) history.Pods {
+	return history.Pods{Namespace: namespace, EndedForGood: true}
+}
+
 var excuseCases = []excuseCase{
 	{model.StillChanging, model.Stay, "the subject has not been seen to finish", func(s *script, inside bool) {
 		p := s.finish(teamA, func(t *history.Terms) { t.AfterEdit = "grow" })
@@ -130,6 +152,45 @@ var excuseCases = []excuseCase{
 		s.expect(teamA, history.ResultsDone)
 		s.wait(served + moment)
 		p.in(teamA).see(history.Sight{Gone: true, InputsGone: true})
+	}},
+	{model.EndedForLateInput, model.Appear, "the inputs came one at a time", func(s *script, inside bool) {
+		s.give(teamA, either(inside, inTurn, goneAfterDelete)).neverAppears(history.ReportsEnd)
+	}},
+	{model.EndedForLateInput, model.Appear, "the failure is for good", func(s *script, inside bool) {
+		s.give(teamA, inTurn).neverAppears(either(inside, history.ReportsEnd, history.ReportsFailure))
+	}},
+	{model.EndedForLateInput, model.Appear, "the subject has had the time to take it back", func(s *script, inside bool) {
+		p := s.give(teamA, inTurn)
+		s.expect(teamA, history.ResultsDone)
+		s.wait(either(inside, released+moment, released))
+		p.see(history.Sight{Gone: true, Reports: history.ReportsEnd})
+		s.wait(served)
+		if !inside {
+			p.seeGone()
+		}
+	}},
+	{model.EndedWithItsPod, model.Appear, "the Pod is not restarted", func(s *script, inside bool) {
+		p := s.give(teamA)
+		s.pods(either(inside, endsForGood(teamA), crash(teamA)))
+		p.neverAppears(history.ReportsEnd)
+	}},
+	{model.EndedWithItsPod, model.Appear, "the status reports a failure", func(s *script, inside bool) {
+		p := s.give(teamA)
+		s.pods(endsForGood(teamA))
+		p.neverAppears(either(inside, history.ReportsFailure, history.ReportsNotDone))
+	}},
+	{model.EndedWithItsPod, model.Appear, "the Pod is this tenant's", func(s *script, inside bool) {
+		p := s.give(teamA)
+		s.pods(endsForGood(either(inside, teamA, teamB)))
+		p.neverAppears(history.ReportsFailure)
+	}},
+	{model.EndedWithItsPod, model.Appear, "the Pod failed after the work was given", func(s *script, inside bool) {
+		s.pods(endsForGood(teamA))
+		p := s.give(teamA)
+		if inside {
+			s.pods(endsForGood(teamA))
+		}
+		p.neverAppears(history.ReportsFailure)
 	}},
 	{model.RacedTheLeave, model.StayAbsent, "the release deadline has not passed", func(s *script, inside bool) {
 		s.leave(teamA)
@@ -248,6 +309,25 @@ var excuseCases = []excuseCase{
 		first.change(history.InputUpdated)
 		s.wait(either(inside, moment, 2*served))
 		second.lose()
+	}},
+	{model.PodsFailed, model.Stay, "the Pods are this tenant's", func(s *script, inside bool) {
+		p := s.finish(teamA)
+		s.pods(crash(either(inside, teamA, teamB)))
+		p.lose()
+	}},
+	{model.PodsFailed, model.Stay, "they still fail", func(s *script, inside bool) {
+		p := s.finish(teamA)
+		if s.pods(crash(teamA)); !inside {
+			s.pods(history.Pods{Namespace: teamA, Become: "healthy"})
+		}
+		s.wait(2 * served)
+		p.lose()
+	}},
+	{model.PodsFailed, model.Stay, "the eviction was just before", func(s *script, inside bool) {
+		p := s.finish(teamA)
+		s.pods(history.Pods{Namespace: teamA, Become: "evicted"})
+		s.wait(either(inside, served, served+moment))
+		p.lose()
 	}},
 	{model.ChangedByConflict, model.Stay, "the conflict is in this tenant", func(s *script, inside bool) {
 		p := s.finish(teamA)
