@@ -73,7 +73,7 @@ func judgeInputDeletions(h *history.History, j *judgement) {
 			LikelyCause: "its clean-up needs an input that has gone first, is not tried again, or is not started when its last user goes.",
 		}
 		if len(o.Beside) > 0 {
-			v.Message = fmt.Sprintf("an input of probe %s is not gone %s after its deletion, while its %s stays", o.Probe, rounded(o.Waited), strings.Join(o.Beside, " and "))
+			v.Message = fmt.Sprintf("an input of probe %s is not gone %s after its deletion, while its %s stayed", o.Probe, rounded(o.Waited), strings.Join(o.Beside, " and "))
 			v.Identity.Trigger, v.LikelyCause = "input outlived by another", "its finalizer waits for an object that it only refers to."
 		}
 		for _, holder := range narrowTo(append([]string{""}, o.HeldBy...), func(holder string) bool { return holder != "" }) {

@@ -37,7 +37,7 @@ func TestAStuckInputIsAFindingForEachHolder(t *testing.T) {
 	}
 	g.Expect(found(history.Outcome{})).To(ConsistOf(is("", "input")))
 	g.Expect(found(history.Outcome{HeldBy: []string{"example.com/a", "example.com/b"}})).To(ConsistOf(is("example.com/a", "input"), is("example.com/b", "input")))
-	g.Expect(found(history.Outcome{}, func(s *script) { s.process(history.Killed, ""); s.process(history.Started, "") })).To(ConsistOf(is("", "input, restart")))
+	g.Expect(found(history.Outcome{}, func(s *script) { s.process(history.Killed, ""); s.process(history.Started, "") })).To(ConsistOf(is("", "input")))
 	g.Expect(found(history.Outcome{Beside: []string{"Theme", "Secret"}})).To(ConsistOf(And(
-		is("", "input outlived by another"), HaveField("Message", HaveSuffix("while its Theme and Secret stays")))))
+		is("", "input outlived by another"), HaveField("Message", HaveSuffix("while its Theme and Secret stayed")))))
 }

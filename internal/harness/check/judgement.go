@@ -38,12 +38,18 @@ type judgement struct {
 	// whyInconclusive names evidence that the subject file promised and that is missing.
 	whyInconclusive string
 
-	// reported maps a finding's ID, a namespace and details to the index of their violation.
-	reported map[[3]string]int
+	// reported has the index of each violation.
+	reported map[violationKey]int
+}
+
+// violationKey tells violations apart. Those of the previous release are discarded, so they must not hide later ones.
+type violationKey struct {
+	finding, namespace, details string
+	isOfPreviousRelease         bool
 }
 
 func (c Check) apply(h *history.History) *judgement {
-	j := &judgement{check: c.ID, whyNotChecked: c.whyNotChecked, reported: map[[3]string]int{}}
+	j := &judgement{check: c.ID, whyNotChecked: c.whyNotChecked, reported: map[violationKey]int{}}
 	c.judge(h, j)
 	return j
 }
@@ -55,7 +61,7 @@ func (j *judgement) markCheckedIf(isEvidence bool) { j.isChecked = j.isChecked |
 func (j *judgement) report(s *model.State, v result.Violation, details ...string) {
 	j.isChecked, v.Process = true, history.ProcessOf(v.Process)
 	v.Finding = result.FindingID(j.check, v.Process, v.Identity)
-	key := [3]string{v.Finding, v.Namespace, strings.Join(details, " ")}
+	key := violationKey{v.Finding, v.Namespace, strings.Join(details, " "), s.RunsPreviousRelease()}
 	if at, known := j.reported[key]; known {
 		j.violations[at].EndedScenario = j.violations[at].EndedScenario || v.EndedScenario
 		return

@@ -27,6 +27,7 @@ func TestOnlyThePresentReleaseCanFail(t *testing.T) {
 		HaveField("Verdict", result.Inconclusive), HaveField("Violations", BeEmpty()), HaveField("Reason", blame+", so there was no upgrade")))
 	judgeCases(t, []testCase{
 		{"after the upgrade", violates(ForeignHarmed), then(previous, installs, harms)},
+		{"before it and after it", violates(ForeignHarmed), then(previous, harms, installs, harms)},
 		{"before the optional CRDs come", violates(ForeignHarmed), then(startsWith(history.NoOptionalCRDs), serves("team-a"), harms, installs)},
 	})
 }

@@ -155,6 +155,11 @@ func (s *State) IsAnyStarting() bool {
 // HasServed reports whether this life of it has seen fresh work done.
 func (p ProcessState) HasServed() bool { return p.hasServed }
 
+// RunsPreviousRelease reports whether an upgrade is still to come.
+func (s *State) RunsPreviousRelease() bool {
+	return s.start == history.PreviousRelease && s.installedAt == 0
+}
+
 // Process returns the state of an instance.
 func (s *State) Process(name string) ProcessState { return *s.process(name) }
 

@@ -24,10 +24,11 @@ func TestWhenAnExitIsExcusedAfterAnInstallation(t *testing.T) {
 		s.add(history.Event{Fault: &history.Fault{Name: "f", Phase: history.Armed, Traits: history.Traits{Fails: true}}})
 		s.add(history.Event{Fault: &history.Fault{Name: "f", Phase: history.Hit, Request: s.send("get", teamA, "other")}})
 	}
-	getsToWork := func(s *script) {
+	isReady := func(s *script) {
 		s.process(history.Ready)
 		s.add(history.Event{Response: &history.Response{Request: s.send("watch", "", ""), Status: 200}})
 	}
+	serves := func(s *script) { s.expect(teamA, history.ResultsDone, s.finish(teamA)) }
 	panics := func(s *script) { s.process(history.Panicked) }
 	install, restart := (*script).install, (*script).restart
 	type steps = []func(*script)
@@ -39,7 +40,8 @@ func TestWhenAnExitIsExcusedAfterAnInstallation(t *testing.T) {
 		"a write of the new release fails as it starts": {history.PreviousRelease, steps{install, restart, failsMigration}, hit},
 		"nothing fails":                    {history.PreviousRelease, steps{install, restart}, ""},
 		"a read in a tenant fails":         {history.PreviousRelease, steps{install, restart, failsRead}, ""},
-		"the new release is at work":       {history.PreviousRelease, steps{install, restart, getsToWork, failsMigration}, ""},
+		"it is ready, and migrates then":   {history.PreviousRelease, steps{install, restart, isReady, failsMigration}, hit},
+		"the new release is at work":       {history.PreviousRelease, steps{install, restart, isReady, serves, failsMigration}, ""},
 		"the new release panics":           {history.PreviousRelease, steps{install, restart, failsMigration, panics}, ""},
 		"it is still the previous one":     {history.PreviousRelease, steps{restart, failsMigration}, ""},
 		"it is the one before the upgrade": {history.PreviousRelease, steps{install}, ""},

@@ -69,10 +69,10 @@ func TestHowBadAStatusIs(t *testing.T) {
 		conditions("Ready=True"):                 fine,
 		conditions("Ready=Unknown/Error"):        fine,
 		conditions("Failed=False"):               fine,
-		conditions("Backup=False/BackupFailed"):  fine,
+		conditions("Backup=False/BackupFailed"):  failed,
 		conditions("Ready=False/Creating"):       troubled,
 		conditions("Ready=False/ReconcileError"): failed,
-		conditions("Stalled=True"):               failed,
+		conditions("Stalled=True"):               ended,
 		conditions("Failed=True"):                ended,
 		conditions("Succeeded=False"):            ended,
 

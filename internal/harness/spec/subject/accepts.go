@@ -44,7 +44,7 @@ func (s *Subject) provides(needs scenario.Needs) error {
 		}
 	}
 	if needs.Inputs > 0 && needs.Inputs != len(s.ProbeNamed(needs.Probes[0]).Apply) {
-		return fmt.Errorf("the order has %d inputs, and the probe %s has %d", needs.Inputs, needs.Probes[0], len(s.ProbeNamed(needs.Probes[0]).Apply))
+		return fmt.Errorf("the probe %s has %d inputs, and the order lists %d", needs.Probes[0], len(s.ProbeNamed(needs.Probes[0]).Apply), needs.Inputs)
 	}
 	return cmp.Or(s.checkProcess(needs.Process), vars.CheckEnv(needs.Texts))
 }

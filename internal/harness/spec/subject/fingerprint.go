@@ -16,8 +16,9 @@ func (s *Subject) Fingerprint() []byte {
 	}
 	var processes []process
 	for _, p := range s.Processes {
-		if p.Command = slices.Clone(p.Command); len(p.Command) > 0 && filepath.IsAbs(p.Command[0]) {
-			p.Command[0] = ""
+		if p.Command = withoutLocalPath(p.Command); p.Previous != nil {
+			before := *p.Previous
+			before.Command, p.Previous = withoutLocalPath(before.Command), &before
 		}
 		processes = append(processes, process{p, p.Func != nil})
 	}
@@ -25,4 +26,11 @@ func (s *Subject) Fingerprint() []byte {
 	hash.Write([]byte(s.PodHandlerURL))
 	_ = json.NewEncoder(hash).Encode([]any{s.Name, processes, s.Tenant, s.Exec, s.Timeouts, s.Waivers}) // All of it was read from YAML.
 	return hash.Sum(nil)
+}
+
+func withoutLocalPath(command []string) []string {
+	if command = slices.Clone(command); len(command) > 0 && filepath.IsAbs(command[0]) {
+		command[0] = ""
+	}
+	return command
 }

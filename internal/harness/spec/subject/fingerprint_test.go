@@ -26,6 +26,7 @@ func TestTheFingerprintFollowsWhatIsJudgedAndNotWhereItIsInstalled(t *testing.T)
 	installedIn := func(dir string, edit func(*subject.Subject)) []byte {
 		return withHelper(t, func(s *subject.Subject) {
 			s.Dir, s.File, s.Processes[1].Command = dir, dir+"/subject.yaml", []string{dir + "/manager"}
+			s.Processes[1].Previous = &subject.Release{Command: []string{dir + "/old"}}
 			edit(s)
 		}).Fingerprint()
 	}

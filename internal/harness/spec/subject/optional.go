@@ -39,8 +39,15 @@ func (s *Subject) WithoutOptionalCRDs() *Subject {
 	without := *s
 	without.CRDs, without.Tenant.Probes = withoutCRDs(s.CRDs, s.OptionalCRDs), nil
 	without.Manifests = slices.DeleteFunc(withoutCRDs(s.Manifests, s.OptionalCRDs), isMissing)
+	possible := func(all []Expectation) []Expectation {
+		return slices.DeleteFunc(slices.Clone(all), func(e Expectation) bool { return isMissing(e.Object) })
+	}
 	for _, p := range s.Tenant.Probes {
-		left := slices.DeleteFunc(p.Expectations(), func(e Expectation) bool { return isMissing(e.Object) })
+		p.Changes = slices.Clone(p.Changes)
+		for i := range p.Changes {
+			p.Changes[i].Expect = possible(p.Changes[i].Expect)
+		}
+		left := possible(p.Expectations())
 		if len(left) > 0 && !slices.ContainsFunc(slices.Concat(p.Apply, p.Poke), isMissing) {
 			without.Tenant.Probes = append(without.Tenant.Probes, p.Expecting(left...))
 		}

@@ -18,7 +18,10 @@ tenant:
   join: {}
   probes:
     - {name: plain, expect: &secret {object: {apiVersion: v1, kind: Secret, metadata: {name: $(NAME)}}}}
-    - {name: both, expect: [{object: &monitor `+monitor+`}, *secret]}
+    - name: both
+      apply: [{apiVersion: v1, kind: ConfigMap, metadata: {name: $(NAME)}}]
+      expect: [{object: &monitor `+monitor+`}, *secret]
+      changes: [{name: c, patch: {data: {a: b}}, expect: [{object: *monitor}, *secret]}]
     - {name: expects, expect: {object: *monitor}}
     - {name: applies, apply: [*monitor], expect: *secret}
     - {name: pokes, poke: [*monitor], expect: *secret}
@@ -39,5 +42,7 @@ tenant:
 	}
 	whole := describe(s)
 	g.Expect(describe(s.WithoutOptionalCRDs())).To(HaveExactElements("own", "settings", "plain Secret", "both Secret", "other-group Monitor"))
+	g.Expect(s.WithoutOptionalCRDs().ProbeNamed("both").Changes[0].Expect).To(HaveLen(1))
+	g.Expect(s.ProbeNamed("both").Changes[0].Expect).To(HaveLen(2))
 	g.Expect(describe(s)).To(And(Equal(whole), ContainElement("both Monitor Secret")), "the subject itself stays as it is")
 }

@@ -1,6 +1,7 @@
 package subject
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/kubechurn/kubechurn/internal/harness/spec/scenario"
@@ -32,7 +33,12 @@ func (s *Subject) readPrevious(processes []Process, paths pathReader) error {
 		if err != nil {
 			return err
 		}
-		s.previousManifests = append(s.previousManifests, objects...)
+		for _, o := range objects {
+			// Several processes may list the same manifests.
+			if !slices.ContainsFunc(s.previousManifests, func(known scenario.Object) bool { return reflect.DeepEqual(known, o) }) {
+				s.previousManifests = append(s.previousManifests, o)
+			}
+		}
 		keepEmpty(p.Previous, paths.source)
 	}
 	if s.previousManifests == nil {

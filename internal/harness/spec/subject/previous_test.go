@@ -58,7 +58,8 @@ func TestThePreviousManifestsAreThoseOfAllProcessesAndReplaceCRDsByName(t *testi
 manifests: new.yaml
 processes:
   - {name: a, command: [run], previous: {manifests: old.yaml}}
-  - {name: b, command: [run], workload: app}`, map[string]string{
+  - {name: b, command: [run], workload: app}
+  - {name: c, command: [run], previous: {manifests: old.yaml}}`, map[string]string{
 		"crds.yaml": crd("changed") + "---\n" + crd("same"),
 		"new.yaml":  workload("Deployment", "app", ""),
 		"old.yaml":  workload("StatefulSet", "app", "") + "---\n" + crd("changed"),

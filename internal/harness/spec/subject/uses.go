@@ -34,12 +34,23 @@ func (p *Probe) reference(user, used int) (may, surely bool) {
 		case hasName && (mentionsKind(context, target.Object) || own.GetName() != target.GetName() && !p.mentionsAnother(context, user)):
 			may, surely = true, true
 		case isAmongLabels:
-			may = may || user != used && !strings.Contains(context, "ownlabels") && target.GetLabels()[key] == text
+			may = may || user != used && !strings.Contains(context, "ownlabels") && (hasName && key == "name" || selects(key, text, target.GetLabels()))
 		case hasName:
 			may = may || !p.mentionsAnother(context, user)
 		}
 	})
 	return may, surely
+}
+
+// selects reports whether a part of a selector asks for one of the labels: as a map's entry, as the key of an expression, or
+// as text such as "a=b,c=d".
+func selects(key, text string, labels map[string]string) bool {
+	for label, value := range labels {
+		if key == label && text == value || key == "key" && text == label || slices.Contains(strings.Split(text, ","), label+"="+value) {
+			return true
+		}
+	}
+	return false
 }
 
 func mentionsKind(context string, input scenario.Object) bool {

@@ -38,6 +38,10 @@ func TestAnInputUsesThoseThatItNamesOrSelects(t *testing.T) {
 		{"a longer name", "[] [0 1]", []string{site("theme: $(NAME)-theme-2"), theme}},
 		{"by a selector", "[0>1] [0]", []string{site("themeSelector: {matchLabels: {look: dark}}"), theme}},
 		{"a selector for another value", "[] [0 1]", []string{site("themeSelector: {matchLabels: {look: light}}"), theme}},
+		{"a selector for an empty label", "[] [0 1]", []string{site("nodeSelector: {gpu: ''}"), theme}},
+		{"by an expression", "[0>1] [0]", []string{site("selector: {matchExpressions: [{key: look, operator: Exists}]}"), theme}},
+		{"by a selector as text", "[0>1] [0]", []string{site("selector: look=dark"), theme}},
+		{"by a selector for its name", "[0>1] [0]", []string{site("themeSelector: {name: $(NAME)-theme}"), theme}},
 		{"a field that is no selector", "[] [0 1]", []string{site("look: dark"), theme}},
 		{"the same label", "[] [0 1]", []string{input("Site", name+", labels: {look: dark}", ""), theme}},
 		{"the same name", "[] [0 1]", []string{site(""), secret}},
@@ -81,8 +85,8 @@ func TestAnOrderMustFitItsProbe(t *testing.T) {
 	s := withInputs(t, input("Site", "name: $(NAME)", ""), input("Theme", "name: $(NAME)", ""))
 	for step, want := range map[string]string{
 		"assemble: {namespace: a, probe: p, order: [2, 1]}":     "",
-		"assemble: {namespace: a, probe: p, order: [1]}":        "x.yaml:4: the order has 1 input",
-		"dismantle: {namespace: a, probe: p, order: [3, 2, 1]}": "x.yaml:4: the order has 3 inputs, and the probe p has 2",
+		"assemble: {namespace: a, probe: p, order: [1]}":        "x.yaml:4: the probe p has 2 inputs, and the order lists 1",
+		"dismantle: {namespace: a, probe: p, order: [3, 2, 1]}": "x.yaml:4: the probe p has 2 inputs, and the order lists 3",
 		"assemble: {namespace: a, probe: q, order: [2, 1]}":     `x.yaml:4: the subject "s" has no probe "q"`,
 	} {
 		sc, err := scenario.Parse("x.yaml", []byte("version: 1\nsteps:\n- join: a\n- "+step))

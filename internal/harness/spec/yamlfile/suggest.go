@@ -7,7 +7,7 @@ import (
 
 // Suggest ends a message about an unknown word: with the near miss if there is one, or else with the choices.
 func Suggest(word string, choices []string) string {
-	const maxListed = 32
+	const maxListed = 48
 	if near := Nearest(word, choices); near != "" {
 		return fmt.Sprintf("; did you mean %q?", near)
 	}
