@@ -22,6 +22,12 @@ func (t trial) judgeWithLongerRun(ctx context.Context) (result.Scenario, error) 
 	if err != nil {
 		return result.Scenario{}, err
 	}
+	// Looking for growth costs as much as judging. Without cycles to add, it could only give a violation a note.
+	if len(t.scenario.SteadyStateRepeats()) == 0 {
+		if res := judgeWithLog(first, t.subject); res.Verdict == result.Pass {
+			return res, nil
+		}
+	}
 	growth := check.UnconfirmedGrowth(first.History)
 	if counting := t.unwaived(growth); len(first.History.Dumps()) > 0 && slices.ContainsFunc(counting, isOfGoroutines) && !t.options.Shared.hasConfirmed(counting) {
 		if err := t.discountWarmUp(ctx, first.History); err != nil {
