@@ -175,6 +175,17 @@ func etcdSettings(h *child.Handover, dir string) *envtest.Etcd {
 	return etcd
 }
 
+// costlyMetrics are updated several times for each request or event. A server ignores a name that it does not have.
+var costlyMetrics = []string{
+	"apiserver_admission_controller_admission_duration_seconds", "apiserver_admission_step_admission_duration_seconds",
+	"apiserver_admission_step_admission_duration_seconds_summary", "apiserver_request_filter_duration_seconds",
+	"apiserver_request_sli_duration_seconds", "apiserver_request_slo_duration_seconds", "apiserver_request_body_size_bytes",
+	"apiserver_request_timestamp_comparison_time", "apiserver_response_sizes", "apiserver_watch_events_sizes",
+	"apiserver_watch_cache_events_received_total", "apiserver_watch_cache_events_dispatched_total", "apiserver_watch_cache_resource_version",
+	"apiserver_storage_events_received_total", "authentication_duration_seconds", "authorization_duration_seconds",
+	"etcd_request_duration_seconds", "etcd_requests_total", "field_validation_request_duration_seconds",
+}
+
 func apiServerSettings(h *child.Handover, dir, tokens string, hasManager bool) *envtest.APIServer {
 	// The first refuses a Pod whose account does not exist yet. The second adds finalizers that only the manager removes.
 	disabledAdmission := "ServiceAccount,StorageObjectInUseProtection"
@@ -199,6 +210,7 @@ func apiServerSettings(h *child.Handover, dir, tokens string, hasManager bool) *
 		// Nothing reads the server's metrics, and these would poll etcd for them.
 		Set("etcd-count-metric-poll-period", "0").
 		Set("etcd-db-metric-poll-interval", "0").
+		Set("disabled-metrics", strings.Join(costlyMetrics, ",")).
 		// Otherwise one open watch draws out a SIGTERM for a minute.
 		Set("shutdown-watch-termination-grace-period", "1s")
 	return api
