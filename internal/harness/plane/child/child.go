@@ -32,6 +32,8 @@ type Spec struct {
 	Output io.Writer
 	// Hide names a folder that must look empty to the process. Where that cannot be done, Start refuses.
 	Hide string
+	// TimerSlack, if set, is how late Linux may end the process's sleeps and timeouts.
+	TimerSlack time.Duration
 	// Pod, if set, isolates the process. BeforeStart is then called once its network is up.
 	Pod         *Pod
 	BeforeStart func(*Network) error

@@ -75,7 +75,7 @@ func prepare(spec Spec) (*Handover, error) {
 		}
 	}
 	cmd.Dir, cmd.Env = spec.Dir, spec.Env
-	req := request{Path: cmd.Path, Args: spec.Command, Env: cmd.Environ(), Dir: spec.Dir, Hide: spec.Hide, Pod: spec.Pod}
+	req := request{Path: cmd.Path, Args: spec.Command, Env: cmd.Environ(), Dir: spec.Dir, Hide: spec.Hide, Pod: spec.Pod, TimerSlack: spec.TimerSlack}
 
 	output, outputEnd, err := os.Pipe()
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // Self returns a path that runs the current executable, even one that has since been deleted or replaced.
@@ -18,6 +19,11 @@ func becomeSubreaper() (*syscall.SysProcAttr, error) {
 		return nil, os.NewSyscallError("prctl", errno)
 	}
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}, nil
+}
+
+// setTimerSlack applies to the calling thread and what it then starts. If it fails, that only costs processor time.
+func setTimerSlack(slack time.Duration) {
+	_, _, _ = syscall.RawSyscall(syscall.SYS_PRCTL, syscall.PR_SET_TIMERSLACK, uintptr(slack.Nanoseconds()), 0)
 }
 
 // killStrays has nothing to do: a subreaper without children has no descendants.

@@ -93,3 +93,18 @@ func TestAProcessDiesWithItsWatchdog(t *testing.T) {
 	g.Expect(p.Status()).To(Equal("killed with its watchdog"))
 	g.Eventually(living).WithArguments([]int{p.pid}).Should(BeEmpty())
 }
+
+func TestTimerSlackIsSetOnlyWhereItIsAskedFor(t *testing.T) {
+	g := setUp(t)
+	slackWith := func(slack time.Duration) string {
+		output := &Tail{}
+		p, err := Start(Spec{Command: []string{"cat", "/proc/self/timerslack_ns"}, Output: output, TimerSlack: slack})
+		g.Expect(err).NotTo(HaveOccurred())
+		defer p.Kill()
+		g.Eventually(p.Done()).Should(BeClosed())
+		return output.String()
+	}
+	usual := slackWith(0)
+	g.Expect(slackWith(3 * time.Millisecond)).To(Equal("3000000\n"))
+	g.Expect(slackWith(0)).To(Equal(usual))
+}

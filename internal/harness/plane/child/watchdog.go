@@ -28,6 +28,7 @@ type request struct {
 	Path, Dir, Hide string
 	Args, Env       []string
 	Pod             *Pod
+	TimerSlack      time.Duration
 }
 
 // Diverting in init rather than main lets this work inside any test binary. It also pins the watchdog to the main
@@ -86,6 +87,9 @@ func spawn(req request, output *os.File, extraArgs []string) (int, error) {
 		if err := setUpPod(req.Pod); err != nil {
 			return 0, err
 		}
+	}
+	if req.TimerSlack > 0 {
+		setTimerSlack(req.TimerSlack)
 	}
 	return syscall.ForkExec(req.Path, append(req.Args, extraArgs...), &syscall.ProcAttr{
 		Dir: req.Dir, Env: req.Env, Sys: attributes,

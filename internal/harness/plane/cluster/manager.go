@@ -133,14 +133,14 @@ func (c *Cluster) startManager(s Surroundings) error {
 		return slices.Contains(s.LeftOut, name) || !s.ClusterAddresses && (name == EndpointSliceController || name == EndpointsController)
 	})
 	running := &server{name: "kube-controller-manager"}
-	if running.process, err = child.Start(child.Spec{Dir: c.Dir, Env: serverEnv(c.Dir, "GOMAXPROCS=1"), Output: &running.log, Command: []string{
-		c.manager.binary, "--kubeconfig=" + kubeconfig, "--controllers=" + strings.Join(controllers, ","),
+	if running.process, err = child.Start(serverSpec(running, c.Dir, true,
+		c.manager.binary, "--kubeconfig="+kubeconfig, "--controllers="+strings.Join(controllers, ","),
 		"--leader-elect=false", "--secure-port=0", "--kube-api-qps=10000", "--kube-api-burst=10000",
 		// Each controller then has its usual account, which webhooks and policies often exempt by name.
-		"--use-service-account-credentials", "--service-account-private-key-file=" + c.signingKey, "--root-ca-file=" + rootCA,
+		"--use-service-account-credentials", "--service-account-private-key-file="+c.signingKey, "--root-ca-file="+rootCA,
 		// The binder tries again after a conflict only at this period.
-		"--pvclaimbinder-sync-period=500ms", "--flex-volume-plugin-dir=" + filepath.Join(c.Dir, "volume-plugins"),
-	}}); err != nil {
+		"--pvclaimbinder-sync-period=500ms", "--flex-volume-plugin-dir="+filepath.Join(c.Dir, "volume-plugins"),
+	)); err != nil {
 		return err
 	}
 	stopWatching := c.watchServer(running)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
@@ -60,16 +61,11 @@ func (c *Cluster) tryServers(ctx context.Context, binaries assets.Binaries, opti
 	if err := os.WriteFile(tokens, users, 0o600); err != nil {
 		return nil, err
 	}
-	// With one thread, etcd spends far less on waking others for its small requests.
-	etcd, err := prepareServer("etcd", binaries.Etcd, dir, "GOMAXPROCS=1")
+	etcd, err := prepareServer("etcd", binaries.Etcd, dir, true)
 	if err != nil {
 		return nil, err
 	}
-	apiEnv := []string{"HTTPS_PROXY=" + c.gateway.url, "HTTP_PROXY=" + c.gateway.url}
-	if options.OneThread {
-		apiEnv = append(apiEnv, "GOMAXPROCS=1")
-	}
-	api, err := prepareServer("kube-apiserver", binaries.APIServer, dir, apiEnv...)
+	api, err := prepareServer("kube-apiserver", binaries.APIServer, dir, options.OneThread, "HTTPS_PROXY="+c.gateway.url, "HTTP_PROXY="+c.gateway.url)
 	if err != nil {
 		_, _ = etcd.handover.Process()
 		return nil, err
@@ -94,17 +90,28 @@ func (c *Cluster) tryServers(ctx context.Context, binaries assets.Binaries, opti
 	return config, nil
 }
 
-func serverEnv(dir string, env ...string) []string {
-	// Nothing else is inherited: ETCD_*, proxy and in-cluster variables would all change what the servers do.
-	env = append(env, "HOME="+dir, "TMPDIR="+dir, "PATH="+os.Getenv("PATH"))
-	// A small heap is collected often, for little gain. The limit keeps one with thousands of tenants in bounds.
-	return append(env, "GOGC=400", "GOMEMLIMIT=3GiB")
+// serverSpec describes a server's process. With one thread, it spends far less on waking others for small requests.
+func serverSpec(s *server, dir string, oneThread bool, command ...string) child.Spec {
+	spec := child.Spec{Command: command, Dir: dir, Output: &s.log, Env: []string{
+		// Nothing else is inherited: ETCD_*, proxy and in-cluster variables would all change what the servers do.
+		"HOME=" + dir, "TMPDIR=" + dir, "PATH=" + os.Getenv("PATH"),
+		// A small heap is collected often, for little gain. The limit keeps one with thousands of tenants in bounds.
+		"GOGC=400", "GOMEMLIMIT=3GiB",
+	}}
+	if oneThread {
+		// While a Go program is busy, its monitor thread wakes every 20 µs, and the slack makes that rarer. Several threads
+		// must do without: they also take such naps when they steal work from each other.
+		spec.Env, spec.TimerSlack = append(spec.Env, "GOMAXPROCS=1"), time.Millisecond
+	}
+	return spec
 }
 
-func prepareServer(name, binary, dir string, env ...string) (*server, error) {
+func prepareServer(name, binary, dir string, oneThread bool, env ...string) (*server, error) {
 	s := &server{name: name}
+	spec := serverSpec(s, dir, oneThread, binary)
+	spec.Env = append(spec.Env, env...)
 	var err error
-	s.handover, err = child.HandOver(child.Spec{Command: []string{binary}, Env: serverEnv(dir, env...), Dir: dir, Output: &s.log}, dir)
+	s.handover, err = child.HandOver(spec, dir)
 	return s, err
 }
 
