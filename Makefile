@@ -19,7 +19,7 @@ TRIAL := ./internal/harness/campaign/trial
 PLAIN = ./scenarios $(filter-out $(shell go list $(RACED) $(TRIAL)),$(shell go list ./...))
 IN_PROCESS_SUITES := ^(TestReferenceController|TestTheSuiteRunsWithoutGinkgo)$$
 # trial's tests take turns on one control plane and mostly wait, so they run in two halves.
-HALF_OF_TRIAL := ^TestA[A-R]
+HALF_OF_TRIAL := ^TestA[A-Z]
 # make lint does the vetting. A program that is built with -race would otherwise sleep for a second as it exits.
 GO_TEST = GOGC=400 GORACE=atexit_sleep_ms=0 go test $(TAGS) -vet=off -timeout $(TEST_TIMEOUT)
 
@@ -31,7 +31,7 @@ test:
 	@$(MAKE) --no-print-directory -j4 test-raced test-plain test-trial-first test-trial-second
 
 test-raced:
-	$(GO_TEST) -race -p 2 $(RACED)
+	$(GO_TEST) -race -p 3 $(RACED)
 
 test-plain:
 	@$(GO_TEST) -p 2 -skip '$(IN_PROCESS_SUITES)' $(PLAIN)
