@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kubechurn/kubechurn/internal/controller/podstub"
 	"github.com/kubechurn/kubechurn/internal/controller/reference"
 	"github.com/kubechurn/kubechurn/internal/harness/campaign/suite"
 	"github.com/kubechurn/kubechurn/internal/harness/plane/cluster"
@@ -106,6 +107,9 @@ func referenceSubject(bugName string) (*subject.Subject, error) {
 	if err != nil {
 		return nil, environmentError(err)
 	}
+	// The helper that answers for the Pods is this program too, so it need not be started for each scenario.
+	s.Processes = slices.DeleteFunc(s.Processes, func(p subject.Process) bool { return p.Helper })
+	s.PodHandler, s.PodHandlerURL = &podstub.Handler{}, ""
 	for i, process := range s.Processes {
 		s.Processes[i].Command = slices.Concat([]string{strings.ReplaceAll(executable, "$(", "$$(")}, process.Command[1:], extraArgs)
 	}
