@@ -17,7 +17,7 @@ import (
 // The runner looks at the results that the model has open, and records what it sees. The model decides the rest.
 
 // looksPerReaction bounds the looks at a result in the time that the subject usually takes to make it.
-const looksPerReaction = 12
+const looksPerReaction = 6
 
 // selection picks, from a namespace's open obligations, those that a step looks at.
 type selection func(model.Obligation) bool

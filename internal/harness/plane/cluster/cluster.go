@@ -66,6 +66,7 @@ type Cluster struct {
 	// tokens counts the ServiceAccount tokens that were requested.
 	tokens    atomic.Int64
 	transport http.RoundTripper
+	lanes     lanes
 	gateway   gateway
 	// storedVersions holds the storage version of each resource that has a conversion webhook.
 	storedVersions sync.Map
@@ -144,7 +145,9 @@ func (c *Cluster) start(ctx context.Context, binaries assets.Binaries, options O
 	if options.NoFakes {
 		return nil
 	}
-	if c.fakes, err = fakes.Start(ctx, c.byToken(), fakes.Options{PodHandler: http.HandlerFunc(c.ServePod), Exec: c.execInPod, EtcdURL: c.etcdURL}); err != nil {
+	config = c.byToken()
+	config.Wrap(c.lanes.beside)
+	if c.fakes, err = fakes.Start(ctx, config, fakes.Options{PodHandler: http.HandlerFunc(c.ServePod), Exec: c.execInPod, EtcdURL: c.etcdURL}); err != nil {
 		return err
 	}
 	c.onStop(c.fakes.Stop)
@@ -162,6 +165,11 @@ func (c *Cluster) connect(config *rest.Config) error {
 	dialer := connrotation.NewDialer(fdlimit.Dial)
 	own.Dial = dialer.DialContext
 	c.onStop(dialer.CloseAll)
+	var err error
+	if c.lanes, err = newLanes(own); err != nil {
+		return err
+	}
+	own.Wrap(c.lanes.beside)
 	client, err := rest.HTTPClientFor(own)
 	if err != nil {
 		return err
