@@ -81,6 +81,8 @@ var sameEvidence = [][2]string{
 	{"slow-list-restarts", "slow-list-leaks"},
 	// In leave-while-down, neither tries to clean up. Each also fails a scenario for which the other has no waiver.
 	{"never-cleans-up", "missed-while-down"},
+	// All that shows of the second is an input that stays unready after a crash, which the first leads to as well.
+	{"failed-job-stays", "gives-up-on-crash"},
 }
 
 func TestWaivingOneDefectLeavesEveryOtherOfItsCheckFailing(t *testing.T) {
