@@ -48,8 +48,8 @@ type sandbox struct {
 	namespace string
 	cluster   ClusterNetwork
 
+	ports    *ports
 	network  atomic.Pointer[child.Network]
-	stopIn   []func()
 	stopsOut []func()
 }
 
@@ -59,7 +59,7 @@ type forward struct {
 	port     int
 }
 
-// open starts forwarding the host's ports into the Pod. That lasts across restarts, until close.
+// open starts forwarding the host's ports into the Pod. That lasts across restarts.
 func (s *sandbox) open() error {
 	for onHost, to := range s.in {
 		if err := s.listen(onHost, to.port); err != nil {
@@ -70,14 +70,10 @@ func (s *sandbox) open() error {
 }
 
 func (s *sandbox) listen(onHost, inPod int) error {
-	listener, err := net.Listen("tcp", child.Loopback(onHost))
-	if err == nil {
-		s.stopIn = append(s.stopIn, relay.Forward(listener, func(ctx context.Context) (net.Conn, error) { return s.dial(ctx, inPod) }))
-	}
-	return err
+	return s.ports.forward(onHost, func(ctx context.Context) (net.Conn, error) { return s.dial(ctx, inPod) })
 }
 
-// inherit takes over the host's ports that led into another sandbox, which is closed.
+// inherit takes over the host's ports that led into another sandbox.
 func (s *sandbox) inherit(old *sandbox) error {
 	own := slices.Collect(maps.Values(s.in))
 	for onHost, before := range old.in {
@@ -187,11 +183,6 @@ func (s *sandbox) disconnect() {
 		stop()
 	}
 	s.stopsOut = nil
-}
-
-func (s *sandbox) close() {
-	s.stopsOut, s.stopIn = append(s.stopsOut, s.stopIn...), nil
-	s.disconnect()
 }
 
 // hostPathMounts returns extra mounts for host paths: read-only ones for the needed paths that the Pod's mounts would

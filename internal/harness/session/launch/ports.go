@@ -1,12 +1,18 @@
 package launch
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"math/rand/v2"
 	"net"
 	"sync"
+	"sync/atomic"
+
+	"github.com/kubechurn/kubechurn/internal/harness/plane/child"
+	"github.com/kubechurn/kubechurn/internal/harness/plane/relay"
 )
 
 // Ports come from below the ephemeral range, so that no outgoing connection takes one before its process binds it,
@@ -22,7 +28,16 @@ type ports struct {
 	mu           sync.Mutex
 	byName       map[string]int
 	reservations []io.Closer
+	inlets       map[int]*inlet
 }
+
+// inlet is a port that is forwarded.
+type inlet struct {
+	dial atomic.Pointer[dialFunc]
+	stop func()
+}
+
+type dialFunc = func(context.Context) (net.Conn, error)
 
 func (p *ports) named(name string) (int, error) {
 	p.mu.Lock()
@@ -59,11 +74,49 @@ func reserve(port int) (io.Closer, error) {
 	return reservation, nil
 }
 
+// forward has the port lead to dial from now on. Its listener stays open until release, since a child that is being forked
+// may hold a copy of a closed one, and so keep the port from being bound again.
+func (p *ports) forward(port int, dial dialFunc) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if in := p.inlets[port]; in != nil {
+		in.dial.Store(&dial)
+		return nil
+	}
+	listener, err := net.Listen("tcp", child.Loopback(port))
+	if err != nil {
+		return err
+	}
+	if p.inlets == nil {
+		p.inlets = map[int]*inlet{}
+	}
+	in := &inlet{}
+	in.dial.Store(&dial)
+	in.stop = relay.Forward(listener, func(ctx context.Context) (net.Conn, error) { return (*in.dial.Load())(ctx) })
+	p.inlets[port] = in
+	return nil
+}
+
+// stopForwarding leaves the ports to a process that listens on them itself.
+func (p *ports) stopForwarding(ports iter.Seq[int]) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for port := range ports {
+		if in := p.inlets[port]; in != nil {
+			in.stop()
+			delete(p.inlets, port)
+		}
+	}
+}
+
 func (p *ports) release() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	for _, in := range p.inlets {
+		in.stop()
+	}
 	for _, reservation := range p.reservations {
 		_ = reservation.Close()
 	}
-	p.reservations = nil
+	p.reservations, p.inlets = nil, nil
 }

@@ -60,11 +60,7 @@ func (g *Group) prepare(spec subject.Process, name string, replica int, earlier 
 	if x.err != nil || !isIsolated {
 		return p, x.err
 	}
-	if err := p.sandbox.open(); err != nil {
-		p.sandbox.close()
-		return nil, err
-	}
-	return p, nil
+	return p, p.sandbox.open()
 }
 
 func (g *Group) expanderFor(spec subject.Process, replica int, own map[string]string) *expander {
@@ -91,7 +87,7 @@ func (g *Group) expanderFor(spec subject.Process, replica int, own map[string]st
 // sandboxFor forwards the ports on which the process listens into its Pod, and lets the Pod reach the other ports that
 // its command or environment names.
 func (g *Group) sandboxFor(p *Process, x *expander) *sandbox {
-	s := &sandbox{access: g.options.Access[p.Name], dir: filepath.Join(g.options.Dir, FileName(p.Name)+".sandbox"), tempDir: g.tempDir, in: map[int]forward{}}
+	s := &sandbox{access: g.options.Access[p.Name], dir: filepath.Join(g.options.Dir, FileName(p.Name)+".sandbox"), tempDir: g.tempDir, ports: g.ports, in: map[int]forward{}}
 	s.ownsHTTPSPort = pod.ListensOnHTTPSPort(g.options.Subject, p.Spec)
 	if s.address, s.namespace = p.Container.Address(), p.Container.Namespace(); pod.NoClusterNetwork() == nil {
 		s.cluster = g.options.Cluster

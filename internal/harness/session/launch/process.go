@@ -123,7 +123,7 @@ func (p *Process) stop() error {
 	p.changing.Lock()
 	defer p.changing.Unlock()
 	if p.sandbox != nil {
-		defer p.sandbox.close()
+		defer p.sandbox.disconnect()
 	}
 	if p.InProcess != nil {
 		defer p.InProcess.close()

@@ -3,6 +3,7 @@ package launch
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -51,6 +52,9 @@ func (g *Group) add(s Successor) (*Process, error) {
 			return nil, err
 		}
 		_ = old.stop() // It is down already.
+		if old.sandbox != nil && !pod.IsIsolated(s.Spec) {
+			g.ports.stopForwarding(maps.Keys(old.sandbox.in))
+		}
 	}
 	g.dropInitContainer(s.Of)
 	p, err := g.prepare(s.Spec, s.Name, s.Replica, old)
