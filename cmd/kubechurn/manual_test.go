@@ -138,6 +138,13 @@ func TestTheManualsYAMLIsValid(t *testing.T) {
 			return
 		}
 		for _, block := range matches("(?s)```yaml\n(.*?)```", text) {
+			if cited, isExcerpt := strings.CutPrefix(block, "# from "); isExcerpt {
+				file, excerpt, _ := strings.Cut(cited, "\n")
+				if whole, _ := os.ReadFile(filepath.Join(checkout, file)); !strings.Contains(string(whole), excerpt) {
+					t.Errorf("%s does not have\n%s", file, excerpt)
+				}
+				continue
+			}
 			if steps, isFragment := strings.CutPrefix(block, "# fragment\n"); isFragment {
 				block = "version: 1\nsteps:\n" + steps
 			}
@@ -166,7 +173,7 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 				t.Error(err)
 			}
 			page, _ := os.ReadFile(target)
-			heading := regexp.MustCompile("(?mi)^#+ `?" + strings.ReplaceAll(regexp.QuoteMeta(anchor), "-", "[-, ]+") + "`?$")
+			heading := regexp.MustCompile("(?mi)^#+ `?" + strings.ReplaceAll(regexp.QuoteMeta(anchor), "-", "[-,. ]+") + "`?$")
 			if anchor != "" && !heading.Match(page) {
 				t.Errorf("%s has no such heading", link)
 			}
