@@ -12,7 +12,7 @@ import (
 // crdEntry is one source of CRDs.
 type crdEntry struct {
 	Path     string `file:"path,required,short" doc:"A file or folder."`
-	Optional bool   `file:"optional" doc:"The controller promises to work without these, and to take them up without a restart when they come. They are installed like the others, except in a scenario with an installCRDs step."`
+	Optional bool   `file:"optional" doc:"The controller promises to work without these, and to use them for work that is given after they have come. It may exit to do so. They are installed like the others, except in a scenario with an installCRDs step."`
 }
 
 // readCRDs reads all of the subject's, and notes which are optional.
