@@ -68,7 +68,7 @@ func (c *namespaceController) isAnyCached(names []string) bool {
 // discardVolumes removes the fake volumes of the namespaces' claims, whatever their reclaim policy.
 func (f *Fakes) discardVolumes(ctx context.Context, names []string) error {
 	var keys []storedKey
-	for _, item := range f.storage.volumes.List() {
+	for _, item := range f.kubelet.storage.volumes.List() {
 		if v := item.(*corev1.PersistentVolume); isFake(v) && v.Spec.ClaimRef != nil && slices.Contains(names, v.Spec.ClaimRef.Namespace) {
 			keys = append(keys, storedKey{key: keyPrefix + "persistentvolumes/" + v.Name})
 		}

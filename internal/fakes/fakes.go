@@ -33,7 +33,6 @@ type Fakes struct {
 	Stop        func()
 	namespaces  *namespaceController
 	addresses   addresses
-	storage     *provisioner
 	failures    failures
 	kubelet     *kubelet
 	deployments *deploymentController
@@ -126,6 +125,5 @@ func (f *Fakes) start(run *runner, config *rest.Config, options Options) error {
 	}
 	f.deployments = startDeploymentController(run, typed, namespaces.terminating, options.PodHandler, &f.addresses, &f.failures)
 	f.kubelet = startKubelet(run, typed, namespaces.terminating, &f.addresses, &f.failures, f.deployments.observePod)
-	f.storage = f.kubelet.storage
 	return kinds.start()
 }

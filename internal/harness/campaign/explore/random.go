@@ -197,7 +197,7 @@ func (g *generator) workAsOutsider(namespace string) bool {
 
 func (g *generator) restart(namespace string) bool {
 	g.busy(namespace)
-	g.add(scenario.Step{Restart: pick(g.random, g.subject.UnderTest()).Name})
+	g.restartSomeProcess()
 	return true
 }
 
@@ -220,4 +220,8 @@ func (g *generator) churn(namespace string) bool {
 	membership := g.nested(func() { g.joinAndServe(namespace); g.release(namespace) })
 	g.add(scenario.Step{Repeat: &scenario.Repeat{Times: history.MinSamples, Steps: membership}})
 	return true
+}
+
+func (g *generator) restartSomeProcess() {
+	g.add(scenario.Step{Restart: pick(g.random, g.subject.UnderTest()).Name})
 }

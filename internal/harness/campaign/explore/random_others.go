@@ -31,7 +31,7 @@ func (g *generator) inTurn(namespace string) bool {
 	g.join(namespace)
 	g.add(scenario.Step{Assemble: shuffled()})
 	if g.oneIn(3) {
-		g.add(scenario.Step{Restart: pick(g.random, g.subject.UnderTest()).Name})
+		g.restartSomeProcess()
 	}
 	g.add(scenario.Step{Dismantle: shuffled()})
 	g.served[namespace] = false
@@ -41,10 +41,9 @@ func (g *generator) inTurn(namespace string) bool {
 // stranger has another controller act on finished work, while that changes, the subject restarts, or nothing happens.
 func (g *generator) stranger(namespace string) bool {
 	does := pick(g.random, []scenario.StrangersAct{scenario.Imitate, scenario.Amend, scenario.Precede, scenario.Occupy})
-	restart := func() { g.add(scenario.Step{Restart: pick(g.random, g.subject.UnderTest()).Name}) }
 	meanwhile := append(g.changesOfWork(namespace), func() {})
 	if !does.TakesNames() {
-		meanwhile = append(meanwhile, restart)
+		meanwhile = append(meanwhile, g.restartSomeProcess)
 	} else if meanwhile = []func(){func() {}}; g.subject.CanWithdraw() {
 		meanwhile = append(meanwhile, func() { g.withdraw(namespace) })
 	}
@@ -68,7 +67,7 @@ func (g *generator) failPods(namespace string) bool {
 	become(pick(g.random, []scenario.PodHealth{scenario.Crashing, scenario.Pending, scenario.Evicted}))
 	g.work(namespace)
 	if g.oneIn(3) {
-		g.add(scenario.Step{Restart: pick(g.random, g.subject.UnderTest()).Name})
+		g.restartSomeProcess()
 	}
 	g.rest(namespace)
 	become(scenario.Healthy)

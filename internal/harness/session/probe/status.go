@@ -25,9 +25,13 @@ type Reporter struct {
 // Reporters reads the work's own custom resources, other than those whose status the probe gives. With onlyMain, it
 // leaves out those that another input refers to, whose status is about themselves.
 func (w *Work) Reporters(ctx context.Context, onlyMain bool) (found []Reporter, err error) {
+	var main []int
+	if onlyMain {
+		main = w.Probe.MainInputs()
+	}
 	for i, template := range w.Probe.Apply {
 		ref, isOwn := w.RefOf(i)
-		if !isOwn || template["status"] != nil || scheme.Scheme.IsGroupRegistered(ref.Resource.Group) || onlyMain && !slices.Contains(w.Probe.MainInputs(), i) {
+		if !isOwn || template["status"] != nil || scheme.Scheme.IsGroupRegistered(ref.Resource.Group) || onlyMain && !slices.Contains(main, i) {
 			continue
 		}
 		object, err := w.prober.Objects.Get(ctx, ref)
